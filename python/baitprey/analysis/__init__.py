@@ -1,0 +1,1 @@
+"""What is done with scores: evaluation, complexes and checks of quality."""

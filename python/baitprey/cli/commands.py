@@ -1,0 +1,34 @@
+"""The ``baitprey`` command, which loads only the subcommand that is asked for."""
+
+from __future__ import annotations
+
+import importlib
+from typing import Any
+
+import click
+
+from baitprey._core import __version__
+from baitprey.cli import plain_errors
+
+COMMANDS = ("demo", "score", "design", "report", "plot", "export", "evaluate", "complexes")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"baitprey.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with plain_errors():
+            return super().invoke(ctx)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="baitprey")
+def baitprey() -> None:
+    """Tell which protein interactions in pull-down (AP-MS, BioID) data are real."""

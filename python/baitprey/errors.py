@@ -1,0 +1,46 @@
+"""The one error type, the one warning type, and the checks that options and extras share."""
+
+from __future__ import annotations
+
+import importlib
+import operator
+import warnings
+from types import ModuleType
+from typing import Any
+
+
+class BaitpreyError(ValueError):
+    """Bad input or a request that cannot be met. The message gives the cause and the remedy."""
+
+
+class BaitpreyWarning(UserWarning):
+    """The result stands, but the user should know something about it."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, BaitpreyWarning, stacklevel=2)
+
+
+def whole_number(name: str, value: Any, *, least: int = 1, most: int = 2**63 - 1) -> int:
+    """Return an option as an int, or say what is wrong with it."""
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise BaitpreyError(f"{name} must be a whole number, not {value!r}.") from None
+    if number < least:
+        raise BaitpreyError(f"{name} must be at least {least:,}, not {number:,}.")
+    if number > most:
+        raise BaitpreyError(f"{name} must be at most {most:,}, not {number:,}.")
+    return number
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or give the command that installs it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise BaitpreyError(
+            f"This needs {error.name}, which comes with baitprey's '{extra}' extra. "
+            f'Install it with: pip install "baitprey[{extra}]" '
+            f'(in a clone: pip install ".[{extra}]")'
+        ) from error

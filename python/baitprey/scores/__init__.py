@@ -1,0 +1,1 @@
+"""One module for each method in `baitprey.methods`, and what they share."""

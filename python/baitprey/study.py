@@ -1,0 +1,259 @@
+"""The one data model: a sparse runs × proteins matrix with its design."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from baitprey.baits import Match, ProteinFinder
+from baitprey.errors import BaitpreyError, import_extra
+from baitprey.table import Labels, Names, as_names
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+Quantity: TypeAlias = Literal["counts", "intensities"]
+
+
+@dataclass(frozen=True, eq=False)
+class _Columns:
+    """Read-only arrays of equal length, which are indexed together."""
+
+    def __post_init__(self) -> None:
+        for column in fields(self):
+            getattr(self, column.name).flags.writeable = False
+
+    def __len__(self) -> int:
+        return len(getattr(self, fields(self)[0].name))
+
+    def __getitem__(self, rows: Any) -> Self:
+        return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+
+@dataclass(frozen=True, eq=False)
+class Runs(_Columns):
+    names: Names
+    baits: Names
+    is_control: NDArray[np.bool_]
+    genes: Names
+    """The bait's protein as the design names it, or ``""``."""
+    groups: Names
+    """The control group, or ``""``. A control without a group serves every group."""
+
+    @classmethod
+    def of(
+        cls,
+        names: Iterable[str],
+        baits: Iterable[str],
+        is_control: ArrayLike,
+        genes: Iterable[str] | None = None,
+        groups: Iterable[str] | None = None,
+    ) -> Self:
+        controls = np.array(is_control, dtype=bool)
+        blank = [""] * len(controls)
+        optional = (as_names(blank if column is None else column) for column in (genes, groups))
+        return cls(as_names(names), as_names(baits), controls, *optional)
+
+
+@dataclass(frozen=True, eq=False)
+class Proteins(_Columns):
+    ids: Names
+    genes: Names
+    lengths: NDArray[np.float64]
+    """NaN where unknown."""
+
+    @classmethod
+    def of(
+        cls,
+        ids: Iterable[str],
+        genes: Iterable[str] | None = None,
+        lengths: ArrayLike | None = None,
+    ) -> Self:
+        """A protein without a gene goes by its id."""
+        names = as_names(ids)
+        given = names if genes is None else as_names(genes)
+        known = np.full(len(names), np.nan) if lengths is None else np.array(lengths, dtype=float)
+        return cls(names, np.where(given == "", names, given), np.where(known > 0, known, np.nan))
+
+
+@dataclass(frozen=True, eq=False)
+class Cells(_Columns):
+    run: NDArray[np.uint32]
+    protein: NDArray[np.uint32]
+    value: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, run: ArrayLike, protein: ArrayLike, value: ArrayLike) -> Self:
+        return cls(np.array(run, np.uint32), np.array(protein, np.uint32), np.array(value, float))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study:
+    """Runs × proteins, validated once and never changed. Everything keeps its input order."""
+
+    runs: Runs
+    proteins: Proteins
+    listed: Cells
+    """The cells that the input named, zeros included; no run and protein twice."""
+    quantity: Quantity
+    reading_notes: tuple[str, ...] = ()
+    """What was chosen or dropped on reading, in sentences."""
+    sources: tuple[str, ...] = ()
+    """The files that it was read from."""
+
+    def __post_init__(self) -> None:
+        if self.runs.is_control.all():
+            raise BaitpreyError("The study has no test runs: all runs are controls.")
+
+    @cached_property
+    def cells(self) -> Cells:
+        """The cells with a value above zero."""
+        seen = self.listed.value > 0
+        return self.listed if seen.all() else self.listed[seen]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.runs), len(self.proteins)
+
+    @cached_property
+    def bait_matches(self) -> tuple[Match, ...]:
+        """For each run, the proteins that are its bait, the most abundant first."""
+        finder = ProteinFinder(list(self.proteins.ids), list(self.proteins.genes))
+        names = Labels.of(np.where(self.runs.genes == "", self.runs.baits, self.runs.genes))
+        matches = [finder.find(name) for name in names.names]
+        if any(len(match.proteins) > 1 for match in matches):
+            matches = self._most_abundant_first(matches, names.codes)
+        runs = zip(names.codes.tolist(), self.runs.is_control.tolist(), strict=True)
+        return tuple(Match(()) if is_control else matches[name] for name, is_control in runs)
+
+    def _most_abundant_first(self, matches: list[Match], name_of_run: NDArray[Any]) -> list[Match]:
+        cells, width = self.cells, len(self.proteins)
+        keys = name_of_run[cells.run].astype(np.int64) * width + cells.protein
+        wanted = [n * width + p for n, match in enumerate(matches) for p in match.proteins]
+        peak = dict.fromkeys(wanted, 0.0)
+        own = np.isin(keys, wanted) & ~self.runs.is_control[cells.run]
+        for key, value in zip(keys[own].tolist(), cells.value[own].tolist(), strict=True):
+            peak[key] = max(peak[key], value)
+
+        def ranked(name: int, match: Match) -> Match:
+            rank = {p: (-peak[name * width + p], self.proteins.ids[p]) for p in match.proteins}
+            return Match(tuple(sorted(rank, key=rank.__getitem__)), match.guessed)
+
+        return [ranked(name, match) for name, match in enumerate(matches)]
+
+    @cached_property
+    def bait_proteins(self) -> NDArray[np.int64]:
+        """For each run, the index of its bait's protein; -1 for controls and unmatched baits."""
+        return np.array(
+            [match.proteins[0] if match.proteins else -1 for match in self.bait_matches]
+        )
+
+    def is_own(self, run: NDArray[Any], protein: NDArray[Any]) -> NDArray[np.bool_]:
+        """Whether each protein is the bait of the run beside it, or an isoform of the bait."""
+        own: NDArray[np.bool_] = self.bait_proteins[run] == protein
+        width = len(self.proteins)
+        matches = enumerate(self.bait_matches)
+        if isoforms := [r * width + p for r, match in matches for p in match.proteins[1:]]:
+            own |= np.isin(run.astype(np.int64) * width + protein, isoforms)
+        return own
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was chosen, dropped or guessed in making the study, in sentences."""
+        tests = np.flatnonzero(~self.runs.is_control)
+        matches = {self.runs.baits[run]: self.bait_matches[run] for run in tests}
+        genes = self.proteins.genes
+        guessed = [f"{bait} = {genes[m.proteins[0]]}" for bait, m in matches.items() if m.guessed]
+        unmatched = [bait for bait, match in matches.items() if not match.proteins]
+        notes = list(self.reading_notes)
+        if guessed:
+            notes.append(f"Guessed the protein of a bait from its name: {some_of(guessed)}.")
+        if unmatched:
+            notes.append(
+                f"No protein of the study matches the bait {some_of(unmatched)}; "
+                "a design sheet's gene column can name it."
+            )
+        return tuple(notes)
+
+    def __repr__(self) -> str:
+        controls = int(self.runs.is_control.sum())
+        baits = len(set(self.runs.baits[~self.runs.is_control]))
+        return (
+            f"Study of {self.quantity}: {len(self.runs) - controls:,} test runs of {baits:,} baits,"
+            f" {controls:,} controls, {len(self.proteins):,} proteins, {len(self.cells):,} values"
+        )
+
+    def _derive(self, **changes: Any) -> Study:
+        """A trusted variant, which skips validation and keeps the baits' proteins as found."""
+        study = object.__new__(Study)
+        kept = {column.name: getattr(self, column.name) for column in fields(self)}
+        study.__dict__.update(kept | {"bait_matches": self.bait_matches} | changes)
+        return study
+
+    def with_cells(self, cells: Cells, quantity: Quantity | None = None) -> Study:
+        """The same runs and proteins with other values, which the caller vouches for."""
+        return self._derive(listed=cells, quantity=quantity or self.quantity)
+
+    def select_runs(self, which: NDArray[Any]) -> Study:
+        """The runs picked by a mask or by positions, with all the proteins."""
+        picked = np.arange(len(self.runs))[which]
+        position = np.full(len(self.runs), -1)
+        position[picked] = np.arange(len(picked))
+        kept = self.listed[(position >= 0)[self.listed.run]]
+        return self._derive(
+            runs=self.runs[picked],
+            listed=Cells(position.astype(np.uint32)[kept.run], kept.protein, kept.value),
+            bait_matches=tuple(self.bait_matches[run] for run in picked.tolist()),
+        )
+
+    @cached_property
+    def in_name_order(self) -> Study:
+        """Runs, proteins and cells sorted by name, so that no sum depends on the input's order."""
+        runs, proteins = name_order(self.runs.names), name_order(self.proteins.ids)
+        run_at, protein_at = (np.argsort(order).astype(np.uint32) for order in (runs, proteins))
+        run, protein = run_at[self.cells.run], protein_at[self.cells.protein]
+        order = np.argsort(run.astype(np.int64) * len(proteins) + protein)
+        moved = protein_at.tolist()
+        matches = (self.bait_matches[run] for run in runs.tolist())
+        return self._derive(
+            runs=self.runs[runs],
+            proteins=self.proteins[proteins],
+            listed=Cells(run[order], protein[order], self.cells.value[order]),
+            bait_matches=tuple(Match(tuple(moved[p] for p in own), g) for own, g in matches),
+        )
+
+    def to_sparse(self) -> csr_array[np.float64]:
+        """The runs × proteins matrix for SciPy."""
+        cells = self.cells
+        sparse = import_extra("scipy.sparse", "network")
+        matrix: csr_array[np.float64] = sparse.csr_array(
+            (cells.value, (cells.run, cells.protein)), shape=self.shape
+        )
+        return matrix
+
+    def to_dense(self) -> NDArray[np.float64]:
+        """The runs × proteins matrix, with 0 for what was not seen."""
+        matrix = np.zeros(self.shape)
+        matrix[self.cells.run, self.cells.protein] = self.cells.value
+        return matrix
+
+
+def name_order(names: Names) -> NDArray[np.intp]:
+    """The positions that sort the names."""
+    return np.array(sorted(range(len(names)), key=names.tolist().__getitem__), dtype=np.intp)
+
+
+def some_of(names: Iterable[str], most: int = 5) -> str:
+    """The first few names, for a message.
+
+    >>> some_of("ABCD", most=2)
+    'A, B and 2 more'
+    """
+    names = list(names)
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

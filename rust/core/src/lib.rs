@@ -1,0 +1,14 @@
+//! The numerics of baitprey. Nothing here knows of Python, and all input is already validated.
+
+mod error;
+mod job;
+pub mod matrix;
+pub mod random;
+pub mod saint;
+pub mod saintexpress;
+pub mod sparse;
+pub mod text;
+pub mod vector;
+
+pub use error::{Error, Result};
+pub use job::Job;

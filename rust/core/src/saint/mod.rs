@@ -1,0 +1,1 @@
+//! The saint module.

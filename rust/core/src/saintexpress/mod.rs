@@ -1,0 +1,1 @@
+//! The saintexpress module.
