@@ -10,6 +10,12 @@ from typing import NamedTuple
 
 Lookup = dict[str, list[int]]
 
+CONTAMINANT_TAG = "CON__|contam_|cRAP[-_]|Cont_"
+
+_BETWEEN_PARTS = re.compile(rf"(?:^|[;|])(?:{CONTAMINANT_TAG})|[;|]")
+# An isoform or a version of a UniProt, RefSeq or Ensembl accession.
+_VERSIONED = re.compile(r"([A-Z]\d[A-Z\d]{3}\d(?:[A-Z\d]{4})?|[A-Z]P_\d+|ENS[A-Z]+\d+)[-.]\d+")
+
 
 class Match(NamedTuple):
     proteins: tuple[int, ...]
@@ -22,7 +28,16 @@ class ProteinFinder:
 
     def __init__(self, ids: Sequence[str], genes: Sequence[str]) -> None:
         self._ids, self._genes = ids, genes
-        self._exact = _lookup(zip(ids, genes, strict=True))
+
+    def named(self, name: str) -> list[int]:
+        """The proteins that a database means by a name: an id if it is one, else a gene."""
+        if name in self._by_id:
+            return [self._by_id[name]]
+        return (
+            self._exact.get(name)
+            or self._members.get(name)
+            or self._folded.get(name.casefold(), [])
+        )
 
     def find(self, name: str) -> Match:
         if found := self._exact.get(name) or self._members.get(name):
@@ -41,23 +56,37 @@ class ProteinFinder:
         return Match(())
 
     @cached_property
+    def _by_id(self) -> dict[str, int]:
+        return {name: protein for protein, name in enumerate(self._ids)}
+
+    @cached_property
+    def _exact(self) -> Lookup:
+        return _lookup(zip(self._ids, self._genes, strict=True))
+
+    @cached_property
     def _members(self) -> Lookup:
-        return _lookup(_parts(f"{a};{b}") for a, b in zip(self._ids, self._genes, strict=True))
+        return _lookup(parts(f"{a};{b}") for a, b in zip(self._ids, self._genes, strict=True))
 
     @cached_property
     def _folded(self) -> Lookup:
         names = zip(self._ids, self._genes, strict=True)
-        return _lookup(_parts(f"{a};{b}".casefold()) for a, b in names)
+        return _lookup(map(str.casefold, parts(f"{a};{b}")) for a, b in names)
 
     @cached_property
     def _by_gene(self) -> dict[Callable[[str], str], Lookup]:
         folds: list[Callable[[str], str]] = [str, str.casefold]
-        return {fold: _lookup(_parts(fold(gene)) for gene in self._genes) for fold in folds}
+        return {fold: _lookup(parts(fold(gene)) for gene in self._genes) for fold in folds}
 
 
-def _parts(names: str) -> list[str]:
-    """The members of a protein group, and the accession and entry of a FASTA name."""
-    return [part.strip() for part in re.split(r"[;|]", names) if part not in ("sp", "tr")]
+def parts(names: str) -> list[str]:
+    """The members of a protein group, and the accession and entry of a FASTA name.
+
+    >>> parts("contam_sp|P02768-2|ALBU_HUMAN;NP_000468.1")
+    ['P02768-2', 'ALBU_HUMAN', 'NP_000468.1', 'P02768', 'NP_000468']
+    """
+    found = [part.strip() for part in _BETWEEN_PARTS.split(names)]
+    found = [part for part in found if part not in ("", "sp", "tr")]
+    return found + [match[1] for part in found if (match := _VERSIONED.fullmatch(part))]
 
 
 def _lookup(names_of_proteins: Iterable[Iterable[str]]) -> Lookup:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterable
+from dataclasses import InitVar, dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
@@ -11,11 +11,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from baitprey.baits import Match, ProteinFinder
-from baitprey.errors import BaitpreyError, import_extra
+from baitprey.errors import import_extra
 from baitprey.table import Labels, Names, as_names
 
 if TYPE_CHECKING:
+    import pandas as pd
     from scipy.sparse import csr_array
+
+    from baitprey.io.files import PathLike
+    from baitprey.io.sheet import Source
 
 Quantity: TypeAlias = Literal["counts", "intensities"]
 
@@ -105,10 +109,60 @@ class Study:
     """What was chosen or dropped on reading, in sentences."""
     sources: tuple[str, ...] = ()
     """The files that it was read from."""
+    locate: InitVar[Callable[[int], str] | None] = None
+    """Gives the file and line of a cell of `listed`, for messages."""
 
-    def __post_init__(self) -> None:
-        if self.runs.is_control.all():
-            raise BaitpreyError("The study has no test runs: all runs are controls.")
+    def __post_init__(self, locate: Callable[[int], str] | None) -> None:
+        from baitprey.validation import validated_cells
+
+        cells = validated_cells(self, locate)
+        if repeats := len(self.listed) - len(cells):
+            note = f"Ignored {counted(repeats, 'exact repeat')} of a run, protein and value."
+            self.__dict__.update(listed=cells, reading_notes=(*self.reading_notes, note))
+
+    @staticmethod
+    def from_long(frame: pd.DataFrame, design: Source | None = None, **options: Any) -> Study:
+        """A study from a DataFrame with one value a row.
+
+        The columns are found by their usual names (run, bait, type, prey, gene, length, count or
+        intensity), or named as in ``from_long(frame, run="IP", prey="Accession", value="PSMs")``.
+        The other options are those of `baitprey.read`.
+        """
+        from baitprey.io.arrays import from_long
+
+        return from_long(frame, design, **options)
+
+    @staticmethod
+    def from_matrix(matrix: Any, design: Source | None = None, **options: Any) -> Study:
+        """A study from a DataFrame, a NumPy array or a SciPy sparse matrix.
+
+        Args:
+            matrix: Runs × proteins. A DataFrame may also be proteins × runs: the design tells.
+            design: A design sheet, as a path or a DataFrame.
+            **options: ``runs``, ``proteins``, ``genes`` and ``lengths`` label the matrix;
+                ``baits`` and ``is_control``, one for each run, stand in for the design sheet.
+                The other options are those of `baitprey.read`.
+        """
+        from baitprey.io.arrays import from_matrix
+
+        return from_matrix(matrix, design, **options)
+
+    @staticmethod
+    def from_anndata(data: Any, design: Source | None = None, **options: Any) -> Study:
+        """A study from an AnnData of runs × proteins, whose ``obs`` is the design if none is given.
+
+        ``layer`` names a layer to use instead of ``X``. The other options are those of
+        `baitprey.read`.
+        """
+        from baitprey.io.arrays import from_anndata
+
+        return from_anndata(data, design, **options)
+
+    def write_saint(self, folder: PathLike) -> None:
+        """Write ``inter.dat``, ``prey.dat`` and ``bait.dat``, for tools that want the triple."""
+        from baitprey.io.saint import write_saint
+
+        write_saint(self, folder)
 
     @cached_property
     def cells(self) -> Cells:
@@ -184,8 +238,9 @@ class Study:
         controls = int(self.runs.is_control.sum())
         baits = len(set(self.runs.baits[~self.runs.is_control]))
         return (
-            f"Study of {self.quantity}: {len(self.runs) - controls:,} test runs of {baits:,} baits,"
-            f" {controls:,} controls, {len(self.proteins):,} proteins, {len(self.cells):,} values"
+            f"Study of {self.quantity}: {counted(len(self.runs) - controls, 'test run')} of "
+            f"{counted(baits, 'bait')}, {counted(controls, 'control')}, "
+            f"{counted(len(self.proteins), 'protein')}, {counted(len(self.cells), 'value')}"
         )
 
     def _derive(self, **changes: Any) -> Study:
@@ -257,3 +312,12 @@ def some_of(names: Iterable[str], most: int = 5) -> str:
     names = list(names)
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
+
+
+def counted(number: int, noun: str) -> str:
+    """A number with its noun, for a message.
+
+    >>> counted(1, "run"), counted(1200, "run")
+    ('1 run', '1,200 runs')
+    """
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

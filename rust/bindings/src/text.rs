@@ -1,7 +1,118 @@
 //! Bindings of `baitprey_core::text`.
 
+use baitprey_core::text::{Labels, print, split};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyList, PyString};
 
-pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-    Ok(())
+use crate::{job, to_python};
+
+type Array<'py, T> = Bound<'py, PyArray1<T>>;
+type PyLabels<'py> = (Array<'py, u32>, Bound<'py, PyList>);
+
+fn labels_to_python(py: Python<'_>, labels: Labels) -> PyResult<PyLabels<'_>> {
+    let names = PyList::new(py, labels.names().into_iter().map(String::from_utf8_lossy))?;
+    Ok((labels.codes.into_pyarray(py), names))
+}
+
+/// The first rows that are not blank, each with the line and the byte at which it ends.
+#[pyfunction]
+fn first_rows(text: &[u8], separator: u8, quoting: bool, most: usize) -> PyResult<Vec<split::Row>> {
+    split::first_rows(text, split::Dialect { separator, quoting }, most).map_err(to_python)
+}
+
+/// A `split::Columns`, which Python gets as a dictionary.
+#[derive(IntoPyObject)]
+struct PyColumns<'py> {
+    lines: Array<'py, u32>,
+    texts: Vec<PyLabels<'py>>,
+    numbers: Array<'py, f64>,
+    odd_places: Array<'py, usize>,
+    odd_texts: PyLabels<'py>,
+    widest: (usize, u32),
+    runaway_quote: Option<u32>,
+}
+
+/// Some columns of the text from byte `start` on, as labels and as numbers.
+#[pyfunction]
+fn split_columns<'py>(
+    text: &[u8],
+    start: usize,
+    separator: u8,
+    quoting: bool,
+    texts: Vec<usize>,
+    numbers: Vec<usize>,
+    watcher: &Bound<'py, PyAny>,
+) -> PyResult<PyColumns<'py>> {
+    let (py, dialect) = (watcher.py(), split::Dialect { separator, quoting });
+    let text = text.get(start..).unwrap_or_default();
+    let columns =
+        job::run(watcher, |job| split::split_columns(text, dialect, &texts, &numbers, job))?;
+    let texts = columns.texts.into_iter().map(|labels| labels_to_python(py, labels));
+    Ok(PyColumns {
+        lines: columns.lines.into_pyarray(py),
+        texts: texts.collect::<PyResult<_>>()?,
+        numbers: columns.numbers.into_pyarray(py),
+        odd_places: columns.odd_places.into_pyarray(py),
+        odd_texts: labels_to_python(py, columns.odd_texts)?,
+        widest: columns.widest,
+        runaway_quote: columns.runaway_quote,
+    })
+}
+
+/// The names of a text column, ready for `print_rows`.
+#[pyclass(frozen, module = "baitprey._core")]
+struct EscapedNames(print::Names);
+
+#[pymethods]
+impl EscapedNames {
+    #[new]
+    fn new(names: &Bound<'_, PyList>, separator: u8) -> PyResult<Self> {
+        let mut escaped = print::Names::new(separator);
+        for name in names {
+            escaped.push(&name.cast::<PyString>()?.to_string_lossy());
+        }
+        Ok(Self(escaped))
+    }
+}
+
+#[derive(FromPyObject)]
+enum PyColumn<'py> {
+    Text(PyReadonlyArray1<'py, u32>, Bound<'py, EscapedNames>),
+    Fixed(PyReadonlyArray1<'py, f64>, u8),
+    Integers(PyReadonlyArray1<'py, i64>),
+    Singles(PyReadonlyArray1<'py, f32>),
+    Doubles(PyReadonlyArray1<'py, f64>),
+}
+
+impl PyColumn<'_> {
+    fn view(&self) -> PyResult<print::Column<'_>> {
+        Ok(match self {
+            Self::Text(codes, names) => print::Column::Text(codes.as_slice()?, &names.get().0),
+            Self::Fixed(values, decimals) => print::Column::Fixed(values.as_slice()?, *decimals),
+            Self::Integers(values) => print::Column::Integers(values.as_slice()?),
+            Self::Singles(values) => print::Column::Singles(values.as_slice()?),
+            Self::Doubles(values) => print::Column::Doubles(values.as_slice()?),
+        })
+    }
+}
+
+/// The rows of the columns as text, in pieces that follow one another.
+#[pyfunction]
+fn print_rows<'py>(
+    columns: Vec<PyColumn<'py>>,
+    rows: usize,
+    separator: u8,
+    watcher: &Bound<'py, PyAny>,
+) -> PyResult<Vec<Bound<'py, PyBytes>>> {
+    let columns: Vec<_> = columns.iter().map(PyColumn::view).collect::<PyResult<_>>()?;
+    let pieces = job::run(watcher, |_| Ok(print::print_rows(&columns, rows, separator)))?;
+    Ok(pieces.into_iter().map(|piece| PyBytes::new(watcher.py(), &piece)).collect())
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<EscapedNames>()?;
+    module.add_function(wrap_pyfunction!(first_rows, module)?)?;
+    module.add_function(wrap_pyfunction!(split_columns, module)?)?;
+    module.add_function(wrap_pyfunction!(print_rows, module)?)
 }

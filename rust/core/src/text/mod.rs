@@ -1,1 +1,8 @@
-//! The text module.
+//! Splitting and printing the rows of delimited text. What the rows mean is left to the caller.
+
+mod decimals;
+mod labels;
+pub mod print;
+pub mod split;
+
+pub use labels::Labels;

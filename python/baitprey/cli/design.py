@@ -1,0 +1,37 @@
+"""``baitprey design``: drafts a design sheet."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from baitprey.cli import say
+from baitprey.cli.inputs import INPUT, OPTIONS
+from baitprey.errors import BaitpreyError
+
+
+@click.command()
+@INPUT
+@click.option("-o", "--output", default="-", metavar="FILE", help="[default: standard output]")
+@click.option("--force", is_flag=True, help="Replace the file if it exists.")
+@OPTIONS["control_baits"]
+@OPTIONS["quantity"]
+@OPTIONS["columns"]
+@OPTIONS["sheet"]
+def command(path: Path, output: str, force: bool, **options: Any) -> None:
+    """Draft a design sheet to fill in.
+
+    INPUT is a table of measurements, or FragPipe's experiment annotation or manifest.
+    """
+    from baitprey.io import check_output, write
+    from baitprey.io.draft import draft_table
+    from baitprey.study import counted
+
+    check_output(output)
+    if Path(output).is_file() and not force:
+        raise BaitpreyError(f"{output} exists, and may hold your edits. Replace it with --force.")
+    table = draft_table(path, **options)
+    write(table, output)
+    say(f"Drafted a design for {counted(len(table), 'run')}.", *table.notes)

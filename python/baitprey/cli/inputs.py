@@ -1,0 +1,111 @@
+"""The INPUT argument and the reading options that all commands share."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from baitprey.cli import say
+
+if TYPE_CHECKING:
+    from baitprey.study import Study
+
+Command = Callable[..., Any]
+
+_FILE = click.Path(path_type=Path)
+
+
+def _named_columns(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    if not all("=" in pair for pair in pairs):
+        raise click.BadParameter("write ROLE=NAME, as in --column prey=Accession")
+    return {role.strip().lower(): name for role, _, name in (pair.partition("=") for pair in pairs)}
+
+
+# By the keyword of `baitprey.read` that each one sets.
+OPTIONS = {
+    "design": click.option(
+        "--design", type=_FILE, help="Design sheet with the columns run, bait and type (T or C)."
+    ),
+    "quantity": click.option(
+        "--quantity",
+        type=click.Choice(["counts", "intensities", "lfq", "ibaq"], case_sensitive=False),
+        help="What to read. [default: counts, if there are any]",
+    ),
+    "controls": click.option(
+        "--controls",
+        type=_FILE,
+        multiple=True,
+        help="Add outside controls, such as a CRAPome matrix. Repeatable.",
+    ),
+    "control_baits": click.option(
+        "--control-bait",
+        "control_baits",
+        metavar="NAME",
+        multiple=True,
+        help="Take this bait's runs as controls. Repeatable.",
+    ),
+    "skip_unlisted": click.option(
+        "--skip-unlisted", is_flag=True, help="Leave out the runs that the design sheet lacks."
+    ),
+    "keep_contaminants": click.option(
+        "--keep-contaminants", is_flag=True, help="Keep the proteins marked as contaminants."
+    ),
+    "keep_decoys": click.option(
+        "--keep-decoys", is_flag=True, help="Keep decoys, and matches only by site."
+    ),
+    "columns": click.option(
+        "--column",
+        "columns",
+        metavar="ROLE=NAME",
+        multiple=True,
+        callback=_named_columns,
+        help="Name the column for run, bait, type, replicate, prey, gene, length or value.",
+    ),
+    "sheet": click.option(
+        "--sheet", metavar="NAME", help="Sheet of an Excel file. [default: the first table]"
+    ),
+}
+INPUT = click.argument("path", metavar="INPUT", type=_FILE)
+
+
+@dataclass(frozen=True)
+class StudyInput:
+    path: Path
+    options: dict[str, Any]
+
+    def read(self) -> Study:
+        """Read the study, and tell the user what was read."""
+        from baitprey.io import read
+
+        options = self.options | {"controls": self.options["controls"] or None}
+        study = read(self.path, **options)
+        say(repr(study), *study.notes)
+        return study
+
+    def is_results(self) -> bool:
+        """Whether INPUT is a table of scores, not a study."""
+        from baitprey.io.results import is_results
+        from baitprey.io.sheet import Sheet
+
+        if not self.path.is_file() or self.path.suffix.lower() == ".h5ad":
+            return False
+        return is_results(Sheet.open(self.path, tab=self.options["sheet"]))
+
+
+def study_input(command: Command) -> Command:
+    """Add INPUT and the reading options to a command, which gets them as one ``source``."""
+
+    @functools.wraps(command)
+    def with_source(*arguments: Any, path: Path, **options: Any) -> Any:
+        source = StudyInput(path, {name: options.pop(name) for name in OPTIONS})
+        return command(*arguments, source=source, **options)
+
+    decorated: Command = with_source
+    for option in reversed((INPUT, *OPTIONS.values())):
+        decorated = option(decorated)
+    return decorated

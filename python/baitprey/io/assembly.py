@@ -1,0 +1,150 @@
+"""Makes a study of measurements and a design: picks runs, drops proteins, merges samples."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from baitprey.baits import ProteinFinder
+from baitprey.errors import BaitpreyError
+from baitprey.io.design import Design, DesignSheet
+from baitprey.io.matching import short_names
+from baitprey.io.measurements import Measurements, positions, tagged
+from baitprey.io.quantity import judge
+from baitprey.study import Cells, Runs, Study, counted, some_of
+from baitprey.table import Labels, Names, as_names
+
+
+@dataclass(frozen=True)
+class Choices:
+    control_baits: Sequence[str] = ()
+    skip_unlisted: bool = False
+    keep_contaminants: bool = False
+    keep_decoys: bool = False
+
+
+def assemble(table: Measurements, sheet: DesignSheet | None, choices: Choices) -> Study:
+    design = _design(table, sheet, choices)
+    notes = table.notes + design.notes
+    run_at = _place_runs(table, design.runs.names, sheet, choices, notes)
+    kept = _kept_proteins(table, design.runs, choices, notes)
+    protein_at = positions(np.flatnonzero(kept), len(kept))
+    used = np.flatnonzero((run_at >= 0)[table.cells.run] & kept[table.cells.protein])
+    cells = table.cells if len(used) == len(table.cells) else table.cells[used]
+    quantity, judged = judge(cells.value, table.quantity, table.name)
+    locate = table.locate
+    study = Study(
+        replace(design.runs, names=as_names(short_names(design.runs.names.tolist()))),
+        table.proteins[kept],
+        Cells(
+            run_at.astype(np.uint32)[cells.run],
+            protein_at.astype(np.uint32)[cells.protein],
+            cells.value,
+        ),
+        quantity,
+        (*notes, *judged),
+        table.sources + (sheet.sheet.sources if sheet else ()),
+        locate=locate and (lambda cell: locate(used[cell])),
+    )
+    return study if design.samples is None else _merge_samples(study, design.samples)
+
+
+def _design(table: Measurements, sheet: DesignSheet | None, choices: Choices) -> Design:
+    if sheet is not None:
+        return sheet.design(table.runs, table.name, table.run_of).with_controls(
+            choices.control_baits
+        )
+    if table.design is None:
+        raise BaitpreyError(
+            f"{table.name} does not say which bait each run ({some_of(short_names(table.runs), 8)}) "
+            "has, nor which runs are controls. Draft a design sheet with `baitprey design INPUT -o "
+            "design.tsv`, fill it in, and give it as --design (in Python, design=). If those are "
+            "not the runs, name the columns with --column, as in --column prey=NAME."
+        )
+    # In CRAPome's tables the bait C is a control; in a design sheet it could be a capsid protein.
+    return table.design.with_controls(choices.control_baits, ["C"])
+
+
+def _place_runs(
+    table: Measurements,
+    listed: Names,
+    sheet: DesignSheet | None,
+    choices: Choices,
+    notes: list[str],
+) -> NDArray[np.int64]:
+    """Each of the table's runs' place in the design, or -1."""
+    number = {name: at for at, name in enumerate(table.runs)}
+    places = positions([number[name] for name in listed], len(table.runs))
+    has_values = np.bincount(table.cells.run[table.cells.value != 0], minlength=len(places)) > 0
+    names = as_names(short_names(table.runs))
+    unlisted, empty = names[(places < 0) & has_values], names[(places >= 0) & ~has_values]
+    if sheet is not None and len(unlisted):
+        runs = f"{counted(len(unlisted), 'run')} of {table.name}"
+        if not choices.skip_unlisted:
+            raise sheet.sheet.error(
+                f"it does not list {runs}: {some_of(unlisted, 10)}. Add a row for each, controls "
+                "too, or leave them out with --skip-unlisted (in Python, skip_unlisted=True)."
+            )
+        notes.append(f"Skipped {runs} that the design does not list: {some_of(unlisted)}.")
+    if len(empty):
+        notes.append(f"{counted(len(empty), 'run')} without any value: {some_of(empty)}.")
+    return places
+
+
+def _kept_proteins(
+    table: Measurements, runs: Runs, choices: Choices, notes: list[str]
+) -> NDArray[np.bool_]:
+    decoys = table.is_decoy & (not choices.keep_decoys)
+    contaminants = table.is_contaminant & ~table.is_decoy & (not choices.keep_contaminants)
+    if not (decoys | contaminants).any():
+        return ~decoys
+    # A bait can be a keratin, or be identified only by a modified site; it cannot be reversed.
+    real = np.flatnonzero(~tagged(table.proteins.ids)[0])
+    finder = ProteinFinder(table.proteins.ids[real].tolist(), table.proteins.genes[real].tolist())
+    own = np.zeros(len(decoys), bool)
+    for bait in set(np.where(runs.genes == "", runs.baits, runs.genes)[~runs.is_control]):
+        own[real[list(finder.find(bait).proteins)]] = True
+    if len(spared := table.proteins.genes[own & (contaminants | decoys)]):
+        notes.append(f"Kept {some_of(spared)}: flagged to be dropped, but a bait's own protein.")
+    notes.append(
+        f"Dropped {counted(int((decoys & ~own).sum()), 'decoy')} (or matches only by site) and "
+        f"{counted(int((contaminants & ~own).sum()), 'contaminant')}."
+    )
+    kept: NDArray[np.bool_] = own | ~(decoys | contaminants)
+    return kept
+
+
+def _merge_samples(study: Study, samples: Names) -> Study:
+    """Counts are summed. Intensities are averaged over the injections that saw the protein."""
+    runs, cells = study.runs, study.cells
+    # A run without a sample stays on its own, even if a sample has its name.
+    merged = Labels.of(
+        sample or f"\t{run}" for sample, run in zip(samples, runs.names, strict=True)
+    )
+    if len(merged.names) == len(runs):
+        return study
+    first = np.unique(merged.codes, return_index=True)[1]
+    for what, column in (("bait", runs.baits), ("type", runs.is_control), ("group", runs.groups)):
+        if (differs := column != column[first][merged.codes]).any():
+            raise BaitpreyError(
+                f"The runs of the sample {samples[np.argmax(differs)]} differ in their {what}. The "
+                "design's sample column merges repeat injections; rename it if it means otherwise."
+            )
+    keys = merged.codes[cells.run].astype(np.int64) << 32 | cells.protein
+    order = np.lexsort((cells.value, keys))
+    keys, starts, sizes = np.unique(keys[order], return_index=True, return_counts=True)
+    values = np.add.reduceat(cells.value[order], starts)
+    summed = study.quantity == "counts"
+    note = (
+        f"Merged {counted(len(runs), 'run')} into {counted(len(first), 'sample')}, "
+        f"{'summing counts' if summed else 'averaging intensities'}."
+    )
+    return replace(
+        study,
+        runs=replace(runs[first], names=as_names(name.lstrip("\t") for name in merged.names)),
+        listed=Cells.of(keys >> 32, keys & 0xFFFFFFFF, values if summed else values / sizes),
+        reading_notes=(*study.reading_notes, note),
+    )

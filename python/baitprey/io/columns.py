@@ -1,0 +1,68 @@
+"""What people call their columns. Each list is in order of preference, and spelled as `key` does."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+
+
+def key(name: str) -> str:
+    """A name without case, punctuation or a unit.
+
+    >>> key("MS/MS count") == key("MS.MS.Count"), key("Length (aa)")
+    (True, 'length')
+    """
+    return re.sub(r" [(\[]\w{1,4}[)\]]$|[\W_]", "", name).casefold()
+
+
+def words(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+RUN = words("""
+    run runs runname runid ip ipname ipid apname ap apid purification purificationname pulldown
+    rfilename rawfile rawfilename filename file relativepath path column sample samples samplename
+    sampleid experimentname experimentid expid experiment name id
+""")
+REPLICATE = words("replicate rep bioreplicate biologicalreplicate rreplicate")
+BAIT = words("bait baits baitname")
+CONDITION = words("condition rcondition samplegroup groupingvar groups group treatment")
+BAIT_PROTEIN = words("""
+    gene baitgene baitgenename baitprotein baitid baituniprot baitaccession genename genesymbol
+""")
+ROLE = words("""
+    type tc ct tcflag role testcontrol controltest testorcontrol torc flag runtype sampletype
+    baittype indicator class status
+""")
+CONTROL = words("control iscontrol ctrl isctrl controls negativecontrol")
+CONTROL_GROUP = words("controlgroup group")
+SAMPLE = words("sample")
+
+PROTEIN = words("""
+    prey preys preyid preyname preyprotein preyaccession protid proteinid majorityproteinids
+    proteinids proteingroup proteingroups pgproteingroups pgproteinaccessions msuniprotac
+    accession accessionnumber accessions proteinaccession
+    uniprot uniprotid uniprotac uniprotaccession protein proteins
+""")
+GENE = words("""
+    preygene preygenename gene genes genename genenames genesymbol symbol pggenes geneid
+    alternateid
+""")
+LENGTH = words("""
+    length preylength proteinlength sequencelength preysequencelength protlen seqlength len aas
+""")
+COUNTS = words("""
+    spectralcount spectralcounts count counts spc spec spectra speccount speccounts msmscount psm
+    psms totalspectralcount totalspectra peptidecount msnumuniquepeptide
+""")
+INTENSITIES = words("intensity intensities abundance area int pgquantity")
+LFQ = words("lfq lfqintensity maxlfq maxlfqintensity pgmaxlfq")
+IBAQ = words("ibaq pgibaq")
+VALUE = words("value values quantity quant")
+
+
+def find(header: Sequence[str], names: Iterable[str]) -> list[int]:
+    """The positions of the columns that have one of the names, the preferred first."""
+    rank = {name: rank for rank, name in enumerate(dict.fromkeys(names))}
+    keys = enumerate(map(key, header))
+    return [at for _, at in sorted((rank[name], at) for at, name in keys if name in rank)]

@@ -1,0 +1,94 @@
+"""Tables that are not text (DataFrames, Excel, Parquet, zip), printed for the one table reader."""
+
+from __future__ import annotations
+
+import csv
+import io
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from baitprey.errors import BaitpreyError, import_extra
+from baitprey.io.files import check_size, damage_reported, tidy_text
+from baitprey.io.writer import delimited
+from baitprey.study import some_of
+from baitprey.table import Table
+
+_MOST_PARQUET_CELLS = 5 * 10**8
+
+
+def frame_text(frame: Any) -> bytes:
+    """A DataFrame as tab-separated text, with its index if that holds names."""
+    if frame.ndim != 2 or frame.columns.nlevels > 1:
+        raise BaitpreyError("Expected a DataFrame with one row of column names.")
+    if any(frame.index.names) or frame.index.dtype.kind not in "iu":
+        names = [name or "" for name in frame.index.names]
+        frame = frame.reset_index(
+            names=names, drop=set(names) <= set(frame.columns), allow_duplicates=True
+        )
+    if not frame.shape[1]:
+        return b"\n"
+    table = Table.from_frame(frame.set_axis(range(frame.shape[1]), axis=1))
+    exact = {name: _as_written(column) for name, column in table.columns.items()}
+    text = b"".join(delimited([Table(exact)], "\t", [str(name) for name in frame.columns]))
+    return tidy_text(text, "The table")
+
+
+def _as_written(column: Any) -> Any:
+    """Whole floats lose their point, because pandas makes floats of ids that have gaps."""
+    if not isinstance(column, np.ndarray) or column.dtype.kind != "f":
+        return column
+    whole = (np.abs(column) < 2**53).all() and (column == np.floor(column)).all()
+    return column.astype(np.int64 if whole else np.float64)
+
+
+def unpack(data: bytes, path: Path, tab: str | None) -> tuple[bytes, bool]:
+    """The text of a binary file, and whether we printed it."""
+    if data.startswith(b"PAR1"):
+        return _parquet_text(data, path), True
+    if data.startswith(b"PK"):
+        with damage_reported(path, "an Excel or zip file"):
+            archive = zipfile.ZipFile(io.BytesIO(data))
+            check_size(path, sum(entry.file_size for entry in archive.infolist()), len(data))
+            names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
+            if len(names) == 1:
+                return archive.read(names[0]), False
+        if not {"[Content_Types].xml", "content.xml"} & set(names):
+            raise BaitpreyError(f"{path} holds several files ({some_of(names)}). Unpack it first.")
+    return _workbook_text(data, path, tab), True
+
+
+def _parquet_text(data: bytes, path: Path) -> bytes:
+    parquet = import_extra("pyarrow.parquet", "parquet")
+    with damage_reported(path, "Parquet"):
+        file = parquet.ParquetFile(io.BytesIO(data))
+        if file.metadata.num_rows * file.metadata.num_columns > _MOST_PARQUET_CELLS:
+            raise BaitpreyError(f"{path} is too large: the limit is {_MOST_PARQUET_CELLS:,} cells.")
+        return frame_text(file.read().to_pandas(strings_to_categorical=True))
+
+
+def _workbook_text(data: bytes, path: Path, tab: str | None) -> bytes:
+    calamine = import_extra("python_calamine", "excel")
+    with damage_reported(path, "an Excel file"):
+        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+        names = book.sheet_names
+        if tab is not None:
+            wanted = [name for name in names if name.casefold() == str(tab).casefold()]
+            if not wanted:
+                raise BaitpreyError(f'{path} has no sheet "{tab}", only {some_of(names, 20)}.')
+            names = wanted
+        text = io.StringIO()
+        for sheet in map(book.get_sheet_by_name, names):
+            # A sheet that is empty or holds one column of notes is no table.
+            if sheet.width > 1 or len(names) == 1:
+                rows = ([_cell(cell) for cell in row] for row in sheet.to_python(False))
+                csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
+                break
+        return text.getvalue().encode()
+
+
+def _cell(value: Any) -> Any:
+    """Excel holds every number as a float, ids and replicate numbers too."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value

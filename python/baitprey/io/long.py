@@ -1,0 +1,221 @@
+"""Tables with one value a row: plain lists, CRAPome, CompPASS, MiST, Spectronaut and DIA-NN."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from baitprey.errors import BaitpreyError
+from baitprey.io import columns
+from baitprey.io.design import Design, design_of
+from baitprey.io.measurements import Measurements, tagged
+from baitprey.io.numbers import lengths_of
+from baitprey.io.roles import answers, read_roles, role_of
+from baitprey.io.sheet import Rows, Sheet
+from baitprey.study import Cells, Proteins, counted, name_order, some_of
+from baitprey.table import Labels, as_names
+from baitprey.validation import repeats
+
+VALUES = {
+    "counts": columns.COUNTS,
+    "intensities": columns.INTENSITIES,
+    "lfq": columns.LFQ,
+    "ibaq": columns.IBAQ,
+    None: columns.VALUE,
+}
+_DALTONS_A_RESIDUE = 110
+_TEXTS = ("run", "replicate", "bait", "type", "prey", "gene", "length")
+
+Found = dict[str, int | None]
+
+
+def unrecognised(sheet: Sheet, missing: str) -> BaitpreyError:
+    return sheet.error(
+        f"cannot tell which column holds {missing}. The columns are {sheet.listed_columns()}. "
+        "Name them run, bait, prey and count (or intensity) for one value a row, or protein and "
+        "then one for each run; or say which is which, as in --column prey=NAME --column run=NAME "
+        '--column value=NAME (in Python, columns={"prey": NAME}).'
+    )
+
+
+def is_long(sheet: Sheet, given: Mapping[str, int]) -> bool:
+    found = _find_columns(sheet, given)
+    names_runs = [at for at in (found["run"], found["bait"]) if at is not None]
+    if found["prey"] is None or not names_runs:
+        return False
+    has_values = any(sheet.find(names) is not None for names in VALUES.values())
+    return has_values or not all(map(sheet.is_numeric, names_runs))
+
+
+def _find_columns(sheet: Sheet, given: Mapping[str, int]) -> Found:
+    def repeats_itself(at: int) -> bool:
+        texts = sheet.sample(at)
+        return columns.key(sheet.header[at]) != "id" or len(set(texts)) < len(texts)
+
+    def holds_roles(at: int) -> bool:
+        texts = sheet.sample(at)
+        asks = columns.key(sheet.header[at]) in columns.CONTROL
+        return any(role_of(text) is not None for text in texts) or (asks and bool(answers(texts)))
+
+    found: Found = dict(given)
+    for role, names, fits in (
+        ("prey", columns.PROTEIN + columns.GENE, None),
+        ("run", tuple(name for name in columns.RUN if name != "name"), repeats_itself),
+        ("replicate", columns.REPLICATE, None),
+        ("bait", columns.BAIT + columns.CONDITION[:2], None),
+        ("type", columns.ROLE[:-2] + columns.CONTROL, holds_roles),
+        ("gene", columns.GENE, None),
+        ("length", (*columns.LENGTH, "msproteinmw"), None),
+    ):
+        sheet.find(names)
+        free = (at for at in columns.find(sheet.header, names) if at not in found.values())
+        found.setdefault(role, next(filter(fits, free) if fits else free, None))
+    return found
+
+
+def _find_values(sheet: Sheet, quantity: str | None, found: Found) -> tuple[int | None, str | None]:
+    """The column of values, and their quantity if the user or the header says so."""
+    offered = {kind: at for kind, names in VALUES.items() if (at := sheet.find(names)) is not None}
+    if (given := found.get("value")) is not None:
+        return given, quantity or next((k for k, at in offered.items() if at == given), None)
+    for kind in (quantity, None) if quantity else offered:
+        if kind in offered:
+            return offered[kind], kind or quantity
+    if len(offered) == 1 and quantity in ("counts", "intensities"):
+        return offered.popitem()[1], quantity  # The values will show whether the user is right.
+    others = [at for at in range(len(sheet.header)) if at not in found.values()]
+    others = [at for at in others if sheet.header[at] and sheet.sample(at) and sheet.is_numeric(at)]
+    if offered or quantity not in (None, "counts") or others:
+        raise unrecognised(sheet, f"the {quantity or 'values'}")
+    return None, "counts"
+
+
+def read_long(sheet: Sheet, quantity: str | None, given: Mapping[str, int]) -> Measurements:
+    found = _find_columns(sheet, given)
+    if found["prey"] is None or (found["run"] is None and found["bait"] is None):
+        raise unrecognised(sheet, "the proteins" if found["prey"] is None else "the runs")
+    value, quantity = _find_values(sheet, quantity, found)
+    rows = sheet.read([found[role] for role in _TEXTS], [] if value is None else [value])
+    texts = dict(zip(_TEXTS, rows.texts, strict=True))
+    if not sheet.header and _baits_come_first(texts["run"], texts["bait"]):
+        texts["run"], texts["bait"] = texts["bait"], texts["run"]
+        found["run"], found["bait"] = found["bait"], found["run"]
+    notes = [_describe(sheet, {**found, "value": value})]
+    experiment = texts["bait" if found["run"] is None else "run"]
+    sheet.require(rows, experiment, "run")
+    sheet.require(rows, texts["prey"], "prey")
+    run = _with_replicates(experiment, texts["replicate"])
+    design = None
+    if found["bait"] is not None:
+        design = design_of(
+            sheet, rows, run, texts["bait"], _roles(sheet, rows, found, texts["type"])
+        )
+        if run is not experiment and _is(sheet, found["run"], "experimentid"):
+            design = _split_experiments(design, run, experiment)
+    values = (
+        np.ones(len(run))
+        if value is None
+        else np.nan_to_num(rows.numbers[:, 0], False, 0, np.inf, -np.inf)
+    )
+    cells = Cells.of(run.codes, texts["prey"].codes, values)
+    if _is(sheet, found["run"], "experimentid") or _is(sheet, value, "msnumuniquepeptide"):
+        cells = _largest_of_repeats(cells, (len(run.names), len(texts["prey"].names)), notes)
+    proteins = _proteins(texts, _is(sheet, found["length"], "msproteinmw"))
+    return Measurements(
+        sheet.name, run.names.tolist(), proteins, cells, quantity, *tagged(proteins.ids), design,
+        locate=lambda cell: sheet.where(rows.lines[cell]),
+        notes=notes + sheet.notes,
+        sources=sheet.sources,
+    )  # fmt: skip
+
+
+def _is(sheet: Sheet, at: int | None, name: str) -> bool:
+    return at in columns.find(sheet.header, [name])
+
+
+def _describe(sheet: Sheet, found: Found) -> str:
+    used = (
+        f"{role} = {sheet.header[at] if sheet.header else f'column {at + 1}'}"
+        for role in (*_TEXTS, "value")
+        if (at := found[role]) is not None
+    )
+    ones = " It has no values, so each row counts as 1." if found["value"] is None else ""
+    return f"Read {sheet.name} as one value a row ({', '.join(used)}).{ones}"
+
+
+def _baits_come_first(first: Labels, second: Labels) -> bool:
+    """CRAPome's list starts with the bait, SAINT's with the run. There are fewer baits."""
+    if len(first.names) != len(second.names):
+        return len(first.names) < len(second.names)
+    return not {"C", "CONTROL"}.isdisjoint(first.names)
+
+
+def _with_replicates(experiment: Labels, replicate: Labels) -> Labels:
+    """Where replicates share an id, a run is the pair of the two."""
+    if len(replicate.names) == 1:
+        return experiment
+    keys = experiment.codes.astype(np.int64) << 32 | replicate.codes
+    _, first, codes = np.unique(keys, return_index=True, return_inverse=True)
+    if len(first) == len(experiment.names):
+        return experiment
+    pairs = zip(experiment[first].texts(), replicate[first].texts(), strict=True)
+    return Labels(codes, as_names("_".join(filter(None, pair)) for pair in pairs))
+
+
+def _roles(sheet: Sheet, rows: Rows, found: Found, flags: Labels) -> NDArray[np.bool_] | None:
+    if found["type"] is None:
+        return None
+    if found["type"] in columns.find(sheet.header, columns.CONTROL):
+        if said := answers(flags.names.tolist()):
+            return np.array(said)[flags.codes]
+        if set(map(role_of, flags.names)) != {True, False}:
+            return None
+    return read_roles(sheet, rows, flags)
+
+
+def _split_experiments(design: Design, run: Labels, experiment: Labels) -> Design:
+    """For CompPASS, a bait that was purified in two experiments counts twice."""
+    runs = design.runs
+    ids = np.empty(len(runs), object)
+    ids[run.codes] = experiment.texts()
+    times = Counter(bait for bait, _ in set(zip(runs.baits, ids, strict=True)))
+    several = sorted(bait for bait, count in times.items() if count > 1)
+    split = np.array([times[bait] > 1 for bait in runs.baits]) & ~runs.is_control
+    if not split.any():
+        return design
+    baits = np.where(split, runs.baits + "_" + ids, runs.baits)
+    runs = replace(runs, baits=baits, genes=np.where(split, runs.baits, runs.genes))
+    note = f"Each experiment of {some_of(several)} counts as a bait, with its id in the name."
+    return replace(design, runs=runs, notes=[note])
+
+
+def _largest_of_repeats(cells: Cells, shape: tuple[int, int], notes: list[str]) -> Cells:
+    """The inputs of CompPASS and MiST can list a prey twice in a run, once for each isoform."""
+    later, earlier = repeats(cells, shape)
+    differing = np.count_nonzero(cells.value[later] != cells.value[earlier])
+    if not differing or cells.value.min() < 0:
+        return cells
+    _, same = np.unique(cells.run.astype(np.int64) << 32 | cells.protein, return_inverse=True)
+    largest = np.zeros(len(cells))
+    np.maximum.at(largest, same, cells.value)
+    notes.append(
+        f"Kept the larger count where a run lists a prey again ({counted(differing, 'row')})."
+    )
+    return replace(cells, value=largest[same])
+
+
+def _proteins(texts: Mapping[str, Labels], by_mass: bool) -> Proteins:
+    """Where a protein's rows disagree, the choice must not depend on their order."""
+    prey, gene = texts["prey"], texts["gene"]
+    lengths = np.full(len(prey.names), np.nan)
+    if len(texts["length"].names) > 1 or texts["length"].names[0]:
+        np.fmax.at(lengths, prey.codes, lengths_of(texts["length"]))
+    order = name_order(gene.names)
+    rank = np.zeros(len(prey.names), np.intp)
+    np.maximum.at(rank, prey.codes, np.argsort(order)[gene.codes])
+    lengths = lengths // _DALTONS_A_RESIDUE if by_mass else lengths
+    return Proteins.of(prey.names, gene.names[order[rank]], lengths)

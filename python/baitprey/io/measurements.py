@@ -1,0 +1,59 @@
+"""What any table holds, before a design sheet makes a study of it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from baitprey.io.design import Design
+from baitprey.io.formats import CONTAMINANT, DECOY
+from baitprey.study import Cells, Proteins
+
+
+@dataclass(frozen=True)
+class Measurements:
+    name: str
+    runs: list[str]
+    proteins: Proteins
+    cells: Cells
+    quantity: str | None
+    """As the user or the header has it."""
+    is_decoy: NDArray[np.bool_]
+    is_contaminant: NDArray[np.bool_]
+    design: Design | None = None
+    """The table's own, with every run in the order of `runs`."""
+    locate: Callable[[int], str] | None = None
+    run_of: Callable[[str], str] = str
+    """Gives the run that a whole column header stands for."""
+    notes: list[str] = field(default_factory=list)
+    sources: tuple[str, ...] = ()
+
+
+def tagged(names: Iterable[str]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Which names are those of decoys, and which of contaminants.
+
+    >>> [mask.tolist() for mask in tagged(["rev_P1", "sp|cRAP_P2|X", "sp|P3|REV_HV1H2", "P4;CON__P5"])]
+    [[True, False, False, False], [False, True, False, False]]
+    """
+    names = list(names)
+    decoys, contaminants = (
+        np.array([bool(tag.match(name)) for name in names], bool) for tag in (DECOY, CONTAMINANT)
+    )
+    return decoys, contaminants
+
+
+def cells_of(by_run: NDArray[Any]) -> Cells:
+    """The cells of a runs × proteins matrix that are neither zero nor missing."""
+    run, protein = np.nonzero((by_run != 0) & ~np.isnan(by_run))
+    return Cells.of(run, protein, by_run[run, protein])
+
+
+def positions(picked: Sequence[int] | NDArray[Any], size: int) -> NDArray[np.int64]:
+    """For each of `size` things its place among those picked, or -1."""
+    places = np.full(size, -1)
+    places[picked] = np.arange(len(picked))
+    return places

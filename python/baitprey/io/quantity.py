@@ -1,0 +1,65 @@
+"""Tells counts from intensities, and both from logarithms, which no method here can use."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from baitprey.errors import BaitpreyError
+from baitprey.study import Quantity
+
+QUANTITIES = ("counts", "intensities", "lfq", "ibaq")
+
+_MOST = {"counts": 1e9, "intensities": 1e30}
+
+
+def check_choice(quantity: str | None) -> None:
+    if quantity is not None and quantity not in QUANTITIES:
+        raise BaitpreyError(f"quantity must be one of {', '.join(QUANTITIES)}, not {quantity!r}.")
+
+
+def judge(
+    values: NDArray[np.float64], claimed: str | None, name: str
+) -> tuple[Quantity, list[str]]:
+    """What the values are, given what the user or the header claims, with notes on it."""
+    quantity: Quantity = "counts" if claimed in (None, "counts") else "intensities"
+    if not len(values) or values.min() < 0 or not 0 < (largest := values.max()) < np.inf:
+        return quantity, []  # The study's own checks say where the fault lies.
+    seen = values > 0
+    total = np.count_nonzero(seen)
+
+    def most(condition: NDArray[np.bool_], share: float = 0.5) -> bool:
+        return bool(np.count_nonzero(condition) > share * total)
+
+    fractional = most(values != np.floor(values))
+    large = largest > 100 and most(values > (100 if fractional else 1000))
+    # Measured values span orders of magnitude; their logarithms lie close together.
+    if fractional and total >= 10 and 4 < largest < 50 and most(values > largest / 4, 0.8):
+        raise BaitpreyError(
+            f"{name}: the values look like logarithms (fractions, none above {largest:.3g}), and "
+            "their base cannot be known. Give them as measured, before any log transform."
+        )
+    notes = []
+    if claimed is None:
+        if fractional and not large:
+            raise BaitpreyError(
+                f"{name}: the values are small fractions, which could be counts or intensities. "
+                "Say which with --quantity (in Python, quantity=)."
+            )
+        quantity = "intensities" if large else "counts"
+        notes.append(f"Took the values for {quantity}, judging by their size.")
+    elif quantity == "counts" and (large or largest < 1):
+        raise BaitpreyError(
+            f"{name}: the values look like intensities or ratios, not spectral counts (their median "
+            f"is {np.median(values[seen]):,.6g}). Use --quantity intensities, or SAINTexpress-int."
+        )
+    elif quantity == "intensities" and not fractional and not most(values > 100):
+        notes.append(
+            "The values are small whole numbers, like counts, but are used as intensities."
+        )
+    if largest > _MOST[quantity]:
+        raise BaitpreyError(
+            f"{name}: the value {largest:g} is above the limit for {quantity}, "
+            f"{_MOST[quantity]:g}. Check that the column holds {quantity}."
+        )
+    return quantity, notes

@@ -1,0 +1,206 @@
+"""Tables with a row for each protein and a column for each run."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from baitprey.io import columns
+from baitprey.io.design import Design, DesignSheet
+from baitprey.io.formats import ANNOTATION, CONTAMINANT_FLAGS, DECOY_FLAGS, Format
+from baitprey.io.long import unrecognised
+from baitprey.io.measurements import Measurements, cells_of, tagged
+from baitprey.io.numbers import is_value, lengths_of
+from baitprey.io.sheet import Row, Rows, Sheet
+from baitprey.study import Proteins, Runs, counted
+from baitprey.table import Labels
+
+RunColumns = list[tuple[str, int]]
+
+_FLAGGED = ("+", "true", "1", "yes", "x", "'+")
+
+
+def read_wide(
+    sheet: Sheet,
+    quantity: str | None,
+    given: Mapping[str, int],
+    program: Format | None,
+    design: DesignSheet | None,
+    above: Sequence[Row],
+) -> Measurements:
+    """`above` are the rows before the header."""
+    baits = _mist_baits(sheet, above)
+    protein = given["prey"] if "prey" in given else _protein_column(sheet)
+    baits = baits or _bait_row(sheet, protein)
+    gene = given.get("gene", sheet.find(columns.GENE))
+    length = given.get("length", sheet.find(columns.LENGTH))
+    flags = [columns.find(sheet.header, names) for names in (DECOY_FLAGS, CONTAMINANT_FLAGS)]
+    texts = [protein, gene, length, sheet.find(["protein"]), *flags[0], *flags[1]]
+    if program is None:
+        kind, runs = _plain_runs(sheet, texts, quantity)
+        rows = sheet.read(texts, [at for _, at in runs])
+    else:
+        kind, runs, rows = _read_quantity(sheet, program, texts, quantity)
+    is_diann = columns.key(sheet.header[protein]) == "proteingroup"
+    origin = program.name if program else "DIA-NN" if is_diann else "plain"
+    notes = [
+        f"Read {kind or 'values'} of {counted(len(runs), 'run')} from {sheet.name} ({origin} table)."
+    ]
+    if origin != "plain":
+        rows = _without_nameless(rows, notes)
+    sheet.require(rows, rows.texts[0], "protein")
+    ids, is_decoy, is_contaminant = _identify(rows, len(flags[0]))
+    values = np.where(np.isnan(rows.numbers), 0, rows.numbers)
+    first = sheet.first_of_each(rows, ids, "protein", [values])
+    if len(first) < len(ids):
+        notes.append(
+            f"Ignored {counted(len(ids) - len(first), 'exact repeat')} of a protein's row."
+        )
+    names, values = _distinct_runs(sheet, runs, values[first])
+    proteins = Proteins.of(
+        ids.names, rows.texts[1][first].texts(), lengths_of(rows.texts[2][first])
+    )
+    marks = is_decoy[first], is_contaminant[first]
+    if turned := origin == "plain" and _runs_are_rows(sheet, protein, names, ids, design):
+        notes[0] = f"Read {sheet.name} as a row for each run and a column for each protein."
+        names, proteins, marks = ids.names.tolist(), Proteins.of(names), tagged(names)
+    cells = cells_of(values if turned else values.T)
+    lines, row_of = rows.lines[first], cells.run if turned else cells.protein
+    return Measurements(
+        sheet.name, names, proteins, cells, kind, *marks, _own_design(sheet, dict(runs), baits),
+        locate=lambda cell: sheet.where(lines[row_of[cell]]),
+        run_of=program.run_of if program else str,
+        notes=notes + sheet.notes,
+        sources=sheet.sources,
+    )  # fmt: skip
+
+
+def _protein_column(sheet: Sheet) -> int:
+    for names in (columns.PROTEIN, columns.GENE):
+        if (at := sheet.find(names)) is not None:
+            return at
+    # With no name to go by: the only column of text, or the first if it has no repeats.
+    textual = [at for at in range(len(sheet.header)) if not sheet.is_numeric(at)]
+    named = columns.find(sheet.header, ("id", "name"))
+    for at in [at for at in named if at in textual] or textual[:1] or named:
+        if len(set(sheet.sample(at))) > 0.9 * len(sheet.sample(at)):
+            return at
+    raise unrecognised(sheet, "the proteins")
+
+
+def _mist_baits(sheet: Sheet, above: Sequence[Row]) -> Row | None:
+    """MiST's matrix has its runs and baits in two rows above the one that names the proteins."""
+    if sheet.find(["pepatlas"]) is None or len(above) < 2:
+        return None
+    sheet.header[4:] = above[-2].cells[4:]
+    return above[-1]
+
+
+def _bait_row(sheet: Sheet, protein: int) -> Row | None:
+    """REPRINT's second row gives the baits."""
+    if not sheet.head:
+        return None
+    row = sheet.head[0]
+    leads = ("na", "", "bait", "baits", columns.key(sheet.header[protein]))
+    if columns.key(row.cell(protein)) not in leads or all(
+        map(is_value, row.cells[protein + 3 :] or row.cells[-1:])
+    ):
+        return None
+    if not row.cell(protein) and sheet.find(["protid"]) is None:
+        return None
+    sheet.start_at(1)
+    return row
+
+
+def _own_design(sheet: Sheet, runs: Mapping[str, int], baits: Row | None) -> Design | None:
+    if baits is None:
+        return None
+    if blank := [run for run, at in runs.items() if not baits.cell(at)]:
+        raise sheet.error(f"the run {blank[0]} has no bait in this row. Fill it in.", baits.line)
+    return Design(Runs.of(runs, map(baits.cell, runs.values()), [False] * len(runs)), marked=False)
+
+
+def _plain_runs(
+    sheet: Sheet, taken: Sequence[int | None], quantity: str | None
+) -> tuple[str | None, RunColumns]:
+    described = set(columns.PROTEIN + columns.GENE + columns.LENGTH)
+    runs = [
+        (name, at)
+        for at, name in enumerate(sheet.header)
+        if at not in taken
+        and (key := columns.key(name)) not in described
+        and not ANNOTATION.fullmatch(key)
+        and sheet.is_numeric(at)
+    ]
+    if not runs:
+        raise unrecognised(sheet, "the values")
+    is_diann = taken[0] in columns.find(sheet.header, ["proteingroup"])
+    return quantity or (
+        "intensities" if is_diann and sheet.find(["genes"]) is not None else None
+    ), runs
+
+
+def _read_quantity(
+    sheet: Sheet, program: Format, texts: Sequence[int | None], quantity: str | None
+) -> tuple[str, RunColumns, Rows]:
+    """The quantity that was asked for, else the first that is not all zeros."""
+    offered = {kind: runs for kind in program.runs if (runs := program.columns(sheet.header, kind))}
+    if quantity is not None and quantity not in offered:
+        raise sheet.error(
+            f"this {program.name} table has no {quantity}, only {' and '.join(offered)}. "
+            "Choose that with --quantity, or leave the option out."
+        )
+    for kind in [quantity] if quantity else offered:
+        rows = sheet.read(texts, [at for _, at in offered[kind]])
+        if (np.nan_to_num(rows.numbers) != 0).any():
+            return kind, offered[kind], rows
+    raise sheet.error(
+        f"its {quantity or 'values'} are all zero or missing. "
+        f"It has columns for {' and '.join(offered)}; --quantity chooses."
+    )
+
+
+def _without_nameless(rows: Rows, notes: list[str]) -> Rows:
+    """Programs gather the peptides that belong to no protein in a row without an id."""
+    ids = rows.texts[0]
+    named = (ids.names != "")[ids.codes]
+    if named.all() or np.count_nonzero(~named) > 1:
+        return rows
+    notes.append("Left out a row that names no protein.")
+    return Rows(rows.lines[named], [labels[named] for labels in rows.texts], rows.numbers[named])
+
+
+def _identify(rows: Rows, decoy_flags: int) -> tuple[Labels, NDArray[np.bool_], NDArray[np.bool_]]:
+    """Each row's id, and whether it is a decoy or a contaminant."""
+    ids, fasta_names = rows.texts[0].texts(), rows.texts[3].texts()
+    is_decoy, is_contaminant = np.logical_or(tagged(ids), tagged(fasta_names))
+    # FragPipe gives a decoy or a contaminant the bare accession, which the real protein has too.
+    times = Counter(ids.tolist())
+    shared = np.array([times[name] > 1 for name in ids], bool)
+    renamed = (is_decoy | (is_contaminant & shared)) & (fasta_names != "")
+    for number, flag in enumerate(rows.texts[4:]):
+        marked = np.array([text.casefold() in _FLAGGED for text in flag.names])[flag.codes]
+        (is_decoy if number < decoy_flags else is_contaminant)[marked] = True
+    return Labels.of(np.where(renamed, fasta_names, ids)), is_decoy, is_contaminant
+
+
+def _distinct_runs(
+    sheet: Sheet, runs: RunColumns, values: NDArray[np.float64]
+) -> tuple[list[str], NDArray[np.float64]]:
+    first: dict[str, int] = {}
+    for number, (name, _) in enumerate(runs):
+        earlier = first.setdefault(name, number)
+        if earlier != number and not np.array_equal(values[:, earlier], values[:, number]):
+            raise sheet.error(f'two columns are named "{name}". Give each run its own name.')
+    return list(first), values if len(first) == len(runs) else values[:, list(first.values())]
+
+
+def _runs_are_rows(
+    sheet: Sheet, protein: int, headers: list[str], ids: Labels, design: DesignSheet | None
+) -> bool:
+    if design is not None:
+        return len(design.matches(ids.names.tolist())[1]) > len(design.matches(headers)[1])
+    return columns.key(sheet.header[protein]) in columns.RUN[:-2]

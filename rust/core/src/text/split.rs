@@ -1,0 +1,252 @@
+//! Splits UTF-8 text, whose every line ends in `\n`, into cells and typed columns.
+
+use csv::{ByteRecord, Reader, ReaderBuilder, Terminator};
+use rayon::prelude::*;
+
+use super::Labels;
+use crate::{Error, Job, Result};
+
+const LEAST_BYTES_PER_THREAD: usize = 1 << 18;
+const ROWS_PER_CHECK: usize = 1 << 12;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Dialect {
+    /// A space stands for any run of spaces.
+    pub separator: u8,
+    /// Whether quotes can hold separators and line ends.
+    pub quoting: bool,
+}
+
+/// A row with the line and the byte at which it ends.
+pub type Row = (u32, usize, Vec<String>);
+
+/// The chosen columns of all rows that are neither blank nor comments.
+#[derive(Debug, Default)]
+pub struct Columns {
+    /// Counted from 1 at the start of the text.
+    pub lines: Vec<u32>,
+    pub texts: Vec<Labels>,
+    /// Row after row; NaN where a cell is empty or odd.
+    pub numbers: Vec<f64>,
+    /// Where in `numbers` a cell was no plain number, and what it held.
+    pub odd_places: Vec<usize>,
+    pub odd_texts: Labels,
+    /// The most cells that a row fills, and the first such line.
+    pub widest: (usize, u32),
+    /// The first line at which a quoted cell that holds whole rows ends.
+    pub runaway_quote: Option<u32>,
+    line_count: u32,
+}
+
+struct Records<'a> {
+    reader: Reader<&'a [u8]>,
+    dialect: Dialect,
+    record: ByteRecord,
+}
+
+impl<'a> Records<'a> {
+    fn new(text: &'a [u8], dialect: Dialect) -> Self {
+        let reader = ReaderBuilder::new()
+            .has_headers(false)
+            .flexible(true)
+            .delimiter(dialect.separator)
+            .quoting(dialect.quoting)
+            .terminator(Terminator::Any(b'\n'))
+            .from_reader(text);
+        Self { reader, dialect, record: ByteRecord::new() }
+    }
+
+    /// Moves to the next row that is not blank, and gives the number of cells up to its last text.
+    fn advance(&mut self) -> Result<Option<usize>> {
+        let unreadable = |error: csv::Error| Error::Input(error.to_string());
+        while self.reader.read_byte_record(&mut self.record).map_err(unreadable)? {
+            if self.dialect.separator == b' ' {
+                self.record = self.record.iter().filter(|cell| !cell.is_empty()).collect();
+            }
+            if let Some(last) = (0..self.record.len()).rfind(|&i| !self.cell(i).is_empty()) {
+                return Ok(Some(last + 1));
+            }
+        }
+        Ok(None)
+    }
+
+    fn line(&self) -> u32 {
+        (self.reader.position().line() - 1) as u32
+    }
+
+    /// Without padding, and without the quotes that the CSV reader has not taken for such.
+    #[inline]
+    fn cell(&self, column: usize) -> &[u8] {
+        let raw = self.record.get(column).unwrap_or_default();
+        match raw.trim_ascii() {
+            [b'"', inner @ .., b'"'] if !self.dialect.quoting || raw[0] != b'"' => {
+                inner.trim_ascii()
+            }
+            trimmed => trimmed,
+        }
+    }
+
+    /// A name such as `#1` or `#N/A` can open a row of data too.
+    fn is_comment(&self, filled: usize) -> bool {
+        match self.cell(0) {
+            [b'#', b' ' | b'#', ..] | [b'`', b'`', b'`', ..] => true,
+            [b'#'] => self.dialect.separator == b' ' || filled == 1,
+            [b'#', ..] => filled == 1,
+            _ => false,
+        }
+    }
+
+    /// Whether a cell spans lines and holds as many separators as a row of `width` cells.
+    fn has_runaway_quote(&self, width: usize) -> bool {
+        let separators = |cell| memchr::memchr_iter(self.dialect.separator, cell).count();
+        self.record.iter().any(|cell| cell.contains(&b'\n') && separators(cell) + 1 >= width.max(2))
+    }
+}
+
+/// The first `most` rows that are not blank, comments included.
+pub fn first_rows(text: &[u8], dialect: Dialect, most: usize) -> Result<Vec<Row>> {
+    let (mut records, mut rows) = (Records::new(text, dialect), Vec::new());
+    while rows.len() < most && records.advance()?.is_some() {
+        let cells =
+            (0..records.record.len()).map(|i| String::from_utf8_lossy(records.cell(i)).into());
+        rows.push((records.line(), records.reader.position().byte() as usize, cells.collect()));
+    }
+    Ok(rows)
+}
+
+/// The columns at the positions `texts` as labels, and those at `numbers` as one matrix.
+pub fn split_columns(
+    text: &[u8],
+    dialect: Dialect,
+    texts: &[usize],
+    numbers: &[usize],
+    job: &Job,
+) -> Result<Columns> {
+    job.expect(text.len() as u64);
+    let split = |piece| split_piece(Records::new(piece, dialect), texts, numbers, job);
+    let pieces: Vec<Columns> =
+        pieces(text, dialect).into_par_iter().map(split).collect::<Result<_>>()?;
+    Ok(pieces.into_iter().reduce(Columns::followed_by).unwrap_or_default())
+}
+
+/// One piece for each thread, cut at line ends unless a quote could hold one.
+fn pieces(mut text: &[u8], dialect: Dialect) -> Vec<&[u8]> {
+    if dialect.quoting && memchr::memchr(b'"', text).is_some() {
+        return vec![text];
+    }
+    let size = (text.len() / rayon::current_num_threads()).max(LEAST_BYTES_PER_THREAD);
+    let mut pieces = Vec::new();
+    while let Some(rest) = text.get(size..).and_then(|tail| memchr::memchr(b'\n', tail)) {
+        let (piece, later) = text.split_at(size + rest + 1);
+        pieces.push(piece);
+        text = later;
+    }
+    pieces.push(text);
+    pieces
+}
+
+fn split_piece(
+    mut records: Records,
+    texts: &[usize],
+    numbers: &[usize],
+    job: &Job,
+) -> Result<Columns> {
+    let mut columns = Columns::default();
+    columns.texts.resize_with(texts.len(), Labels::default);
+    let (mut reported, mut previous_line) = (0, 0);
+    while let Some(filled) = records.advance()? {
+        let line = records.line();
+        if line != previous_line + 1 && records.has_runaway_quote(columns.widest.0) {
+            columns.runaway_quote.get_or_insert(previous_line + 1);
+        }
+        previous_line = line;
+        if records.is_comment(filled) {
+            continue;
+        }
+        columns.lines.push(line);
+        if filled > columns.widest.0 {
+            columns.widest = (filled, line);
+        }
+        for (labels, &column) in columns.texts.iter_mut().zip(texts) {
+            labels.push(records.cell(column));
+        }
+        for &column in numbers {
+            columns.push_number(records.cell(column));
+        }
+        if columns.lines.len().is_multiple_of(ROWS_PER_CHECK) {
+            let done = records.reader.position().byte();
+            job.advance(done - std::mem::replace(&mut reported, done))?;
+        }
+    }
+    columns.line_count = records.line();
+    Ok(columns)
+}
+
+impl Columns {
+    fn push_number(&mut self, cell: &[u8]) {
+        let number = plain_number(cell).unwrap_or_else(|| {
+            self.odd_places.push(self.numbers.len());
+            self.odd_texts.push(cell);
+            f64::NAN
+        });
+        self.numbers.push(number);
+    }
+
+    fn followed_by(mut self, later: Self) -> Self {
+        let (lines, places) = (self.line_count, self.numbers.len());
+        self.lines.extend(later.lines.iter().map(|line| line + lines));
+        for (labels, more) in self.texts.iter_mut().zip(later.texts) {
+            labels.append(more);
+        }
+        self.numbers.extend(later.numbers);
+        self.odd_places.extend(later.odd_places.iter().map(|place| place + places));
+        self.odd_texts.append(later.odd_texts);
+        if later.widest.0 > self.widest.0 {
+            self.widest = (later.widest.0, later.widest.1 + lines);
+        }
+        self.line_count += later.line_count;
+        self
+    }
+}
+
+/// A number that reads the same in every locale, which `1.234` does not. Empty is NaN.
+fn plain_number(cell: &[u8]) -> Option<f64> {
+    let digits = |bytes: &[u8]| bytes.iter().all(u8::is_ascii_digit);
+    match cell {
+        [] => Some(f64::NAN),
+        _ if cell.len() <= 15 && digits(cell) => {
+            Some(cell.iter().fold(0, |sum, digit| sum * 10 + i64::from(digit - b'0')) as f64)
+        }
+        [b'1'..=b'9', whole @ .., b'.', a, b, c] if whole.len() < 3 && digits(&[*a, *b, *c]) => {
+            None
+        }
+        _ => str::from_utf8(cell).ok()?.parse().ok(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TABS: Dialect = Dialect { separator: b'\t', quoting: true };
+
+    #[test]
+    fn pieces_join_to_what_one_thread_reads() {
+        let row = |i| format!("run{}\t{}\n\n", i % 7, if i % 1000 == 0 { "NA" } else { "2.5" });
+        let text: String = (0..90_000).map(row).collect();
+        let read = |threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            let work = || split_columns(text.as_bytes(), TABS, &[0], &[1], &Job::default());
+            let columns = pool.install(work).unwrap();
+            (columns.lines, columns.texts[0].codes.clone(), columns.odd_places)
+        };
+        assert_eq!(read(1), read(3));
+        assert_eq!(read(3).0.last(), Some(&179_999));
+    }
+
+    #[test]
+    fn a_quote_that_never_closes_is_reported() {
+        let columns = split_columns(b"a\t1\n\"b\t2\nc\t3\n", TABS, &[0], &[1], &Job::default());
+        assert_eq!(columns.unwrap().runaway_quote, Some(2));
+    }
+}
