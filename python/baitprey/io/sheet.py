@@ -110,6 +110,8 @@ class Sheet:
     def header_row(self, known: Collection[str], least: int = 1) -> int | None:
         """Which row of `head` has the most known names, if it has at least so many."""
         usual = sorted(row.filled for row in self.head)[len(self.head) // 2]
+        # Details of the export, such as "Sample: HeLa", can stand above a table. They are short.
+        usual = 0 if least > 1 else usual
         best, found = least - 1, None
         for at, row in enumerate(self.head):
             if 2 * row.filled > usual:
