@@ -15,6 +15,7 @@ _HOMES = {
     "__version__": "_core",
     "read": "io",
     "read_groups": "io",
+    "read_results": "io",
     "read_saint": "io",
     "draft_design": "io",
     "write": "io",

@@ -1,4 +1,77 @@
+from typing import Any, TypeAlias, TypedDict, final, type_check_only
+
+import numpy as np
+from numpy.typing import NDArray
+
+from baitprey.progress import Job
+from baitprey.scores.pairs.purifications import Purifications
+from baitprey.scores.pairs.sampling import Sampling
+from baitprey.scores.saintexpress import Problem
+from baitprey.study import Cells
+
+_Floats: TypeAlias = NDArray[np.float64]
+_Words: TypeAlias = NDArray[np.uint64]
+_Scores: TypeAlias = tuple[_Floats, _Floats, _Floats]
+_Texts: TypeAlias = tuple[NDArray[np.uint32], list[str]]
+
 __version__: str
 
 def vector_levels() -> list[str]: ...
 def use_vector_level(name: str) -> None: ...
+def fit_saintexpress(
+    problem: Problem, job: Job
+) -> tuple[_Floats, tuple[float, float, float] | None, _Scores, list[tuple[_Scores, _Texts]]]: ...
+def join_values(
+    values: _Floats, ends: NDArray[np.uint64], decimals: int | None, job: Job
+) -> _Texts: ...
+def available_memory() -> int: ...
+
+@final
+class PairEngine:
+    def __new__(
+        cls,
+        study: Purifications,
+        formula: str,
+        parameters: _Floats,
+        sampling: Sampling | None,
+        job: Job,
+    ) -> PairEngine: ...
+    def work(self) -> _Words: ...
+    def most_pairs(self) -> _Words: ...
+    def count_pairs(self, job: Job) -> _Words: ...
+    def rank(self, start: int, stop: int, top: int, job: Job) -> _Words: ...
+    def unpack(self, keys: _Words, with_errors: bool, job: Job) -> list[NDArray[Any]]: ...
+
+def merge_ranked(parts: list[_Words], top: int, job: Job) -> _Words: ...
+def draw_trials(
+    cells: Cells, runs: list[str], proteins: list[str], sampling: Sampling, block: int, job: Job
+) -> _Words: ...
+
+@type_check_only
+class _SplitColumns(TypedDict):
+    lines: NDArray[np.uint32]
+    texts: list[_Texts]
+    numbers: _Floats
+    odd_places: NDArray[np.uintp]
+    odd_texts: _Texts
+    widest: tuple[int, int]
+    runaway_quote: int | None
+
+@final
+class EscapedNames:
+    def __new__(cls, names: list[str], separator: int) -> EscapedNames: ...
+
+def first_rows(
+    text: bytes, separator: int, quoting: bool, most: int
+) -> list[tuple[int, int, list[str]]]: ...
+def split_columns(
+    text: bytes,
+    start: int,
+    separator: int,
+    quoting: bool,
+    texts: list[int],
+    numbers: list[int],
+    watcher: Job,
+) -> _SplitColumns: ...
+def print_rows(columns: list[Any], rows: int, separator: int, watcher: Job) -> list[bytes]: ...
+def saint(observations: Any, settings: Any, watcher: Job) -> list[_Scores]: ...

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import numbers
 import operator
 import warnings
 from types import ModuleType
@@ -32,6 +33,13 @@ def whole_number(name: str, value: Any, *, least: int = 1, most: int = 2**63 - 1
     if number > most:
         raise BaitpreyError(f"{name} must be at most {most:,}, not {number:,}.")
     return number
+
+
+def real_number(name: str, value: Any, *, above: float, most: float) -> float:
+    """Return an option as a float in (above, most], or say what is wrong with it."""
+    if not isinstance(value, numbers.Real) or not above < float(value) <= most:
+        raise BaitpreyError(f"{name} must be above {above:g} and at most {most:g}, not {value!r}.")
+    return float(value)
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import functools
 import importlib
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, ParamSpec, Protocol, cast
@@ -32,7 +32,7 @@ class Pending(Protocol):
 
     def table(self) -> Table: ...
 
-    def batches(self, scratch: Path) -> Iterator[Table]: ...
+    def batches(self, scratch: Path) -> Generator[Table]: ...
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Method:
     def options(self) -> dict[str, inspect.Parameter]:
         return dict(list(inspect.signature(self.function).parameters.items())[1:])
 
-    def unmet_need(self, study: Study) -> str | None:
+    def unmet_need(self, study: Study, options: Mapping[str, Any] | None = None) -> str | None:
         """Why the method is not made for this study, if it is not."""
         runs = study.runs
         if "counts" in self.needs and study.quantity != "counts":
@@ -65,19 +65,23 @@ class Method:
             return "needs control runs, but no run of this study is marked as a control (C)"
         if "lengths" in self.needs and np.isnan(study.proteins.lengths).all():
             return "needs protein lengths, but this study has none"
-        if "baits" in self.needs and len(set(runs.baits[~runs.is_control])) < 2:
+        is_alone = (options or {}).get("background") is None
+        if "baits" in self.needs and is_alone and len(set(runs.baits[~runs.is_control])) < 2:
             return "compares baits with each other, but this study has only one"
         return None
 
-    def start(self, study: Study, /, *args: Any, **options: Any) -> Table | Pending:
+    def check(self, study: Study, options: Mapping[str, Any] | None = None) -> None:
         if not isinstance(study, Study):
             raise BaitpreyError(
                 f"{self.name} takes a Study, not a {type(study).__name__}. "
                 "Make one with baitprey.read, Study.from_long or Study.from_matrix."
             )
-        if reason := self.unmet_need(study):
+        if reason := self.unmet_need(study, options):
             fitting = ", ".join(m.name for m in METHODS.values() if not m.unmet_need(study))
             raise BaitpreyError(f"{self.title} {reason}. Methods that fit it: {fitting}.")
+
+    def start(self, study: Study, /, *args: Any, **options: Any) -> Table | Pending:
+        self.check(study, options)
         return self.function(study, *args, **options)
 
     def table(self, study: Study, /, *args: Any, **options: Any) -> Table:

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from baitprey import _core
 from baitprey.errors import BaitpreyError
+from baitprey.progress import Job
 from baitprey.study import Cells, Study, name_order
-from baitprey.table import Column, Labels, Table
+from baitprey.table import Column, Labels, Table, as_names
+
+Floats: TypeAlias = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Spokes:
     """For each bait, its number of runs."""
     cells: Cells
     """The cells of the test runs."""
+    control_cells: Cells
     pair_of_cell: NDArray[np.intp]
     bait: NDArray[np.uint32]
     prey: NDArray[np.uint32]
@@ -38,7 +43,8 @@ class Spokes:
         baits = Labels.of(study.runs.baits[is_test])
         bait_of_run = np.zeros(len(is_test), np.uint32)
         bait_of_run[is_test] = baits.codes
-        cells = cells[is_test[cells.run]]
+        in_test = is_test[cells.run]
+        cells, control_cells = cells[in_test], cells[~in_test]
         keys = bait_of_run[cells.run].astype(np.int64) << 32 | cells.protein
         keys, pair_of_cell = np.unique(keys, return_inverse=True)
         is_bait = np.zeros(len(keys), bool)
@@ -48,6 +54,7 @@ class Spokes:
             Labels(bait_of_run, baits.names),
             np.bincount(baits.codes),
             cells,
+            control_cells,
             pair_of_cell,
             (keys >> 32).astype(np.uint32),
             keys.astype(np.uint32),
@@ -61,6 +68,31 @@ class Spokes:
         """For each pair, the sum over its cells."""
         return np.bincount(self.pair_of_cell, per_cell, len(self)).astype(np.float64, copy=False)
 
+    def replicate_values(self, run_order: NDArray[np.intp] | None = None) -> Floats:
+        """The values of all replicates, 0 where absent, pair after pair."""
+        runs = np.arange(len(self.study.runs)) if run_order is None else run_order
+        runs = runs[~self.study.runs.is_control[runs]]
+        runs = runs[np.argsort(self.bait_of_run.codes[runs], kind="stable")]
+        first_run = np.cumsum(self.replicates) - self.replicates
+        place = np.zeros(len(self.study.runs), np.intp)
+        place[runs] = np.arange(len(runs)) - np.repeat(first_run, self.replicates)
+        widths = self.replicates[self.bait]
+        first_value = np.cumsum(widths) - widths
+        values = np.zeros(widths.sum())
+        values[first_value[self.pair_of_cell] + place[self.cells.run]] = self.cells.value
+        return values
+
+    def control_values(self, run_order: NDArray[np.intp] | None = None) -> Floats:
+        """Proteins × controls, 0 where absent."""
+        runs = np.arange(len(self.study.runs)) if run_order is None else run_order
+        runs = runs[self.study.runs.is_control[runs]]
+        place = np.zeros(len(self.study.runs), np.intp)
+        place[runs] = np.arange(len(runs))
+        values = np.zeros((len(self.study.proteins), len(runs)))
+        cells = self.control_cells
+        values[cells.protein, place[cells.run]] = cells.value
+        return values
+
     def table(self, **scores: Column) -> Table:
         """``Bait, Prey, PreyGene``, the given columns, and ``IsBait``."""
         proteins = self.study.proteins
@@ -73,6 +105,15 @@ class Spokes:
                 "IsBait": self.is_bait,
             }
         )
+
+
+def joined_values(
+    values: Floats, widths: NDArray[Any] | None, job: Job, decimals: int | None = None
+) -> Labels:
+    """Lists such as ``3|0|5``: the rows of a matrix, or consecutive values of the given widths."""
+    ends = np.cumsum(np.full(*values.shape) if widths is None else widths, dtype=np.uint64)
+    codes, names = _core.join_values(values.ravel(), ends, decimals, job)
+    return Labels(codes, as_names(names))
 
 
 def by_control_group(study: Study, score: Callable[[Study], Table]) -> Table:

@@ -1,7 +1,87 @@
-//! Bindings of `baitprey_core::saintexpress`.
+//! Bindings of `baitprey_core::saintexpress`, and of the list columns of its table.
 
+use baitprey_core::lists::{self, Texts};
+use baitprey_core::saintexpress::{self, Data, Neighbours, Options, Scores};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
-pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-    Ok(())
+type Floats<'py> = Bound<'py, PyArray1<f64>>;
+type PyScores<'py> = (Floats<'py>, Floats<'py>, Floats<'py>);
+type PyTexts<'py> = (Bound<'py, PyArray1<u32>>, Vec<String>);
+type PyFit<'py> =
+    (Floats<'py>, Option<(f64, f64, f64)>, PyScores<'py>, Vec<(PyScores<'py>, PyTexts<'py>)>);
+
+/// A `baitprey.scores.saintexpress.Problem`.
+#[derive(FromPyObject)]
+struct Problem<'py> {
+    replicates: PyReadonlyArray1<'py, u32>,
+    bait: PyReadonlyArray1<'py, u32>,
+    prey: PyReadonlyArray1<'py, u32>,
+    is_bait: PyReadonlyArray1<'py, bool>,
+    values: PyReadonlyArray1<'py, f64>,
+    controls: PyReadonlyArray2<'py, f64>,
+    priors: Bound<'py, PyDict>,
+    prey_ids: Vec<String>,
+    intensities: bool,
+    top_controls: usize,
+    best_replicates: usize,
+    fold: f64,
+    classic: bool,
+}
+
+fn scores(py: Python<'_>, scores: Scores) -> PyScores<'_> {
+    let Scores { mean_probability: mean, best_probability: best, lowest_log_odds: lowest } = scores;
+    (mean.into_pyarray(py), best.into_pyarray(py), lowest.into_pyarray(py))
+}
+
+fn texts(py: Python<'_>, texts: Texts) -> PyTexts<'_> {
+    (texts.codes.into_pyarray(py), texts.names)
+}
+
+#[pyfunction]
+fn fit_saintexpress<'py>(problem: Problem<'py>, job: &Bound<'py, PyAny>) -> PyResult<PyFit<'py>> {
+    let Problem { intensities, top_controls, best_replicates, fold, classic, .. } = problem;
+    let options = Options { intensities, top_controls, best_replicates, fold, classic };
+    let data = Data {
+        replicates: problem.replicates.as_slice()?,
+        bait: problem.bait.as_slice()?,
+        prey: problem.prey.as_slice()?,
+        is_bait: problem.is_bait.as_slice()?,
+        values: problem.values.as_slice()?,
+        controls: problem.controls.as_slice()?,
+        preys: problem.controls.shape()[0],
+    };
+    let mut priors = Vec::new();
+    for memberships in problem.priors.values() {
+        let (group, prey): (PyReadonlyArray1<u32>, PyReadonlyArray1<u32>) =
+            memberships.extract()?;
+        priors.push(Neighbours::new(group.as_slice()?, prey.as_slice()?, data.preys));
+    }
+    let ids = &problem.prey_ids;
+    let fit = crate::job::run(job, |job| saintexpress::fit(data, &priors, ids, options, job))?;
+    let py = job.py();
+    Ok((
+        fit.background.into_pyarray(py),
+        fit.scale.map(|scale| (scale.mean, scale.sd, scale.missing)),
+        scores(py, fit.plain),
+        fit.with_priors.into_iter().map(|fit| (scores(py, fit.0), texts(py, fit.1))).collect(),
+    ))
+}
+
+#[pyfunction]
+fn join_values<'py>(
+    values: PyReadonlyArray1<'py, f64>,
+    ends: PyReadonlyArray1<'py, u64>,
+    decimals: Option<usize>,
+    job: &Bound<'py, PyAny>,
+) -> PyResult<PyTexts<'py>> {
+    let (values, ends) = (values.as_slice()?, ends.as_slice()?);
+    let joined = crate::job::run(job, |job| lists::join_values(values, ends, decimals, job))?;
+    Ok(texts(job.py(), joined))
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(fit_saintexpress, module)?)?;
+    module.add_function(wrap_pyfunction!(join_values, module)?)
 }

@@ -2,6 +2,7 @@
 
 mod error;
 mod job;
+pub mod lists;
 pub mod matrix;
 pub mod random;
 pub mod saint;

@@ -66,6 +66,10 @@ impl<T> Rows<T> {
         &self.items
     }
 
+    pub fn items_mut(&mut self) -> &mut [T] {
+        &mut self.items
+    }
+
     pub fn rows(&self) -> impl Iterator<Item = &[T]> + Clone {
         (0..self.count()).map(|row| &self[row])
     }

@@ -12,6 +12,12 @@ const ROUNDER: f32 = 12_582_912.0;
 const MANTISSA_BITS: u32 = 23;
 const EXPONENT_BIAS: u32 = 127;
 
+/// The library's own `from_bits` is not always inlined, which would cost the instruction set.
+#[inline(always)]
+fn from_bits<S: Simd, V: SimdFloat<S>>(bits: V::Bits) -> V {
+    bits.bitcast()
+}
+
 #[inline(always)]
 fn polynomial<S: Simd, V: SimdFloat<S, Element = f32>>(x: V, highest_first: &[f32]) -> V {
     let mut sum = V::splat(x.token(), highest_first[0]);
@@ -32,7 +38,7 @@ fn exp_parts<S: Simd, V: SimdFloat<S, Element = f32>>(x: V) -> (V, V) {
     let rounded = x.mul_add(LOG2_E, ROUNDER + EXPONENT_BIAS as f32);
     let n = rounded - (ROUNDER + EXPONENT_BIAS as f32);
     let r = n.mul_add(-LN_2_LOW, n.mul_add(-LN_2_HIGH, x));
-    let power = V::from_bits(rounded.to_bits() << MANTISSA_BITS);
+    let power = from_bits::<S, V>(rounded.bitcast::<V::Bits>() << MANTISSA_BITS);
     (power, polynomial(r, &TERMS).mul_add(r * r, r))
 }
 
@@ -63,10 +69,11 @@ pub fn ln<S: Simd, V: SimdFloat<S, Element = f32>>(x: V) -> V {
         -0.500_003_2,
     ];
     // x = 2ⁿ(1 + f), with 1 + f between √½ and √2.
-    let shifted = x.to_bits() + (1f32.to_bits() - FRAC_1_SQRT_2.to_bits());
-    let biased = V::from_bits((shifted >> MANTISSA_BITS) | ROUNDER.to_bits());
+    let shifted = x.bitcast::<V::Bits>() + (1f32.to_bits() - FRAC_1_SQRT_2.to_bits());
+    let biased = from_bits::<S, V>((shifted >> MANTISSA_BITS) | ROUNDER.to_bits());
     let n = biased - (ROUNDER + EXPONENT_BIAS as f32);
-    let f = V::from_bits((shifted & ((1 << MANTISSA_BITS) - 1)) + FRAC_1_SQRT_2.to_bits()) - 1.0;
+    let f =
+        from_bits::<S, V>((shifted & ((1 << MANTISSA_BITS) - 1)) + FRAC_1_SQRT_2.to_bits()) - 1.0;
     n.mul_add(LN_2, polynomial(f, &TERMS).mul_add(f * f, f))
 }
 

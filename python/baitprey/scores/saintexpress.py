@@ -1,0 +1,262 @@
+"""SAINTexpress (Teo et al., J Proteomics 100:37, 2014): the probability that a prey is enriched.
+
+The model is in the core. This module arranges its input and makes the table that users know.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from baitprey import _core
+from baitprey.errors import BaitpreyError, real_number, warn, whole_number
+from baitprey.io import read_groups
+from baitprey.methods import method
+from baitprey.progress import Job
+from baitprey.scores.spokes import (
+    Floats,
+    Spokes,
+    bayesian_fdr,
+    best_first,
+    by_control_group,
+    joined_values,
+)
+from baitprey.study import Cells, Study
+from baitprey.table import Column, Labels, Table, as_names
+
+DEFAULT_LIMIT = 100
+DEFAULT_FOLD = 5.0
+
+_COUNT_NAMES = ("Spec", "SpecSum", "AvgSpec", "ctrlCounts", "logOddsScore")
+_INTENSITY_NAMES = ("Intensity", "IntensitySum", "AvgIntensity", "ctrlIntensity", "OddsScore")
+
+
+@dataclass(frozen=True)
+class Settings:
+    top_controls: int
+    best_replicates: int
+    fold: float
+    classic: bool
+    priors: dict[str, tuple[NDArray[np.uint32], NDArray[np.uint32]]]
+    """For each prior's name, its memberships: groups and preys."""
+
+
+@dataclass(frozen=True)
+class Problem(Settings):
+    """What the core fits; the fields are those of its `Data`."""
+
+    intensities: bool
+    replicates: NDArray[np.uint32]
+    bait: NDArray[np.uint32]
+    prey: NDArray[np.uint32]
+    is_bait: NDArray[np.bool_]
+    values: Floats
+    controls: Floats
+    prey_ids: list[str]
+
+
+@method
+def saintexpress(
+    study: Study,
+    *,
+    top_controls: int = DEFAULT_LIMIT,
+    best_replicates: int = DEFAULT_LIMIT,
+    prior: Any = None,
+    max_group_size: int | None = None,
+    fold: float = DEFAULT_FOLD,
+    classic: bool = False,
+    threads: int | None = None,
+) -> Table:
+    """Score each bait–prey pair against the controls, from counts or intensities.
+
+    Args:
+        top_controls: L, how many of a prey's largest control values describe its background.
+        best_replicates: R, how many of a pair's best replicates are averaged.
+        prior: Known interactions or complexes: a file, a table, a mapping, or a list of these.
+        max_group_size: Leave out the prior's groups that have more members (GO terms: 20).
+        fold: The factor between the means of a true and a false interaction.
+        classic: Give the numbers, rows and columns of SAINTexpress 3.6, with its quirks.
+        threads: How many threads to use; all by default.
+    """
+    top_controls = whole_number("top_controls (L)", top_controls)
+    best_replicates = whole_number("best_replicates (R)", best_replicates)
+    fold = real_number("fold", fold, above=1, most=1e6)
+    if classic and fold != DEFAULT_FOLD:
+        raise BaitpreyError("Classic mode has a fixed fold of 5. Leave out one of the two options.")
+    controls = int(study.runs.is_control.sum())
+    if classic and study.quantity == "intensities":
+        if top_controls < controls:
+            warn("L is ignored for intensities in classic mode, as in SAINTexpress 3.6.")
+        top_controls = controls
+
+    ordered = study if classic else study.in_name_order
+    priors, notes = _match_priors(prior, max_group_size, ordered)
+    settings = Settings(top_controls, best_replicates, fold, classic, priors)
+    place_in_design = {name: place for place, name in enumerate(study.runs.names)}
+    with Job("SAINTexpress", threads) as job:
+        table = by_control_group(ordered, lambda part: _score(part, settings, place_in_design, job))
+    table = table.with_columns(BFDR=bayesian_fdr(table.numbers("AvgP"), inclusive=not classic))
+
+    replicates = np.bincount(Labels.of(study.runs.baits[~study.runs.is_control]).codes).max()
+    notes.insert(
+        0,
+        f"SAINTexpress used L = {min(top_controls, controls)} of {controls} controls and "
+        f"R = {min(best_replicates, replicates)} of at most {replicates} replicates.",
+    )
+    table = replace(table, notes=tuple(notes))
+    if not classic:
+        return best_first(table, "SaintScore", "FoldChange")
+    floats = (name for name, column in table.columns.items() if _is_float(column))
+    return replace(table, decimals=dict.fromkeys(floats, 2 if study.quantity == "counts" else 3))
+
+
+def _is_float(column: Column) -> bool:
+    return not isinstance(column, Labels) and column.dtype.kind == "f"
+
+
+def _match_priors(
+    prior: Any, max_size: int | None, study: Study
+) -> tuple[dict[str, Any], list[str]]:
+    if max_size is not None:
+        max_size = whole_number("max_group_size", max_size, least=2)
+    sources = prior if isinstance(prior, list | tuple) else [] if prior is None else [prior]
+    priors: dict[str, Any] = {}
+    notes = []
+    for number, source in enumerate(sources, 1):
+        groups = read_groups(source, max_size=max_size)
+        group, prey, note = groups.match(study.proteins)
+        priors[f"{groups.name}_{number}" if groups.name in priors else groups.name] = group, prey
+        notes.append(note)
+    return priors, notes
+
+
+def _score(study: Study, settings: Settings, place_in_design: dict[str, int], job: Job) -> Table:
+    """One control group's table, with BFDR still to be filled in."""
+    counts, classic = study.quantity == "counts", settings.classic
+    cells = study.listed if classic else study.cells
+    if counts:
+        cells = Cells(cells.run, cells.protein, np.floor(cells.value))
+    spokes = Spokes.of(study, cells)
+    is_bait = _named_as_bait(spokes) if classic else spokes.is_bait
+    problem = Problem(
+        **vars(settings),
+        intensities=not counts,
+        replicates=spokes.replicates.astype(np.uint32),
+        bait=spokes.bait,
+        prey=spokes.prey,
+        is_bait=is_bait,
+        values=spokes.replicate_values(),
+        controls=spokes.control_values(),
+        prey_ids=study.proteins.ids.tolist() if settings.priors else [],
+    )
+    background, scale, plain, with_priors = _core.fit_saintexpress(problem, job)
+
+    design = np.argsort([place_in_design[name] for name in study.runs.names])
+    values, controls = spokes.replicate_values(design), spokes.control_values(design)
+    replicates = spokes.replicates[spokes.bait]
+    if classic:
+        values[np.repeat(is_bait, replicates)] = 0
+    summed, decimals = problem.values if not classic else values, None
+    if scale is not None:
+        units = _Units(*scale, classic)
+        values, controls = units.shown(values), units.shown(controls)
+        summed = np.nan_to_num(
+            units.shown(summed), nan=units.of_standard(np.float64(units.missing))
+        )
+        background, decimals = units.of_standard(background), 3 if classic else None
+    total = np.add.reduceat(summed, np.cumsum(replicates) - replicates) if len(spokes) else summed
+
+    listed, sum_, mean, in_controls, odds = _COUNT_NAMES if counts else _INTENSITY_NAMES
+    topology = _Topology.of(plain, dict(zip(settings.priors, with_priors, strict=True)))
+    table = spokes.table(
+        **{
+            listed: joined_values(values, replicates, job, decimals),
+            sum_: total.astype(np.int64) if counts else total,
+            mean: total / replicates,
+            "NumReplicates": replicates,
+            in_controls: joined_values(controls, None, job, decimals)[spokes.prey],
+            "AvgP": plain[0],
+            "MaxP": plain[1],
+            "TopoAvgP": topology.mean,
+            "TopoMaxP": topology.best,
+            "SaintScore": np.maximum(plain[0], topology.mean),
+            odds: topology.log_odds,
+            "FoldChange": total / replicates / background[spokes.prey],
+            "BFDR": plain[0],
+            "boosted_by": topology.boosted_by,
+            **topology.by_prior,
+        }
+    )
+    return _as_released(table, spokes) if classic else table
+
+
+def _named_as_bait(spokes: Spokes) -> NDArray[np.bool_]:
+    """The release's rule: the prey's gene is exactly the bait's name."""
+    number = {name: bait for bait, name in enumerate(spokes.bait_of_run.names)}
+    bait_of_gene = np.array([number.get(gene, -1) for gene in spokes.study.proteins.genes])
+    return np.equal(bait_of_gene[spokes.prey], spokes.bait)  # type: ignore[no-any-return]
+
+
+def _as_released(table: Table, spokes: Spokes) -> Table:
+    """The release's columns only, and its rows in order of first appearance."""
+    first_cell = np.full(len(spokes), len(spokes.pair_of_cell))
+    np.minimum.at(first_cell, spokes.pair_of_cell, np.arange(len(spokes.pair_of_cell)))
+    columns = {name: column for name, column in table.columns.items() if name != "IsBait"}
+    return Table(columns).take(np.argsort(first_cell))
+
+
+@dataclass(frozen=True)
+class _Units:
+    """How intensities are shown: as measured, or as the release's e^x of the standardised log."""
+
+    mean: float
+    sd: float
+    missing: float
+    classic: bool
+
+    def of_standard(self, x: Any) -> Any:
+        return np.exp(x if self.classic else x * self.sd + self.mean)
+
+    def shown(self, values: Floats) -> Floats:
+        """NaN where missing."""
+        values = np.where(values > 0, values, np.nan)
+        return np.exp((np.log(values) - self.mean) / self.sd) if self.classic else values
+
+
+@dataclass(frozen=True)
+class _Topology:
+    """The columns that depend on the prior. Among several priors, each row takes its best."""
+
+    mean: Floats
+    best: Floats
+    log_odds: Floats
+    boosted_by: Labels
+    by_prior: dict[str, Column]
+
+    @classmethod
+    def of(cls, plain: Sequence[Floats], fits: dict[str, Any]) -> _Topology:
+        rows = len(plain[0])
+        if not fits:
+            mean, best, log_odds = plain
+            return cls(mean, best, log_odds, Labels(np.zeros(rows, np.uint32), as_names([""])), {})
+        by_prior: dict[str, Column] = {}
+        tables = []
+        for name, ((mean, best, log_odds), (codes, names)) in fits.items():
+            columns: dict[str, Column] = {
+                "TopoAvgP": mean,
+                "TopoMaxP": best,
+                "boosted_by": Labels(codes, as_names(names)),
+            }
+            tables.append(Table({**columns, "odds": log_odds}))
+            if len(fits) > 1:
+                by_prior |= {f"{column}_{name}": cells for column, cells in columns.items()}
+        chosen = Table.concatenate(tables)
+        if len(fits) > 1:
+            winner = chosen.numbers("TopoAvgP").reshape(len(fits), rows).argmax(axis=0)
+            chosen = chosen.take(winner * rows + np.arange(rows))
+        mean, best, log_odds = map(chosen.numbers, ("TopoAvgP", "TopoMaxP", "odds"))
+        return cls(mean, best, log_odds, chosen.labels("boosted_by"), by_prior)
