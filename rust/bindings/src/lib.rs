@@ -46,11 +46,22 @@ fn use_vector_level(name: &str) -> PyResult<()> {
     vector::use_level(name).map_err(to_python)
 }
 
+/// The bytes of memory that this process could still take, within its container's limit.
+#[pyfunction]
+fn available_memory() -> u64 {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    let contained =
+        system.cgroup_limits().map(|group| group.total_memory.saturating_sub(group.rss));
+    system.available_memory().min(contained.unwrap_or(u64::MAX))
+}
+
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(vector_levels, module)?)?;
     module.add_function(wrap_pyfunction!(use_vector_level, module)?)?;
+    module.add_function(wrap_pyfunction!(available_memory, module)?)?;
     matrix::register(module)?;
     saint::register(module)?;
     saintexpress::register(module)?;

@@ -1,1 +1,86 @@
-//! The matrix module.
+//! Matrix scores: any two proteins, scored by how they co-purify.
+//!
+//! One engine (`engine`) walks the co-occurrences, one protein's row at a time. A score of presence
+//! and absence supplies its margins and its formula (`ensemble::Formula`), written once for both
+//! kinds of `trials`: one in double precision, or 128 sampled ones in vector lanes.
+
+mod detections;
+mod draws;
+mod engine;
+mod ensemble;
+mod hart;
+mod hgscore;
+mod hypergeometric;
+mod layout;
+mod pe;
+pub mod ranking;
+mod real;
+mod sai;
+mod trials;
+
+pub use draws::Sampling;
+pub use engine::Engine;
+
+use crate::sparse::Cells;
+use crate::{Job, Result};
+use ensemble::{Ensemble, Formula};
+use layout::Layout;
+use trials::{Exact, Sampled};
+
+/// The test runs of a study. Cells are sorted by run, and every bait is one of the proteins.
+#[derive(Clone, Copy)]
+pub struct Purifications<'a> {
+    pub cells: Cells<'a>,
+    pub bait_of_run: &'a [u32],
+    pub proteins: usize,
+}
+
+#[derive(Clone, Copy)]
+pub enum Score<'a> {
+    Hart,
+    Pe { r: f64, pseudocounts: f64 },
+    Sai,
+    HgScore { lengths: &'a [f64] },
+}
+
+/// Prepares a score: its mean over sampled trials, or without `sampling` its plain value.
+pub fn prepare(
+    study: Purifications,
+    score: Score,
+    sampling: Option<&Sampling>,
+    job: &Job,
+) -> Result<Engine> {
+    let layout = Layout::new(study);
+    job.check()?;
+    match score {
+        Score::Hart => of_presence(layout, study, hart::Hart, sampling, job),
+        Score::Pe { r, pseudocounts } => {
+            of_presence(layout, study, pe::Pe::new(r, pseudocounts), sampling, job)
+        }
+        Score::Sai => {
+            of_presence(layout, study, sai::Sai { floored: sampling.is_some() }, sampling, job)
+        }
+        Score::HgScore { lengths } => {
+            let score = hgscore::prepare(&layout, study, lengths);
+            Ok(Engine::new(layout, score))
+        }
+    }
+}
+
+fn of_presence<F: Formula>(
+    layout: Layout,
+    study: Purifications,
+    formula: F,
+    sampling: Option<&Sampling>,
+    job: &Job,
+) -> Result<Engine> {
+    let Some(sampling) = sampling else {
+        let all_present = vec![1.0; study.cells.value.len()];
+        let score = Ensemble::<Exact, F>::new(&layout, formula, 1, |_| Ok(all_present.clone()))?;
+        return Ok(Engine::new(layout, score));
+    };
+    let draw = |block| Ok(layout.arrange(&sampling.draw(study.cells, block, job)?));
+    let mut score = Ensemble::<Sampled, F>::new(&layout, formula, sampling.trials, draw)?;
+    score.with_errors = sampling.with_errors;
+    Ok(Engine::new(layout, score))
+}

@@ -1,0 +1,53 @@
+"""Purification enrichment (Collins et al., Mol Cell Proteomics 6:439, 2007), sampled."""
+
+from __future__ import annotations
+
+from concurrent.futures import Executor
+
+from baitprey.errors import real_number
+from baitprey.methods import method
+from baitprey.scores.pairs.ranking import PairRanking
+from baitprey.scores.pairs.sampling import DEFAULT_P, DEFAULT_TRIALS, Sampling
+from baitprey.study import Study
+
+
+@method
+def pe(
+    study: Study,
+    *,
+    p: float = DEFAULT_P,
+    trials: int = DEFAULT_TRIALS,
+    seed: int = 0,
+    r: float = 0.3,
+    pseudocounts: float = 10.0,
+    standard_error: bool = False,
+    top: int | None = None,
+    threads: int | None = None,
+    executor: Executor | None = None,
+) -> PairRanking:
+    """Score protein pairs by the evidence, for and against, of every purification.
+
+    Args:
+        p: The chance that one spectrum is real; 1 gives the plain binary score.
+        trials: How many binary studies are sampled from the counts.
+        seed: The seed of the random draws.
+        r: The chance that a true interaction survives a purification and is seen.
+        pseudocounts: Detections added to every prey, so that rare ones are not overrated.
+        standard_error: Add each score's standard error over the trials.
+        top: Keep only so many of the best pairs.
+        threads: How many threads to use; all by default.
+        executor: A `concurrent.futures` executor or Dask client to spread the work over.
+    """
+    r = real_number("r", r, above=0, most=0.999999)
+    if pseudocounts != 0:
+        pseudocounts = real_number("pseudocounts", pseudocounts, above=0, most=1e6)
+    sampling = Sampling.of(p, trials, seed, standard_error)
+    return PairRanking.of(
+        "PE",
+        study,
+        (r, pseudocounts),
+        sampling=sampling,
+        top=top,
+        threads=threads,
+        executor=executor,
+    )

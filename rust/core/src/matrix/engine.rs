@@ -1,0 +1,146 @@
+//! The one walk over protein pairs. Rows are independent, so any range of them can be scored on any
+//! thread or machine with the same result.
+
+use std::ops::Range;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use fearless_simd::{Simd, dispatch};
+
+use super::layout::{Layout, Row};
+use super::ranking::{Estimate, Key, Precision, Ranking};
+use crate::{Job, Result, vector};
+
+/// What scoring a pair costs, in co-occurrences. It only makes progress even.
+const PAIR_COST: usize = 16;
+
+pub trait RowScore: Send + Sync + 'static {
+    /// Working space of one thread.
+    type Scratch: Default;
+    const PRECISION: Precision;
+
+    /// Fills in one estimate for each of the row's partners; they start at 0.
+    fn score_row<S: Simd>(
+        &self,
+        simd: S,
+        walk: Walk,
+        scratch: &mut Self::Scratch,
+        estimates: &mut [Estimate],
+    ) -> Result<()>;
+}
+
+#[derive(Clone, Copy)]
+pub struct Walk<'a> {
+    pub layout: &'a Layout,
+    pub row: &'a Row,
+    pub job: &'a Job,
+}
+
+type Receiver<'a> = &'a (dyn Fn(&Row, &[Estimate]) + Sync);
+
+/// A `RowScore` whose type is forgotten.
+trait AnyScore: Send + Sync {
+    fn precision(&self) -> Precision;
+    fn walk(&self, layout: &Layout, rows: Range<usize>, job: &Job, to: Receiver) -> Result<()>;
+}
+
+impl<R: RowScore> AnyScore for R {
+    fn precision(&self) -> Precision {
+        R::PRECISION
+    }
+
+    fn walk(&self, layout: &Layout, rows: Range<usize>, job: &Job, to: Receiver) -> Result<()> {
+        job.expect(rows.clone().map(|protein| work(layout, protein)).sum());
+        let (level, next) = (vector::level(), AtomicUsize::new(rows.start));
+        let results = rayon::broadcast(|_| {
+            let (mut row, mut scratch) = (Row::new(layout), R::Scratch::default());
+            let mut estimates = Vec::new();
+            loop {
+                let protein = next.fetch_add(1, Relaxed);
+                if protein >= rows.end {
+                    return Ok(());
+                }
+                dispatch!(level, simd => row.find(simd, layout, protein));
+                estimates.clear();
+                estimates.resize(row.partners.len(), Estimate::default());
+                let walk = Walk { layout, row: &row, job };
+                dispatch!(level, simd => self.score_row(simd, walk, &mut scratch, &mut estimates))?;
+                to(&row, &estimates);
+                job.advance(work(layout, protein))?;
+            }
+        });
+        results.into_iter().collect()
+    }
+}
+
+fn most_pairs(layout: &Layout, protein: usize) -> usize {
+    layout.meetings(protein).min(protein)
+}
+
+fn work(layout: &Layout, protein: usize) -> u64 {
+    (layout.meetings(protein) + PAIR_COST * most_pairs(layout, protein)) as u64
+}
+
+/// Scores nothing, for counting pairs.
+struct Unscored;
+
+impl RowScore for Unscored {
+    type Scratch = ();
+    const PRECISION: Precision = Precision::Double;
+
+    fn score_row<S: Simd>(&self, _: S, _: Walk, (): &mut (), _: &mut [Estimate]) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// A score that is ready to be computed. There is a row for each protein, and each pair is in one.
+pub struct Engine {
+    layout: Layout,
+    score: Box<dyn AnyScore>,
+}
+
+impl Engine {
+    pub(super) fn new(layout: Layout, score: impl RowScore) -> Self {
+        Self { layout, score: Box::new(score) }
+    }
+
+    pub fn precision(&self) -> Precision {
+        self.score.precision()
+    }
+
+    fn rows(&self) -> Range<usize> {
+        0..self.layout.proteins.count()
+    }
+
+    /// For each row, roughly how long it takes.
+    pub fn work(&self) -> Vec<u64> {
+        self.rows().map(|protein| work(&self.layout, protein)).collect()
+    }
+
+    /// For each row, a bound on its pairs that needs no walk.
+    pub fn most_pairs(&self) -> Vec<u64> {
+        self.rows().map(|protein| most_pairs(&self.layout, protein) as u64).collect()
+    }
+
+    /// For each row, its pairs.
+    pub fn count_pairs(&self, job: &Job) -> Result<Vec<u64>> {
+        let counts = Mutex::new(vec![0; self.rows().len()]);
+        Unscored.walk(&self.layout, self.rows(), job, &|row, _| {
+            counts.lock().unwrap()[row.protein] = row.partners.len() as u64;
+        })?;
+        Ok(counts.into_inner().unwrap())
+    }
+
+    /// The best `top` pairs of some rows, best first.
+    pub fn rank(&self, rows: Range<usize>, top: usize, job: &Job) -> Result<Vec<Key>> {
+        let (ranking, precision) = (Mutex::new(Ranking::new(top)), self.precision());
+        let given = &self.layout.given_protein;
+        self.score.walk(&self.layout, rows, job, &|row, estimates| {
+            let key = |(&partner, &estimate): (&u32, &Estimate)| {
+                precision.pack(given[row.protein], given[partner as usize], estimate)
+            };
+            ranking.lock().unwrap().extend(row.partners.iter().zip(estimates).map(key));
+        })?;
+        ranking.into_inner().unwrap().finish(job)
+    }
+}

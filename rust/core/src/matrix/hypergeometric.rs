@@ -1,0 +1,106 @@
+//! The upper tail of the hypergeometric distribution, in logarithms.
+//!
+//! Differences of log factorials would cancel to nothing in single precision. So the probability of
+//! one 2 × 2 table is written, after Loader (2000), in terms of how far each cell x is from its
+//! expectation E: ln P = w(a) + w(b) − Σ [(x + ½) ln(x/E) + c(x)], with c the remainder of
+//! Stirling's formula. The tail is then summed outwards from there, on whichever side is shorter.
+
+use std::f64::consts::TAU;
+
+use super::real::Real;
+
+/// One margin of the table, with its term w.
+#[derive(Clone, Copy)]
+pub struct Side<R> {
+    pub count: R,
+    pub log_weight: R,
+}
+
+impl<R: Real> Side<R> {
+    #[inline(always)]
+    pub fn new(count: R, total: R) -> Self {
+        let rest = total - count;
+        let shared = total.ln() * 1.5 - total.stirling_remainder() - TAU.ln() / 2.0;
+        let remainders = count.stirling_remainder() + rest.stirling_remainder();
+        Self { count, log_weight: remainders + (shared - (count * rest).ln()) * 0.5 }
+    }
+}
+
+/// (x + ½) ln(x/E) + c(x), given x − E.
+#[inline(always)]
+fn cell_term<R: Real>(x: R, expected: R, excess: R) -> R {
+    // Stirling's ½ ln 2πx must vanish for an empty cell, as it does for x = 1/2π.
+    let excess = R::choose(x.above(0.0), excess, excess + 1.0 / TAU);
+    let log_ratio = (excess / expected).at_least(R::NEGLIGIBLE - 1.0).ln_1p();
+    (x + 0.5).times_plus(log_ratio, x.stirling_remainder())
+}
+
+/// −ln P(K ≥ k), for `b` draws from `total` of which `a` are marked.
+#[inline(always)]
+pub fn surprise<R: Real>(k: R, a: Side<R>, b: Side<R>, total: R) -> R {
+    let neither = total - a.count - b.count + k;
+    // K cannot be smaller than a k that leaves either of these cells empty.
+    let could_be_less = k.above(0.0) & neither.above(0.0);
+    if !R::any(could_be_less) {
+        return k.constant(0.0);
+    }
+    let expected = a.count * b.count / total;
+    let is_high = k.exceeds(expected);
+    let back = R::choose(is_high, k.constant(0.0), k.constant(1.0));
+    let (both, neither) = (k - back, neither - back);
+    let (only_a, only_b, excess) = (a.count - both, b.count - both, both - expected);
+    let log_first = a.log_weight + b.log_weight
+        - (cell_term(both, expected, excess) + cell_term(neither, neither - excess, excess))
+        - (cell_term(only_a, only_a + excess, -excess)
+            + cell_term(only_b, only_b + excess, -excess));
+
+    let falling = [R::choose(is_high, only_a, both), R::choose(is_high, only_b, neither)];
+    let rising = [R::choose(is_high, both, only_a), R::choose(is_high, neither, only_b)];
+    let log_tail = log_first + relative_tail(falling, rising, could_be_less).ln();
+    let mut log_p = log_tail;
+    if R::any(could_be_less & back.above(0.0)) {
+        log_p = R::choose(is_high, log_tail, (-log_tail.exp()).ln_1p());
+    }
+    (-log_p).at_least(0.0).or_zero(could_be_less)
+}
+
+/// The tail's probability over that of its first table. Each further table has one less in the
+/// `falling` cells and one more in the `rising` ones.
+#[inline(always)]
+fn relative_tail<R: Real>([mut p, mut q]: [R; 2], [mut r, mut s]: [R; 2], wanted: R::Truth) -> R {
+    let mut sum = p.constant(1.0);
+    let mut term = sum.or_zero(wanted);
+    loop {
+        for _ in 0..2 {
+            (r, s) = (r + 1.0, s + 1.0);
+            term = term * (p * q / (r * s));
+            sum = sum + term;
+            (p, q) = (p - 1.0, q - 1.0);
+        }
+        let matters = term.exceeds(sum * R::NEGLIGIBLE);
+        if !R::any(matters) {
+            return sum;
+        }
+        // Otherwise finished lanes would shrink into subnormal numbers, which are slow.
+        term = term.or_zero(matters);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn exact(k: f64, a: f64, b: f64, total: f64) -> f64 {
+        surprise(k, Side::new(a, total), Side::new(b, total), total)
+    }
+
+    #[test]
+    fn gives_the_textbook_tails() {
+        // Of the 70 ways to pick 4 of Fisher's 8 cups, 17 have at least 3 right and 53 at least 2.
+        assert!((exact(4.0, 4.0, 4.0, 8.0) - 70f64.ln()).abs() < 1e-13);
+        assert!((exact(3.0, 4.0, 4.0, 8.0) - (70f64 / 17.0).ln()).abs() < 1e-13);
+        assert!((exact(2.0, 4.0, 4.0, 8.0) - (70f64 / 53.0).ln()).abs() < 1e-13);
+        assert_eq!(exact(0.0, 4.0, 4.0, 8.0), 0.0);
+        assert_eq!(exact(3.0, 8.0, 3.0, 8.0), 0.0);
+    }
+}

@@ -1,0 +1,187 @@
+//! The cells arranged for the walk over co-occurrences.
+//!
+//! Proteins are renumbered from the most to the least frequent, and a protein's row holds only its
+//! more frequent partners. Nearly all the work then falls on a few hundred tallies that stay in
+//! the cache, and the partners that a cell meets are simply the cells before it in its run.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use fearless_simd::{prelude::*, u8x64};
+
+use super::Purifications;
+use crate::sparse::Rows;
+
+pub struct Layout {
+    /// For each run, its proteins in ascending order. A cell is an index into these items.
+    pub runs: Rows<u32>,
+    /// For each protein, its cells.
+    pub proteins: Rows<Place>,
+    pub bait_of_run: Vec<u32>,
+    /// For each protein, the runs of which it is the bait.
+    pub runs_of_bait: Rows<u32>,
+    /// The caller's number of each protein, and of each cell.
+    pub given_protein: Vec<u32>,
+    given_cell: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Place {
+    pub run: u32,
+    pub cell: u32,
+}
+
+/// A cell in which one protein of a pair is prey to the other.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Spoke {
+    partner: u32,
+    pub bait: u32,
+    pub prey: u32,
+    pub run: u32,
+    pub cell: u32,
+}
+
+pub struct Pair<'a> {
+    pub protein: usize,
+    pub partner: usize,
+    /// Sorted by bait.
+    pub spokes: &'a [Spoke],
+}
+
+impl Layout {
+    pub fn new(study: Purifications) -> Self {
+        let mut frequency = vec![0u32; study.proteins];
+        study.cells.protein.iter().for_each(|&protein| frequency[protein as usize] += 1);
+        let mut given_protein: Vec<u32> = (0..study.proteins as u32).collect();
+        given_protein.sort_by_key(|&protein| Reverse(frequency[protein as usize]));
+        let mut number = vec![0; study.proteins];
+        for (new, &given) in given_protein.iter().enumerate() {
+            number[given as usize] = new;
+        }
+
+        let given =
+            study.cells.iter().zip(0..).map(|((run, protein, _), cell)| {
+                (number[protein], Place { run: run as u32, cell })
+            });
+        let mut proteins = Rows::group(study.proteins, given);
+        let by_run =
+            proteins.entries().map(|(protein, place)| (place.run as usize, protein as u32));
+        let runs = Rows::group(study.bait_of_run.len(), by_run);
+        let mut next: Vec<usize> = (0..runs.count()).map(|run| runs.span(run).start).collect();
+        let mut given_cell = vec![0; runs.items().len()];
+        for place in proteins.items_mut() {
+            let cell = &mut next[place.run as usize];
+            given_cell[*cell] = std::mem::replace(&mut place.cell, *cell as u32);
+            *cell += 1;
+        }
+
+        let baits = study.bait_of_run.iter().map(|&bait| number[bait as usize]);
+        let runs_of_bait = Rows::group(study.proteins, baits.clone().zip(0..));
+        let bait_of_run = baits.map(|bait| bait as u32).collect();
+        Self { runs, proteins, bait_of_run, runs_of_bait, given_protein, given_cell }
+    }
+
+    /// Puts values for the caller's cells into the order of ours.
+    pub fn arrange<T: Copy>(&self, given: &[T]) -> Vec<T> {
+        self.given_cell.iter().map(|&cell| given[cell as usize]).collect()
+    }
+
+    /// The cells of a place's run that belong to more frequent proteins.
+    #[inline]
+    pub fn cells_before(&self, place: Place) -> Range<usize> {
+        self.runs.span(place.run as usize).start..place.cell as usize
+    }
+
+    /// The cell in which a run detected its own bait.
+    pub fn own_cell(&self, run: usize) -> Option<usize> {
+        let found = self.runs[run].binary_search(&self.bait_of_run[run]).ok()?;
+        Some(self.runs.span(run).start + found)
+    }
+
+    /// The co-occurrences and spokes in a protein's row, or a little more.
+    pub fn meetings(&self, protein: usize) -> usize {
+        let as_prey = self.proteins[protein].iter().map(|&p| self.cells_before(p).len() + 1);
+        let as_bait = self.runs_of_bait[protein].iter().map(|&run| self.runs[run as usize].len());
+        as_prey.chain(as_bait).sum()
+    }
+}
+
+/// The partners of one protein: whoever shares a run with it, or is its bait or its prey.
+pub struct Row {
+    pub protein: usize,
+    /// In ascending order.
+    pub partners: Vec<u32>,
+    spokes: Vec<Spoke>,
+    is_met: Vec<u8>,
+}
+
+impl Row {
+    pub fn new(layout: &Layout) -> Self {
+        let is_met = vec![0; layout.proteins.count().next_multiple_of(64)];
+        Self { protein: 0, partners: Vec::new(), spokes: Vec::new(), is_met }
+    }
+
+    #[inline(always)]
+    pub fn find<S: Simd>(&mut self, simd: S, layout: &Layout, protein: usize) {
+        self.protein = protein;
+        self.find_spokes(layout);
+        let is_met = &mut self.is_met[..protein.next_multiple_of(64)];
+        for spoke in &self.spokes {
+            is_met[spoke.partner as usize] = 1;
+        }
+        for &place in &layout.proteins[protein] {
+            let cells = layout.cells_before(place);
+            if cells.len() == protein {
+                is_met[..protein].fill(1);
+                break;
+            }
+            for &partner in &layout.runs.items()[cells] {
+                is_met[partner as usize] = 1;
+            }
+        }
+        self.partners.clear();
+        for (flags, first) in is_met.chunks_exact_mut(64).zip((0..).step_by(64)) {
+            let mut met = u8x64::from_slice(simd, flags).simd_eq(1).to_bitmask();
+            flags.fill(0);
+            while met != 0 {
+                self.partners.push(first + met.trailing_zeros());
+                met &= met - 1;
+            }
+        }
+    }
+
+    fn find_spokes(&mut self, layout: &Layout) {
+        let protein = self.protein as u32;
+        self.spokes.clear();
+        for &run in &layout.runs_of_bait[self.protein] {
+            let cells = layout.runs.span(run as usize).zip(&layout.runs[run as usize]);
+            for (cell, &prey) in cells.take_while(|&(_, &prey)| prey < protein) {
+                self.spokes.push(Spoke {
+                    partner: prey,
+                    bait: protein,
+                    prey,
+                    run,
+                    cell: cell as u32,
+                });
+            }
+        }
+        for &Place { run, cell } in &layout.proteins[self.protein] {
+            let bait = layout.bait_of_run[run as usize];
+            if bait < protein {
+                self.spokes.push(Spoke { partner: bait, bait, prey: protein, run, cell });
+            }
+        }
+        self.spokes.sort_unstable();
+    }
+
+    #[inline(always)]
+    pub fn pairs(&self) -> impl Iterator<Item = Pair<'_>> {
+        let mut rest = &self.spokes[..];
+        self.partners.iter().map(move |&partner| {
+            let count = rest.iter().take_while(|spoke| spoke.partner == partner).count();
+            let spokes;
+            (spokes, rest) = rest.split_at(count);
+            Pair { protein: self.protein, partner: partner as usize, spokes }
+        })
+    }
+}

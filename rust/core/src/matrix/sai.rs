@@ -1,0 +1,95 @@
+//! The socio-affinity index, SAI (Gavin et al., Nature 440:631, 2006).
+//!
+//! ln(oᵢⱼ / (nᵢ fⱼ mᵢ)) + ln(oⱼᵢ / (nⱼ fᵢ mⱼ)) + ln(k / (fᵢ fⱼ G)), where a term whose count is 0 is 0.
+//!
+//! oᵢⱼ: runs of bait i that hold j. nᵢ: runs of bait i. mᵢ: detections in those runs. fⱼ: protein j's
+//! share of all detections. k: runs in which both are preys. G: all such co-occurrences. A bait's
+//! detections in its own runs count in f and m, but not in k and G.
+
+use fearless_simd::Simd;
+
+use super::detections::{Detections, cooccurrences};
+use super::ensemble::{Block, Formula};
+use super::layout::{Layout, Pair};
+use super::real::Real;
+use super::trials::Trials;
+
+pub struct Sai {
+    /// The ensemble floors each trial at 0, so that no single one can dominate the mean.
+    pub floored: bool,
+}
+
+pub struct Margins<T: Trials> {
+    /// ln fⱼ
+    log_frequency: Vec<T::Margin>,
+    /// ln(nᵢ mᵢ)
+    log_chances: Vec<T::Margin>,
+    /// ln G
+    log_cooccurrences: T::Margin,
+}
+
+impl Formula for Sai {
+    type Margins<T: Trials> = Margins<T>;
+
+    #[inline(always)]
+    fn margins<T: Trials, S: Simd>(
+        &self,
+        simd: S,
+        layout: &Layout,
+        cells: &mut [T::Cell],
+    ) -> Margins<T> {
+        let Detections { mut in_run, of_protein: mut log_frequency, total } =
+            Detections::<T>::count(simd, layout, cells);
+        let mut log_chances = vec![T::Margin::default(); log_frequency.len()];
+        for (protein, runs) in layout.runs_of_bait.rows().enumerate() {
+            let (frequency, chances) = (&mut log_frequency[protein], &mut log_chances[protein]);
+            for step in 0..T::STEPS {
+                let share = T::load(simd, frequency, step) / T::load(simd, &total, step);
+                T::store(share.ln(), frequency, step);
+                let mut pulled = share.constant(0.0);
+                for &run in runs {
+                    pulled = pulled + T::load(simd, &in_run[run as usize], step);
+                }
+                T::store((pulled * runs.len() as f64).ln(), chances, step);
+            }
+        }
+        for (run, size) in in_run.iter_mut().enumerate() {
+            let Some(own) = layout.own_cell(run) else { continue };
+            let own = std::mem::take(&mut cells[own]);
+            for step in 0..T::STEPS {
+                T::add(simd, -T::presence(simd, own, step), size, step);
+            }
+        }
+        let mut log_cooccurrences = cooccurrences::<T, S>(simd, &in_run);
+        for step in 0..T::STEPS {
+            T::store(T::load(simd, &log_cooccurrences, step).ln(), &mut log_cooccurrences, step);
+        }
+        Margins { log_frequency, log_chances, log_cooccurrences }
+    }
+
+    #[inline(always)]
+    fn score<T: Trials, S: Simd>(
+        &self,
+        simd: S,
+        block: &Block<T, Self>,
+        pair: &Pair,
+        step: usize,
+        k: T::Real<S>,
+    ) -> T::Real<S> {
+        let Margins { log_frequency, log_chances, log_cooccurrences } = &block.margins;
+        let log_expected = T::load(simd, &log_frequency[pair.protein], step)
+            + T::load(simd, &log_frequency[pair.partner], step)
+            + T::load(simd, log_cooccurrences, step);
+        let mut score = (k.ln() - log_expected).or_zero(k.above(0.0));
+        for spokes in pair.spokes.chunk_by(|one, other| one.bait == other.bait) {
+            let mut found = k.constant(0.0);
+            for spoke in spokes {
+                found = found + T::presence(simd, block.cells[spoke.cell as usize], step);
+            }
+            let log_expected = T::load(simd, &log_chances[spokes[0].bait as usize], step)
+                + T::load(simd, &log_frequency[spokes[0].prey as usize], step);
+            score = score + (found.ln() - log_expected).or_zero(found.above(0.0));
+        }
+        if self.floored { score.at_least(0.0) } else { score }
+    }
+}
