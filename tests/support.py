@@ -65,3 +65,13 @@ def shuffled(study, seed=0):
     cells = study.cells[rng.permutation(len(study.cells))]
     moved = Cells.of(np.argsort(runs)[cells.run], np.argsort(proteins)[cells.protein], cells.value)
     return Study(study.runs[runs], study.proteins[proteins], moved, study.quantity)
+
+
+def aligned(ours, theirs, keys=("ProteinA", "ProteinB")):
+    """Two tables of the same rows, in one order."""
+    ours, theirs = (
+        frame.astype(dict.fromkeys(keys, str)).set_index(list(keys)).sort_index()
+        for frame in (ours, theirs)
+    )
+    assert list(ours.index) == list(theirs.index)
+    return ours, theirs

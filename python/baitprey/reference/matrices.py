@@ -1,0 +1,76 @@
+"""The pair scores as formulas: from runs × proteins and each run's bait to proteins × proteins."""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+
+
+def _without_diagonal(square: Array) -> Array:
+    return np.where(np.eye(len(square)), 0, square)
+
+
+def _surprise(k: Array) -> Array:
+    """−ln P(K ≥ k) for each pair, K hypergeometric with the margins of k."""
+    k = _without_diagonal(k).astype(int)
+    margin, total = k.sum(axis=0), k.sum() // 2
+    log_factorial = np.append(0, np.cumsum(np.log(np.arange(1, total + 1))))
+
+    def log_choose(n: Any, m: Any) -> Any:
+        return log_factorial[n] - log_factorial[m] - log_factorial[n - m]
+
+    scores = np.zeros(k.shape)
+    for i, j in zip(*np.nonzero(np.triu(k)), strict=True):
+        a, b = margin[i], margin[j]
+        x = np.arange(k[i, j], min(a, b) + 1)
+        terms = log_choose(a, x) + log_choose(total - a, b - x) - log_choose(total, b)
+        scores[i, j] = scores[j, i] = -np.logaddexp.reduce(terms)
+    return scores
+
+
+def hart(x: Array, baits: Array) -> Array:
+    return _surprise(x.T @ x)
+
+
+def hgscore(counts: Array, lengths: Array) -> Array:
+    nsaf = np.where(counts > 0, counts / lengths, 0)
+    nsaf /= np.maximum(nsaf.sum(axis=1, keepdims=True), 1e-300)
+    weights = np.ceil(np.sqrt(nsaf / nsaf[nsaf > 0].min()).round(9) - 0.5)
+    return _surprise(np.sum([np.minimum.outer(run, run) for run in weights], axis=0))
+
+
+@np.errstate(all="ignore")
+def pe(x: Array, baits: Array, r: float = 0.3, pseudocounts: float = 10) -> Array:
+    def gain(expected: Array) -> Any:
+        return np.log10(1 - r + r / -np.expm1(-expected))
+
+    own = np.eye(x.shape[1])[baits]
+    preys = x * (1 - own)
+    size, seen, k = preys.sum(axis=1), preys.sum(axis=0), preys.T @ preys
+    f = (seen + pseudocounts) / (seen.sum() + np.count_nonzero(seen) * pseudocounts)
+    matrix = np.where(k > 0, k * gain(np.outer(f, f) * (size * (size - 1) / 2).sum()), 0)
+    found = gain(np.outer(size * own.sum(axis=0)[baits], f))
+    missed = np.log10(1 - r) * np.outer(size > 0, seen > 0)
+    spoke = own.T @ np.where(preys > 0, found, missed)
+    return _without_diagonal(matrix + spoke + spoke.T)
+
+
+@np.errstate(all="ignore")
+def sai(x: Array, baits: Array) -> Array:
+    def log_odds(count: Array, expected: Array) -> Array:
+        return np.where(count > 0, np.log(count / expected), 0)
+
+    own = np.eye(x.shape[1])[baits]
+    preys = x * (1 - own)
+    size, f = preys.sum(axis=1), x.sum(axis=0) / x.sum()
+    matrix = log_odds(preys.T @ preys, np.outer(f, f) * (size * (size - 1) / 2).sum())
+    spoke = log_odds(own.T @ preys, np.outer(own.sum(axis=0) * (own.T @ x.sum(axis=1)), f))
+    return _without_diagonal(matrix + spoke + spoke.T)
+
+
+def floored_sai(x: Array, baits: Array) -> Array:
+    return np.asarray(np.maximum(sai(x, baits), 0))
