@@ -1,0 +1,110 @@
+"""``baitprey score``: read a study, score it, and write the table."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any
+
+import click
+
+from baitprey.cli import say
+from baitprey.cli.inputs import Source, study_input
+from baitprey.cli.options import cluster, method_options
+from baitprey.io import check_output, write
+from baitprey.methods import METHODS, Pending
+from baitprey.scores.joined import start_joined
+from baitprey.table import Table
+
+HIT_RATES = (0.01, 0.05)
+
+
+@click.command()
+@study_input
+@click.option(
+    "-o",
+    "--output",
+    type=Path,
+    metavar="FILE",
+    help="Where to write: .tsv, .csv, .gz, .xlsx, .parquet, or - for standard output. "
+    "[default: METHOD.tsv]",
+)
+@click.option(
+    "-m",
+    "--method",
+    "methods",
+    multiple=True,
+    metavar="NAMES",
+    help=f"One or more of {', '.join(METHODS)}, joined by commas. [default: saintexpress]",
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Compute pair scores on a Dask cluster.")
+@method_options
+def command(
+    source: Source,
+    output: Path | None,
+    methods: tuple[str, ...],
+    scheduler: str | None,
+    options: dict[str, Any],
+) -> None:
+    """Score the interactions of a study.
+
+    INPUT is a table of proteins × runs, or a folder with inter.dat, prey.dat and bait.dat.
+    """
+    names = ",".join(methods or ["saintexpress"]).split(",")
+    output = output or Path(f"{'_'.join(name.strip() for name in names)}.tsv")
+    check_output(output)
+    study = source.read()
+    with ExitStack() as stack:
+        if scheduler:
+            options["executor"] = stack.enter_context(cluster(scheduler))
+        write_scores(start_joined(study, names, **options), output)
+
+
+def write_scores(result: Table | Pending, output: Path) -> None:
+    """Write a result, and say what it holds."""
+    to_screen = str(output) == "-"
+    summary = _Summary()
+    if isinstance(result, Table):
+        write(summary.of(result), output)
+    else:
+        # The system's temporary folder may be small, or held in memory.
+        scratch = Path(tempfile.gettempdir()) if to_screen else output.parent
+        with closing(result.batches(scratch)) as batches:
+            write(map(summary.of, batches), output)
+    say(
+        *summary.lines(), f"Wrote {summary.rows:,} rows to {'the screen' if to_screen else output}."
+    )
+
+
+class _Summary:
+    """Counts what passes by on its way to the file."""
+
+    def __init__(self) -> None:
+        self.rows = 0
+        self._notes: tuple[str, ...] = ()
+        self._best: str | None = None
+        self._hits: dict[str, list[int]] = {}
+
+    def of(self, table: Table) -> Table:
+        if not self.rows and len(table) and "GeneA" in table.columns:
+            genes = (table.labels(side)[:3].texts() for side in ("GeneA", "GeneB"))
+            self._best = ", ".join(f"{a}–{b}" for a, b in zip(*genes, strict=True))
+        self.rows += len(table)
+        self._notes = self._notes or table.notes
+        for column in {"BFDR", "FDR"} & table.columns.keys():
+            rates = table.numbers(column)
+            if "IsBait" in table.columns:
+                rates = rates[~table.numbers("IsBait")]
+            hits = self._hits.setdefault(column, [0] * len(HIT_RATES))
+            hits[:] = (n + int((rates <= r).sum()) for n, r in zip(hits, HIT_RATES, strict=True))
+        return table
+
+    def lines(self) -> Iterator[str]:
+        yield from self._notes
+        if self._best:
+            yield f"The best pairs are {self._best}."
+        for column, hits in sorted(self._hits.items()):
+            counts = (f"{n:,} at {column} ≤ {r:.0%}" for n, r in zip(hits, HIT_RATES, strict=True))
+            yield f"Found {' and '.join(counts)}."
