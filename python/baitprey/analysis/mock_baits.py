@@ -1,0 +1,140 @@
+"""The mock-bait check: controls scored as if they were a bait, so that every hit is a false one.
+
+A mock bait is scored inside the whole study, against the remaining controls. It thereby meets the
+same prior and the same false discovery rate as the real baits.
+"""
+
+from __future__ import annotations
+
+import math
+import warnings
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from baitprey.analysis.interactions import Interactions, distinct
+from baitprey.analysis.quality import samples_of
+from baitprey.analysis.scoring import Scoring
+from baitprey.errors import BaitpreyError, BaitpreyWarning, whole_number
+from baitprey.progress import track
+from baitprey.study import Study
+from baitprey.table import Column, Labels, Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOCKS = 8
+MOST_MOCKS = 1000
+# Readers strip names, so no real bait has this one.
+_MOCK = " mock bait "
+
+
+def mock_baits(
+    study: Study,
+    *,
+    method: str | None = None,
+    score: str | None = None,
+    threshold: float | None = None,
+    replicates: int | None = None,
+    mocks: int = MOCKS,
+    seed: int = 0,
+    **options: Any,
+) -> pd.DataFrame:
+    """Count the hits of controls that are scored as a bait, beside those of the real baits.
+
+    Args:
+        study: A study with at least two controls.
+        method: A bait–prey method; SAINTexpress by default.
+        score: The column that decides what a hit is; the method's usual one by default.
+        threshold: The cutoff on that column; its usual one by default, such as BFDR ≤ 0.01.
+        replicates: Controls in each mock bait; by default the real baits' mean, rounded up.
+        mocks: How many mock baits to try, if the controls allow so many.
+        seed: Picks the controls.
+        options: The method's options.
+
+    Returns:
+        ``Bait, IsMock, Runs, Hits``, with a row for each mock bait and each real one.
+
+    >>> import baitprey as bp
+    >>> hits = bp.mock_baits(bp.simulate(baits=4), mocks=2)
+    >>> hits.IsMock.tolist()
+    [True, True, False, False, False, False]
+    """
+    scoring = Scoring.of(study, method, seed=seed, **options)
+    draws = draw_mocks(study, replicates, whole_number("mocks", mocks, most=MOST_MOCKS), seed)
+    if not draws:
+        raise BaitpreyError(
+            "A mock bait needs control runs to play the bait and at least one more, of the same "
+            f"group, to remain a control. This study has {study.runs.is_control.sum()} in all."
+        )
+    real = Interactions.of(scoring.table(study), score, threshold)
+    return count_hits(study, scoring, real, draws).to_frame()
+
+
+def draw_mocks(study: Study, replicates: int | None, mocks: int, seed: int) -> list[list[int]]:
+    """Distinct sets of control runs, each from one group. All take a turn before any repeats."""
+    runs = study.runs
+    rng = np.random.default_rng(whole_number("seed", seed, least=0))
+    if replicates is not None:
+        replicates = whole_number("replicates", replicates)
+    usual = math.ceil((~runs.is_control).sum() / (len(samples_of(study).names) - 1 or 1))
+    pools: dict[str, list[int]] = {}
+    for run in sorted(np.flatnonzero(runs.is_control).tolist(), key=runs.names.__getitem__):
+        pools.setdefault(runs.groups[run], []).append(run)
+    draws: dict[tuple[int, ...], None] = {}
+    for _ in range(4 * mocks):
+        turn = []
+        for pool in pools.values():
+            size = replicates or min(usual, len(pool) // 2)
+            if 0 < size < len(pool):
+                order = _shuffle_by_kind(study, pool, rng)
+                starts = range(0, len(pool) - size + 1, size)
+                turn += [tuple(sorted(order[start : start + size])) for start in starts]
+        draws |= dict.fromkeys(turn[i] for i in rng.permutation(len(turn)))
+        if len(draws) >= mocks:
+            break
+    return [list(draw) for draw in draws][:mocks]
+
+
+def _shuffle_by_kind(study: Study, pool: list[int], rng: np.random.Generator) -> list[int]:
+    """Controls that share a bait name stay together, as a real bait's replicates would."""
+    shuffled = rng.permutation(pool)
+    kinds = Labels.of(study.runs.baits[shuffled]).codes
+    order: list[int] = shuffled[np.argsort(kinds, kind="stable")].tolist()
+    return order
+
+
+def count_hits(study: Study, scoring: Scoring, real: Interactions, draws: list[list[int]]) -> Table:
+    """The table of `mock_baits`, for real baits that are already scored."""
+    rows: list[tuple[str, bool, list[str], int]] = []
+    if real.cutoff.is_rate:
+        # A prior has no part in the error rate, and a large one takes long to read and fit.
+        scoring = replace(
+            scoring, options={k: v for k, v in scoring.options.items() if k != "prior"}
+        )
+    for number, draw in enumerate(track(draws, "Mock baits", len(draws)), 1):
+        with warnings.catch_warnings(action="ignore", category=BaitpreyWarning):
+            table = scoring.table(_with_mock(study, draw))
+        baits = distinct(table, "Bait")
+        hits = real.cutoff.passes(table) & (baits.names == _MOCK)[baits.codes]
+        rows.append((f"Mock {number}", True, list(study.runs.names[draw]), int(hits.sum())))
+    samples = samples_of(study)
+    found = dict(zip(real.bait.names, real.hits_per_bait.tolist(), strict=True))
+    members: dict[str, list[str]] = {}
+    for run in np.flatnonzero(~study.runs.is_control):
+        members.setdefault(samples.names[samples.codes[run]], []).append(study.runs.names[run])
+    rows += [(bait, False, members[bait], found.get(bait, 0)) for bait in sorted(members)]
+    columns: dict[str, Column] = {
+        "Bait": Labels.of(row[0] for row in rows),
+        "IsMock": np.array([row[1] for row in rows]),
+        "Runs": Labels.of("|".join(sorted(row[2])) for row in rows),
+        "Hits": np.array([row[3] for row in rows]),
+    }
+    return Table(columns, notes=(f"A hit has {real.cutoff}.",))
+
+
+def _with_mock(study: Study, draw: list[int]) -> Study:
+    baits, is_control = study.runs.baits.copy(), study.runs.is_control.copy()
+    baits[draw], is_control[draw] = _MOCK, False
+    return study._derive(runs=replace(study.runs, baits=baits, is_control=is_control))

@@ -1,0 +1,158 @@
+"""Finds runs that carry another sample's label.
+
+Related baits and batches make runs of different baits alike, and baits do go undetected, so neither
+sign alone raises an alarm. A run is named only on evidence from two sides:
+
+- two runs each hold the other's bait, and little of their own;
+- two runs each resemble the other's replicates far more than their own; or
+- one run lacks its bait, holds another, and resembles that bait's runs.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from baitprey.analysis.quality import Quality
+
+FAR_MORE = 4
+LEAST_COUNT = 8
+LEAST_SHARE = 0.15
+LEAST_RECOVERY = 0.8
+LEAST_PULL = 0.2
+MOST_STRAYS = 200
+BLOCK_CELLS = 4_000_000
+
+
+@dataclass(frozen=True)
+class Swap:
+    run: int
+    other: int
+    """The run it changed places with; or, if not `mutual`, a run of the bait it looks like."""
+    evidence: Literal["baits", "profiles"]
+    mutual: bool = True
+
+
+def find_swaps(quality: Quality) -> list[Swap]:
+    """The likely swaps, the surest kind first. No two concern the same run or pair of samples."""
+    holders = _Holders(quality)
+    sample = quality.samples.codes
+    swaps: list[Swap] = []
+    named: set[int] = set()
+    settled: set[frozenset[int]] = set()
+    for swap in (*holders.exchanges(), *_by_profile(quality, holders), *holders.impostors()):
+        runs = {swap.run, swap.other} if swap.mutual else {swap.run}
+        samples = frozenset(sample[[swap.run, swap.other]].tolist())
+        # A swap leaves the rightly labelled replicates looking like strays too.
+        if not runs & named and (swap.evidence == "baits" or samples not in settled):
+            swaps.append(swap)
+            named |= runs
+            settled.add(samples)
+    return swaps
+
+
+class _Holders:
+    """Which runs hold a run's bait while that run lacks it."""
+
+    def __init__(self, quality: Quality) -> None:
+        self._quality, study = quality, quality.study
+        self._columns = quality.matrix.tocsc()
+        self._protein = study.bait_proteins
+        self._least = LEAST_COUNT if study.quantity == "counts" else 0
+        own = quality.bait_value
+        matched = np.flatnonzero(~np.isnan(own))
+        # Some pipelines strip the baits' own rows, and then partners hold more than owners.
+        self._kept = (own[matched] > 0).sum() >= LEAST_RECOVERY * len(matched)
+        self._rivals = {run: self._rivals_of(run) for run in matched.tolist()}
+
+    def amount(self, run: int, bait_of: int) -> float:
+        protein = self._protein[bait_of]
+        return float(self._columns[run, protein]) if protein >= 0 else 0.0
+
+    def _rivals_of(self, run: int) -> list[int]:
+        """The runs of other baits that are rich in this one, and far richer than its own run."""
+        own, protein = self._quality.bait_value, self._protein[run]
+        replicates = own[self._quality.replicates_of(run)]
+        if not (self._kept or (replicates > FAR_MORE * own[run]).any()):
+            return []
+        cells = slice(*self._columns.indptr[protein : protein + 2])
+        runs, values = self._columns.indices[cells], self._columns.data[cells]
+        plenty = max(FAR_MORE * own[run], values.max(initial=0) * LEAST_SHARE, self._least)
+        rivals: list[int] = runs[(values >= plenty) & (self._protein[runs] != protein)].tolist()
+        return rivals
+
+    def exchanges(self) -> Iterator[Swap]:
+        is_control = self._quality.study.runs.is_control
+        for run, rivals in self._rivals.items():
+            yield from (Swap(run, r, "baits") for r in rivals if run in self._rivals.get(r, ()))
+            controls = [rival for rival in rivals if is_control[rival]]
+            # A control that is rich in the bait may be carry-over, unless it has its partners too.
+            if len(controls) == 1 and self._takes_place(controls[0], run):
+                yield Swap(run, controls[0], "baits")
+
+    def _takes_place(self, control: int, run: int) -> bool:
+        replicates = self._quality.replicates_of(run)
+        if not len(replicates):
+            return False
+        likeness = self._quality.similarity(np.array([control, run]), replicates).max(axis=1)
+        return bool(likeness[0] > likeness[1])
+
+    def impostors(self) -> Iterator[Swap]:
+        quality, own = self._quality, self._quality.bait_value
+        tests = np.flatnonzero(own > 0)
+        for run in self._rivals:
+            replicates = quality.replicates_of(run)
+            if not (own[replicates] > max(FAR_MORE**2 * own[run], self._least)).any():
+                continue
+            likeness = quality.similarity(np.array([run]), np.arange(len(own)))[0]
+            pull = likeness[tests] - 2 * likeness[replicates].max()
+            for other in tests[np.argsort(-pull)[: min((pull > LEAST_PULL).sum(), 5)]].tolist():
+                usual = max(self.amount(replicate, other) for replicate in replicates.tolist())
+                plenty = max(own[other] / 2, FAR_MORE * usual, self._least)
+                if self.amount(run, other) >= plenty:
+                    yield Swap(run, other, "baits", mutual=False)
+
+    def clears(self, run: int, other: int) -> bool:
+        """Whether the run holds its own bait as the other does not, so that its label is right."""
+        amount = self.amount(run, run)
+        return amount > max(2 * self.amount(other, run), self._least)
+
+
+def _by_profile(quality: Quality, holders: _Holders) -> Iterator[Swap]:
+    sample = quality.samples.codes
+    runs = np.flatnonzero(np.bincount(sample)[sample] > 1)
+    strays, at_home = _strays(quality, runs)
+    # How much more each stray is like each run than like its replicates.
+    pull = quality.similarity(strays, runs) - 2 * at_home[:, None]
+    drawn_to = [set(sample[runs[row > LEAST_PULL]].tolist()) for row in pull]
+    found = []
+    for (i, run), (j, other) in combinations(enumerate(strays.tolist()), 2):
+        if sample[other] in drawn_to[i] and sample[run] in drawn_to[j] - {sample[other]}:
+            there = pull[i, (sample[runs] == sample[other]) & (runs != other)].max()
+            back = pull[j, (sample[runs] == sample[run]) & (runs != run)].max()
+            cleared = holders.clears(run, other) or holders.clears(other, run)
+            if min(there, back) > LEAST_PULL and not cleared:
+                found.append((-round(min(there, back), 9), run, other))
+    yield from (Swap(run, other, "profiles") for _, run, other in sorted(found))
+
+
+def _strays(
+    quality: Quality, runs: NDArray[np.intp]
+) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    """The runs that are far more like another sample, and how like their replicates they are."""
+    sample = quality.samples.codes[runs]
+    at_home, away = np.zeros((2, len(runs)))
+    for rows in np.array_split(np.arange(len(runs)), len(runs) ** 2 // BLOCK_CELLS + 1):
+        likeness = quality.similarity(runs[rows], runs)
+        likeness[np.arange(len(rows)), rows] = 0
+        same = sample[rows, None] == sample
+        at_home[rows] = likeness.max(axis=1, where=same, initial=0)
+        away[rows] = likeness.max(axis=1, where=~same, initial=0)
+    pull = away - 2 * at_home
+    strays = np.sort(np.argsort(-pull)[: min((pull > LEAST_PULL).sum(), MOST_STRAYS)])
+    return runs[strays], at_home[strays]

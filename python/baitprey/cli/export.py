@@ -1,0 +1,30 @@
+"""``baitprey export``: scores for Cytoscape or ProHits-viz."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from baitprey.cli import say
+from baitprey.cli.inputs import StudyInput, study_input
+from baitprey.cli.scored import hit_options, output_option, read_scores
+from baitprey.exporting import check_export, export
+
+
+@click.command()
+@output_option(".graphml for Cytoscape; .tsv, .txt or .csv for ProHits-viz.")
+@hit_options
+@click.option("--top", type=int, help="Keep only so many of the network's best edges.")
+@study_input
+def command(source: StudyInput, output: Path, method: str | None, **choices: Any) -> None:
+    """Export to Cytoscape or ProHits-viz.
+
+    INPUT is a table of scores, from baitprey or SAINTexpress, or a study, which is scored first.
+    """
+    check_export(output, [source.path])
+    table, inputs = read_scores(source, method)
+    check_export(output, inputs)
+    export(table, output, **choices)
+    say(f"Wrote {output}.")

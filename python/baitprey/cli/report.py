@@ -1,0 +1,34 @@
+"""``baitprey report``: from a study to one page."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from baitprey.analysis.mock_baits import MOCKS
+from baitprey.cli import say
+from baitprey.cli.inputs import StudyInput, study_input
+from baitprey.cli.options import method_options
+from baitprey.cli.scored import hit_options, output_option, read_study, without_pair_flags
+from baitprey.reporting import check_ready, report
+
+
+@without_pair_flags
+@click.command()
+@output_option("The page to write.", default="report.html")
+@study_input
+@click.option("--title", metavar="TEXT", help="The page's heading.")
+@click.option("--mocks", default=MOCKS, show_default=True, help="Mock baits to score; 0 for none.")
+@hit_options
+@method_options
+def command(source: StudyInput, output: Path, options: dict[str, Any], **choices: Any) -> None:
+    """Write a report on a study's quality and hits.
+
+    INPUT is a table of proteins × runs, or a folder with inter.dat, prey.dat and bait.dat.
+    The report is one page that works offline.
+    """
+    check_ready(output)
+    report(read_study(source), output, **choices, **options)
+    say(f"Wrote {output}. Open it in a browser.")

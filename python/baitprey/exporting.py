@@ -1,0 +1,143 @@
+"""Results for other programs: GraphML for Cytoscape, NetworkX graphs, tables for ProHits-viz."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from baitprey import io
+from baitprey.analysis.interactions import (
+    CONTROLS,
+    Cutoff,
+    Interactions,
+    Scores,
+    as_table,
+    control_values,
+    distinct,
+)
+from baitprey.analysis.network import hit_graph, is_pair_table, pair_graph
+from baitprey.errors import BaitpreyError, import_extra, whole_number
+from baitprey.io.files import as_path
+from baitprey.study import Study
+from baitprey.table import Column, Labels, Table, as_names
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+PROHITS_ENDINGS = (".tsv", ".txt", ".csv")
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def to_networkx(
+    scores: Scores,
+    *,
+    score: str | None = None,
+    threshold: float | None = None,
+    top: int | None = None,
+) -> nx.Graph[str]:
+    """The hits as a NetworkX graph, with nodes named by gene and the scores on the edges.
+
+    Args:
+        scores: A bait–prey table, which gives arrows from bait to prey; a pair table, which gives
+            an undirected graph; the path of either; or a study, which is scored first.
+        score: The column that decides what a hit is; the method's usual one by default.
+        threshold: The cutoff on that column. By default its usual one, such as BFDR ≤ 0.01, and
+            none for a pair table.
+        top: Keep only so many of the best edges.
+
+    >>> import baitprey as bp
+    >>> graph = bp.to_networkx(bp.saintexpress(bp.simulate(baits=2)))
+    >>> graph.has_edge("CX1A", "CX1C"), graph.nodes["CX1A"]["IsBait"]
+    (True, True)
+    """
+    import_extra("networkx", "network")
+    table = as_table(scores)
+    best = slice(None if top is None else whole_number("top", top))
+    if not is_pair_table(table):
+        found = Interactions.of(table, score, threshold)
+        rows = found.best_first(np.flatnonzero(found.is_hit))[best]
+        baits = np.arange(len(found.bait.names)) if top is None else found.bait.codes[rows]
+        return hit_graph(found, rows, baits)
+    if threshold is not None or score is not None:
+        table = table.take(Cutoff.of(table, score or "Score", threshold).passes(table))
+    return pair_graph(table.take(np.argsort(-table.numbers("Score"), kind="stable")[best]))
+
+
+def export(
+    scores: Scores,
+    path: str | os.PathLike[str],
+    *,
+    score: str | None = None,
+    threshold: float | None = None,
+    top: int | None = None,
+) -> None:
+    """Write ``.graphml`` for Cytoscape, or ``.tsv``, ``.txt`` or ``.csv`` for ProHits-viz.
+
+    GraphML holds the graph of `to_networkx`, whose arguments these are. The table holds every
+    prey, since ProHits-viz applies its own cutoffs.
+    """
+    check_export(path, scores.sources if isinstance(scores, Study) else [scores])
+    if Path(path).suffix.lower() == ".graphml":
+        _write_graphml(to_networkx(scores, score=score, threshold=threshold, top=top), path)
+    elif (score, threshold, top) != (None, None, None):
+        raise BaitpreyError(
+            "A table for ProHits-viz holds every prey, and the cutoffs are set there. "
+            "Leave out score, threshold and top, or export to .graphml."
+        )
+    else:
+        io.write(_for_prohits(Interactions.of(scores)), path)
+
+
+def check_export(path: str | os.PathLike[str], inputs: Iterable[object]) -> None:
+    """Refuse a name of no known format, and the name of an input: an export holds less than it."""
+    target = as_path(path)
+    if target.suffix.lower() not in (".graphml", *PROHITS_ENDINGS):
+        raise BaitpreyError(
+            f"{path}: the name must end in .graphml for Cytoscape, "
+            f"or in one of {', '.join(PROHITS_ENDINGS)} for ProHits-viz."
+        )
+    paths = (as_path(source) for source in inputs if isinstance(source, str | os.PathLike))
+    if target.resolve() in map(Path.resolve, paths):
+        raise BaitpreyError(f"{path} is an input. Give the export another name.")
+
+
+def _write_graphml(graph: nx.Graph[str], path: str | os.PathLike[str]) -> None:
+    networkx = import_extra("networkx", "network")
+    if renamed := {node: _xml_text(node) for node in graph if _xml_text(node) != node}:
+        graph = networkx.relabel_nodes(graph, renamed)
+    # Cytoscape labels a node by its column "name".
+    networkx.set_node_attributes(graph, {node: node for node in graph}, "name")
+    edges = (about for _, _, about in graph.edges(data=True))
+    for about in (*graph.nodes.values(), *edges):
+        about.update({k: _xml_text(v) for k, v in about.items() if isinstance(v, str)})
+    with io.atomic(path) as temporary:
+        networkx.write_graphml(graph, temporary, named_key_ids=True)
+
+
+def _xml_text(text: str) -> str:
+    """The text with a mark for each character that XML cannot hold."""
+    return _NOT_XML.sub("\ufffd", text)
+
+
+def _for_prohits(found: Interactions) -> Table:
+    """The columns under the names that ProHits-viz preselects for a SAINT file."""
+    table = found.table
+    amount = "AvgSpec" if found.holds_counts else found.amount_column
+    columns: dict[str, Column] = {"Bait": found.bait, "Prey": found.prey_id, "PreyGene": found.prey}
+    columns[amount] = found.amount
+    if controls := found.first_of(CONTROLS):
+        lists = distinct(table, controls)
+        filled = as_names("|".join(control_values(text)) for text in lists.names)
+        columns[controls] = Labels(lists.codes, filled)
+    for name, column in table.columns.items():
+        if not isinstance(column, Labels) and name != "IsBait":
+            columns.setdefault(name, column)
+    # Two decimals would let a BFDR of 0.014 pass for 0.01.
+    decimals = {name: n for name, n in table.decimals.items() if name != found.cutoff.column}
+    return replace(table, columns=columns, decimals=decimals).take(~found.is_bait)

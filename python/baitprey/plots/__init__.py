@@ -1,0 +1,33 @@
+"""Pictures for papers. Each function returns a matplotlib figure, which `save` writes to a file.
+
+>>> import baitprey as bp
+>>> figure = bp.plots.bait(bp.saintexpress(bp.simulate(baits=2)), "CX1A")
+>>> figure.axes[0].get_xlabel()
+'Fold change over controls'
+"""
+
+# ruff: noqa: E402
+from baitprey.errors import import_extra
+
+for _module in ("matplotlib", "scipy", "networkx"):
+    import_extra(_module, "report")
+
+from baitprey.plots.canvas import save
+from baitprey.plots.curves import evaluation
+from baitprey.plots.dot_plot import dots
+from baitprey.plots.graph import network
+from baitprey.plots.hits import mock_baits
+from baitprey.plots.runs import quality, run_map
+from baitprey.plots.scatter import bait, compare
+
+__all__ = [
+    "bait",
+    "compare",
+    "dots",
+    "evaluation",
+    "mock_baits",
+    "network",
+    "quality",
+    "run_map",
+    "save",
+]

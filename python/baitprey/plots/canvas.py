@@ -1,0 +1,247 @@
+"""What all pictures share: the style, the colours, the measuring of text, and saving.
+
+Lengths are in points. Margins come from the measured labels, which is several times faster than
+matplotlib's layout engines and fixes the axes before labels are placed in them.
+"""
+
+from __future__ import annotations
+
+import functools
+import os
+import textwrap
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from io import BytesIO
+from pathlib import Path
+from typing import Any, ParamSpec
+
+import matplotlib as mpl
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, fontManager
+from matplotlib.lines import Line2D
+from matplotlib.textpath import text_to_path
+from matplotlib.ticker import FuncFormatter, NullLocator
+from matplotlib.transforms import ScaledTranslation
+
+from baitprey.errors import BaitpreyError
+
+Arguments = ParamSpec("Arguments")
+
+# Okabe and Ito's colours, which stay apart in every kind of colour blindness.
+BLUE, SKY, ORANGE, RED = "#0072b2", "#56b4e9", "#e69f00", "#d55e00"
+PALETTE = (BLUE, ORANGE, "#009e73", "#cc79a7", SKY, RED, "#f0e442")
+INK, MUTED, GREY, FAINT = "#1c2733", "#5c6875", "#b4bcc4", "#e9edf0"
+BLUES = LinearSegmentedColormap.from_list("blues", ["#ffffff", "#9ccbee", "#1b6fb5", "#071b3a"])
+
+SMALL, NORMAL = 7.0, 8.0
+LONGEST_NAME = 26
+FORMATS = (".pdf", ".svg", ".png")
+_INSTALLED = {font.name for font in fontManager.ttflist}
+_CJK_FONTS = ("Noto Sans CJK JP", "Microsoft YaHei", "Arial Unicode MS", "Malgun Gothic")
+
+# Matplotlib reads these when it draws, and the others when a figure is built.
+_DRAWING: dict[Any, Any] = {
+    "font.family": ["sans-serif", "DejaVu Sans", *sorted(_INSTALLED.intersection(_CJK_FONTS))],
+    "font.sans-serif": ["Arial", "Liberation Sans", "DejaVu Sans"],
+    "text.parse_math": False,
+    "text.usetex": False,
+    "pdf.fonttype": 42,
+    "ps.fonttype": 42,
+    "svg.fonttype": "none",
+    "savefig.dpi": 300,
+}
+_STYLE: dict[Any, Any] = {
+    **{key: value for key, value in mpl.rcParamsDefault.items() if not key.startswith("backend")},
+    **_DRAWING,
+    **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"], INK),
+    **dict.fromkeys(["axes.edgecolor", "xtick.color", "ytick.color"], MUTED),
+    **dict.fromkeys(["axes.linewidth", "xtick.major.width", "ytick.major.width"], 0.6),
+    **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], SMALL),
+    **dict.fromkeys(["axes.spines.top", "axes.spines.right", "legend.frameon"], False),
+    **dict.fromkeys(["xtick.major.size", "ytick.major.size"], 2.5),
+    "font.size": NORMAL,
+    "axes.axisbelow": True,
+    "grid.color": FAINT,
+    "grid.linewidth": 0.6,
+    "legend.title_fontsize": SMALL,
+    "legend.handletextpad": 0.3,
+    "legend.columnspacing": 1.2,
+    "legend.borderaxespad": 0,
+    "legend.borderpad": 0,
+}
+
+
+class Picture(Figure):
+    """A figure that keeps its text editable, whoever saves it, and shows itself in a notebook."""
+
+    salt = "baitprey"
+    """Makes the ids in an SVG the same each time. Pictures on one page need one each."""
+
+    @classmethod
+    def sized(cls, width: float, height: float, note: str = "") -> Picture:
+        """A blank picture, with a note in extra space below it."""
+        lines = textwrap.wrap(note, int((width - 12) / (0.5 * SMALL)))
+        picture = cls(figsize=(width / 72, (height + 9 * len(lines) + 4 * bool(lines)) / 72))
+        if lines:
+            where = 6 / width, 4 / picture.extent[1]
+            picture.text(*where, "\n".join(lines), size=SMALL, color=MUTED, va="bottom")
+        return picture
+
+    @property
+    def extent(self) -> tuple[float, float]:
+        return self.get_figwidth() * 72, self.get_figheight() * 72
+
+    def panel(self, left: float, top: float, width: float, height: float) -> Axes:
+        """Axes at a distance from the top left corner."""
+        across, down = self.extent
+        return self.add_axes(
+            (left / across, 1 - (top + height) / down, width / across, height / down)
+        )
+
+    def key(
+        self, left: float, top: float, entries: Sequence[tuple[Artist, str]], **how: Any
+    ) -> None:
+        """A legend, in one row unless told otherwise."""
+        across, down = self.extent
+        where: dict[str, Any] = {
+            "loc": "upper left",
+            "alignment": "left",
+            "bbox_to_anchor": (left / across, 1 - top / down),
+        }
+        handles = [handle for handle, _ in entries]
+        # Matplotlib would skip a label that starts with an underscore.
+        legend = self.legend(handles, ["-"] * len(entries), **where | {"ncols": len(entries)} | how)
+        for text, (_, label) in zip(legend.get_texts(), entries, strict=True):
+            text.set_text(label)
+
+    def draw(self, renderer: Any) -> None:
+        with mpl.rc_context(_DRAWING):
+            super().draw(renderer)
+
+    def savefig(self, *args: Any, **options: Any) -> None:
+        with mpl.rc_context(_DRAWING | {"svg.hashsalt": self.salt}):
+            super().savefig(*args, **options)
+
+    def _repr_png_(self) -> bytes:
+        buffer = BytesIO()
+        self.savefig(buffer, format="png", dpi=130)
+        return buffer.getvalue()
+
+
+def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
+    """Build a figure in baitprey's style, and leave the user's settings as they were."""
+
+    @functools.wraps(draw)
+    def in_style(*args: Arguments.args, **options: Arguments.kwargs) -> Figure:
+        with mpl.rc_context(_STYLE), any_glyphs():
+            return draw(*args, **options)
+
+    return in_style
+
+
+@contextmanager
+def any_glyphs() -> Iterator[None]:
+    """A glyph that the fonts lack is no loss when text is only measured, or is left to a viewer."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+def check_format(path: str | os.PathLike[str]) -> str:
+    ending = Path(path).suffix.lower()
+    if ending not in FORMATS:
+        raise BaitpreyError(f"{path}: the name must end in one of {', '.join(FORMATS)}.")
+    return ending[1:]
+
+
+def save(figure: Figure, path: str | os.PathLike[str], *, dpi: int = 300) -> None:
+    """Write a figure as PDF, SVG or PNG, by the name's ending, whole or not at all."""
+    from baitprey.io import atomic
+
+    kind = check_format(path)
+    undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(kind)
+    with atomic(path) as temporary, any_glyphs() if kind == "svg" else nullcontext():
+        figure.savefig(temporary, format=kind, dpi=dpi, metadata=undated)
+
+
+def short(name: str, most: int = LONGEST_NAME) -> str:
+    """A name as one line. A long one loses its middle, because names differ at their ends.
+
+    >>> short("20240131_HEK293_bait_replicate_2", 15)
+    '2024013…icate_2'
+    """
+    name = "".join(letter if letter.isprintable() else " " for letter in name)
+    return name if len(name) <= most else f"{name[: most // 2]}…{name[-((most - 1) // 2) :]}"
+
+
+def text_width(text: str, size: float = SMALL, weight: str = "normal") -> float:
+    font = FontProperties(size=size, weight=weight)
+    width, _, _ = text_to_path.get_text_width_height_descent(text, font, ismath=False)
+    # A script that the fonts lack is measured by its stand-in, which is narrower than the real one.
+    return width + sum(0.4 * size for letter in text if letter >= "\u2e80")
+
+
+def widest(texts: Iterable[str], size: float = SMALL) -> float:
+    return max((text_width(text, size) for text in texts), default=0.0)
+
+
+def number(value: float, _position: object = None) -> str:
+    """
+    >>> [number(value) for value in (0.25, 1200, 50_000, 2.5e9)]
+    ['0.25', '1,200', '50k', '2.5G']
+    """
+    for unit, size, least in (("T", 1e12, 1e12), ("G", 1e9, 1e9), ("M", 1e6, 1e6), ("k", 1e3, 1e4)):
+        if least <= abs(value) < 1e15:
+            return f"{value / size:.3g}{unit}"
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e15 else f"{value:.3g}"
+
+
+def plain_ticks(axis: Axis) -> None:
+    """Numbers as plain text: matplotlib's own for logarithmic axes are formulas."""
+    axis.set_major_formatter(FuncFormatter(number))
+    axis.set_minor_locator(NullLocator())
+
+
+def dot(colour: str, size: float = 5, **look: Any) -> Line2D:
+    """A marker for a legend."""
+    look = {"ls": "", "marker": "o", "ms": size, "mew": 0, "color": colour, **look}
+    return Line2D([], [], **look)
+
+
+def message(text: str) -> Picture:
+    """What stands in for a picture that has nothing to show."""
+    picture = Picture.sized(max(text_width(text, NORMAL) + 40, 240), 50)
+    picture.text(0.5, 0.5, text, ha="center", va="center", color=MUTED)
+    return picture
+
+
+def name_rows(axes: Axes, rows: Iterable[float], names: Iterable[str], size: float = SMALL) -> None:
+    """Names left of the axes. As tick labels they would take several times as long to draw."""
+    beside = axes.get_yaxis_transform() + _shift(axes, -4, 0)
+    for row, name in zip(rows, names, strict=True):
+        axes.text(0, row, name, size=size, ha="right", va="center_baseline", transform=beside)
+
+
+def name_columns(
+    axes: Axes,
+    columns: Iterable[float],
+    names: Iterable[str],
+    size: float = SMALL,
+    below: bool = False,
+) -> None:
+    """Upright names above the axes, or below them."""
+    beside = axes.get_xaxis_transform() + _shift(axes, 0, -4 if below else 4)
+    look: dict[str, Any] = {"rotation": 90, "rotation_mode": "anchor", "va": "center_baseline"}
+    for x, name in zip(columns, names, strict=True):
+        axes.text(
+            x, 1 - below, name, size=size, ha="right" if below else "left", transform=beside, **look
+        )
+
+
+def _shift(axes: Axes, x: float, y: float) -> ScaledTranslation:
+    return ScaledTranslation(x / 72, y / 72, axes.figure.dpi_scale_trans)

@@ -1,0 +1,176 @@
+"""The dot plot, by the conventions of ProHits-viz (Knight et al., Nat Methods 14:645, 2017).
+
+Baits are columns and preys are rows. The fill is a prey's amount beyond its mean in the controls,
+the diameter is that amount relative to the prey's largest, and the edge is the confidence.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LogNorm, Normalize
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
+from numpy.typing import NDArray
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import pdist
+
+from baitprey.analysis.interactions import CONTROLS, Interactions, Scores
+from baitprey.errors import BaitpreyError, whole_number
+from baitprey.plots import canvas
+from baitprey.plots.canvas import BLUES, INK, SMALL, Picture, dot, short, styled
+from baitprey.plots.scatter import AMOUNT_TITLES
+
+PITCH = 11.0
+DIAMETER = 9.0
+COUNT_CAP = 50.0
+MOST_BAITS, MOST_PREYS = 40, 80
+LIMIT = 600
+EDGES = np.array(["#071b3a", "#2f86cf", "#b9d9f2"])
+KEY_WIDTH, KEY_HEIGHT = 118, 178
+
+
+@styled
+def dots(
+    scores: Scores | Interactions,
+    *,
+    baits: Iterable[str] | None = None,
+    preys: Iterable[str] | None = None,
+    score: str | None = None,
+    threshold: float | None = None,
+    most_baits: int = MOST_BAITS,
+    most_preys: int = MOST_PREYS,
+    cap: float | None = None,
+) -> Figure:
+    """The dot plot of the preys that are a hit of at least one bait.
+
+    Args:
+        scores: A bait–prey table, its path, or a study, which is scored first.
+        baits: The columns, in order. By default those with the most hits, clustered.
+        preys: The rows, by gene and in order. By default each bait's best hits, clustered.
+        score: The column that decides what a hit is; the method's usual one by default.
+        threshold: The cutoff on that column; its usual one by default, such as BFDR ≤ 0.01.
+        most_baits: How many baits to choose at most.
+        most_preys: How many preys to choose at most.
+        cap: The amount that gets the darkest fill: 50 for counts, else the largest.
+    """
+    found = Interactions.of(scores, score, threshold)
+    if cap is not None and not 0 < cap < np.inf:
+        raise BaitpreyError(f"cap must be a number above 0, not {cap}.")
+    most_baits, most_preys = (
+        whole_number("most_baits", most_baits),
+        whole_number("most_preys", most_preys),
+    )
+    columns = found.richest_baits(most_baits) if baits is None else found.find_baits(baits)
+    confident = list(dict.fromkeys(found.prey.codes[found.hits_in_turns(columns)].tolist()))
+    rows = np.array(sorted(confident[:most_preys]), np.intp)
+    notes = []
+    if baits is None and len(columns) < len(found.bait.names):
+        notes.append(f"The {len(columns)} of {len(found.bait.names):,} baits with the most hits.")
+    if preys is not None:
+        rows = found.find_preys(preys)
+    elif len(rows) < len(confident):
+        notes.append(f"Each bait's best hits: {len(rows)} of {len(confident):,} confident preys.")
+    if not len(rows) or not len(columns):
+        return canvas.message(f"No prey has {found.cutoff}.")
+    if max(len(rows), len(columns)) > LIMIT:
+        raise BaitpreyError(
+            f"A dot plot holds at most {LIMIT} baits and {LIMIT} preys. Choose fewer."
+        )
+    amounts, levels = _grid(found, rows, columns)
+    down = _clustered(amounts) if preys is None else np.arange(len(rows))
+    across = _clustered(amounts.T) if baits is None else np.arange(len(columns))
+    names = found.prey.names[rows[down]], found.bait.names[columns[across]]
+    order = np.ix_(down, across)
+    return _draw(found, amounts[order], levels[order], names, cap, " ".join(notes))
+
+
+def _grid(
+    found: Interactions, preys: NDArray[Any], baits: NDArray[Any]
+) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+    """Preys × baits: the amounts, and the confidence from 0 (a hit) to 2."""
+    row_of, column_of = np.full(len(found.prey.names), -1), np.full(len(found.bait.names), -1)
+    row_of[preys], column_of[baits] = np.arange(len(preys)), np.arange(len(baits))
+    row, column = row_of[found.prey.codes], column_of[found.bait.codes]
+    # A bait's own protein would dwarf its amounts as a prey of the others.
+    cells = np.flatnonzero((row >= 0) & (column >= 0) & ~found.is_bait)
+    amounts, levels = np.zeros((len(preys), len(baits))), np.full((len(preys), len(baits)), 2)
+    where = row[cells], column[cells]
+    amounts[where] = np.maximum(found.amount[cells] - found.control_means(cells), 0)
+    levels[where] = 2 - 2 * found.is_hit[cells] - found.is_near_miss[cells]
+    return amounts, levels
+
+
+def _clustered(values: NDArray[np.float64]) -> NDArray[Any]:
+    """The order of rows by Ward's linkage on Canberra distances."""
+    if len(values) < 3:
+        return np.arange(len(values))
+    tree = hierarchy.linkage(pdist(values, "canberra"), "ward", optimal_ordering=True)
+    return hierarchy.leaves_list(tree)
+
+
+def _draw(
+    found: Interactions,
+    amounts: NDArray[np.float64],
+    levels: NDArray[np.intp],
+    names: tuple[Iterable[str], Iterable[str]],
+    cap: float | None,
+    note: str,
+) -> Picture:
+    preys, baits = ([short(name) for name in side] for side in names)
+    left, top = canvas.widest(preys) + 12, canvas.widest(baits) + 12
+    width, height = PITCH * len(baits), PITCH * len(preys)
+    picture = Picture.sized(left + width + KEY_WIDTH, top + max(height, KEY_HEIGHT) + 6, note)
+    axes = picture.panel(left, top, width, height)
+    axes.set(xlim=(-0.5, len(baits) - 0.5), ylim=(len(preys) - 0.5, -0.5), xticks=[], yticks=[])
+    axes.spines[:].set(visible=True, color=canvas.GREY)
+    canvas.name_rows(axes, range(len(preys)), preys)
+    canvas.name_columns(axes, range(len(baits)), baits)
+    axes.hlines(range(len(preys)), -0.5, len(baits) - 0.5, color="#f0f3f5", lw=0.5, zorder=0)
+    axes.vlines(range(len(baits)), -0.5, len(preys) - 0.5, color="#f0f3f5", lw=0.5, zorder=0)
+
+    row, column = amounts.nonzero()
+    values = amounts[row, column]
+    scale = ScalarMappable(_fill_scale(found, values, cap), BLUES)
+    diameters = DIAMETER * values / amounts.max(axis=1)[row]
+    edges = EDGES[levels[row, column]].tolist()
+    axes.scatter(column, row, diameters**2, scale.to_rgba(values), edgecolors=edges, linewidths=1)
+    _keys(picture, found, scale, left + width + 14, top)
+    return picture
+
+
+def _fill_scale(found: Interactions, values: NDArray[np.float64], cap: float | None) -> Normalize:
+    if found.holds_counts or not len(values):
+        return Normalize(0, cap or COUNT_CAP)
+    # Intensities span orders of magnitude.
+    top = cap or values.max()
+    return LogNorm(np.clip(values.min(), top / 1e4, top / 10), top, clip=True)
+
+
+def _keys(
+    picture: Picture, found: Interactions, scale: ScalarMappable, left: float, top: float
+) -> None:
+    bar = picture.panel(left, top + 22, 84, 7)
+    picture.colorbar(scale, bar, orientation="horizontal").outline.set_linewidth(0.4)
+    title = AMOUNT_TITLES.get(found.amount_column, found.amount_column)
+    bar.set_title(
+        title + "\nabove controls" * bool(found.first_of(CONTROLS)), size=SMALL, loc="left", pad=4
+    )
+    if isinstance(scale.norm, LogNorm):
+        bar.xaxis.set_major_locator(LogLocator(numticks=4))
+        canvas.plain_ticks(bar.xaxis)
+    else:
+        cap = scale.get_clim()[1]
+        bar.set_xticks([0, cap / 2, cap], ["0", canvas.number(cap / 2), f"≥{canvas.number(cap)}"])
+    sizes = [(dot(INK, DIAMETER * share), f"{share:.0%}") for share in (1, 0.5, 0.25)]
+    picture.key(left, top + 58, sizes, ncols=1, title="Of the prey's largest", labelspacing=0.7)
+    steps = [found.cutoff, found.cutoff.lenient, "Less confident"]
+    rings = [
+        (dot("white", 8, mec=edge, mew=1.2), str(step))
+        for edge, step in zip(EDGES, steps, strict=True)
+        if step
+    ]
+    picture.key(left, top + 124, rings, ncols=1, title="Confidence", labelspacing=0.7)

@@ -1,0 +1,72 @@
+"""Where the nodes of a network go, given the size of each one's label."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Mapping
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from numpy.typing import NDArray
+
+# The share of a component's area that its labels fill.
+FILL = 0.17
+GAP = 22.0
+PATIENCE = 100
+
+
+def arrange(
+    graph: nx.Graph[str], halves: Mapping[str, NDArray[Any]], width: float
+) -> dict[str, NDArray[Any]]:
+    """Centres for boxes of these half sizes, none overlapping. Components lie in rows."""
+    components = sorted(map(sorted, nx.connected_components(graph)), key=lambda c: (-len(c), c))
+    places: dict[str, NDArray[Any]] = {}
+    x = y = row_height = 0.0
+    for nodes in components:
+        half = np.array([halves[node] for node in nodes])
+        centres = _separate(_spread(graph, nodes, half, width), half)
+        centres -= (centres - half).min(axis=0)
+        across, down = (centres + half).max(axis=0)
+        if x and x + across > width:
+            x, y, row_height = 0.0, y + row_height + GAP, 0.0
+        places |= dict(zip(nodes, centres + np.array([x, y]), strict=True))
+        x, row_height = x + across + GAP, max(row_height, down)
+    return places
+
+
+def _spread(
+    graph: nx.Graph[str], nodes: list[str], half: NDArray[Any], width: float
+) -> NDArray[Any]:
+    """Distances like those along the edges, with the long side lying, on an area that fits."""
+    if len(nodes) < 3:
+        return np.array([[0.0, 0.0], [0.0, 34.0]])[: len(nodes)]
+    # A subgraph's order of nodes is that of a set, which would change from run to run.
+    ordered: nx.Graph[str] = nx.empty_graph(nodes)
+    ordered.add_edges_from(sorted(graph.edges(nodes)))
+    layout = nx.kamada_kawai_layout(ordered)
+    centres = np.array([layout[node] for node in nodes])
+    centres -= centres.mean(axis=0)
+    centres = centres @ np.linalg.svd(centres, full_matrices=False)[2].T
+    spans = np.maximum(np.ptp(centres, axis=0), 0.3)
+    area = 4 * half.prod(axis=1).sum() / FILL
+    across = min(np.sqrt(area * spans[0] / spans[1]), width - 2 * half[:, 0].max())
+    scaled: NDArray[Any] = centres / spans * [across, area / across]
+    return scaled
+
+
+def _separate(centres: NDArray[Any], half: NDArray[Any]) -> NDArray[Any]:
+    """Push overlapping boxes apart, each pair the shorter way; widen all if they stay jammed."""
+    needed = half[:, None] + half + 2.0
+    # Boxes on one spot part by their number.
+    nudge = 1e-6 * np.subtract.outer(*[np.arange(len(half))] * 2)[..., None]
+    for turn in itertools.count():
+        apart = centres[:, None] - centres + nudge
+        overlap = needed - np.abs(apart)
+        touching = (overlap > 0).all(axis=2) & ~np.eye(len(half), dtype=bool)
+        if not touching.any():
+            break
+        shorter = overlap.argmin(axis=2)[..., None] == np.arange(2)
+        pushes = np.sign(apart) * (overlap + 0.5) * (shorter & touching[..., None])
+        centres = (centres + 0.5 * pushes.sum(axis=1)) * (1.02 if turn > PATIENCE else 1)
+    return centres

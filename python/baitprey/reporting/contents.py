@@ -1,0 +1,73 @@
+"""Everything that a report computes, before any of it is drawn or put in words."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass, replace
+
+from baitprey.analysis.interactions import Interactions
+from baitprey.analysis.mock_baits import MOST_MOCKS, count_hits, draw_mocks
+from baitprey.analysis.quality import Quality
+from baitprey.analysis.scoring import Scoring
+from baitprey.errors import BaitpreyWarning, warn, whole_number
+from baitprey.reporting.provenance import without_folders
+from baitprey.study import Study
+from baitprey.table import Table, as_names
+
+# With fewer baits, two preys are found together merely because they share one.
+LEAST_BAITS_FOR_PAIRS = 8
+
+
+@dataclass(frozen=True)
+class Contents:
+    study: Study
+    scoring: Scoring
+    seed: int
+    found: Interactions
+    quality: Quality
+    hits: Table
+    """The hits of each real and mock bait."""
+    pairs: Table | None
+    complexes: Table | None
+    warnings: tuple[str, ...]
+
+    @classmethod
+    def of(
+        cls,
+        study: Study,
+        scoring: Scoring,
+        score: str | None,
+        threshold: float | None,
+        mocks: int,
+        seed: int,
+        threads: int | None,
+    ) -> Contents:
+        study = _with_plain_run_names(study)
+        draws = draw_mocks(
+            study, None, whole_number("mocks", mocks, least=0, most=MOST_MOCKS), seed
+        )
+        with warnings.catch_warnings(record=True, action="always", category=BaitpreyWarning) as log:
+            found = Interactions.of(scoring.table(study), score, threshold)
+        # Whoever gets the page should hear of them too.
+        messages = tuple(dict.fromkeys(str(entry.message) for entry in log or ()))
+        for message in messages:
+            warn(message)
+        hits = count_hits(study, scoring, found, draws)
+        pairs, complexes = _prey_evidence(study, found, seed, threads)
+        return cls(study, scoring, seed, found, Quality.of(study), hits, pairs, complexes, messages)
+
+
+def _with_plain_run_names(study: Study) -> Study:
+    """Some programs name a run by its raw file's full path, and a control's bait by its run."""
+    names, baits = (
+        as_names(map(without_folders, texts)) for texts in (study.runs.names, study.runs.baits)
+    )
+    if len(set(baits)) < len(set(study.runs.baits)):
+        baits = study.runs.baits
+    return study._derive(runs=replace(study.runs, names=names, baits=baits))
+
+
+def _prey_evidence(
+    study: Study, found: Interactions, seed: int, threads: int | None
+) -> tuple[Table | None, Table | None]:
+    return None, None

@@ -1,0 +1,120 @@
+"""The page in a real browser, opened from a file as a mailed report would be."""
+
+import shutil
+from xml.etree import ElementTree
+
+import baitprey as bp
+import pytest
+from pictures import HOSTILE, hostile_study
+
+playwright = pytest.importorskip("playwright.sync_api")
+
+BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
+TITLE = "</title><script>window.hacked=1</script>"
+STUDY = hostile_study(baits=8)
+
+
+@pytest.fixture(scope="module")
+def scores():
+    return bp.saintexpress(STUDY)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = next(filter(None, map(shutil.which, BROWSERS)), None)
+    if program is None:
+        pytest.skip("needs Chromium on the PATH")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=program)
+
+
+@pytest.fixture(scope="module")
+def address(tmp_path_factory):
+    path = tmp_path_factory.mktemp("page") / "report.html"
+    bp.report(STUDY, path, title=TITLE)
+    return path.as_uri()
+
+
+@pytest.fixture
+def page(browser, address):
+    """Whatever a test does with the page, it must load nothing, log nothing and run no name."""
+    page = browser.new_page()
+    requests, complaints = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("pageerror", complaints.append)
+    # The browser also logs each load that the page's own policy blocks.
+    page.on("console", lambda message: complaints.append(message.text))
+    page.goto(address)
+    yield page
+    assert page.evaluate("window.hacked") is None
+    page.close()
+    assert complaints == []
+    assert [url for url in requests if not url.startswith(("data:", "blob:"))] == [address]
+
+
+def column(page, title):
+    """The column's cells on all pages of the table."""
+    position = page.locator("#scores th").all_text_contents().index(title) + 1
+    cells = page.locator(f"#scores td:nth-child({position})")
+    texts = cells.all_text_contents()
+    while page.is_enabled("#next"):
+        page.click("#next")
+        texts += cells.all_text_contents()
+    return texts
+
+
+def test_the_table_filters_by_threshold_and_bait(page, scores):
+    preys = scores[~scores.IsBait]
+    assert sorted(column(page, "Gene")) == sorted(preys.PreyGene[preys.BFDR <= 0.01])
+    page.fill("#threshold", "0.2")
+    assert sorted(column(page, "Gene")) == sorted(preys.PreyGene[preys.BFDR <= 0.2])
+    page.select_option("#bait", "CX3A")
+    assert column(page, "Bait") == ["CX3A"] * ((preys.BFDR <= 0.2) & (preys.Bait == "CX3A")).sum()
+    page.check("#everything")
+    assert sorted(column(page, "Gene")) == sorted(scores.PreyGene[scores.Bait == "CX3A"])
+
+
+def test_search(page, scores):
+    page.check("#everything")
+    page.fill("#search", "cx3c, CX4D")
+    assert sorted(column(page, "Gene")) == sorted(
+        scores.PreyGene[scores.PreyGene.isin(["CX3C", "CX4D"])]
+    )
+    page.fill("#search", "p00003")
+    assert set(column(page, "Gene")) == {HOSTILE["CX1C"]}
+    page.fill("#search", "(.*")
+    assert (column(page, "Gene"), page.text_content("#status")) == ([], "No rows.")
+
+
+def test_sorting(page):
+    for descending in (True, False):
+        page.click("#scores th:has-text('AvgSpec')")
+        counts = [float(text) for text in column(page, "AvgSpec")]
+        assert counts == sorted(counts, reverse=descending)
+    page.fill("#search", "CX3 CX4")
+    page.click("#scores th:has-text('Bait')")
+    baits = [bait for bait in column(page, "Bait") if bait.startswith("CX")]
+    assert baits == sorted(baits)
+    assert len(set(baits)) == 4
+
+
+def test_hostile_names_are_shown_as_they_are(page):
+    assert page.title() == page.text_content("h1") == TITLE
+    assert set(HOSTILE.values()) <= set(column(page, "Gene"))
+    assert page.locator("img").count() == 0
+    assert page.locator("script").count() == 2
+
+
+def test_choosing_a_bait_shows_its_plot_which_can_be_saved(page):
+    page.locator("#picker button", has_text=HOSTILE["CX1B"]).click()
+    assert set(column(page, "Bait")) == {HOSTILE["CX1B"]}
+    figure = page.locator(".beside figure:visible")
+    with page.expect_download() as download:
+        figure.locator(".save").click()
+    picture = ElementTree.parse(download.value.path())
+    assert HOSTILE["CX1B"] in [text.text for text in picture.findall(".//{*}text")]
+
+
+def test_the_page_fits_a_phone(page):
+    page.set_viewport_size({"width": 380, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") == 380
