@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -138,6 +137,5 @@ def _for_prohits(found: Interactions) -> Table:
     for name, column in table.columns.items():
         if not isinstance(column, Labels) and name != "IsBait":
             columns.setdefault(name, column)
-    # Two decimals would let a BFDR of 0.014 pass for 0.01.
-    decimals = {name: n for name, n in table.decimals.items() if name != found.cutoff.column}
-    return replace(table, columns=columns, decimals=decimals).take(~found.is_bait)
+    # Unrounded, since two decimals would let a BFDR of 0.014 pass for 0.01.
+    return Table(columns).take(~found.is_bait)

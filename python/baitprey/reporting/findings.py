@@ -91,7 +91,7 @@ def _controls(quality: Quality, hits: Table) -> Iterator[Finding]:
     is_mock, counts = hits.numbers("IsMock"), hits.numbers("Hits")
     if not quality.study.runs.is_control.any():
         if len(quality.members) == 1:
-            detail = "With one bait and no controls, nothing tells partners from background."
+            detail = "Without controls or other baits, partners and background look alike."
             yield Finding("problem", "The scores mean little.", detail, "methods")
         else:
             detail = (
