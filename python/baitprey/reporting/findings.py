@@ -42,9 +42,13 @@ def findings(quality: Quality, found: Interactions, hits: Table) -> list[Finding
     return sorted(everything, key=lambda finding: LEVELS.index(finding.level))
 
 
-def span(values: NDArray[Any], form: str = ",") -> str:
+def _span(values: NDArray[Any], form: str = ",") -> str:
     low, high = format(values.min(), form), format(values.max(), form)
     return low if low == high else f"{low} to {high}"
+
+
+def _range_of(numbers: NDArray[Any], noun: str) -> str:
+    return f"{_span(numbers)} {noun}s" if np.ptp(numbers) else counted(numbers[0], noun)
 
 
 def _labels(quality: Quality) -> Iterator[Finding]:
@@ -106,9 +110,8 @@ def _controls(quality: Quality, hits: Table) -> Iterator[Finding]:
         mock, real = counts[is_mock], counts[~is_mock].mean()
         sizes = np.array([runs.count("|") + 1 for runs in hits.labels("Runs")[is_mock].texts()])
         detail = (
-            f"{counted(len(mock), 'mock bait')} of {span(sizes)} control{'s' * int(sizes.max() > 1)}"
-            f" gave {span(mock)} hit{'s' * (span(mock) != '1')}, where a real bait averages "
-            f"{real:,.{int(real < 10)}f}."
+            f"{counted(len(mock), 'mock bait')} of {_range_of(sizes, 'control')} gave "
+            f"{_range_of(mock, 'hit')}, where a real bait averages {real:,.{int(real < 10)}f}."
         )
         if mock.mean() > max(MOCK_SHARE * real, 0.5):
             detail += f" Expect about {max(mock.mean(), 1):,.0f} of a bait's hits to be background."
@@ -131,7 +134,7 @@ def _recovery(quality: Quality) -> Iterator[Finding]:
         yield Finding("caution", headline, detail, "runs")
     elif known.any():
         checked = "" if (known | runs.is_control).all() else " that could be checked"
-        detail = f"Its {quality.study.quantity} range from {span(own[known], _form(quality))}."
+        detail = f"Its {quality.study.quantity} range from {_span(own[known], _form(quality))}."
         headline = f"The bait was detected in every run{checked}."
         yield Finding("good", headline, detail if np.ptp(own[known]) else "", "runs")
     if unknown := sorted(set(runs.baits[~known & ~runs.is_control])):
@@ -155,7 +158,7 @@ def _depth(quality: Quality) -> Iterator[Finding]:
     for kind in (runs.is_control, ~runs.is_control):
         usual[kind] = np.median(proteins[kind]) if kind.any() else 0
     shallow = np.flatnonzero((proteins < SHALLOW * usual) | (proteins == 0))
-    detail = f"Runs hold {span(proteins)} proteins, with a median of {np.median(proteins):,.0f}."
+    detail = f"Runs hold {_span(proteins)} proteins, with a median of {np.median(proteins):,.0f}."
     if not len(shallow):
         yield Finding("good", "No run is unusually shallow.", detail, "runs")
         return
