@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,8 @@ from baitprey.io.writer import delimited
 from baitprey.study import some_of
 from baitprey.table import Table
 
+_DIMENSION = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
+_MOST_EXCEL_CELLS = 10**8
 _MOST_PARQUET_CELLS = 5 * 10**8
 
 
@@ -55,9 +58,25 @@ def unpack(data: bytes, path: Path, tab: str | None) -> tuple[bytes, bool]:
             names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
             if len(names) == 1:
                 return archive.read(names[0]), False
+            _check_extent(archive, path)
         if not {"[Content_Types].xml", "content.xml"} & set(names):
             raise BaitpreyError(f"{path} holds several files ({some_of(names)}). Unpack it first.")
     return _workbook_text(data, path, tab), True
+
+
+def _check_extent(archive: zipfile.ZipFile, path: Path) -> None:
+    """One stray cell in a far corner makes the Excel library ask for all the memory there is."""
+    for name in archive.namelist():
+        with archive.open(name) as entry:
+            corner = _DIMENSION.search(entry.read(4096))
+        if corner:
+            letters, rows = corner[1].decode(), int(corner[2])
+            width = sum((ord(letter) - 64) * 26**at for at, letter in enumerate(letters[::-1]))
+            if width * rows > _MOST_EXCEL_CELLS:
+                raise BaitpreyError(
+                    f"{path} has a sheet that reaches to cell {letters}{rows}, past the limit of "
+                    f"{_MOST_EXCEL_CELLS:,} cells. Copy the table to a new file, or save it as CSV."
+                )
 
 
 def _parquet_text(data: bytes, path: Path) -> bytes:

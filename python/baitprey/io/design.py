@@ -25,6 +25,7 @@ _KNOWN = (
     *columns.ROLE,
     *columns.CONTROL,
 )
+_ROOM_FOR_NOTES = 20
 _ANNOTATION = {"file", "sample", "samplename", "condition"}
 _DATA_TYPES = ("DDA", "DDA+", "DIA", "DIA-Quant", "DIA-Lib", "GPF-DIA")
 
@@ -51,7 +52,7 @@ class Design:
             distinct = dict.fromkeys(self.runs.baits)
             baits = [b for b in distinct if is_control_name(b) or b in control_names]
             notes.append(
-                f"No column gives the runs' types; {some_of(baits)} taken for controls by name."
+                f"Took {some_of(baits)} for controls by name, as no column gives the runs' types."
                 if baits
                 else "No run is marked as a control. A type column (T or C) in the design sheet, "
                 "or --control-bait NAME, marks them."
@@ -94,7 +95,7 @@ class DesignSheet:
                 f"its first row ({some_of(sheet.head[0].cells, 8)}) does not name the columns of a "
                 "design sheet. Name them run, bait and type (T or C)."
             )
-        sheet.header = [""] * found[0] + wanted + [""] * 100
+        sheet.header = [""] * found[0] + wanted + [""] * _ROOM_FOR_NOTES
         return None
 
     def _column(self, names: Sequence[str], *taken: Labels | None) -> Labels | None:
@@ -128,15 +129,19 @@ class DesignSheet:
         self, runs: Sequence[str], run_of: Callable[[str], str] = str
     ) -> tuple[Labels, dict[str, int]]:
         """The column that names most of the runs, and the position of each that it names."""
-        results = []
-        for column in self.run_columns or self._rows.texts[:1] + self._rows.texts[1:2]:
+
+        def match(column: Labels) -> tuple[Labels, dict[str, int]]:
             found = match_runs(column.names.tolist(), runs)
             # The sheet may give a run's whole column header, such as "LFQ intensity GFP_1".
             headers = {run_of(name): name for name in column.names if name not in found}
-            more = match_runs(list(headers), runs).items()
-            found |= {headers[name]: at for name, at in more if at not in found.values()}
-            results.append((column, found))
-        return max(results, key=lambda result: len(result[1]))
+            more, used = match_runs(list(headers), runs), set(found.values())
+            return column, found | {headers[name]: at for name, at in more.items() if at not in used}
+
+        for candidates in (self.run_columns, self._rows.texts):
+            best = max(map(match, candidates), key=lambda result: len(result[1]), default=None)
+            if best and best[1]:
+                return best
+        return (self.run_columns or self._rows.texts)[0], {}
 
     def design(self, runs: Sequence[str], table: str, run_of: Callable[[str], str] = str) -> Design:
         sheet, rows = self.sheet, self._rows
@@ -144,7 +149,7 @@ class DesignSheet:
         sheet.require(rows, run, "run")
         if missing := [name for name in run.names if name not in found]:
             others = f", nor do {len(missing) - 1:,} more" if len(missing) > 1 else ""
-            free = [name for at, name in enumerate(runs) if at not in found.values()]
+            free = np.delete(as_names(runs), list(found.values())).tolist()
             raise sheet.error(
                 f"the run {missing[0]} matches no single run of {table}{others}. Correct its name; "
                 f"the nearest are {nearest(missing[0], free or runs)}.",
@@ -174,16 +179,15 @@ class DesignSheet:
         typed = [self._rows.texts[at] for at in columns.find(self.sheet.header, columns.ROLE)]
         worded = [column for column in self._role_words() if column is not bait]
         asked = self._column(columns.CONTROL)
-        stated = [c for c in typed if any(role_of(word) is not None for word in c.names)]
-        if flags := stated or (
-            worded if len(worded) == 1 or any(c is asked for c in worded) else []
-        ):
-            return read_roles(self.sheet, self._rows, flags[0]), None
-        if asked is not None:
-            return self._control_column(asked, bait)
-        if flags := self._column(columns.ROLE[:4]):
-            return read_roles(self.sheet, self._rows, flags), None
-        return None, None
+        flags = [column for column in typed if any(map(role_of, column.names))]
+        if asked is not None and not flags and not any(column is asked for column in worded):
+            is_control, groups = self._control_column(asked, bait)
+            if is_control is not None:
+                return is_control, groups
+        flags += [column for column in worded if column is asked or len(worded) == 1]
+        flags += [column for column in typed if False in map(role_of, column.names)]
+        chosen = flags[0] if flags else self._column(columns.ROLE[:5])
+        return None if chosen is None else read_roles(self.sheet, self._rows, chosen), None
 
     def _control_column(
         self, asked: Labels, bait: Labels

@@ -77,9 +77,10 @@ def damage_reported(path: Path, kind: str) -> Iterator[None]:
     """Turn whatever a library raises on a broken file into a message."""
     try:
         yield
-    except (BaitpreyError, MemoryError):
+    except (BaitpreyError, MemoryError, KeyboardInterrupt, SystemExit):
         raise
-    except Exception as error:
+    # A library written in Rust can panic, which is no Exception.
+    except BaseException as error:
         raise BaitpreyError(
             f"{path} is damaged or cut short, and cannot be read as {kind} ({error}). "
             "Save or copy it again."

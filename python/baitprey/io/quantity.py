@@ -51,7 +51,7 @@ def judge(
     elif quantity == "counts" and (large or largest < 1):
         raise BaitpreyError(
             f"{name}: the values look like intensities or ratios, not spectral counts (their median "
-            f"is {np.median(values[seen]):,.6g}). Use --quantity intensities, or SAINTexpress-int."
+            f"is {np.median(values[seen]):,.10g}). Use --quantity intensities, or SAINTexpress-int."
         )
     elif quantity == "intensities" and not fractional and not most(values > 100):
         notes.append(

@@ -134,7 +134,7 @@ def _triple(source: Source) -> list[Path] | None:
     if hasattr(source, "iloc") or not (folder := as_path(source)).is_dir():
         return None
     found = [
-        [folder / name] if (folder / name).exists() else _files(folder, pattern)
+        _files(folder, name) or _files(folder, f"{name}.gz") or _files(folder, pattern)
         for name, pattern in zip(FILES, _TRIPLE, strict=True)
     ]
     return [paths[0] for paths in found] if all(len(paths) == 1 for paths in found) else None

@@ -13,6 +13,7 @@ from baitprey.table import Labels
 
 _CONTROL_WORDS = words("c control controls ctrl ctl negativecontrol negative neg background mock")
 _TEST_WORDS = words("t test bait sample experiment experimental exp target")
+# As `key` spells them, which makes 10 of 1.0.
 _YES, _NO = words("true t yes y 1 10 x wahr"), words("false f no n 0 00 falsch")
 _CONTROL_NAME = re.compile(r"(neg(ative)?[\W_]?)?(control|ctrl(?![a-z]))", re.IGNORECASE)
 

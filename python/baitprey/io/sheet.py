@@ -107,19 +107,25 @@ class Sheet:
     def error(self, message: str, line: int | None = None) -> BaitpreyError:
         return BaitpreyError(f"{self.name if line is None else self.where(line)}: {message}")
 
+    @property
+    def usual_filled(self) -> int:
+        return sorted(row.filled for row in self.head)[len(self.head) // 2]
+
     def header_row(self, known: Collection[str], least: int = 1) -> int | None:
         """Which row of `head` has the most known names, if it has at least so many."""
-        usual = sorted(row.filled for row in self.head)[len(self.head) // 2]
         # Details of the export, such as "Sample: HeLa", can stand above a table. They are short.
-        usual = 0 if least > 1 else usual
-        best, found = least - 1, None
+        usual = 0 if least > 1 else self.usual_filled
+        best, found, widest = least - 1, None, 0
         for at, row in enumerate(self.head):
-            if 2 * row.filled > usual:
-                names = {columns.key(cell) for cell in row.cells[:2000] if not cell[:1].isdigit()}
-                if (count := sum(name in known for name in names)) > best:
-                    best, found = count, at
-                if sum(map(is_number, row.cells[:50])) > count and found is not None:
-                    break
+            if 2 * row.filled <= usual:
+                continue
+            # Runs can be named by numbers, but numbers under a row as wide are data.
+            if row.filled <= widest + 1 and row.filled > 2 and any(map(is_number, row.cells[:50])):
+                break
+            names = {columns.key(cell) for cell in row.cells[:2000] if not cell[:1].isdigit()}
+            if (count := sum(name in known for name in names)) > best:
+                best, found = count, at
+            widest = max(widest, 0 if _is_remark(row) and found != at else row.filled)
         return found
 
     def first_row(self, wanted: Callable[[Row], object]) -> int | None:

@@ -10,13 +10,15 @@ from baitprey.io.design import DesignSheet
 from baitprey.io.formats import recognise
 from baitprey.io.long import VALUES, is_long, read_long
 from baitprey.io.measurements import Measurements
-from baitprey.io.numbers import is_number
+from baitprey.io.numbers import is_number, is_value
 from baitprey.io.sheet import Sheet
+from baitprey.io.turned import read_turned, run_rows
 from baitprey.io.wide import read_wide
 from baitprey.study import some_of
 
 ROLES = ("run", "bait", "type", "replicate", "prey", "gene", "length", "value")
 
+_LIST = ("run", "bait", "prey", "value")
 _KNOWN = frozenset(
     columns.RUN
     + columns.BAIT
@@ -37,9 +39,8 @@ def read_table(
     """`named` gives the user's names of columns. The design shows which way round a matrix is."""
     named = named or {}
     at = sheet.header_row(_KNOWN | set(map(columns.key, named.values())))
-    first = (
-        sheet.first_row(lambda row: 2 * row.filled > sheet.head[-1].filled and row.filled > 1) or 0
-    )
+    usual = max(sheet.usual_filled, 2)
+    first = sheet.first_row(lambda row: 2 * row.filled > usual) or 0
     if _has_no_header(sheet, first) and (at is None or any(map(is_number, sheet.head[at].cells))):
         sheet.start_at(first)
         return read_long(sheet, quantity, dict(zip(_LIST, sheet.data_columns(4), strict=False)))
@@ -50,10 +51,9 @@ def read_table(
     program = recognise(sheet.header)
     if "value" in given or "run" in given or (program is None and is_long(sheet, given)):
         return read_long(sheet, quantity, given)
+    if program is None and "prey" not in given and (rows := run_rows(sheet, design)) is not None:
+        return read_turned(sheet, quantity, rows)
     return read_wide(sheet, quantity, given, program, design, above)
-
-
-_LIST = ("run", "bait", "prey", "value")
 
 
 def _has_no_header(sheet: Sheet, first: int) -> bool:
@@ -63,11 +63,10 @@ def _has_no_header(sheet: Sheet, first: int) -> bool:
 
 
 def _last_header_row(sheet: Sheet, first: int) -> int:
-    """With no name that we know, the header is the last row of text above the numbers."""
-    numbers = sheet.first_row(
-        lambda row: row.filled > 1 and 2 * sum(map(is_number, row.cells)) >= row.filled
-    )
-    return numbers - 1 if numbers is not None and numbers > first else first
+    """With no name that we know, the header is the last row of text above the values."""
+    rows = enumerate(sheet.head[first : first + 5], first)
+    data = next((at for at, row in rows if any(map(is_value, filter(None, row.cells)))), first)
+    return max(range(first, max(data, first + 1)), key=lambda at: (sheet.head[at].filled, at))
 
 
 def _position(sheet: Sheet, role: str, name: str) -> int:

@@ -39,13 +39,12 @@ def read_wide(
     length = given.get("length", sheet.find(columns.LENGTH))
     flags = [columns.find(sheet.header, names) for names in (DECOY_FLAGS, CONTAMINANT_FLAGS)]
     texts = [protein, gene, length, sheet.find(["protein"]), *flags[0], *flags[1]]
+    origin = program.name if program else "DIA-NN" if _is_diann(sheet) else "plain"
     if program is None:
-        kind, runs = _plain_runs(sheet, texts, quantity)
+        kind, runs = quantity or ("intensities" if origin == "DIA-NN" else None), _plain_runs(sheet, texts, design)
         rows = sheet.read(texts, [at for _, at in runs])
     else:
         kind, runs, rows = _read_quantity(sheet, program, texts, quantity)
-    is_diann = columns.key(sheet.header[protein]) == "proteingroup"
-    origin = program.name if program else "DIA-NN" if is_diann else "plain"
     notes = [
         f"Read {kind or 'values'} of {counted(len(runs), 'run')} from {sheet.name} ({origin} table)."
     ]
@@ -63,15 +62,11 @@ def read_wide(
     proteins = Proteins.of(
         ids.names, rows.texts[1][first].texts(), lengths_of(rows.texts[2][first])
     )
-    marks = is_decoy[first], is_contaminant[first]
-    if turned := origin == "plain" and _runs_are_rows(sheet, protein, names, ids, design):
-        notes[0] = f"Read {sheet.name} as a row for each run and a column for each protein."
-        names, proteins, marks = ids.names.tolist(), Proteins.of(names), tagged(names)
-    cells = cells_of(values if turned else values.T)
-    lines, row_of = rows.lines[first], cells.run if turned else cells.protein
+    cells, lines = cells_of(values.T), rows.lines[first]
     return Measurements(
-        sheet.name, names, proteins, cells, kind, *marks, _own_design(sheet, dict(runs), baits),
-        locate=lambda cell: sheet.where(lines[row_of[cell]]),
+        sheet.name, names, proteins, cells, kind, is_decoy[first], is_contaminant[first],
+        _own_design(sheet, dict(runs), baits),
+        locate=lambda cell: sheet.where(lines[cells.protein[cell]]),
         run_of=program.run_of if program else str,
         notes=notes + sheet.notes,
         sources=sheet.sources,
@@ -123,24 +118,25 @@ def _own_design(sheet: Sheet, runs: Mapping[str, int], baits: Row | None) -> Des
     return Design(Runs.of(runs, map(baits.cell, runs.values()), [False] * len(runs)), marked=False)
 
 
-def _plain_runs(
-    sheet: Sheet, taken: Sequence[int | None], quantity: str | None
-) -> tuple[str | None, RunColumns]:
-    described = set(columns.PROTEIN + columns.GENE + columns.LENGTH)
-    runs = [
-        (name, at)
-        for at, name in enumerate(sheet.header)
-        if at not in taken
-        and (key := columns.key(name)) not in described
-        and not ANNOTATION.fullmatch(key)
-        and sheet.is_numeric(at)
-    ]
+def _is_diann(sheet: Sheet) -> bool:
+    return {"proteingroup", "genes"} <= set(map(columns.key, sheet.header))
+
+
+def _plain_runs(sheet: Sheet, taken: Sequence[int | None], design: DesignSheet | None) -> RunColumns:
+    """The columns that the design names, and those with numbers that are not known to be more."""
+    described = {*columns.PROTEIN, *columns.GENE, *columns.LENGTH}
+    listed = set(design.matches(sheet.header)[1].values()) if design else set()
+
+    def is_run(at: int) -> bool:
+        key = columns.key(sheet.header[at])
+        if at in taken or not key:
+            return False
+        return at in listed or (key not in described and not ANNOTATION.fullmatch(key) and sheet.is_numeric(at))
+
+    runs = [(name, at) for at, name in enumerate(sheet.header) if is_run(at)]
     if not runs:
         raise unrecognised(sheet, "the values")
-    is_diann = taken[0] in columns.find(sheet.header, ["proteingroup"])
-    return quantity or (
-        "intensities" if is_diann and sheet.find(["genes"]) is not None else None
-    ), runs
+    return runs
 
 
 def _read_quantity(
@@ -196,11 +192,3 @@ def _distinct_runs(
         if earlier != number and not np.array_equal(values[:, earlier], values[:, number]):
             raise sheet.error(f'two columns are named "{name}". Give each run its own name.')
     return list(first), values if len(first) == len(runs) else values[:, list(first.values())]
-
-
-def _runs_are_rows(
-    sheet: Sheet, protein: int, headers: list[str], ids: Labels, design: DesignSheet | None
-) -> bool:
-    if design is not None:
-        return len(design.matches(ids.names.tolist())[1]) > len(design.matches(headers)[1])
-    return columns.key(sheet.header[protein]) in columns.RUN[:-2]

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -54,19 +55,21 @@ def write(table: Writable, path: PathLike) -> None:
     with Job(f"Writing {path}") as job:
         batches = _batches(table, job)
         if path == "-":
-            return _to_standard_output(delimited(batches, "\t"))
-        name = as_path(path).name.lower()
-        with atomic(path) as temporary:
-            if name.endswith(tuple(_EXTRAS)):
-                from baitprey.io import spreadsheets
+            _to_standard_output(delimited(batches, "\t"))
+        else:
+            with atomic(path) as temporary:
+                _to_file(batches, temporary, as_path(path).name.lower())
 
-                excel = name.endswith(".xlsx")
-                return (spreadsheets.to_xlsx if excel else spreadsheets.to_parquet)(
-                    batches, temporary
-                )
-            pieces = delimited(batches, "," if name.endswith((".csv", ".csv.gz")) else "\t")
-            with temporary.open("wb") as file:
-                file.writelines(_gzipped(pieces) if name.endswith(".gz") else pieces)
+
+def _to_file(batches: Iterator[Table], path: Path, name: str) -> None:
+    if name.endswith(tuple(_EXTRAS)):
+        from baitprey.io.spreadsheets import to_parquet, to_xlsx
+
+        (to_xlsx if name.endswith(".xlsx") else to_parquet)(batches, path)
+    else:
+        pieces = delimited(batches, "," if name.endswith((".csv", ".csv.gz")) else "\t")
+        with path.open("wb") as file:
+            file.writelines(_gzipped(pieces) if name.endswith(".gz") else pieces)
 
 
 def _batches(table: Any, job: Job) -> Iterator[Table]:
