@@ -135,7 +135,9 @@ class DesignSheet:
             # The sheet may give a run's whole column header, such as "LFQ intensity GFP_1".
             headers = {run_of(name): name for name in column.names if name not in found}
             more, used = match_runs(list(headers), runs), set(found.values())
-            return column, found | {headers[name]: at for name, at in more.items() if at not in used}
+            return column, found | {
+                headers[name]: at for name, at in more.items() if at not in used
+            }
 
         for candidates in (self.run_columns, self._rows.texts):
             best = max(map(match, candidates), key=lambda result: len(result[1]), default=None)

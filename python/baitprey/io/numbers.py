@@ -29,7 +29,7 @@ class UnreadableNumberError(Exception):
 
 
 def is_number(text: str) -> bool:
-    return any(_reading(text, mark) is not None for mark in _PATTERNS)
+    return not text[:1].isalpha() and any(_reading(text, mark) is not None for mark in _PATTERNS)
 
 
 def is_value(text: str) -> bool:
@@ -102,11 +102,10 @@ def lengths_of(labels: Labels) -> NDArray[np.float64]:
     """Protein lengths: the first of a list, NaN if unreadable. 1.234 and 1,234 are both 1234."""
 
     def length(text: str) -> float:
-        if text.isascii() and text.isdigit():
-            return float(text)
         readings = (_reading(text.partition(";")[0], mark) for mark in _PATTERNS)
         whole_first = sorted(filter(None, readings), key=lambda number: number < 10)
         return whole_first[0] if whole_first else np.nan
 
-    lengths = np.array([length(text) for text in labels.names.tolist()], float)
+    texts = labels.names.tolist()
+    lengths = np.array([float(text) if text.isdecimal() else length(text) for text in texts])
     return np.where(lengths < 1e9, lengths, np.nan)[labels.codes]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,6 +12,9 @@ from baitprey.study import Quantity
 
 QUANTITIES = ("counts", "intensities", "lfq", "ibaq")
 
+Test = Callable[[NDArray[np.float64]], NDArray[np.bool_]]
+
+_BLOCK = 1 << 15
 _MOST = {"counts": 1e9, "intensities": 1e30}
 
 
@@ -25,16 +30,20 @@ def judge(
     quantity: Quantity = "counts" if claimed in (None, "counts") else "intensities"
     if not len(values) or values.min() < 0 or not 0 < (largest := values.max()) < np.inf:
         return quantity, []  # The study's own checks say where the fault lies.
-    seen = values > 0
-    total = np.count_nonzero(seen)
 
-    def most(condition: NDArray[np.bool_], share: float = 0.5) -> bool:
-        return bool(np.count_nonzero(condition) > share * total)
+    def count(test: Test) -> int:
+        # In blocks, which stay in the cache.
+        blocks = (values[start : start + _BLOCK] for start in range(0, len(values), _BLOCK))
+        return sum(int(np.count_nonzero(test(block))) for block in blocks)
 
-    fractional = most(values != np.floor(values))
-    large = largest > 100 and most(values > (100 if fractional else 1000))
+    def most(test: Test, share: float = 0.5) -> bool:
+        return count(test) > share * total
+
+    total = count(lambda v: v > 0)
+    fractional = most(lambda v: v != np.floor(v))
+    large = largest > 100 and most(lambda v: v > (100 if fractional else 1000))
     # Measured values span orders of magnitude; their logarithms lie close together.
-    if fractional and total >= 10 and 4 < largest < 50 and most(values > largest / 4, 0.8):
+    if fractional and total >= 10 and 4 < largest < 50 and most(lambda v: v > largest / 4, 0.8):
         raise BaitpreyError(
             f"{name}: the values look like logarithms (fractions, none above {largest:.3g}), and "
             "their base cannot be known. Give them as measured, before any log transform."
@@ -51,9 +60,9 @@ def judge(
     elif quantity == "counts" and (large or largest < 1):
         raise BaitpreyError(
             f"{name}: the values look like intensities or ratios, not spectral counts (their median "
-            f"is {np.median(values[seen]):,.10g}). Use --quantity intensities, or SAINTexpress-int."
+            f"is {np.median(values[values > 0]):,.10g}). Use --quantity intensities, or SAINTexpress-int."
         )
-    elif quantity == "intensities" and not fractional and not most(values > 100):
+    elif quantity == "intensities" and not fractional and not most(lambda v: v > 100):
         notes.append(
             "The values are small whole numbers, like counts, but are used as intensities."
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,7 +67,8 @@ def read_saint(inter: Source, prey: Source, bait: Source, *, quantity: str | Non
 
 def _check_order(sheets: list[Sheet]) -> None:
     def most_rows(sheet: Sheet, test: Callable[[list[str]], bool]) -> bool:
-        return 2 * sum(test([c for c in row.cells if c]) for row in sheet.head) > len(sheet.head)
+        rows = sheet.head[:15]
+        return 2 * sum(test([cell for cell in row.cells if cell]) for row in rows) > len(rows)
 
     def kind(sheet: Sheet) -> str:
         if most_rows(sheet, lambda cells: len(cells) == 3 and role_of(cells[2]) is not None):
@@ -175,8 +177,8 @@ def _positions(
     labels: Labels, listed: Names, what: str, listing: Sheet, sheet: Sheet, rows: Rows
 ) -> NDArray[np.uint32]:
     """Where in the prey or bait file each row's prey or run stands."""
-    position = {name: at for at, name in enumerate(listed.tolist())}
-    found = np.array([position.get(name, -1) for name in labels.names.tolist()])
+    position = dict(zip(listed.tolist(), range(len(listed)), strict=True))
+    found = np.fromiter(map(position.get, labels.names.tolist(), repeat(-1)), np.int64)
     missing = np.flatnonzero(found < 0)
     if len(missing):
         name = labels.names[missing[0]]
@@ -186,7 +188,7 @@ def _positions(
             f"name (the nearest: {nearest(name, listed)}).",
             rows.lines[np.argmax(labels.codes == missing[0])],
         )
-    return found.astype(np.uint32).take(labels.codes)
+    return found.astype(np.uint32)[labels.codes]
 
 
 def _check_baits(
@@ -198,8 +200,11 @@ def _check_baits(
     starts = np.append(0, np.flatnonzero(changes) + 1)
     pairs = run.codes[starts].astype(np.int64) << 32 | bait.codes[starts]
     starts = np.sort(starts[np.unique(pairs, return_index=True)[1]])
+    names, named = run[starts].texts().tolist(), bait[starts].texts().tolist()
+    if list(map(expected.get, names)) == named:
+        return
     baits = set(expected.values())
-    for row, name, given in zip(starts, run[starts].texts(), bait[starts].texts(), strict=True):
+    for row, name, given in zip(starts, names, named, strict=True):
         listed = expected[name]
         if given != listed and (given in baits or given.casefold() != listed.casefold()):
             raise sheet.error(

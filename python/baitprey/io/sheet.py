@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import io
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -28,9 +30,9 @@ Source: TypeAlias = "PathLike | pd.DataFrame"
 MOST_COLUMNS = 200_000
 MOST_CELLS = 10**9
 _HEAD_ROWS = 100
+_MOST_HEADINGS = 20
 _HEAD_BYTES = 1 << 23
 _BINARY = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1")
-_REMARK = re.compile(r"[#!]|```")
 _TOTAL = re.compile(r"((grand |column )?totals?|sum(me)?|gesamt):?", re.IGNORECASE)
 
 
@@ -115,8 +117,10 @@ class Sheet:
         """Which row of `head` has the most known names, if it has at least so many."""
         # Details of the export, such as "Sample: HeLa", can stand above a table. They are short.
         usual = 0 if least > 1 else self.usual_filled
-        best, found, widest = least - 1, None, 0
+        best, found, widest, wide_rows = least - 1, None, 0, 0
         for at, row in enumerate(self.head):
+            if wide_rows > _MOST_HEADINGS:
+                break
             if 2 * row.filled <= usual:
                 continue
             # Runs can be named by numbers, but numbers under a row as wide are data.
@@ -125,6 +129,7 @@ class Sheet:
             names = {columns.key(cell) for cell in row.cells[:2000] if not cell[:1].isdigit()}
             if (count := sum(name in known for name in names)) > best:
                 best, found = count, at
+            wide_rows += row.filled > 2 and not _is_remark(row)
             widest = max(widest, 0 if _is_remark(row) and found != at else row.filled)
         return found
 
@@ -147,7 +152,8 @@ class Sheet:
     def start_at(self, at: int) -> None:
         """Take the data to start at this row of `head`."""
         if at:
-            self._start, self.head = self.head[at - 1], self.head[at:]
+            self._start = self.head[at - 1]
+        self.head = [row for row in self.head[at:] if not _is_remark(row)]
 
     def _check_no_data_above(self, at: int) -> None:
         """Sorting in a spreadsheet can leave the header among the rows."""
@@ -168,7 +174,7 @@ class Sheet:
 
     def _has_row_names(self, header: list[str]) -> bool:
         """R's write.table gives its row names no header cell, so the others slip to the left."""
-        rows = [row.cells for row in self.head if not _is_remark(row)]
+        rows = [row.cells for row in self.head]
         if not rows or any(len(cells) != len(header) + 1 for cells in rows):
             return False
         if not any(cells[-1] for cells in rows):
@@ -188,7 +194,7 @@ class Sheet:
 
     def sample(self, column: int | None) -> list[str]:
         """The first texts of a column, without the empty ones."""
-        return [text for row in self.head if not _is_remark(row) and (text := row.cell(column))]
+        return [text for row in self.head if (text := row.cell(column))]
 
     def is_numeric(self, column: int) -> bool:
         texts = self.sample(column)[:20]
@@ -332,13 +338,15 @@ class Sheet:
 
 def _is_remark(row: Row) -> bool:
     first = row.cells[0]
-    return first.startswith(("# ", "##", "```")) or (row.filled == 1 and bool(_REMARK.match(first)))
+    return first.startswith(("# ", "##", "```")) or (
+        first.startswith(("#", "!")) and row.filled == 1
+    )
 
 
 def _separator(text: bytes, least: int) -> str:
     """The separator that gives most rows enough cells: tab, else semicolon or comma, else space."""
-    start = text[: 1 << 20].split(b"\n", 4 * _HEAD_ROWS)[:-1] or [text[: 1 << 20]]
-    lines = [line[: 1 << 14] for line in start if line.strip(b"\t ,;")]
+    start = islice(io.BytesIO(text), 2 * _HEAD_ROWS)
+    lines = [line[: 1 << 14].rstrip(b"\n") for line in start if line.strip(b"\t ,;\n")]
     lines = [line for line in lines if not line.startswith((b"#", b"!", b"```"))] or lines
     sample = b"\n".join(lines[:40]) + b"\n"
 

@@ -16,7 +16,11 @@ from baitprey.study import Proteins
 def run_rows(sheet: Sheet, design: DesignSheet | None) -> int | None:
     """The column that names the runs, if they are the rows."""
     if design is None:
-        return None if sheet.find(columns.PROTEIN + columns.GENE) is not None else sheet.find(columns.RUN[:-2])
+        return (
+            None
+            if sheet.find(columns.PROTEIN + columns.GENE) is not None
+            else sheet.find(columns.RUN[:-2])
+        )
     candidates = [*columns.find(sheet.header, columns.RUN), 0]
     down = {at: len(design.matches(sheet.sample(at))[1]) for at in candidates}
     best = max(down, key=down.__getitem__)
@@ -26,7 +30,11 @@ def run_rows(sheet: Sheet, design: DesignSheet | None) -> int | None:
 def read_turned(sheet: Sheet, quantity: str | None, run_at: int) -> Measurements:
     bait_at, type_at = sheet.find(columns.BAIT), sheet.find(columns.ROLE[:5])
     others = {run_at, bait_at, type_at, *columns.find(sheet.header, ("replicate", "total"))}
-    found = [at for at, name in enumerate(sheet.header) if name and at not in others and sheet.is_numeric(at)]
+    found = [
+        at
+        for at, name in enumerate(sheet.header)
+        if name and at not in others and sheet.is_numeric(at)
+    ]
     if not found:
         raise unrecognised(sheet, "the proteins")
     rows = sheet.read([run_at, bait_at, type_at], found)

@@ -41,7 +41,10 @@ def read_wide(
     texts = [protein, gene, length, sheet.find(["protein"]), *flags[0], *flags[1]]
     origin = program.name if program else "DIA-NN" if _is_diann(sheet) else "plain"
     if program is None:
-        kind, runs = quantity or ("intensities" if origin == "DIA-NN" else None), _plain_runs(sheet, texts, design)
+        kind, runs = (
+            quantity or ("intensities" if origin == "DIA-NN" else None),
+            _plain_runs(sheet, texts, design),
+        )
         rows = sheet.read(texts, [at for _, at in runs])
     else:
         kind, runs, rows = _read_quantity(sheet, program, texts, quantity)
@@ -122,7 +125,9 @@ def _is_diann(sheet: Sheet) -> bool:
     return {"proteingroup", "genes"} <= set(map(columns.key, sheet.header))
 
 
-def _plain_runs(sheet: Sheet, taken: Sequence[int | None], design: DesignSheet | None) -> RunColumns:
+def _plain_runs(
+    sheet: Sheet, taken: Sequence[int | None], design: DesignSheet | None
+) -> RunColumns:
     """The columns that the design names, and those with numbers that are not known to be more."""
     described = {*columns.PROTEIN, *columns.GENE, *columns.LENGTH}
     listed = set(design.matches(sheet.header)[1].values()) if design else set()
@@ -131,7 +136,9 @@ def _plain_runs(sheet: Sheet, taken: Sequence[int | None], design: DesignSheet |
         key = columns.key(sheet.header[at])
         if at in taken or not key:
             return False
-        return at in listed or (key not in described and not ANNOTATION.fullmatch(key) and sheet.is_numeric(at))
+        return at in listed or (
+            key not in described and not ANNOTATION.fullmatch(key) and sheet.is_numeric(at)
+        )
 
     runs = [(name, at) for at, name in enumerate(sheet.header) if is_run(at)]
     if not runs:

@@ -11,7 +11,7 @@ type Array<'py, T> = Bound<'py, PyArray1<T>>;
 type PyLabels<'py> = (Array<'py, u32>, Bound<'py, PyList>);
 
 fn labels_to_python(py: Python<'_>, labels: Labels) -> PyResult<PyLabels<'_>> {
-    let names = PyList::new(py, labels.names().into_iter().map(String::from_utf8_lossy))?;
+    let names = PyList::new(py, labels.names().map(String::from_utf8_lossy))?;
     Ok((labels.codes.into_pyarray(py), names))
 }
 

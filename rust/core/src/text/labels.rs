@@ -6,44 +6,70 @@ use foldhash::HashMap;
 #[derive(Debug, Default)]
 pub struct Labels {
     pub codes: Vec<u32>,
-    known: HashMap<Box<[u8]>, u32>,
-    latest: Vec<u8>,
+    /// Most names fit a number, which is hashed and compared without a look into memory.
+    short: HashMap<u128, u32>,
+    long: HashMap<Box<[u8]>, u32>,
+    names: Vec<u8>,
+    ends: Vec<usize>,
+    latest: Option<(u128, u32)>,
+}
+
+/// Two overlapping ends and the length tell apart all texts of up to 15 bytes.
+#[inline(always)]
+fn packed(text: &[u8]) -> Option<u128> {
+    let length = text.len();
+    let ends = if length > 15 {
+        return None;
+    } else if let Some((&first, &last)) = text.first_chunk().zip(text.last_chunk()) {
+        u128::from(u64::from_le_bytes(first)) << 56 | u128::from(u64::from_le_bytes(last) >> 8)
+    } else if let Some((&first, &last)) = text.first_chunk().zip(text.last_chunk()) {
+        u128::from(u32::from_le_bytes(first)) << 32 | u128::from(u32::from_le_bytes(last))
+    } else {
+        text.iter().fold(0, |ends, &byte| ends << 8 | u128::from(byte))
+    };
+    Some(ends << 8 | length as u128)
 }
 
 impl Labels {
+    #[inline(always)]
     pub fn push(&mut self, text: &[u8]) {
-        // Runs and baits repeat for hundreds of rows, and comparing is cheaper than hashing.
-        let code = match self.codes.last() {
-            Some(&code) if self.latest == text => code,
-            _ => {
-                text.clone_into(&mut self.latest);
-                self.code(text)
-            }
-        };
+        let code = self.code(text);
         self.codes.push(code);
     }
 
+    #[inline(always)]
     fn code(&mut self, text: &[u8]) -> u32 {
-        self.known.get(text).copied().unwrap_or_else(|| {
-            let code = self.known.len() as u32;
-            self.known.insert(text.into(), code);
-            code
-        })
-    }
-
-    pub fn names(&self) -> Vec<&[u8]> {
-        let mut names = vec![&[][..]; self.known.len()];
-        for (name, &code) in &self.known {
-            names[code as usize] = name;
+        let Some(key) = packed(text) else {
+            return self.long.get(text).copied().unwrap_or_else(|| self.add(text));
+        };
+        // Runs and baits repeat for hundreds of rows, and comparing is cheaper than hashing.
+        if let Some((_, code)) = self.latest.filter(|latest| latest.0 == key) {
+            return code;
         }
-        names
+        let code = self.short.get(&key).copied().unwrap_or_else(|| self.add(text));
+        self.latest = Some((key, code));
+        code
     }
 
-    pub fn append(&mut self, later: Self) {
-        let renumbered: Vec<u32> = later.names().into_iter().map(|name| self.code(name)).collect();
+    #[cold]
+    fn add(&mut self, text: &[u8]) -> u32 {
+        let code = self.ends.len() as u32;
+        match packed(text) {
+            Some(key) => self.short.insert(key, code),
+            None => self.long.insert(text.into(), code),
+        };
+        self.names.extend_from_slice(text);
+        self.ends.push(self.names.len());
+        code
+    }
+
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &[u8]> {
+        let start = |code: usize| code.checked_sub(1).map_or(0, |before| self.ends[before]);
+        self.ends.iter().enumerate().map(move |(code, &end)| &self.names[start(code)..end])
+    }
+
+    pub fn append(&mut self, later: &Self) {
+        let renumbered: Vec<u32> = later.names().map(|name| self.code(name)).collect();
         self.codes.extend(later.codes.iter().map(|&code| renumbered[code as usize]));
-        if !later.codes.is_empty() {
-            self.latest = later.latest;
-        }
     }
 }

@@ -3,6 +3,7 @@
 mod decimals;
 mod labels;
 pub mod print;
+mod records;
 pub mod split;
 
 pub use labels::Labels;

@@ -1,21 +1,14 @@
 //! Splits UTF-8 text, whose every line ends in `\n`, into cells and typed columns.
 
-use csv::{ByteRecord, Reader, ReaderBuilder, Terminator};
 use rayon::prelude::*;
 
 use super::Labels;
+pub use super::records::Dialect;
+use super::records::Records;
 use crate::{Error, Job, Result};
 
 const LEAST_BYTES_PER_THREAD: usize = 1 << 18;
 const ROWS_PER_CHECK: usize = 1 << 12;
-
-#[derive(Debug, Clone, Copy)]
-pub struct Dialect {
-    /// A space stands for any run of spaces.
-    pub separator: u8,
-    /// Whether quotes can hold separators and line ends.
-    pub quoting: bool,
-}
 
 /// A row with the line and the byte at which it ends.
 pub type Row = (u32, usize, Vec<String>);
@@ -38,78 +31,12 @@ pub struct Columns {
     line_count: u32,
 }
 
-struct Records<'a> {
-    reader: Reader<&'a [u8]>,
-    dialect: Dialect,
-    record: ByteRecord,
-}
-
-impl<'a> Records<'a> {
-    fn new(text: &'a [u8], dialect: Dialect) -> Self {
-        let reader = ReaderBuilder::new()
-            .has_headers(false)
-            .flexible(true)
-            .delimiter(dialect.separator)
-            .quoting(dialect.quoting)
-            .terminator(Terminator::Any(b'\n'))
-            .from_reader(text);
-        Self { reader, dialect, record: ByteRecord::new() }
-    }
-
-    /// Moves to the next row that is not blank, and gives the number of cells up to its last text.
-    fn advance(&mut self) -> Result<Option<usize>> {
-        let unreadable = |error: csv::Error| Error::Input(error.to_string());
-        while self.reader.read_byte_record(&mut self.record).map_err(unreadable)? {
-            if self.dialect.separator == b' ' {
-                self.record = self.record.iter().filter(|cell| !cell.is_empty()).collect();
-            }
-            if let Some(last) = (0..self.record.len()).rfind(|&i| !self.cell(i).is_empty()) {
-                return Ok(Some(last + 1));
-            }
-        }
-        Ok(None)
-    }
-
-    fn line(&self) -> u32 {
-        (self.reader.position().line() - 1) as u32
-    }
-
-    /// Without padding, and without the quotes that the CSV reader has not taken for such.
-    #[inline]
-    fn cell(&self, column: usize) -> &[u8] {
-        let raw = self.record.get(column).unwrap_or_default();
-        match raw.trim_ascii() {
-            [b'"', inner @ .., b'"'] if !self.dialect.quoting || raw[0] != b'"' => {
-                inner.trim_ascii()
-            }
-            trimmed => trimmed,
-        }
-    }
-
-    /// A name such as `#1` or `#N/A` can open a row of data too.
-    fn is_comment(&self, filled: usize) -> bool {
-        match self.cell(0) {
-            [b'#', b' ' | b'#', ..] | [b'`', b'`', b'`', ..] => true,
-            [b'#'] => self.dialect.separator == b' ' || filled == 1,
-            [b'#', ..] => filled == 1,
-            _ => false,
-        }
-    }
-
-    /// Whether a cell spans lines and holds as many separators as a row of `width` cells.
-    fn has_runaway_quote(&self, width: usize) -> bool {
-        let separators = |cell| memchr::memchr_iter(self.dialect.separator, cell).count();
-        self.record.iter().any(|cell| cell.contains(&b'\n') && separators(cell) + 1 >= width.max(2))
-    }
-}
-
 /// The first `most` rows that are not blank, comments included.
 pub fn first_rows(text: &[u8], dialect: Dialect, most: usize) -> Result<Vec<Row>> {
     let (mut records, mut rows) = (Records::new(text, dialect), Vec::new());
     while rows.len() < most && records.advance()?.is_some() {
-        let cells =
-            (0..records.record.len()).map(|i| String::from_utf8_lossy(records.cell(i)).into());
-        rows.push((records.line(), records.reader.position().byte() as usize, cells.collect()));
+        let cells = (0..records.width()).map(|i| String::from_utf8_lossy(records.cell(i)).into());
+        rows.push((records.line, records.end(), cells.collect()));
     }
     Ok(rows)
 }
@@ -131,7 +58,7 @@ pub fn split_columns(
 
 /// One piece for each thread, cut at line ends unless a quote could hold one.
 fn pieces(mut text: &[u8], dialect: Dialect) -> Vec<&[u8]> {
-    if dialect.quoting && memchr::memchr(b'"', text).is_some() {
+    if dialect.needs_csv_reader(text) {
         return vec![text];
     }
     let size = (text.len() / rayon::current_num_threads()).max(LEAST_BYTES_PER_THREAD);
@@ -155,7 +82,7 @@ fn split_piece(
     columns.texts.resize_with(texts.len(), Labels::default);
     let (mut reported, mut previous_line) = (0, 0);
     while let Some(filled) = records.advance()? {
-        let line = records.line();
+        let line = records.line;
         if line != previous_line + 1 && records.has_runaway_quote(columns.widest.0) {
             columns.runaway_quote.get_or_insert(previous_line + 1);
         }
@@ -174,15 +101,16 @@ fn split_piece(
             columns.push_number(records.cell(column));
         }
         if columns.lines.len().is_multiple_of(ROWS_PER_CHECK) {
-            let done = records.reader.position().byte();
+            let done = records.end() as u64;
             job.advance(done - std::mem::replace(&mut reported, done))?;
         }
     }
-    columns.line_count = records.line();
+    columns.line_count = records.line;
     Ok(columns)
 }
 
 impl Columns {
+    #[inline(always)]
     fn push_number(&mut self, cell: &[u8]) {
         let number = plain_number(cell).unwrap_or_else(|| {
             self.odd_places.push(self.numbers.len());
@@ -196,11 +124,11 @@ impl Columns {
         let (lines, places) = (self.line_count, self.numbers.len());
         self.lines.extend(later.lines.iter().map(|line| line + lines));
         for (labels, more) in self.texts.iter_mut().zip(later.texts) {
-            labels.append(more);
+            labels.append(&more);
         }
         self.numbers.extend(later.numbers);
         self.odd_places.extend(later.odd_places.iter().map(|place| place + places));
-        self.odd_texts.append(later.odd_texts);
+        self.odd_texts.append(&later.odd_texts);
         if later.widest.0 > self.widest.0 {
             self.widest = (later.widest.0, later.widest.1 + lines);
         }
@@ -210,6 +138,7 @@ impl Columns {
 }
 
 /// A number that reads the same in every locale, which `1.234` does not. Empty is NaN.
+#[inline(always)]
 fn plain_number(cell: &[u8]) -> Option<f64> {
     let digits = |bytes: &[u8]| bytes.iter().all(u8::is_ascii_digit);
     match cell {
