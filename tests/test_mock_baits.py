@@ -37,6 +37,14 @@ def test_mock_baits_are_distinct_sets_the_size_of_a_real_bait():
     assert all(run.startswith("CTRL") for runs in sets for run in runs)
 
 
+def test_baits_without_replicates_get_mock_baits_without():
+    study = STUDY.select_runs(
+        ~np.isin(STUDY.runs.names, [f"CX1{b}_{n}" for b in "AB" for n in "23"])
+    )
+    table = bp.mock_baits(study, mocks=4)
+    assert (table.Runs[table.IsMock].str.count("CTRL")).tolist() == [1, 1, 3, 3]
+
+
 def test_only_the_seed_changes_the_draw():
     table = bp.mock_baits(STUDY, mocks=3)
     pd.testing.assert_frame_equal(table, bp.mock_baits(shuffled(STUDY), mocks=3))
@@ -75,7 +83,7 @@ def test_refusals(study, options, message):
 
 
 def test_tip49_controls_give_hits_but_far_fewer_than_its_baits():
-    table = bp.mock_baits(bp.read(public_data("studies/tip49")), mocks=36)
+    table = bp.mock_baits(bp.read(public_data("studies/tip49")), replicates=2)
     mock, real = table.Hits[table.IsMock], table.Hits[~table.IsMock]
     assert 1 < mock.mean() < real.mean() / 4
     assert 45 < real.mean() < 55

@@ -59,14 +59,14 @@ def test_chosen_baits_and_preys_keep_their_order():
 
 def test_a_bait_plot_tells_hits_from_the_rest():
     [axes] = bp.plots.bait(SMALL, "A").axes
-    hits, near, others, own = (line.get_xydata().tolist() for line in axes.lines[:4])
+    hits, near, others, own = (line.get_xydata().tolist() for line in axes.lines[-4:])
     assert (hits, near, others, own) == ([[51, 1]], [], [[1, 0], [50, 0.1]], [[5000, 1]])
-    assert {text.get_text() for text in axes.texts} == {"X", "A"}
+    assert {text.get_text() for text in axes.texts} == {"X"}
 
 
 def test_a_comparison_sorts_hits_by_their_bait():
     [axes] = bp.plots.compare(SMALL, "A", "B").axes
-    first, second, both, neither = (line.get_xydata().tolist() for line in axes.lines[:4])
+    first, second, both, neither = (line.get_xydata().tolist() for line in axes.lines[1:5])
     assert (first, second, both) == ([[102, 27]], [[5, 10]], [])
     assert neither == [[9, axes.get_yticks()[0]]]
     assert axes.get_yticklabels()[0].get_text() == "none"

@@ -45,7 +45,8 @@ def test_a_clean_study(page_of):
     assert "Teo et al., J Proteomics 100:37, 2014" in text
     assert f"baitprey {bp.__version__}" in text
     assert json.loads(re.search(r'id="data">(.*?)</script>', page)[1])["length"] == len(scores)
-    assert page == page_of(shuffled(STUDY), threads=1)
+    assert page == page_of(STUDY, threads=1)
+    assert text == words(page_of(shuffled(STUDY)))
 
 
 def test_a_swap_is_the_first_finding(page_of):

@@ -100,6 +100,8 @@ def test_sorting(page):
 
 def test_hostile_names_are_shown_as_they_are(page):
     assert page.title() == page.text_content("h1") == TITLE
+    page.check("#everything")
+    page.fill("#search", "P0000 P0001")
     assert set(HOSTILE.values()) <= set(column(page, "Gene"))
     assert page.locator("img").count() == 0
     assert page.locator("script").count() == 2

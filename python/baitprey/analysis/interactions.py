@@ -189,7 +189,7 @@ class Interactions:
 
     @cached_property
     def amount(self) -> NDArray[np.float64]:
-        return np.nan_to_num(self.table.numbers(self.amount_column).astype(float))
+        return np.nan_to_num(self.table.numbers(self.amount_column).astype(float), posinf=0)
 
     def control_means(self, rows: NDArray[Any]) -> NDArray[np.float64]:
         """The prey's mean in the controls, or 0 where the table does not list them."""

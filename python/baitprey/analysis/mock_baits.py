@@ -6,9 +6,9 @@ same prior and the same false discovery rate as the real baits.
 
 from __future__ import annotations
 
-import math
 import warnings
 from dataclasses import replace
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 MOCKS = 8
 MOST_MOCKS = 1000
+ATTEMPTS = 50
 # Readers strip names, so no real bait has this one.
 _MOCK = " mock bait "
 
@@ -48,7 +49,7 @@ def mock_baits(
         method: A bait–prey method; SAINTexpress by default.
         score: The column that decides what a hit is; the method's usual one by default.
         threshold: The cutoff on that column; its usual one by default, such as BFDR ≤ 0.01.
-        replicates: Controls in each mock bait; by default the real baits' mean, rounded up.
+        replicates: Controls in each mock bait; by default as many as the real baits have runs.
         mocks: How many mock baits to try, if the controls allow so many.
         seed: Picks the controls.
         options: The method's options.
@@ -73,28 +74,36 @@ def mock_baits(
 
 
 def draw_mocks(study: Study, replicates: int | None, mocks: int, seed: int) -> list[list[int]]:
-    """Distinct sets of control runs, each from one group. All take a turn before any repeats."""
+    """Distinct sets of control runs, each from one group and each of the least used so far."""
     runs = study.runs
     rng = np.random.default_rng(whole_number("seed", seed, least=0))
-    if replicates is not None:
-        replicates = whole_number("replicates", replicates)
-    usual = math.ceil((~runs.is_control).sum() / (len(samples_of(study).names) - 1 or 1))
-    pools: dict[str, list[int]] = {}
+    groups: dict[str, list[int]] = {}
     for run in sorted(np.flatnonzero(runs.is_control).tolist(), key=runs.names.__getitem__):
-        pools.setdefault(runs.groups[run], []).append(run)
-    draws: dict[tuple[int, ...], None] = {}
-    for _ in range(4 * mocks):
-        turn = []
-        for pool in pools.values():
-            size = replicates or min(usual, len(pool) // 2)
-            if 0 < size < len(pool):
-                order = _shuffle_by_kind(study, pool, rng)
-                starts = range(0, len(pool) - size + 1, size)
-                turn += [tuple(sorted(order[start : start + size])) for start in starts]
-        draws |= dict.fromkeys(turn[i] for i in rng.permutation(len(turn)))
-        if len(draws) >= mocks:
-            break
-    return [list(draw) for draw in draws][:mocks]
+        groups.setdefault(runs.groups[run], []).append(run)
+    least = 1 if replicates is None else whole_number("replicates", replicates)
+    pools = [pool for pool in groups.values() if len(pool) > least]
+    uses = np.zeros(len(runs), int)
+    draws: list[list[int]] = []
+    for pool, wanted in zip(cycle(pools), _real_sizes(study, mocks)):
+        size = replicates or min(wanted, len(pool) // 2)
+        for attempt in range(ATTEMPTS):
+            order = _shuffle_by_kind(study, pool, rng)
+            # Once the fair choice is taken, any other will do.
+            draw = sorted((sorted(order, key=uses.__getitem__) if attempt < 5 else order)[:size])
+            if draw not in draws:
+                draws.append(draw)
+                uses[draw] += 1
+                break
+    return draws
+
+
+def _real_sizes(study: Study, mocks: int) -> list[int]:
+    """Numbers of runs that are spread as the real baits' are.
+
+    One run gives far more false hits than two, so only equal sizes make a fair comparison.
+    """
+    sizes = np.sort(np.bincount(samples_of(study).codes[~study.runs.is_control]))
+    return [int(sizes[int((i + 0.5) / mocks * len(sizes))]) for i in range(mocks)]
 
 
 def _shuffle_by_kind(study: Study, pool: list[int], rng: np.random.Generator) -> list[int]:

@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 from baitprey.analysis.quality import Quality
 
 FAR_MORE = 4
+NEXT_TO_NONE = 10
 LEAST_COUNT = 8
 LEAST_SHARE = 0.15
 LEAST_RECOVERY = 0.8
@@ -95,20 +96,24 @@ class _Holders:
             if len(controls) == 1 and self._takes_place(controls[0], run):
                 yield Swap(run, controls[0], "baits")
 
+    def _lacks_bait(self, run: int) -> bool:
+        """Whether the run has next to none of the bait that a replicate has plenty of."""
+        own = self._quality.bait_value
+        plenty = max(NEXT_TO_NONE * own[run], self._least)
+        return bool((own[self._quality.replicates_of(run)] > plenty).any())
+
     def _takes_place(self, control: int, run: int) -> bool:
-        replicates = self._quality.replicates_of(run)
-        if not len(replicates):
+        if not self._lacks_bait(run):
             return False
+        replicates = self._quality.replicates_of(run)
         likeness = self._quality.similarity(np.array([control, run]), replicates).max(axis=1)
         return bool(likeness[0] > likeness[1])
 
     def impostors(self) -> Iterator[Swap]:
         quality, own = self._quality, self._quality.bait_value
         tests = np.flatnonzero(own > 0)
-        for run in self._rivals:
+        for run in filter(self._lacks_bait, self._rivals):
             replicates = quality.replicates_of(run)
-            if not (own[replicates] > max(FAR_MORE**2 * own[run], self._least)).any():
-                continue
             likeness = quality.similarity(np.array([run]), np.arange(len(own)))[0]
             pull = likeness[tests] - 2 * likeness[replicates].max()
             for other in tests[np.argsort(-pull)[: min((pull > LEAST_PULL).sum(), 5)]].tolist():

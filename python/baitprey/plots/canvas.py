@@ -44,20 +44,16 @@ FORMATS = (".pdf", ".svg", ".png")
 _INSTALLED = {font.name for font in fontManager.ttflist}
 _CJK_FONTS = ("Noto Sans CJK JP", "Microsoft YaHei", "Arial Unicode MS", "Malgun Gothic")
 
-# Matplotlib reads these when it draws, and the others when a figure is built.
-_DRAWING: dict[Any, Any] = {
+# Every setting is fixed, and holds while a figure is built and again while it is drawn.
+_STYLE: dict[Any, Any] = {
+    **{key: value for key, value in mpl.rcParamsDefault.items() if not key.startswith("backend")},
     "font.family": ["sans-serif", "DejaVu Sans", *sorted(_INSTALLED.intersection(_CJK_FONTS))],
     "font.sans-serif": ["Arial", "Liberation Sans", "DejaVu Sans"],
     "text.parse_math": False,
-    "text.usetex": False,
     "pdf.fonttype": 42,
     "ps.fonttype": 42,
     "svg.fonttype": "none",
     "savefig.dpi": 300,
-}
-_STYLE: dict[Any, Any] = {
-    **{key: value for key, value in mpl.rcParamsDefault.items() if not key.startswith("backend")},
-    **_DRAWING,
     **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"], INK),
     **dict.fromkeys(["axes.edgecolor", "xtick.color", "ytick.color"], MUTED),
     **dict.fromkeys(["axes.linewidth", "xtick.major.width", "ytick.major.width"], 0.6),
@@ -120,11 +116,11 @@ class Picture(Figure):
             text.set_text(label)
 
     def draw(self, renderer: Any) -> None:
-        with mpl.rc_context(_DRAWING):
+        with mpl.rc_context(_STYLE):
             super().draw(renderer)
 
     def savefig(self, *args: Any, **options: Any) -> None:
-        with mpl.rc_context(_DRAWING | {"svg.hashsalt": self.salt}):
+        with mpl.rc_context(_STYLE | {"svg.hashsalt": self.salt}):
             super().savefig(*args, **options)
 
     def _repr_png_(self) -> bytes:

@@ -22,8 +22,7 @@ from baitprey.study import some_of
 LABELS = 25
 MOST_SLANTED, LONGEST_SLANTED = 40, 14
 PROBABILITIES = ("SaintScore", "AvgP", "MaxP", "TopoAvgP", "TopoMaxP", "MiST")
-# More points than this are drawn as an image, which keeps files small and editors quick.
-MOST_VECTOR_POINTS = 1500
+SPOT = 0.8
 AMOUNT_TITLES = {
     "AvgSpec": "Mean spectral count",
     "AvePSM": "Mean spectral count",
@@ -61,7 +60,7 @@ def bait(
     hit, near, own = found.is_hit[rows], found.is_near_miss[rows], found.is_bait[rows]
 
     most = whole_number("labels", labels, least=0)
-    named = np.concatenate([np.flatnonzero(own)[:1], np.flatnonzero(hit)])
+    named = np.flatnonzero(hit)
     names = found.prey[rows[named]].texts().tolist()
     # The hits of a probability crowd along its top, so their names go above the axes.
     is_probability = found.confidence_column in PROBABILITIES
@@ -71,18 +70,18 @@ def bait(
     room = 24 + 0.87 * canvas.widest(slanted) if is_probability and slanted else 0
     axes = picture.panel(46, 44 + room, 346, 262 - room)
     _title(picture, short(found.bait.names[code], 50))
-    keys = [
-        _points(axes, points[hit], BLUE, f"{found.cutoff} ({found.hits_per_bait[code]:,})"),
-        _points(axes, points[near], SKY, f"{found.cutoff.lenient}", size=3.8),
-        _points(axes, points[~(hit | near | own)], GREY, "Other preys", size=2.6),
-        _points(axes, points[own], ORANGE, "The bait itself", marker="D"),
-    ]
-    picture.key(7, 23, list(compress(keys, [True, near.any(), True, own.any()])))
     axes.set(xlabel=f"Fold change over {found.baseline}", ylabel=found.confidence_column)
     axes.set(xscale="log", xlim=_log_limits(np.append(points[:, 0], [0.8, 5])))
     _log_ticks(axes.xaxis)
     axes.axvline(1, color=canvas.FAINT, lw=0.8, zorder=0)
     _confidence_axis(axes, found, points[:, 1])
+    keys = [
+        _points(axes, points[hit], BLUE, f"{found.cutoff} ({found.hits_per_bait[code]:,})"),
+        _points(axes, points[near], SKY, f"{found.cutoff.lenient}", size=3.8),
+        _points(axes, points[~(hit | near | own)], GREY, "Other preys", size=2.6),
+        _points(axes, points[own], ORANGE, "The bait itself, never a hit", marker="D"),
+    ]
+    picture.key(7, 23, list(compress(keys, [True, near.any(), True, own.any()])))
     if is_probability:
         label_above(axes, points[named[: len(slanted)]], slanted)
     else:
@@ -138,6 +137,9 @@ def compare(
     picture = Picture.sized(400, 412)
     axes = picture.panel(50, 42, 336, 336)
     _title(picture, f"{short(first)} against {short(second)}")
+    title = AMOUNT_TITLES.get(found.amount_column, found.amount_column)
+    axes.set(xlabel=f"{title}, {short(first)}", ylabel=f"{title}, {short(second)}")
+    _square_axes(axes, least, points.max(initial=least * 10))
     a, b = hits.T
     keys = [
         _points(axes, points[a & ~b], BLUE, short(first, 14)),
@@ -147,9 +149,6 @@ def compare(
     ]
     picture.key(0, 24, [(Line2D([], [], ls=""), f"{found.cutoff} with:"), *keys])
     _points(axes, points[own], canvas.RED, "", marker="D")
-    title = AMOUNT_TITLES.get(found.amount_column, found.amount_column)
-    axes.set(xlabel=f"{title}, {short(first)}", ylabel=f"{title}, {short(second)}")
-    _square_axes(axes, least, points.max(initial=least * 10))
     contrast = np.abs(np.log(points[:, 0] / points[:, 1])) + 0.5 * np.log(points.max(axis=1))
     named = np.lexsort((-contrast, ~own))
     named = named[(a | b | own)[named]]
@@ -178,11 +177,13 @@ def _title(picture: Picture, text: str) -> None:
 def _points(
     axes: Axes, points: NDArray[Any], colour: str, label: str, size: float = 4.8, marker: str = "o"
 ) -> tuple[Line2D, str]:
-    """Draw points, the larger kinds on top, and return their entry for a legend."""
-    points = np.unique(points, axis=0)
-    look: dict[str, Any] = {"ms": size, "marker": marker, "mec": "white", "mew": 0.3 * (size > 3)}
-    crowd = len(points) > MOST_VECTOR_POINTS
-    [line] = axes.plot(*points.T, ls="", color=colour, zorder=size, rasterized=crowd, **look)
+    """Draw points, the larger kinds on top, and return their entry for a legend.
+
+    Of those that fall on one spot only one is drawn, which keeps files small and editors quick.
+    """
+    spots = np.round(axes.transData.transform(points) * 72 / axes.figure.dpi / SPOT)
+    points = points[np.unique(spots, axis=0, return_index=True)[1]]
+    [line] = axes.plot(*points.T, marker, ms=size, mew=0, color=colour, alpha=0.85, zorder=size)
     return line, label
 
 

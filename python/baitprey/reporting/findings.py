@@ -92,7 +92,6 @@ def _suspicion(quality: Quality, swap: Swap) -> Finding:
 
 
 def _controls(quality: Quality, hits: Table) -> Iterator[Finding]:
-    is_mock, counts = hits.numbers("IsMock"), hits.numbers("Hits")
     if not quality.study.runs.is_control.any():
         if len(quality.members) == 1:
             detail = "Without controls or other baits, partners and background look alike."
@@ -106,19 +105,32 @@ def _controls(quality: Quality, hits: Table) -> Iterator[Finding]:
     elif quality.study.runs.is_control.sum() == 1:
         detail = "It cannot show how much the background varies, and leaves none for a mock bait."
         yield Finding("caution", "The study has only one control.", detail, "hits")
-    elif is_mock.any():
-        mock, real = counts[is_mock], counts[~is_mock].mean()
-        sizes = np.array([runs.count("|") + 1 for runs in hits.labels("Runs")[is_mock].texts()])
-        detail = (
-            f"{counted(len(mock), 'mock bait')} of {_range_of(sizes, 'control')} gave "
-            f"{_range_of(mock, 'hit')}, where a real bait averages {real:,.{int(real < 10)}f}."
-        )
-        if mock.mean() > max(MOCK_SHARE * real, 0.5):
-            detail += f" Expect about {max(mock.mean(), 1):,.0f} of a bait's hits to be background."
-            yield Finding("caution", "Controls scored as a bait give hits too.", detail, "hits")
-        else:
-            few = "few" if mock.any() else "no"
-            yield Finding("good", f"Controls scored as a bait give {few} hits.", detail, "hits")
+    elif hits.numbers("IsMock").any():
+        yield _mock_baits(hits)
+
+
+def _mock_baits(hits: Table) -> Finding:
+    is_mock, counts = hits.numbers("IsMock"), hits.numbers("Hits")
+    sizes = np.array([runs.count("|") + 1 for runs in hits.labels("Runs").texts()])
+    mock, real = counts[is_mock], counts[~is_mock]
+    results = (
+        f"{counted(len(found), 'mock bait')} of {counted(size, 'control')} gave "
+        f"{_range_of(found, 'hit')}"
+        for size in np.unique(sizes[is_mock])
+        for found in [counts[is_mock & (sizes == size)]]
+    )
+    detail = f"{', and '.join(results)}. A real bait averages {_mean(real)}"
+    if mock.mean() <= max(MOCK_SHARE * real.mean(), 0.5):
+        few = "few" if mock.any() else "no"
+        return Finding("good", f"Controls scored as a bait give {few} hits.", f"{detail}.", "hits")
+    detail += f" and a mock bait {_mean(mock)}, so more may be background than the scores say."
+    if sizes[is_mock].max() < np.median(sizes[~is_mock]):
+        detail += " But the real baits have more runs, which makes false hits rarer."
+    return Finding("caution", "Controls scored as a bait give hits too.", detail, "hits")
+
+
+def _mean(counts: NDArray[Any]) -> str:
+    return f"{counts.mean():,.{int(counts.mean() < 10)}f}"
 
 
 def _recovery(quality: Quality) -> Iterator[Finding]:

@@ -19,8 +19,9 @@ function format(value) {
   if (value === null) return "";
   const size = Math.abs(value);
   if (size >= 1e5 || (size > 0 && size < 1e-4)) return value.toExponential(1);
-  const digits = size >= 100 ? 0 : size >= 10 ? 1 : size >= 0.1 || size === 0 ? 2 : 4;
-  return value.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
+  const minimumFractionDigits = size >= 100 ? 0 : size >= 10 ? 1 : 2;
+  const maximumFractionDigits = size < 0.1 ? 4 : minimumFractionDigits;
+  return value.toLocaleString("en", { minimumFractionDigits, maximumFractionDigits });
 }
 
 function isHit(row, threshold) {

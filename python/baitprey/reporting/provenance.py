@@ -20,7 +20,7 @@ from baitprey.study import Study, counted
 
 # The folders of an absolute path: after a drive, a server, a tilde or a bare slash.
 _FOLDERS = re.compile(
-    r"""(?<![^\s("'=|])(?:[A-Za-z]:[\\/]|\\\\|~?/(?=[^\s/]))(?:[^\\/\n|]*[\\/])*"""
+    r"""(?<![^\s("'=|])(?:[A-Za-z]:[\\/]|\\\\|~?/(?=[^\s/]))(?:[^\\/\n|:]*(?<!\s)[\\/])*"""
 )
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from baitprey.analysis.interactions import CONTROLS, FOLD_CHANGES, Interactions
 from baitprey.table import Labels, Table
 
-MOST_ROWS = 80_000
+MOST_ROWS = 200_000
 DIGITS = 4
 
 
