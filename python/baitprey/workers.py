@@ -18,6 +18,11 @@ Result = TypeVar("Result")
 MOST_IN_FLIGHT = 64
 
 
+def threads_of_task(threads: int | None) -> int:
+    """An executor has a slot for each core already, so a task takes one unless asked otherwise."""
+    return threads or 1
+
+
 def results_in_order(
     executor: Executor | None,
     function: Callable[[Shared, Task], Result],

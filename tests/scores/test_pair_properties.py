@@ -1,5 +1,7 @@
 """The pair engine against `baitprey.reference`, and what must hold for any study."""
 
+from dataclasses import replace
+
 import baitprey as bp
 import numpy as np
 import pandas as pd
@@ -31,6 +33,22 @@ def test_the_binary_score_equals_the_reference(name, study):
 def test_hgscore_equals_the_reference(study):
     if not study.runs.is_control[study.cells.run].all():
         assert_agrees("hgscore", study, {"rtol": 1e-9, "atol": 1e-9})
+
+
+@pytest.mark.parametrize("quantity", ["counts", "intensities"])
+@settings(max_examples=20)
+@given(data=st.data())
+def test_coenrichment_equals_the_reference(vector_level, quantity, data):
+    study = data.draw(studies(quantity, most_runs=12, most_proteins=60))
+    if not study.runs.is_control[study.cells.run].all():
+        assert_agrees("coenrichment", study, {"rtol": 0, "atol": 1e-6})
+
+
+def test_coenrichment_ignores_the_unit_of_intensities():
+    study = bp.simulate(baits=6, proteins=150, quantity="intensities")
+    scaled = study.with_cells(replace(study.cells, value=study.cells.value * 1e-9))
+    ours, theirs = aligned(bp.coenrichment(study), bp.coenrichment(scaled))
+    np.testing.assert_allclose(ours.Score, theirs.Score, atol=1e-9)
 
 
 @pytest.mark.parametrize("name", SAMPLED)
@@ -77,7 +95,7 @@ def test_counts_stay_right_past_65535_runs(name):
 @given(study=studies())
 def test_the_binary_score_ignores_counts_trials_and_seed(name, study):
     cells = study.cells
-    ones = study.with_cells(type(cells)(cells.run, cells.protein, np.ones(len(cells))))
+    ones = study.with_cells(replace(cells, value=np.ones(len(cells))))
     score = getattr(bp, name)
     pd.testing.assert_frame_equal(score(study, p=1, trials=7, seed=3), score(ones, p=1))
 

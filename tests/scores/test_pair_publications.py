@@ -26,8 +26,10 @@ def beside(table, published):
 
 def test_pe_of_collins(gavin):
     ours, theirs = beside(bp.pe(gavin, p=1, r=0.62), "gavin/pe_gavin.txt.gz")
-    assert len(theirs) == 68_416
-    np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-4)
+    # The table has 22 more pairs, all of a protein that the purifications do not name.
+    assert all("YFL007W" in pair for pair in ours.index[ours.isna()])
+    assert ours.notna().sum() == 68_416
+    assert abs(ours - theirs).max() <= 1e-4
 
 
 def test_sai_of_gavin(gavin):

@@ -12,6 +12,16 @@ True
 
 from baitprey.reference import matrices
 from baitprey.reference.field import saintexpress
-from baitprey.reference.pairs import ensemble, expectation, hart, hgscore, pe, sai
+from baitprey.reference.pairs import coenrichment, ensemble, expectation, hart, hgscore, pe, sai
 
-__all__ = ["ensemble", "expectation", "hart", "hgscore", "matrices", "pe", "sai", "saintexpress"]
+__all__ = [
+    "coenrichment",
+    "ensemble",
+    "expectation",
+    "hart",
+    "hgscore",
+    "matrices",
+    "pe",
+    "sai",
+    "saintexpress",
+]

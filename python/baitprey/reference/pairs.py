@@ -29,12 +29,16 @@ def dense(study: Study) -> tuple[Array, Array, list[str]]:
     return values, np.array([(ids + added).index(bait) for bait in baits]), ids + added
 
 
+def _listed(values: Array, baits: Array) -> Any:
+    members = (values > 0) + np.eye(values.shape[1])[baits]
+    return members.T @ members > 0
+
+
 def table(study: Study, **columns: Array) -> pd.DataFrame:
     """The pairs that share a run, or are a bait and its prey, best first."""
     values, baits, ids = dense(study)
-    members = (values > 0) | np.eye(len(ids), dtype=bool)[baits]
     names = np.array(ids, dtype=object)
-    a, b = np.nonzero((members.T @ members) & (names[:, None] < names))
+    a, b = np.nonzero(_listed(values, baits) & (names[:, None] < names))
     cells = {name: matrix[a, b] for name, matrix in columns.items()}
     frame = pd.DataFrame({"ProteinA": names[a], "ProteinB": names[b], **cells})
     return frame.sort_values("Score", ascending=False, ignore_index=True)
@@ -75,3 +79,14 @@ def hgscore(study: Study) -> pd.DataFrame:
     counts, _, ids = dense(study)
     lengths = np.pad(study.proteins.lengths, (0, len(ids) - study.shape[1]), constant_values=1)
     return table(study, Score=matrices.hgscore(counts, lengths))
+
+
+def coenrichment(study: Study) -> pd.DataFrame:
+    values, baits, ids = dense(study)
+    controls = np.pad(study.to_dense(), ((0, 0), (0, len(ids) - study.shape[1])))
+    controls = controls[study.runs.is_control]
+    if study.quantity == "intensities":
+        values, controls = ((x / np.median(study.cells.value)) ** 0.75 for x in (values, controls))
+    return table(
+        study, Score=matrices.coenrichment(values, baits, controls, _listed(values, baits))
+    )

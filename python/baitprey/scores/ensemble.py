@@ -20,6 +20,7 @@ from baitprey.methods import METHODS
 from baitprey.progress import track
 from baitprey.scores.pairs.purifications import Purifications, pair_table
 from baitprey.scores.pairs.ranking import PairRanking
+from baitprey.scores.pairs.request import PairScore
 from baitprey.scores.pairs.sampling import DEFAULT_P, DEFAULT_TRIALS, TRIALS_IN_BLOCK, Sampling
 from baitprey.study import Cells, Proteins, Study
 from baitprey.workers import results_in_order
@@ -88,7 +89,7 @@ def ensemble(
     top = None if top is None else whole_number("top", top)
     drawn = Realisations(study, sampling)
     purifications = Purifications.of(study)
-    listed = PairRanking.of("SAI", purifications).table()
+    listed = PairRanking(PairScore("Listing pairs", "sai"), purifications).table()
     moments = _Moments(np.sort(_keys(*(listed.labels(c).codes for c in ("ProteinA", "ProteinB")))))
     del listed
 

@@ -10,6 +10,7 @@ from baitprey.errors import BaitpreyError
 from baitprey.methods import method
 from baitprey.scores.pairs.purifications import Purifications
 from baitprey.scores.pairs.ranking import PairRanking
+from baitprey.scores.pairs.request import PairScore
 from baitprey.study import Study, some_of
 
 
@@ -17,6 +18,8 @@ from baitprey.study import Study, some_of
 def hgscore(
     study: Study,
     *,
+    fdr: bool = False,
+    seed: int = 0,
     top: int | None = None,
     threads: int | None = None,
     executor: Executor | None = None,
@@ -33,6 +36,5 @@ def hgscore(
             f"HGSCore needs every protein's length, and {some_of(proteins.ids[unknown])} has none. "
             "Add the lengths, or use pe or coenrichment, which need none."
         )
-    return PairRanking.of(
-        "HGSCore", purifications, proteins.lengths, top=top, threads=threads, executor=executor
-    )
+    score = PairScore("HGSCore", {"lengths": proteins.lengths}, threads)
+    return PairRanking(score, purifications, top=top, fdr=fdr, seed=seed, executor=executor)

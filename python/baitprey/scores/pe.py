@@ -7,6 +7,7 @@ from concurrent.futures import Executor
 from baitprey.errors import real_number
 from baitprey.methods import method
 from baitprey.scores.pairs.ranking import PairRanking
+from baitprey.scores.pairs.request import PairScore
 from baitprey.scores.pairs.sampling import DEFAULT_P, DEFAULT_TRIALS, Sampling
 from baitprey.study import Study
 
@@ -21,6 +22,7 @@ def pe(
     r: float = 0.3,
     pseudocounts: float = 10.0,
     standard_error: bool = False,
+    fdr: bool = False,
     top: int | None = None,
     threads: int | None = None,
     executor: Executor | None = None,
@@ -34,6 +36,7 @@ def pe(
         r: The chance that a true interaction survives a purification and is seen.
         pseudocounts: Detections added to every prey, so that rare ones are not overrated.
         standard_error: Add each score's standard error over the trials.
+        fdr: Add the false discovery rate of cutting at each pair, from shuffled studies.
         top: Keep only so many of the best pairs.
         threads: How many threads to use; all by default.
         executor: A `concurrent.futures` executor or Dask client to spread the work over.
@@ -42,12 +45,5 @@ def pe(
     if pseudocounts != 0:
         pseudocounts = real_number("pseudocounts", pseudocounts, above=0, most=1e6)
     sampling = Sampling.of(p, trials, seed, standard_error)
-    return PairRanking.of(
-        "PE",
-        study,
-        (r, pseudocounts),
-        sampling=sampling,
-        top=top,
-        threads=threads,
-        executor=executor,
-    )
+    score = PairScore("PE", {"r": r, "pseudocounts": pseudocounts}, threads, sampling)
+    return PairRanking(score, study, top=top, fdr=fdr, seed=seed, executor=executor)

@@ -6,6 +6,7 @@ from concurrent.futures import Executor
 
 from baitprey.methods import method
 from baitprey.scores.pairs.ranking import PairRanking
+from baitprey.scores.pairs.request import PairScore
 from baitprey.scores.pairs.sampling import DEFAULT_P, DEFAULT_TRIALS, Sampling
 from baitprey.study import Study
 
@@ -18,6 +19,7 @@ def sai(
     trials: int = DEFAULT_TRIALS,
     seed: int = 0,
     standard_error: bool = False,
+    fdr: bool = False,
     top: int | None = None,
     threads: int | None = None,
     executor: Executor | None = None,
@@ -27,6 +29,5 @@ def sai(
     The options are those of `baitprey.pe`.
     """
     sampling = Sampling.of(p, trials, seed, standard_error)
-    return PairRanking.of(
-        "SAI", study, sampling=sampling, top=top, threads=threads, executor=executor
-    )
+    score = PairScore("SAI", "sai", threads, sampling)
+    return PairRanking(score, study, top=top, fdr=fdr, seed=seed, executor=executor)

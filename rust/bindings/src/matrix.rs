@@ -1,7 +1,8 @@
 //! Bindings of `baitprey_core::matrix`. Ranked pairs cross as flat arrays, two words a key.
 
 use baitprey_core::matrix::ranking::{Precision, Ranking};
-use baitprey_core::matrix::{self, Engine, Purifications, Sampling, Score};
+use baitprey_core::matrix::{self, Engine, Purifications, Sampling, Score, Vectors};
+use baitprey_core::random::SplitMix;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -11,7 +12,7 @@ use crate::{PyCells, job};
 
 type Array<'py, T> = Bound<'py, PyArray1<T>>;
 
-/// A `baitprey.scores.pairs.Purifications`.
+/// A `baitprey.scores.pairs.purifications.Purifications`.
 #[derive(FromPyObject)]
 struct PyPurifications<'py> {
     cells: PyCells<'py>,
@@ -20,7 +21,60 @@ struct PyPurifications<'py> {
     ids: Vec<String>,
 }
 
-/// A `baitprey.scores.sampling.Sampling`.
+impl PyPurifications<'_> {
+    fn view(&self) -> PyResult<Purifications<'_>> {
+        let (cells, bait_of_run) = (self.cells.view()?, self.bait_of_run.as_slice()?);
+        Ok(Purifications { cells, bait_of_run, proteins: self.ids.len() })
+    }
+}
+
+/// The name of a formula that has no parameters, or a dict of a formula's parameters.
+#[derive(FromPyObject)]
+enum Formula<'py> {
+    Named(String),
+    #[pyo3(from_item_all)]
+    Pe {
+        r: f64,
+        pseudocounts: f64,
+    },
+    #[pyo3(from_item_all)]
+    HgScore {
+        lengths: PyReadonlyArray1<'py, f64>,
+    },
+    #[pyo3(from_item_all)]
+    InnerProduct {
+        weights: PyReadonlyArray1<'py, f64>,
+        bonuses: PyReadonlyArray1<'py, f64>,
+        left: PyReadonlyArray1<'py, f64>,
+        right: PyReadonlyArray1<'py, f64>,
+        neighbours: PyCells<'py>,
+    },
+}
+
+impl Formula<'_> {
+    fn view(&self) -> PyResult<Score<'_>> {
+        Ok(match self {
+            Self::Named(name) => match name.as_str() {
+                "hart" => Score::Hart,
+                "sai" => Score::Sai,
+                _ => return Err(PyValueError::new_err(format!("no formula is called {name}"))),
+            },
+            &Self::Pe { r, pseudocounts } => Score::Pe { r, pseudocounts },
+            Self::HgScore { lengths } => Score::HgScore { lengths: lengths.as_slice()? },
+            Self::InnerProduct { weights, bonuses, left, right, neighbours } => {
+                Score::InnerProduct(Vectors {
+                    weights: weights.as_slice()?,
+                    bonuses: bonuses.as_slice()?,
+                    left: left.as_slice()?,
+                    right: right.as_slice()?,
+                    neighbours: neighbours.view()?,
+                })
+            }
+        })
+    }
+}
+
+/// A `baitprey.scores.pairs.sampling.Sampling`.
 #[derive(FromPyObject)]
 struct PySampling {
     p: f64,
@@ -45,24 +99,12 @@ impl PairEngine {
     #[new]
     fn new(
         study: PyPurifications,
-        formula: &str,
-        parameters: PyReadonlyArray1<f64>,
+        formula: Formula,
         sampling: Option<PySampling>,
         job: &Bound<'_, PyAny>,
     ) -> PyResult<Self> {
-        let score = match (formula, parameters.as_slice()?) {
-            ("hart", []) => Score::Hart,
-            ("pe", &[r, pseudocounts]) => Score::Pe { r, pseudocounts },
-            ("sai", []) => Score::Sai,
-            ("hgscore", lengths) => Score::HgScore { lengths },
-            _ => return Err(PyValueError::new_err(format!("no such formula: {formula}"))),
-        };
         let sampling = sampling.map(|sampling| sampling.of(&study.runs, &study.ids));
-        let study = Purifications {
-            cells: study.cells.view()?,
-            bait_of_run: study.bait_of_run.as_slice()?,
-            proteins: study.ids.len(),
-        };
+        let (study, score) = (study.view()?, formula.view()?);
         job::run(job, |job| matrix::prepare(study, score, sampling.as_ref(), job)).map(Self)
     }
 
@@ -76,6 +118,25 @@ impl PairEngine {
 
     fn count_pairs<'py>(&self, job: &Bound<'py, PyAny>) -> PyResult<Array<'py, u64>> {
         Ok(job::run(job, |job| self.0.count_pairs(job))?.into_pyarray(job.py()))
+    }
+
+    fn histogram<'py>(
+        &self,
+        edges: PyReadonlyArray1<f64>,
+        job: &Bound<'py, PyAny>,
+    ) -> PyResult<Array<'py, u64>> {
+        let edges = edges.as_slice()?;
+        Ok(job::run(job, |job| self.0.histogram(edges, job))?.into_pyarray(job.py()))
+    }
+
+    fn best_partners<'py>(
+        &self,
+        count: usize,
+        job: &Bound<'py, PyAny>,
+    ) -> PyResult<(Array<'py, u32>, Array<'py, f64>)> {
+        let best = job::run(job, |job| self.0.best_partners(count, job))?;
+        let (partners, scores): (Vec<_>, Vec<_>) = best.into_iter().unzip();
+        Ok((partners.into_pyarray(job.py()), scores.into_pyarray(job.py())))
     }
 
     fn rank<'py>(
@@ -150,8 +211,22 @@ fn draw_trials<'py>(
     Ok(masks.into_flattened().into_pyarray(job.py()))
 }
 
+/// The new protein and value of each cell, in one of the shuffles of a seed.
+#[pyfunction]
+fn shuffle_study<'py>(
+    study: PyPurifications,
+    seed: u64,
+    number: u64,
+    job: &Bound<'py, PyAny>,
+) -> PyResult<(Array<'py, u32>, Array<'py, f64>)> {
+    let (study, random) = (study.view()?, SplitMix::new(seed).keyed(number));
+    let (proteins, values) = job::run(job, |job| matrix::shuffle(study, random, job))?;
+    Ok((proteins.into_pyarray(job.py()), values.into_pyarray(job.py())))
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<PairEngine>()?;
     module.add_function(wrap_pyfunction!(merge_ranked, module)?)?;
+    module.add_function(wrap_pyfunction!(shuffle_study, module)?)?;
     module.add_function(wrap_pyfunction!(draw_trials, module)?)
 }

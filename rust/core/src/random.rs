@@ -38,6 +38,13 @@ impl SplitMix {
     pub fn uniform(&mut self) -> f64 {
         (self.bits() >> 11) as f64 / (1u64 << 53) as f64
     }
+
+    /// Fisher and Yates.
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        for last in (1..items.len()).rev() {
+            items.swap(last, ((u128::from(self.bits()) * (last as u128 + 1)) >> 64) as usize);
+        }
+    }
 }
 
 /// A key for `SplitMix::keyed` that depends on a name alone.

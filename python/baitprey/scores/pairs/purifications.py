@@ -20,12 +20,14 @@ class Purifications:
     bait_of_run: NDArray[np.uint32]
     runs: list[str]
     proteins: Proteins
+    controls: Cells
+    """Runs are numbered among the controls alone."""
 
     @classmethod
     def of(cls, study: Study) -> Purifications:
-        study = study.in_name_order.select_runs(~study.in_name_order.runs.is_control)
-        runs, known, cells = study.runs, study.proteins, study.cells
-        baits = study.bait_proteins.copy()
+        study = study.in_name_order
+        is_control, known = study.runs.is_control, study.proteins
+        runs, baits = study.runs[~is_control], study.bait_proteins[~is_control]
         # A bait that matches no protein gets an entry of its own.
         strangers = Labels.of(np.where(runs.genes == "", runs.baits, runs.genes)[baits < 0])
         baits[baits < 0] = len(known) + strangers.codes
@@ -34,12 +36,16 @@ class Purifications:
             np.append(known.genes, strangers.names),
             np.append(known.lengths, np.full(len(strangers.names), np.nan)),
         )
-        if len(strangers):
-            order = name_order(proteins.ids)
-            place = np.argsort(order).astype(np.uint32)
-            proteins, baits = proteins[order], place[baits]
-            cells = Cells(cells.run, place[cells.protein], cells.value)
-        return cls(cells, baits.astype(np.uint32), runs.names.tolist(), proteins)
+        order = name_order(proteins.ids)
+        place = np.argsort(order).astype(np.uint32)
+
+        def cells_of(chosen: NDArray[np.bool_]) -> Cells:
+            cells = study.cells[chosen[study.cells.run]]
+            number = np.cumsum(chosen, dtype=np.uint32) - chosen
+            return Cells(number[cells.run], place[cells.protein], cells.value)
+
+        tests, controls = cells_of(~is_control), cells_of(is_control)
+        return cls(tests, place[baits], runs.names.tolist(), proteins[order], controls)
 
     @property
     def ids(self) -> list[str]:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from concurrent.futures import Executor
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -18,49 +18,18 @@ from baitprey import _core
 from baitprey.errors import whole_number
 from baitprey.memory import fits_memory, require_memory
 from baitprey.progress import Job, track
+from baitprey.scores.pairs.fdr import FalseDiscoveryRates
 from baitprey.scores.pairs.purifications import Purifications, pair_table
-from baitprey.scores.pairs.sampling import Sampling
+from baitprey.scores.pairs.request import ALL, PairScore, Request
+from baitprey.scores.pairs.sampling import checked_seed
 from baitprey.scores.pairs.spill import Keys, merged_on_disk, require_disk
 from baitprey.study import Study
 from baitprey.table import Table
-from baitprey.workers import results_in_order
+from baitprey.workers import results_in_order, threads_of_task
 
-ALL = 2**62
 PAIRS_AT_ONCE = 6_000_000
 BYTES_PER_PAIR_IN_FRAME = 56
 BLOCKS_FOR_WORKERS = 32
-
-
-@dataclass(frozen=True)
-class Request:
-    """All that a worker needs in order to score any block of rows."""
-
-    title: str
-    formula: str
-    study: Purifications
-    parameters: NDArray[np.float64]
-    sampling: Sampling | None
-    top: int
-    threads: int | None
-    identity: uuid.UUID = field(default_factory=uuid.uuid4, init=False)
-
-    def job(self) -> Job:
-        return Job(self.title, self.threads)
-
-    def engine(self) -> _core.PairEngine:
-        study = self.study
-        sampling = None if self.sampling is None or self.sampling.is_binary else self.sampling
-        if sampling is not None:
-            # A mask for each cell, and up to three margins for each protein and one for each run.
-            size = 16 * len(study.cells) + 512 * (3 * len(study.proteins) + len(study.runs))
-            what = f"{sampling.trials:,} trials"
-            require_memory(size * sampling.blocks, what, "Ask for fewer (trials, or --trials).")
-        with self.job() as job:
-            return _core.PairEngine(study, self.formula, self.parameters, sampling, job)
-
-    def rank(self, engine: _core.PairEngine, rows: range) -> Keys:
-        with self.job() as job:
-            return engine.rank(rows.start, rows.stop, self.top, job)
 
 
 # A worker gets many blocks of one request, and prepares its engine only for the first.
@@ -78,32 +47,22 @@ def _rank_on_worker(request: Request, rows: range) -> Keys:
 class PairRanking:
     """A pair score that is computed when it is asked for: as one table, or in batches."""
 
-    def __init__(self, request: Request, executor: Executor | None) -> None:
-        self.request, self.executor = request, executor
-        self._engine = request.engine()
-
-    @classmethod
-    def of(
-        cls,
-        title: str,
+    def __init__(
+        self,
+        score: PairScore,
         study: Study | Purifications,
-        parameters: Sequence[float] | NDArray[np.float64] = (),
         *,
-        sampling: Sampling | None = None,
         top: int | None = None,
-        threads: int | None = None,
+        fdr: bool = False,
+        seed: int = 0,
         executor: Executor | None = None,
-    ) -> PairRanking:
-        request = Request(
-            title,
-            title.lower(),
-            study if isinstance(study, Purifications) else Purifications.of(study),
-            np.array(parameters, dtype=float),
-            sampling,
-            ALL if top is None else min(whole_number("top", top), ALL),
-            threads,
-        )
-        return cls(request, executor)
+    ) -> None:
+        top = ALL if top is None else min(whole_number("top", top), ALL)
+        self._fdr_seed = checked_seed(seed) if fdr else None
+        study = study if isinstance(study, Purifications) else Purifications.of(study)
+        self._score, self._executor = score, executor
+        self._request = score.request(study, top)
+        self._engine = self._request.engine()
 
     def table(self) -> Table:
         if not fits_memory(self._at_most * BYTES_PER_PAIR_IN_FRAME):
@@ -135,50 +94,60 @@ class PairRanking:
 
     @cached_property
     def _at_most(self) -> int:
-        return min(int(self._engine.most_pairs().sum()), self.request.top)
+        return min(int(self._engine.most_pairs().sum()), self._request.top)
 
     @cached_property
     def _pairs_in_row(self) -> NDArray[np.uint64]:
-        with self.request.job() as job:
+        with self._request.job() as job:
             return self._engine.count_pairs(job)
 
     @property
     def _pairs(self) -> int:
-        return min(int(self._pairs_in_row.sum()), self.request.top)
+        return min(int(self._pairs_in_row.sum()), self._request.top)
 
     def _best(self) -> Keys:
-        if self.executor is None:
-            return self.request.rank(self._engine, range(len(self.request.study.proteins)))
+        if self._executor is None:
+            return self._request.rank(self._engine, range(len(self._request.study.proteins)))
         parts: list[Keys] = []
         for keys in self._ranked(_even_blocks(self._engine.work(), BLOCKS_FOR_WORKERS)):
             parts.append(keys)
-            if sum(map(len, parts)) > 4 * self.request.top:
-                parts = [self._merge(parts, self.request.top)]
-        return self._merge(parts, self.request.top)
+            if sum(map(len, parts)) > 4 * self._request.top:
+                parts = [self._merge(parts, self._request.top)]
+        return self._merge(parts, self._request.top)
 
     def _ranked(self, blocks: list[range]) -> Iterator[Keys]:
-        request = self.request
-        if self.executor is not None:
-            # An executor has a slot for each core already.
-            request = replace(request, threads=request.threads or 1)
+        request = self._request
+        if self._executor is not None:
+            request = replace(request, threads=threads_of_task(request.threads))
         # Threads and forked workers find the engine here.
         _engine_of_worker[request.identity] = self._engine
         try:
-            results = results_in_order(self.executor, _rank_on_worker, request, blocks)
+            results = results_in_order(self._executor, _rank_on_worker, request, blocks)
             yield from track(results, request.title, len(blocks))
         finally:
             _engine_of_worker.pop(request.identity, None)
 
     def _merge(self, parts: list[Keys], top: int) -> Keys:
-        with self.request.job() as job:
+        with self._request.job() as job:
             return _core.merge_ranked(parts, top, job)
 
     def _to_table(self, keys: Keys) -> Table:
-        sampling = self.request.sampling
-        with self.request.job() as job:
+        sampling = self._request.sampling
+        with self._request.job() as job:
             columns = self._engine.unpack(keys, bool(sampling and sampling.standard_error), job)
-        table = pair_table(self.request.study.proteins, *columns)
-        return replace(table, notes=(sampling.note,) if sampling else ())
+        table = pair_table(self._request.study.proteins, *columns)
+        notes = [sampling.note] if sampling else []
+        if self._rates is not None:
+            table = table.with_columns(FDR=self._rates.of(table.numbers("Score")))
+            notes.append(self._rates.note)
+        return replace(table, notes=tuple(notes))
+
+    @cached_property
+    def _rates(self) -> FalseDiscoveryRates | None:
+        if self._fdr_seed is None:
+            return None
+        study = self._request.study
+        return FalseDiscoveryRates(self._score, study, self._engine, self._fdr_seed, self._executor)
 
 
 def _even_blocks(weights: NDArray[Any], count: int) -> list[range]:

@@ -17,6 +17,10 @@ DEFAULT_TRIALS = 120
 TRIALS_IN_BLOCK = 128
 
 
+def checked_seed(seed: int) -> int:
+    return whole_number("seed", seed, least=0, most=2**64 - 1)
+
+
 @dataclass(frozen=True)
 class Sampling:
     p: float
@@ -30,8 +34,7 @@ class Sampling:
         trials = whole_number("trials", trials, most=2**32)
         if standard_error and trials == 1 and p < 1:
             raise BaitpreyError("A standard error needs at least 2 trials.")
-        seed = whole_number("seed", seed, least=0, most=2**64 - 1)
-        return cls(p, 1 if p == 1 else trials, seed, bool(standard_error))
+        return cls(p, 1 if p == 1 else trials, checked_seed(seed), bool(standard_error))
 
     @property
     def is_binary(self) -> bool:

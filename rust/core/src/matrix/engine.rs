@@ -131,6 +131,43 @@ impl Engine {
         Ok(counts.into_inner().unwrap())
     }
 
+    /// How many pairs score below the first of some ascending edges, from there to the next, and so on.
+    pub fn histogram(&self, edges: &[f64], job: &Job) -> Result<Vec<u64>> {
+        let counts = Mutex::new(vec![0; edges.len() + 1]);
+        self.score.walk(&self.layout, self.rows(), job, &|_, estimates| {
+            let bin = |estimate: &Estimate| edges.partition_point(|&edge| edge <= estimate.score);
+            let bins: Vec<usize> = estimates.iter().map(bin).collect();
+            let mut counts = counts.lock().unwrap();
+            bins.into_iter().for_each(|bin| counts[bin] += 1);
+        })?;
+        Ok(counts.into_inner().unwrap())
+    }
+
+    /// For each protein, its `count` best partners with a positive score, padded with scores of 0.
+    /// Which of several partners tied for the last place is kept depends on the threads.
+    pub fn best_partners(&self, count: usize, job: &Job) -> Result<Vec<(u32, f64)>> {
+        let proteins = self.rows().len();
+        let shortlists = Mutex::new((vec![(0, 0.0); proteins * count], vec![0.0; proteins]));
+        let given = &self.layout.given_protein;
+        self.score.walk(&self.layout, self.rows(), job, &|row, estimates| {
+            let (lists, worst) = &mut *shortlists.lock().unwrap();
+            for (&partner, &Estimate { score, .. }) in row.partners.iter().zip(estimates) {
+                for (one, other) in
+                    [(row.protein, partner as usize), (partner as usize, row.protein)]
+                {
+                    if score > worst[one] {
+                        let list = &mut lists[given[one] as usize * count..][..count];
+                        let place = list.partition_point(|entry| entry.1 >= score);
+                        list.copy_within(place..count - 1, place + 1);
+                        list[place] = (given[other], score);
+                        worst[one] = list[count - 1].1;
+                    }
+                }
+            }
+        })?;
+        Ok(shortlists.into_inner().unwrap().0)
+    }
+
     /// The best `top` pairs of some rows, best first.
     pub fn rank(&self, rows: Range<usize>, top: usize, job: &Job) -> Result<Vec<Key>> {
         let (ranking, precision) = (Mutex::new(Ranking::new(top)), self.precision());

@@ -86,10 +86,9 @@ impl<T: Trials> Tallies<T> {
     fn meet<S: Simd>(&mut self, simd: S, layout: &Layout, cells: &[T::Cell], places: &[Place]) {
         let fresh = &mut self.fresh[..];
         for &place in places {
-            let (own, before) = (cells[place.cell as usize], layout.cells_before(place));
-            for (&partner, &cell) in layout.runs.items()[before.clone()].iter().zip(&cells[before])
-            {
-                T::meet(simd, &mut fresh[partner as usize], own, cell);
+            let own = cells[place.cell as usize];
+            for (partner, cell) in layout.met(place, cells) {
+                T::meet(simd, &mut fresh[partner], own, cell);
             }
         }
     }

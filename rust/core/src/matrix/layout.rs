@@ -23,6 +23,8 @@ pub struct Layout {
     /// The caller's number of each protein, and of each cell.
     pub given_protein: Vec<u32>,
     given_cell: Vec<u32>,
+    /// Our number of each of the caller's proteins.
+    pub number_of_given: Vec<usize>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -78,7 +80,15 @@ impl Layout {
         let baits = study.bait_of_run.iter().map(|&bait| number[bait as usize]);
         let runs_of_bait = Rows::group(study.proteins, baits.clone().zip(0..));
         let bait_of_run = baits.map(|bait| bait as u32).collect();
-        Self { runs, proteins, bait_of_run, runs_of_bait, given_protein, given_cell }
+        Self {
+            runs,
+            proteins,
+            bait_of_run,
+            runs_of_bait,
+            given_protein,
+            given_cell,
+            number_of_given: number,
+        }
     }
 
     /// Puts values for the caller's cells into the order of ours.
@@ -88,8 +98,16 @@ impl Layout {
 
     /// The cells of a place's run that belong to more frequent proteins.
     #[inline]
-    pub fn cells_before(&self, place: Place) -> Range<usize> {
+    fn cells_before(&self, place: Place) -> Range<usize> {
         self.runs.span(place.run as usize).start..place.cell as usize
+    }
+
+    /// The more frequent proteins of a place's run, each with what `cells` holds for it there.
+    #[inline(always)]
+    pub fn met<T: Copy>(&self, place: Place, cells: &[T]) -> impl Iterator<Item = (usize, T)> {
+        let before = self.cells_before(place);
+        let partners = self.runs.items()[before.clone()].iter();
+        partners.zip(&cells[before]).map(|(&partner, &cell)| (partner as usize, cell))
     }
 
     /// The cell in which a run detected its own bait.

@@ -11,15 +11,19 @@ mod ensemble;
 mod hart;
 mod hgscore;
 mod hypergeometric;
+mod inner_product;
 mod layout;
 mod pe;
 pub mod ranking;
 mod real;
 mod sai;
+mod shuffle;
 mod trials;
 
 pub use draws::Sampling;
 pub use engine::Engine;
+pub use inner_product::Vectors;
+pub use shuffle::shuffle;
 
 use crate::sparse::Cells;
 use crate::{Job, Result};
@@ -41,6 +45,7 @@ pub enum Score<'a> {
     Pe { r: f64, pseudocounts: f64 },
     Sai,
     HgScore { lengths: &'a [f64] },
+    InnerProduct(Vectors<'a>),
 }
 
 /// Prepares a score: its mean over sampled trials, or without `sampling` its plain value.
@@ -59,6 +64,10 @@ pub fn prepare(
         }
         Score::Sai => {
             of_presence(layout, study, sai::Sai { floored: sampling.is_some() }, sampling, job)
+        }
+        Score::InnerProduct(vectors) => {
+            let score = inner_product::InnerProduct::new(&layout, vectors);
+            Ok(Engine::new(layout, score))
         }
         Score::HgScore { lengths } => {
             let score = hgscore::prepare(&layout, study, lengths);

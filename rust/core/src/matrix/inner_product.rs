@@ -1,0 +1,106 @@
+//! A score that is an inner product of two proteins' vectors, which have three parts: a weight in
+//! each run, a few dense coordinates, and a weight for each of a few neighbours. The pair's best
+//! bait–prey cell adds its bonus. Co-enrichment takes this form.
+
+use fearless_simd::Simd;
+
+use super::engine::{RowScore, Walk};
+use super::layout::Layout;
+use super::ranking::{Estimate, Precision};
+use crate::Result;
+use crate::sparse::{Cells, Rows};
+
+#[derive(Clone, Copy)]
+pub struct Vectors<'a> {
+    /// For each cell.
+    pub weights: &'a [f64],
+    pub bonuses: &'a [f64],
+    /// Proteins × coordinates. left(i)·right(j) must equal left(j)·right(i).
+    pub left: &'a [f64],
+    pub right: &'a [f64],
+    /// A neighbour takes the place of a run.
+    pub neighbours: Cells<'a>,
+}
+
+/// Dense coordinates go in groups that the compiler turns into vectors.
+type Group = [f64; 4];
+
+pub struct InnerProduct {
+    weights: Vec<f64>,
+    bonuses: Vec<f64>,
+    groups: usize,
+    left: Vec<Group>,
+    right: Vec<Group>,
+    neighbours: Rows<(u32, f64)>,
+    neighbour_of: Rows<(u32, f64)>,
+}
+
+impl InnerProduct {
+    pub fn new(layout: &Layout, vectors: Vectors) -> Self {
+        let proteins = layout.proteins.count();
+        let width = vectors.left.len() / proteins;
+        let arrange = |matrix: &[f64]| {
+            let rows = layout.given_protein.iter().map(|&given| &matrix[given as usize * width..]);
+            let padded = |some: &[f64]| std::array::from_fn(|at| *some.get(at).unwrap_or(&0.0));
+            rows.flat_map(|row| row[..width].chunks(4).map(padded)).collect()
+        };
+        let number = |given: usize| layout.number_of_given[given];
+        let links = vectors.neighbours.iter().map(|(k, i, weight)| (number(k), number(i), weight));
+        Self {
+            weights: layout.arrange(vectors.weights),
+            bonuses: layout.arrange(vectors.bonuses),
+            groups: width.div_ceil(4),
+            left: arrange(vectors.left),
+            right: arrange(vectors.right),
+            neighbours: Rows::group(proteins, links.clone().map(|(k, i, w)| (i, (k as u32, w)))),
+            neighbour_of: Rows::group(proteins, links.map(|(k, i, w)| (k, (i as u32, w)))),
+        }
+    }
+
+    /// Each protein that shares a neighbour with this one, with the product of their weights.
+    #[inline(always)]
+    fn sharing(&self, protein: usize) -> impl Iterator<Item = (usize, f64)> {
+        self.neighbours[protein].iter().flat_map(|&(neighbour, own)| {
+            let others = self.neighbour_of[neighbour as usize].iter();
+            others.map(move |&(other, weight)| (other as usize, own * weight))
+        })
+    }
+}
+
+impl RowScore for InnerProduct {
+    /// A sum for each protein; all are 0 between rows.
+    type Scratch = Vec<f64>;
+    const PRECISION: Precision = Precision::Double;
+
+    #[inline(always)]
+    fn score_row<S: Simd>(
+        &self,
+        _: S,
+        Walk { layout, row, .. }: Walk,
+        sums: &mut Vec<f64>,
+        estimates: &mut [Estimate],
+    ) -> Result<()> {
+        sums.resize(layout.proteins.count(), 0.0);
+        let sums = &mut sums[..];
+        for &place in &layout.proteins[row.protein] {
+            let own = self.weights[place.cell as usize];
+            for (partner, weight) in layout.met(place, &self.weights) {
+                sums[partner] += own * weight;
+            }
+        }
+        self.sharing(row.protein).for_each(|(other, product)| sums[other] += product);
+        let left = &self.left[row.protein * self.groups..][..self.groups];
+        for (pair, estimate) in row.pairs().zip(estimates) {
+            let mut dense = Group::default();
+            for (left, right) in left.iter().zip(&self.right[pair.partner * self.groups..]) {
+                dense = std::array::from_fn(|at| dense[at] + left[at] * right[at]);
+            }
+            let bonuses = pair.spokes.iter().map(|spoke| self.bonuses[spoke.cell as usize]);
+            estimate.score = std::mem::take(&mut sums[pair.partner])
+                + ((dense[0] + dense[2]) + (dense[1] + dense[3]))
+                + bonuses.fold(0.0, f64::max);
+        }
+        self.sharing(row.protein).for_each(|(other, _)| sums[other] = 0.0);
+        Ok(())
+    }
+}
