@@ -1,0 +1,175 @@
+"""Counts how many of a ranking's best pairs are in a gold standard.
+
+As in Tucker, Loh and Berger (BMC Bioinformatics 14:299, 2013), the count is repeated for pairs with
+more and more supporting sources, and set against ranking bait–prey pairs by their raw counts.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from baitprey.analysis.rankings import Genes, Ranking, raw_counts, read_rankings
+from baitprey.analysis.support import Integers, Memberships
+from baitprey.errors import BaitpreyError, whole_number
+from baitprey.groups import Groups, expand
+from baitprey.io import read_groups
+from baitprey.study import Study
+from baitprey.table import Labels, Table, as_names
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Tops = int | Iterable[int] | Literal["curve"]
+
+CURVE_POINTS = 60
+MOST_TOP = 2**40
+
+
+def evaluate(
+    ranking: Any,
+    gold: Any,
+    *,
+    top: Tops = 2500,
+    max_size: int | None = None,
+    max_support: int = 5,
+    study: Study | None = None,
+    score: str | None = None,
+) -> pd.DataFrame:
+    """Count the known pairs among the best distinct pairs of genes.
+
+    Args:
+        ranking: A table of pair or bait–prey scores, or its path; a list or a mapping of several.
+        gold: Complexes, pairs, or pairs with their sources, in any form that `read_groups` takes.
+        top: How many pairs to look at: a number, several, or "curve" for the whole range.
+        max_size: Leave out the complexes that have more members.
+        max_support: Count the pairs of at least 1, 2… sources, up to so many.
+        study: The study that was scored, which adds the ranking by raw counts and the gain over it.
+        score: The column to rank by, highest first; by default that of each method in the table.
+
+    Returns:
+        A row for each ``Ranking``, ``Support`` and ``Top``. ``Known`` of the ``Pairs`` that were
+        looked at are among the ``Possible`` known pairs of the tables' genes, which gives
+        ``Precision`` and ``Recall``. ``Gain`` is ``Known`` over the raw counts' ``Known``.
+
+    >>> import baitprey as bp
+    >>> study = bp.simulate()
+    >>> gold = bp.planted_complexes(study)
+    >>> bp.evaluate(bp.comppass(study), gold, top=40)[["Ranking", "Top", "Known", "Precision"]]
+      Ranking  Top  Known  Precision
+    0     NWD   40     40        1.0
+    """
+    options = {"max_size": max_size, "max_support": max_support, "study": study, "score": score}
+    return evaluation(ranking, gold, top=top, **options).to_frame()
+
+
+def evaluation(
+    ranking: Any,
+    gold: Any,
+    *,
+    top: Tops,
+    max_size: int | None,
+    max_support: int,
+    study: Study | None,
+    score: str | None,
+) -> Table:
+    """`evaluate`, before its result becomes a DataFrame."""
+    tops = _parse_tops(top)
+    max_support = whole_number("max_support", max_support)
+    if not isinstance(study, Study | None):
+        raise BaitpreyError("study must be a Study. Make one with baitprey.read.")
+    groups = read_groups(gold, max_size=max_size)
+    genes = Genes()
+    rankings = read_rankings(ranking, score, study, genes)
+    if study is not None:
+        rankings.append(raw_counts(study, genes))
+    if not len(genes):
+        raise BaitpreyError("There is nothing to evaluate: no ranking has any rows.")
+    memberships, note = _match(groups, genes)
+
+    best = [r.best(MOST_TOP if tops is None else int(tops[-1]), len(genes)) for r in rankings]
+    support, possible = memberships.support(np.concatenate(best))
+    if not len(possible):
+        raise BaitpreyError(f"No pair of {groups.name} has both its members in the ranking. {note}")
+    supports = np.split(support, np.cumsum([len(keys) for keys in best])[:-1])
+    tops = _curve(max(map(len, best))) if tops is None else tops
+    tables = [
+        _count(r, s, possible[:max_support], tops) for r, s in zip(rankings, supports, strict=True)
+    ]
+    table = Table.concatenate(tables)
+    if study is not None:
+        baseline = np.tile(tables[-1].numbers("Known"), len(tables))
+        table = table.with_columns(Gain=_share(table.numbers("Known"), baseline))
+    return replace(table, notes=(note,), decimals=dict.fromkeys(("Precision", "Recall", "Gain"), 4))
+
+
+def _parse_tops(top: Tops) -> Integers | None:
+    """Rising; None stands for a whole curve."""
+    if isinstance(top, str) and top == "curve":
+        return None
+    tops = list(top) if isinstance(top, Iterable) and not isinstance(top, str) else [top]
+    if not tops:
+        raise BaitpreyError("top must hold at least one number.")
+    return np.unique([whole_number("top", k, most=MOST_TOP) for k in tops])
+
+
+def _curve(pairs: int) -> Integers:
+    return np.unique(np.geomspace(1, max(pairs, 1), CURVE_POINTS).round().astype(np.int64))
+
+
+def _match(groups: Groups, genes: Genes) -> tuple[Memberships, str]:
+    proteins, gene_of_protein = genes.proteins()
+    group, protein, note = groups.match(proteins)
+    cell, sources = _sources(groups)
+    # A group that several sources report is one group for each of them.
+    rows, source = expand(cell[group], sources)
+    return Memberships.of(group[rows], source, gene_of_protein[protein[rows]], len(genes)), note
+
+
+def _sources(groups: Groups) -> tuple[Integers, list[list[int]]]:
+    """For each group its entry in the column of sources, and for each entry the sources in it."""
+    cell = np.zeros(len(groups.group.names), np.int64)
+    if groups.source is None:
+        return cell, [[0]]
+    cell[groups.group.codes] = groups.source.codes
+    numbers: dict[str, int] = {}
+    lists = map(_split_sources, groups.source.names)
+    return cell, [[numbers.setdefault(name, len(numbers)) for name in names] for names in lists]
+
+
+def _split_sources(text: str) -> list[str]:
+    """In MITAB, a publication's other identifiers stand beside its PubMed number.
+
+    >>> _split_sources("DroID; BioGRID"), _split_sources("imex:IM-1|pubmed:17")
+    (['droid', 'biogrid'], ['pubmed:17'])
+    """
+    names = [name for part in re.split(r"[|;]", text.casefold()) if (name := part.strip())]
+    return [name for name in names if name.startswith("pubmed:")] or names or [""]
+
+
+def _count(ranking: Ranking, support: Integers, possible: Integers, tops: Integers) -> Table:
+    """One ranking's rows, from the support of each of its pairs, best first."""
+    levels = np.arange(1, len(possible) + 1)
+    known = np.concatenate([np.searchsorted(np.flatnonzero(support >= n), tops) for n in levels])
+    pairs = np.tile(tops.clip(max=len(support)), len(levels))
+    possible = np.repeat(possible, len(tops))
+    return Table(
+        {
+            "Ranking": Labels(np.zeros(len(known), np.uint32), as_names([ranking.name])),
+            "Support": np.repeat(levels, len(tops)),
+            "Top": np.tile(tops, len(levels)),
+            "Known": known,
+            "Precision": _share(known, pairs),
+            "Recall": known / possible,
+            "Pairs": pairs,
+            "Possible": possible,
+        }
+    )
+
+
+def _share(part: Integers, whole: Integers) -> Any:
+    return part / np.where(whole > 0, whole, np.nan)

@@ -1,0 +1,106 @@
+"""``baitprey evaluate``: count the known pairs at the top of one or more rankings."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from baitprey.analysis.evaluation import Tops, evaluation
+from baitprey.analysis.rankings import names_of
+from baitprey.cli import say
+from baitprey.cli.inputs import StudyInput, study_input
+from baitprey.errors import BaitpreyError
+from baitprey.io import check_output, read_groups, write
+from baitprey.methods import METHODS
+from baitprey.scores.joined import find_methods
+from baitprey.study import Study
+
+
+def _tops(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> Tops:
+    if texts == ("curve",):
+        return "curve"
+    return [click.INT(number) for number in ",".join(texts).split(",")]
+
+
+@click.command()
+@study_input
+@click.argument("tables", metavar="[SCORES]...", nargs=-1, type=Path)
+@click.option(
+    "-g",
+    "--gold",
+    type=Path,
+    metavar="FILE",
+    required=True,
+    help="Known complexes, pairs, or pairs with their sources, in any format of a prior.",
+)
+@click.option(
+    "-k",
+    "--top",
+    multiple=True,
+    default=["100,500,2500"],
+    show_default=True,
+    metavar="NUMBERS",
+    callback=_tops,
+    help="How many of the best pairs to look at, joined by commas; or 'curve' for the whole range.",
+)
+@click.option("--max-size", type=int, help="Leave out the complexes that have more members.")
+@click.option(
+    "--max-support",
+    default=5,
+    show_default=True,
+    help="Count the pairs of at least 1, 2… sources, up to so many.",
+)
+@click.option(
+    "-m",
+    "--method",
+    "methods",
+    multiple=True,
+    metavar="NAMES",
+    help="Score the study by these methods, joined by commas. "
+    "[default: none if SCORES are given, else all that fit but saint, which is slow]",
+)
+@click.option("--score", metavar="COLUMN", help="The column to rank by. [default: the method's]")
+@click.option(
+    "-o", "--output", type=Path, default="-", metavar="FILE", help="[default: standard output]"
+)
+def command(
+    source: StudyInput,
+    tables: tuple[Path, ...],
+    gold: Path,
+    max_size: int | None,
+    methods: tuple[str, ...],
+    output: Path,
+    **options: Any,
+) -> None:
+    """Count how many of the best pairs are in a gold standard.
+
+    INPUT is a table of scores, or a study, whose raw counts are then the baseline. SCORES are
+    further tables of scores.
+    """
+    check_output(output)
+    groups = read_groups(gold, max_size=max_size)
+    study = None if source.is_results() else source.read()
+    paths = [source.path, *tables] if study is None else [*tables]
+    rankings: dict[str, Any] = dict(zip(names_of(paths), paths, strict=True))
+    if methods:
+        if study is None:
+            raise BaitpreyError(f"--method needs a study, but {source.path} is scored already.")
+        rankings |= {m.name: m.table(study) for m in find_methods(",".join(methods))}
+    elif study is not None and not tables:
+        rankings = _all_that_fit(study)
+    table = evaluation(rankings, groups, max_size=None, study=study, **options)
+    say(*table.notes)
+    write(table, output)
+
+
+def _all_that_fit(study: Study) -> dict[str, Any]:
+    rankings = {}
+    for method in METHODS.values():
+        if method.name != "saint" and not method.unmet_need(study):
+            try:
+                rankings[method.name] = method.table(study)
+            except BaitpreyError as error:
+                say(f"Left out {method.name}: {error}")
+    return rankings
