@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 FILL = 0.17
 GAP = 22.0
 PATIENCE = 100
+ROOMY_BELOW = 25
 
 
 def arrange(
@@ -57,7 +58,7 @@ def _spread(
 
 def _separate(centres: NDArray[Any], half: NDArray[Any]) -> NDArray[Any]:
     """Push overlapping boxes apart, each pair the shorter way; widen all if they stay jammed."""
-    needed = half[:, None] + half + 2.0
+    needed = half[:, None] + half + (9.0 if len(half) < ROOMY_BELOW else 3.0)
     # Boxes on one spot part by their number.
     nudge = 1e-6 * np.subtract.outer(*[np.arange(len(half))] * 2)[..., None]
     for turn in itertools.count():

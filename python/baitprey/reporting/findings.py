@@ -123,10 +123,13 @@ def _mock_baits(hits: Table) -> Finding:
     if mock.mean() <= max(MOCK_SHARE * real.mean(), 0.5):
         few = "few" if mock.any() else "no"
         return Finding("good", f"Controls scored as a bait give {few} hits.", f"{detail}.", "hits")
-    detail += f" and a mock bait {_mean(mock)}, so more may be background than the scores say."
+    detail += f" and a mock bait {_mean(mock)}"
+    headline = "Controls scored as a bait give hits too."
     if sizes[is_mock].max() < np.median(sizes[~is_mock]):
-        detail += " But the real baits have more runs, which makes false hits rarer."
-    return Finding("caution", "Controls scored as a bait give hits too.", detail, "hits")
+        detail += ". The controls are too few for a fair test: real baits have more runs."
+        return Finding("note", headline, detail, "hits")
+    detail += ", so more hits may be background than the scores say."
+    return Finding("caution", headline, detail, "hits")
 
 
 def _mean(counts: NDArray[Any]) -> str:
