@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+import functools
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:
     import pandas as pd
 
+Arguments = ParamSpec("Arguments")
 Names: TypeAlias = NDArray[np.object_]
 
 
@@ -119,6 +121,16 @@ class Table:
 
         columns = {str(name): convert(series) for name, series in frame.items()}
         return cls(columns, tuple(frame.attrs.get("notes", ())))
+
+
+def returns_frame(function: Callable[Arguments, Table]) -> Callable[Arguments, pd.DataFrame]:
+    """The public twin of a function whose `Table` the command line wants as it is."""
+
+    @functools.wraps(function)
+    def public(*arguments: Arguments.args, **options: Arguments.kwargs) -> pd.DataFrame:
+        return function(*arguments, **options).to_frame()
+
+    return public
 
 
 def _stack(parts: Sequence[Any]) -> Column:

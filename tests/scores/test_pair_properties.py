@@ -184,6 +184,8 @@ def test_intensities_are_refused_with_a_method_that_fits(name):
         getattr(bp, name)(bp.simulate(baits=2, proteins=50, quantity="intensities"))
 
 
-def test_hgscore_names_a_protein_without_length():
-    with pytest.raises(bp.BaitpreyError, match="P1 has none"):
-        bp.hgscore(study_of([[1, 2]], ["P0"], lengths=[100, np.nan]))
+def test_hgscore_takes_the_median_for_an_unknown_length():
+    counts, baits = [[9, 2, 30], [1, 20, 4], [0, 3, 1]], ["P0", "P1", "P2"]
+    guessed = bp.hgscore(study_of(counts, baits, lengths=[100, np.nan, 900]))
+    assert guessed.Score.equals(bp.hgscore(study_of(counts, baits, lengths=[100, 500, 900])).Score)
+    assert "median length for 1 " in guessed.attrs["notes"][0]

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import copy
 import importlib
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import click
 
 from baitprey._core import __version__
 from baitprey.cli import plain_errors
+from baitprey.errors import BaitpreyError
 
 COMMANDS = ("demo", "score", "design", "report", "plot", "export", "evaluate", "complexes")
 
@@ -21,11 +25,25 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         command: click.Command = importlib.import_module(f"baitprey.cli.{cmd_name}").command
+        command = copy.copy(command)
+        command.callback = partial(_keeping_inputs, command.callback)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
         with plain_errors():
             return super().invoke(ctx)
+
+
+def _keeping_inputs(callback: Any, /, **arguments: Any) -> Any:
+    """Refuse an output that is one of the command's other files, or part of an input folder."""
+    output = Path(arguments.get("output") or "-")
+    given = (value for name, value in arguments.items() if name != "output")
+    values = (v for value in given for v in (value if isinstance(value, tuple) else [value]))
+    paths = [value for value in values if isinstance(value, Path)]
+    paths += [path / f"{name}.dat" for path in paths for name in ("inter", "prey", "bait")]
+    if output.is_file() and any(path.is_file() and output.samefile(path) for path in paths):
+        raise BaitpreyError(f"{output} is an input of this command. Write to another file.")
+    return callback(**arguments)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

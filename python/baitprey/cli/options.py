@@ -1,11 +1,11 @@
-"""Makes command-line flags of the methods' own keyword arguments."""
+"""Makes command-line flags of the public functions' own keyword arguments."""
 
 from __future__ import annotations
 
 import functools
 import inspect
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from click.core import ParameterSource
 
 from baitprey.errors import BaitpreyError, import_extra
 from baitprey.io import read
-from baitprey.methods import METHODS, Method
+from baitprey.methods import METHODS
 from baitprey.study import Study
 
 
@@ -28,6 +28,8 @@ class _StudyFile(click.ParamType):
         return read(value)
 
 
+Command = Callable[..., Any]
+
 TYPES: dict[str, Any] = {
     "bool": bool,
     "int": int,
@@ -39,56 +41,70 @@ SHORT_FLAGS = {"top_controls": ["-L"], "best_replicates": ["-R"]}
 CONNECT_SECONDS = 10
 
 
-def method_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add every method's flags to a command, which gets those that were given as `options`."""
-    flags = _flags()
+def function_options(functions: Mapping[str, Command]) -> Callable[[Command], Command]:
+    """Add the functions' flags to a command, which gets those that were given as `options`."""
+    takers: dict[str, dict[str, Command]] = {}
+    defaults: dict[str, inspect.Parameter] = {}
+    for title, function in functions.items():
+        for name, parameter in inspect.signature(function).parameters.items():
+            if parameter.kind == parameter.KEYWORD_ONLY:
+                takers.setdefault(name, {})[title] = function
+                defaults.setdefault(name, parameter)
+    made = {n: _flag(defaults[n], takers[n], credit=len(functions) > 1) for n in takers}
+    flags = {name: flag for name, flag in made.items() if flag is not None}
 
-    @functools.wraps(command)
-    def with_options(**arguments: Any) -> Any:
-        source = click.get_current_context().get_parameter_source
-        values = {name: arguments.pop(name) for name in flags}
-        given = {n: value for n, value in values.items() if source(n) != ParameterSource.DEFAULT}
-        return command(options=given, **arguments)
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def with_options(**arguments: Any) -> Any:
+            source = click.get_current_context().get_parameter_source
+            values = {name: arguments.pop(name) for name in flags}
+            given = {n: v for n, v in values.items() if source(n) != ParameterSource.DEFAULT}
+            return command(options=given, **arguments)
 
-    return functools.reduce(
-        lambda result, flag: flag(result), reversed(flags.values()), with_options
-    )
+        decorated: Command = with_options
+        for flag in reversed(flags.values()):
+            decorated = flag(decorated)
+        return decorated
 
-
-def _flags() -> dict[str, Callable[..., Any]]:
-    takers: dict[str, list[Method]] = {}
-    for method in METHODS.values():
-        for name in method.options:
-            takers.setdefault(name, []).append(method)
-    flags = {name: _flag(name, methods) for name, methods in takers.items()}
-    return {name: flag for name, flag in flags.items() if flag is not None}
+    return decorate
 
 
-def _flag(name: str, methods: list[Method]) -> Callable[..., Any] | None:
+def method_options(command: Command) -> Command:
+    return function_options({name: method.function for name, method in METHODS.items()})(command)
+
+
+def _flag(parameter: inspect.Parameter, takers: dict[str, Command], credit: bool) -> Command | None:
+    """None for an option that only Python can give, such as a function."""
+    name = parameter.name
     flag = "--" + name.replace("_", "-")
+    help_ = next(filter(None, (_description(function, name) for function in takers.values())), "")
+    remarks = [", ".join(takers)] if credit else []
+    if parameter.default is not None and not isinstance(parameter.default, bool):
+        remarks.append(f"default: {parameter.default}")
+    remark = f" [{'; '.join(remarks)}]" if remarks else ""
     if name == "prior":
-        help_ = "A file of known interactions or complexes; may be repeated. [saintexpress]"
-        return click.option(flag, multiple=True, type=Path, metavar="FILE", help=help_)
-    parameter = methods[0].options[name]
+        help_ = "A file of known interactions or complexes. Repeatable."
+        return click.option(flag, multiple=True, type=Path, metavar="FILE", help=help_ + remark)
     allowed = str(parameter.annotation).split(" | ")
     kind = next((TYPES[name] for name in allowed if name in TYPES), None)
     if kind is None:
         return None
-    help_ = next(filter(None, (_description(method, name) for method in methods)), "")
-    default = "" if parameter.default in (None, False) else f"; default: {parameter.default}"
-    help_ += f" [{', '.join(method.name for method in methods)}{default}]"
     if kind is bool:
         switch = f"{flag}/--no-{flag[2:]}" if parameter.default else flag
-        return click.option(switch, name, is_flag=True, help=help_)
-    return click.option(flag, *SHORT_FLAGS.get(name, []), name, type=kind, help=help_)
+        return click.option(switch, name, is_flag=True, help=help_ + remark)
+    return click.option(flag, *SHORT_FLAGS.get(name, []), name, type=kind, help=help_ + remark)
 
 
-def _description(method: Method, option: str) -> str:
-    """The option's entry under ``Args:`` in the method's docstring."""
-    entry = re.search(
-        rf"^    {option}:(.*(?:\n        .*)*)", inspect.getdoc(method.function) or "", re.M
-    )
+def _description(function: Command, option: str) -> str:
+    """The option's entry under ``Args:`` in the function's docstring."""
+    entry = re.search(rf"^    {option}:(.*(?:\n        .*)*)", inspect.getdoc(function) or "", re.M)
     return " ".join(entry[1].split()) if entry else ""
+
+
+def table_option(default: str) -> Callable[[Command], Command]:
+    formats = ".tsv, .csv, .gz, .xlsx or .parquet, or - for standard output"
+    help_ = f"Where to write: {formats}. [default: {default}]"
+    return click.option("-o", "--output", type=Path, metavar="FILE", help=help_)
 
 
 @contextmanager

@@ -11,11 +11,12 @@ from typing import Any
 import click
 
 from baitprey.cli import say
-from baitprey.cli.inputs import Source, study_input
-from baitprey.cli.options import cluster, method_options
+from baitprey.cli.inputs import StudyInput, study_input
+from baitprey.cli.options import cluster, method_options, table_option
+from baitprey.errors import BaitpreyError
 from baitprey.io import check_output, write
 from baitprey.methods import METHODS, Pending
-from baitprey.scores.joined import start_joined
+from baitprey.scores.joined import find_methods, start_joined
 from baitprey.table import Table
 
 HIT_RATES = (0.01, 0.05)
@@ -23,14 +24,7 @@ HIT_RATES = (0.01, 0.05)
 
 @click.command()
 @study_input
-@click.option(
-    "-o",
-    "--output",
-    type=Path,
-    metavar="FILE",
-    help="Where to write: .tsv, .csv, .gz, .xlsx, .parquet, or - for standard output. "
-    "[default: METHOD.tsv]",
-)
+@table_option("baitprey-METHOD.tsv")
 @click.option(
     "-m",
     "--method",
@@ -42,7 +36,7 @@ HIT_RATES = (0.01, 0.05)
 @click.option("--scheduler", metavar="ADDRESS", help="Compute pair scores on a Dask cluster.")
 @method_options
 def command(
-    source: Source,
+    source: StudyInput,
     output: Path | None,
     methods: tuple[str, ...],
     scheduler: str | None,
@@ -52,12 +46,16 @@ def command(
 
     INPUT is a table of proteins × runs, or a folder with inter.dat, prey.dat and bait.dat.
     """
-    names = ",".join(methods or ["saintexpress"]).split(",")
-    output = output or Path(f"{'_'.join(name.strip() for name in names)}.tsv")
+    names = [method.name for method in find_methods(",".join(methods) or "saintexpress")]
+    output = output or Path(f"baitprey-{'-'.join(names)}.tsv")
     check_output(output)
     study = source.read()
     with ExitStack() as stack:
         if scheduler:
+            if METHODS[names[0]].kind != "pairs":
+                raise BaitpreyError(
+                    f"--scheduler is for pair scores; {names[0]} runs on one machine."
+                )
             options["executor"] = stack.enter_context(cluster(scheduler))
         write_scores(start_joined(study, names, **options), output)
 

@@ -40,7 +40,7 @@ LEAST_SINGULAR_VALUE = 1e-9
 
 @dataclass(frozen=True)
 class Model:
-    """The constants, the same for all studies. Setting one of the last six to 0 removes its part."""
+    """The constants, the same for all studies. A 0 for any but the first removes its part."""
 
     offset: float = 4
     damping: float = 0.7

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from concurrent.futures import Executor
 
-import numpy as np
-
-from baitprey.errors import BaitpreyError
 from baitprey.methods import method
+from baitprey.scores.margins import notes_on_lengths, usable_lengths
 from baitprey.scores.pairs.purifications import Purifications
 from baitprey.scores.pairs.ranking import PairRanking
 from baitprey.scores.pairs.request import PairScore
-from baitprey.study import Study, some_of
+from baitprey.study import Study
 
 
 @method
@@ -29,12 +27,8 @@ def hgscore(
     The options are those of `baitprey.pe`.
     """
     purifications = Purifications.of(study)
-    proteins, cells = purifications.proteins, purifications.cells
-    unknown = np.unique(cells.protein[np.isnan(proteins.lengths)[cells.protein]])
-    if len(unknown):
-        raise BaitpreyError(
-            f"HGSCore needs every protein's length, and {some_of(proteins.ids[unknown])} has none. "
-            "Add the lengths, or use pe or coenrichment, which need none."
-        )
-    score = PairScore("HGSCore", {"lengths": proteins.lengths}, threads)
-    return PairRanking(score, purifications, top=top, fdr=fdr, seed=seed, executor=executor)
+    score = PairScore("HGSCore", {"lengths": usable_lengths(purifications)}, threads)
+    notes = notes_on_lengths(study, "HGSCore")
+    return PairRanking(
+        score, purifications, top=top, fdr=fdr, seed=seed, executor=executor, notes=notes
+    )

@@ -56,11 +56,12 @@ class PairRanking:
         fdr: bool = False,
         seed: int = 0,
         executor: Executor | None = None,
+        notes: tuple[str, ...] = (),
     ) -> None:
         top = ALL if top is None else min(whole_number("top", top), ALL)
         self._fdr_seed = checked_seed(seed) if fdr else None
         study = study if isinstance(study, Purifications) else Purifications.of(study)
-        self._score, self._executor = score, executor
+        self._score, self._executor, self._notes = score, executor, notes
         self._request = score.request(study, top)
         self._engine = self._request.engine()
 
@@ -136,7 +137,7 @@ class PairRanking:
         with self._request.job() as job:
             columns = self._engine.unpack(keys, bool(sampling and sampling.standard_error), job)
         table = pair_table(self._request.study.proteins, *columns)
-        notes = [sampling.note] if sampling else []
+        notes = [*self._notes, sampling.note] if sampling else [*self._notes]
         if self._rates is not None:
             table = table.with_columns(FDR=self._rates.of(table.numbers("Score")))
             notes.append(self._rates.note)

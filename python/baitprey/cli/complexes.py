@@ -1,0 +1,29 @@
+"""``baitprey complexes``: from a study or a pair table to complexes."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from baitprey.analysis.complexes import complex_table
+from baitprey.cli.inputs import StudyInput, study_input
+from baitprey.cli.options import function_options, table_option
+from baitprey.cli.score import write_scores
+from baitprey.io import check_output
+
+
+@click.command()
+@study_input
+@table_option("baitprey-complexes.tsv")
+@function_options({"complexes": complex_table})
+def command(source: StudyInput, output: Path | None, options: dict[str, Any]) -> None:
+    """Group proteins into complexes, with a confidence for each member.
+
+    INPUT is a study, or a table of pair scores that `baitprey score` wrote.
+    """
+    output = output or Path("baitprey-complexes.tsv")
+    check_output(output)
+    evidence = source.path if source.is_results() else source.read()
+    write_scores(complex_table(evidence, **options), output)
