@@ -53,15 +53,18 @@ def from_matrix(
         if sheet is not None and runs is None:
             down, across = (len(sheet.matches(_texts(axis))[1]) for axis in matrix.axes)
             matrix = matrix.T if across > down else matrix
-        runs = matrix.index if runs is None else runs
+        numbered = type(matrix.index).__name__ == "RangeIndex"
+        runs = matrix.index if runs is None and not numbered else runs
         proteins = matrix.columns if proteins is None else proteins
     if runs is None and sheet is not None and sheet.run_columns:
         runs = sheet.run_columns[0].texts()
     table = _measure(matrix, runs, proteins, genes, lengths, quantity)
     if baits is not None and sheet is None:
         sheet = _sheet_of(table.runs, baits, is_control)
-    elif baits is not None or is_control is not None:
-        raise BaitpreyError("Give either a design, or baits with is_control.")
+    elif sheet is None or baits is not None or is_control is not None:
+        raise BaitpreyError(
+            "Say which bait each run has: give either design= (a sheet with the columns run, bait and type), or baits= and is_control=."
+        )
     return make_study(table, sheet, **options)
 
 

@@ -29,7 +29,7 @@ class Choices:
 def assemble(table: Measurements, sheet: DesignSheet | None, choices: Choices) -> Study:
     design = _design(table, sheet, choices)
     notes = table.notes + design.notes
-    run_at = _place_runs(table, design.runs.names, sheet, choices, notes)
+    run_at = _place_runs(table, design, sheet, choices, notes)
     kept = _kept_proteins(table, design.runs, choices, notes)
     protein_at = positions(np.flatnonzero(kept), len(kept))
     used = np.flatnonzero((run_at >= 0)[table.cells.run] & kept[table.cells.protein])
@@ -37,7 +37,7 @@ def assemble(table: Measurements, sheet: DesignSheet | None, choices: Choices) -
     quantity, judged = judge(cells.value, table.quantity, table.name)
     locate = table.locate
     study = Study(
-        replace(design.runs, names=as_names(short_names(design.runs.names.tolist()))),
+        design.runs,
         table.proteins[kept],
         Cells(
             run_at.astype(np.uint32)[cells.run],
@@ -70,14 +70,13 @@ def _design(table: Measurements, sheet: DesignSheet | None, choices: Choices) ->
 
 def _place_runs(
     table: Measurements,
-    listed: Names,
+    design: Design,
     sheet: DesignSheet | None,
     choices: Choices,
     notes: list[str],
 ) -> NDArray[np.int64]:
     """Each of the table's runs' place in the design, or -1."""
-    number = {name: at for at, name in enumerate(table.runs)}
-    places = positions([number[name] for name in listed], len(table.runs))
+    places = positions(design.places or range(len(table.runs)), len(table.runs))
     has_values = np.bincount(table.cells.run[table.cells.value != 0], minlength=len(places)) > 0
     names = as_names(short_names(table.runs))
     unlisted, empty = names[(places < 0) & has_values], names[(places >= 0) & ~has_values]

@@ -59,6 +59,7 @@ def unpack(data: bytes, path: Path, tab: str | None) -> tuple[bytes, bool]:
             if len(names) == 1:
                 return archive.read(names[0]), False
             _check_extent(archive, path)
+            data = _errors_as_text(archive) or data
         if not {"[Content_Types].xml", "content.xml"} & set(names):
             raise BaitpreyError(f"{path} holds several files ({some_of(names)}). Unpack it first.")
     return _workbook_text(data, path, tab), True
@@ -77,6 +78,17 @@ def _check_extent(archive: zipfile.ZipFile, path: Path) -> None:
                     f"{path} has a sheet that reaches to cell {letters}{rows}, past the limit of "
                     f"{_MOST_EXCEL_CELLS:,} cells. Copy the table to a new file, or save it as CSV."
                 )
+
+
+def _errors_as_text(archive: zipfile.ZipFile) -> bytes | None:
+    """The Excel library gives #DIV/0! as an empty cell, which would pass for "not seen"."""
+    sheets = [name for name in archive.namelist() if name.startswith("xl/worksheets/")]
+    if not any(b' t="e"' in archive.read(name) for name in sheets):
+        return None
+    with zipfile.ZipFile(copy := io.BytesIO(), "w") as rewritten:
+        for name in archive.namelist():
+            rewritten.writestr(name, archive.read(name).replace(b' t="e"', b' t="str"'))
+    return copy.getvalue()
 
 
 def _parquet_text(data: bytes, path: Path) -> bytes:

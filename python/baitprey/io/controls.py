@@ -20,6 +20,7 @@ Columns = TypeVar("Columns", Runs, Proteins, Cells)
 
 _LEAST_SHARED = 0.1
 _DEPTH_FACTOR = 3
+_OTHER_SCALE = 1000
 
 
 def add_controls(study: Study, table: Measurements, choices: Choices) -> Study:
@@ -103,6 +104,11 @@ def _fit(study: Study, outside: Study, shared: NDArray[np.bool_], name: str) -> 
     ours = float(np.median(_totals(study)[~study.runs.is_control]))
     theirs = float(np.median(_totals(outside)))
     signal = study.cells.value[shared[study.cells.protein]].sum() / study.cells.value.sum()
+    if not ours / _OTHER_SCALE <= theirs <= ours * _OTHER_SCALE:
+        raise BaitpreyError(
+            f"The controls of {name} total {theirs:,.0f} a run and the test runs {ours:,.0f}, so "
+            "they are not on one scale. Use controls that were measured in the same way."
+        )
     if not ours / _DEPTH_FACTOR <= theirs <= ours * _DEPTH_FACTOR:
         warn(
             f"The controls of {name} are much {'deeper' if theirs > ours else 'shallower'} than "

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -11,8 +12,8 @@ from numpy.typing import NDArray
 
 from baitprey.errors import BaitpreyError
 from baitprey.io import columns
-from baitprey.io.matching import match_runs, nearest
-from baitprey.io.roles import answers, is_control_name, read_roles, role_of
+from baitprey.io.matching import match_runs, nearest, short_names
+from baitprey.io.roles import answers, is_control_name, is_role, read_roles, role_of
 from baitprey.io.sheet import Row, Rows, Sheet, Source
 from baitprey.study import Runs, some_of
 from baitprey.table import Labels, Names, as_names
@@ -33,11 +34,12 @@ _DATA_TYPES = ("DDA", "DDA+", "DIA", "DIA-Quant", "DIA-Lib", "GPF-DIA")
 @dataclass(frozen=True)
 class Design:
     runs: Runs
-    """Under the names that the table gives them."""
     marked: bool
     """Whether the roles were stated. If not, no run is a control yet."""
     samples: Names | None = None
     notes: list[str] = field(default_factory=list)
+    places: list[int] | None = None
+    """Where each run stands in the table. None for a table's own design, which lists all in order."""
 
     def with_controls(self, baits: Sequence[str], control_names: Sequence[str] = ()) -> Design:
         """Make controls of the baits that the user names, or else of those named as controls."""
@@ -78,6 +80,7 @@ class DesignSheet:
     def _find_header(self) -> None:
         """SAINT's bait file, MiST's keys and FragPipe's manifest have none, and get one."""
         sheet = self.sheet
+        sheet.skip_numbered_header()
         at = sheet.header_row(_KNOWN, least=2)
         if at is None:
             at = sheet.header_row(columns.BAIT)
@@ -86,10 +89,10 @@ class DesignSheet:
         if sheet.head[-1].cell(3) in _DATA_TYPES:
             sheet.header = ["file", "experiment", "bioreplicate", "data type"]
             return None
-        flagged = sheet.first_row(lambda row: role_of(row.cell(2)) is not None or _has_flag(row))
+        flagged = sheet.first_row(lambda row: any(map(is_role, row.cells[2:4])))
         sheet.start_at(flagged or sheet.first_row(lambda row: row.filled > 1) or 0)
         wanted = ["run", "bait", "type"][: 2 if flagged is None else 3]
-        found = sheet.data_columns(len(wanted))
+        found = sheet.data_columns(2) if flagged is None else [sheet.margin(2, is_role)]
         if flagged is None and any(sheet.sample(at) for at in found[2:]):
             raise sheet.error(
                 f"its first row ({some_of(sheet.head[0].cells, 8)}) does not name the columns of a "
@@ -169,8 +172,10 @@ class DesignSheet:
         gene = self._column(columns.BAIT_PROTEIN)
         sample = None if self.is_fragpipe else self._column(columns.SAMPLE, run)
         design = design_of(sheet, rows, run, bait, is_control, [gene, group, sample])
-        names = as_names(runs[found[name]] for name in run.names)
-        return replace(design, runs=replace(design.runs, names=names))
+        names = [name if name == runs[found[name]] else run_of(name) for name in run.names]
+        names = short_names(names if len(set(names)) == len(names) else run.names.tolist())
+        named = replace(design.runs, names=as_names(names))
+        return replace(design, runs=named, places=[found[name] for name in run.names])
 
     def _role_words(self) -> list[Labels]:
         """Columns of any name that hold nothing but words for test and for control."""
@@ -232,8 +237,9 @@ def design_of(
     """The design in the columns of a sheet or a long table. `optional` is gene, group, sample."""
     controls = np.zeros(len(run), bool) if is_control is None else is_control
     sheet.require(Rows(rows.lines[~controls], [], rows.numbers), bait[~controls], "bait")
-    details = [bait.codes, controls, *(column.codes for column in optional if column is not None)]
-    first = sheet.first_of_each(rows, run, "run", details)
+    extras = zip(("gene", "group", "sample"), optional, strict=True)
+    details = {what: column for what, column in extras if column is not None}
+    first = sheet.first_of_each(rows, run, "run", {"bait": bait, "type": controls, **details})
     genes, groups, samples = (None if c is None else c[first].texts() for c in optional)
     baits = as_names(name or "control" for name in bait[first].texts())
     for names, what in ((baits[~controls[first]], "baits"), (groups, "groups")):
@@ -246,7 +252,8 @@ def _check_spelling(sheet: Sheet, names: Iterable[str], what: str) -> None:
     """A slip of the shift key would split one bait's replicates in two."""
     seen: dict[str, str] = {}
     for name in names:
-        if (other := seen.setdefault(name.casefold().rstrip("."), name)) != name:
+        spelling = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        if (other := seen.setdefault(spelling, name)) != name:
             raise sheet.error(
                 f'the {what} "{other}" and "{name}" differ only in case or a full stop. Spell them '
                 "alike if they are one, or further apart if they are two."

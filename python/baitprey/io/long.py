@@ -14,7 +14,7 @@ from baitprey.io import columns
 from baitprey.io.design import Design, design_of
 from baitprey.io.measurements import Measurements, tagged
 from baitprey.io.numbers import lengths_of
-from baitprey.io.roles import answers, read_roles, role_of
+from baitprey.io.roles import answers, is_role, read_roles, role_of
 from baitprey.io.sheet import Rows, Sheet
 from baitprey.study import Cells, Proteins, counted, name_order, some_of
 from baitprey.table import Labels, as_names
@@ -59,7 +59,7 @@ def _find_columns(sheet: Sheet, given: Mapping[str, int]) -> Found:
     def holds_roles(at: int) -> bool:
         texts = sheet.sample(at)
         asks = columns.key(sheet.header[at]) in columns.CONTROL
-        return any(role_of(text) is not None for text in texts) or (asks and bool(answers(texts)))
+        return any(map(is_role, texts)) or (asks and bool(answers(texts)))
 
     found: Found = dict(given)
     for role, names, fits in (

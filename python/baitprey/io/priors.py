@@ -103,6 +103,7 @@ def _read_gaf(sheet: Sheet, name: str) -> Groups:
 
 
 def _read_table(sheet: Sheet, name: str) -> Groups:
+    sheet.skip_numbered_header()
     paired = [column for pair in PAIR_COLUMNS for column in pair]
     header = sheet.header_row({*_GROUP, *_MEMBER, *paired}, least=2)
     if header is not None and header < 10 + len(sheet.head) // 2:

@@ -14,6 +14,7 @@ QUANTITIES = ("counts", "intensities", "lfq", "ibaq")
 
 Test = Callable[[NDArray[np.float64]], NDArray[np.bool_]]
 
+_ENOUGH = 10
 _BLOCK = 1 << 15
 _MOST = {"counts": 1e9, "intensities": 1e30}
 
@@ -43,21 +44,26 @@ def judge(
     fractional = most(lambda v: v != np.floor(v))
     large = largest > 100 and most(lambda v: v > (100 if fractional else 1000))
     # Measured values span orders of magnitude; their logarithms lie close together.
-    if fractional and total >= 10 and 4 < largest < 50 and most(lambda v: v > largest / 4, 0.8):
+    if (
+        fractional
+        and total >= _ENOUGH
+        and 4 < largest < 50
+        and most(lambda v: v > largest / 4, 0.8)
+    ):
         raise BaitpreyError(
             f"{name}: the values look like logarithms (fractions, none above {largest:.3g}), and "
             "their base cannot be known. Give them as measured, before any log transform."
         )
     notes = []
     if claimed is None:
-        if fractional and not large:
+        if not large and (fractional or (total >= _ENOUGH and most(lambda v: v > 100))):
             raise BaitpreyError(
-                f"{name}: the values are small fractions, which could be counts or intensities. "
+                f"{name}: the values could be counts or intensities, by their size. "
                 "Say which with --quantity (in Python, quantity=)."
             )
         quantity = "intensities" if large else "counts"
         notes.append(f"Took the values for {quantity}, judging by their size.")
-    elif quantity == "counts" and (large or largest < 1):
+    elif quantity == "counts" and (largest < 1 or (large and (fractional or total >= _ENOUGH))):
         raise BaitpreyError(
             f"{name}: the values look like intensities or ratios, not spectral counts (their median "
             f"is {np.median(values[values > 0]):,.10g}). Use --quantity intensities, or SAINTexpress-int."

@@ -6,12 +6,13 @@ import re
 
 import numpy as np
 
-from baitprey.io.columns import RUN, key, words
+from baitprey.io.columns import REPLICATE, RUN, key, words
 from baitprey.io.numbers import is_value
 from baitprey.io.sheet import Sheet, Source
 from baitprey.table import Column, Labels, Table, as_names
 
 _NAMES = words("Bait Prey PreyGene ProteinA ProteinB GeneA GeneB Complex Protein Gene Group")
+_REQUIRED = words("Bait Prey ProteinA ProteinB Protein")
 _SPELLING = {key(name): name for name in _NAMES}
 _LISTS = re.compile(r"(spec|intensity|ctrlcounts|ctrlintensity|experiment(id)?|boostedby.*)")
 _SCORES = words("avgp saintscore bfdr wd mist fca fcb isbait")
@@ -30,7 +31,9 @@ def is_results(sheet: Sheet) -> bool:
     at = sheet.header_row(_SPELLING, least=2)
     names = set() if at is None else set(map(key, sheet.head[at].cells))
     if {"bait", "prey"} <= names:
-        return not names.isdisjoint(_SCORES) or ("preygene" in names and names.isdisjoint(RUN))
+        return not names.isdisjoint(_SCORES) or (
+            "preygene" in names and names.isdisjoint(RUN + REPLICATE)
+        )
     return {"proteina", "proteinb"} <= names or {"complex", "protein", "confidence"} <= names
 
 
@@ -50,6 +53,8 @@ def read_results(path: Source) -> Table:
     rows = sheet.read(textual, numeric, may_be_empty=True)
     found: dict[int, Column] = {}
     for at, labels in zip(textual, rows.texts, strict=True):
+        if names[at] in _REQUIRED:
+            sheet.require(rows, labels, names[at])
         found[at] = _text_column(names[at], labels, guarded=sheet.separator in ",;")
     for at, values in zip(numeric, rows.numbers.T, strict=True):
         whole = all(text.lstrip("-").isdigit() for text in sheet.sample(at)) and len(values)

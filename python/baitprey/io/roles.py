@@ -28,6 +28,10 @@ def role_of(word: str) -> bool | None:
     return True if word in _CONTROL_WORDS else False if word in _TEST_WORDS else None
 
 
+def is_role(word: str) -> bool:
+    return role_of(word) is not None
+
+
 def read_roles(sheet: Sheet, rows: Rows, flags: Labels) -> NDArray[np.bool_]:
     """Whether each row is a control, from a column of T and C or of words for them."""
     roles = [role_of(word) for word in flags.names]

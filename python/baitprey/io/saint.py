@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
-from itertools import repeat
+from itertools import chain, count, repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from baitprey.io.files import PathLike, as_path, atomic
 from baitprey.io.matching import nearest
 from baitprey.io.numbers import is_number, lengths_of
 from baitprey.io.quantity import check_choice, judge
-from baitprey.io.roles import answers, read_roles, role_of
+from baitprey.io.roles import answers, is_role, read_roles
 from baitprey.io.sheet import Row, Rows, Sheet, Source
 from baitprey.study import Cells, Proteins, Runs, Study, counted, some_of
 from baitprey.table import Column, Labels, Names, Table, as_names
@@ -71,7 +71,7 @@ def _check_order(sheets: list[Sheet]) -> None:
         return 2 * sum(test([cell for cell in row.cells if cell]) for row in rows) > len(rows)
 
     def kind(sheet: Sheet) -> str:
-        if most_rows(sheet, lambda cells: len(cells) == 3 and role_of(cells[2]) is not None):
+        if most_rows(sheet, lambda cells: len(cells) == 3 and is_role(cells[2])):
             return "bait"
         if most_rows(sheet, lambda cells: len(cells) == 4 and is_number(cells[3])):
             return "interaction"
@@ -87,9 +87,10 @@ def _check_order(sheets: list[Sheet]) -> None:
         )
 
 
-def _skip_to_data(sheet: Sheet, known: Sequence[str], is_data: Callable[[Row], bool]) -> None:
+def _skip_to_data(sheet: Sheet, known: Iterable[str], is_data: Callable[[Row], bool]) -> None:
     """Titles and a header are optional, and the header need not use names that we know."""
-    header = sheet.header_row(known, least=2)
+    sheet.skip_numbered_header()
+    header = sheet.header_row(set(known), least=2)
     if header is not None and not any(map(is_data, sheet.head[:header])):
         cells = sheet.head[header].cells
         if not any(is_number(cell) or cell.upper() in ("T", "C") for cell in cells):
@@ -97,21 +98,21 @@ def _skip_to_data(sheet: Sheet, known: Sequence[str], is_data: Callable[[Row], b
     return sheet.start_at(sheet.first_row(is_data) or 0)
 
 
-def _columns(
-    sheet: Sheet, roles: Sequence[Sequence[str]], is_data: Callable[[Row], bool]
-) -> list[int]:
+def _columns(sheet: Sheet, roles: Sequence[Sequence[str]], margin: int) -> list[int]:
     """A role takes the column that has its name, else the next that is free."""
-    _skip_to_data(sheet, [name for role in roles for name in role], is_data)
     found: list[int | None] = []
     for role in roles:
         found.append(next((at for at in names.find(sheet.header, role) if at not in found), None))
-    free = (at for at in sheet.data_columns(len(roles)) if at not in found)
+    if sheet.header:
+        margin = next(at for at, name in enumerate(sheet.header) if name)
+    free = (at for at in count(margin) if at not in found)
     return [next(free) if at is None else at for at in found]
 
 
 def _read_baits(sheet: Sheet) -> Runs:
     roles = (names.RUN, _BAIT, names.ROLE + names.CONTROL)
-    columns = _columns(sheet, roles, lambda row: any(role_of(c) is not None for c in row.cells[2:]))
+    _skip_to_data(sheet, chain(*roles), lambda row: any(map(is_role, row.cells[2:])))
+    columns = _columns(sheet, roles, sheet.margin(2, is_role))
     rows = sheet.read(columns)
     run, bait, flag = rows.texts
     sheet.require(rows, run, "run")
@@ -119,7 +120,7 @@ def _read_baits(sheet: Sheet) -> Runs:
     asks = columns[2] in names.find(sheet.header, names.CONTROL)
     said = answers(list(flag.names)) if asks else None
     is_control = np.array(said)[flag.codes] if said else read_roles(sheet, rows, flag)
-    first = sheet.first_of_each(rows, run, "run", [bait.codes, is_control])
+    first = sheet.first_of_each(rows, run, "run", {"bait": bait, "type": is_control})
     return Runs.of(run.names, bait[first].texts(), is_control[first])
 
 
@@ -130,7 +131,8 @@ def _read_interactions(sheet: Sheet, runs: set[str], quantity: str | None) -> Ro
 
     preferred = names.INTENSITIES if quantity == "intensities" else ()
     roles = (names.RUN, _BAIT, names.PROTEIN + names.GENE, preferred + _VALUES)
-    *texts, value = _columns(sheet, roles, is_data)
+    _skip_to_data(sheet, chain(*roles), is_data)
+    *texts, value = _columns(sheet, roles, sheet.margin(0, runs.__contains__))
     if sheet.head and max(len(row.cells) for row in sheet.head) <= max(*texts, value):
         raise sheet.error("expected four columns: run, bait, prey and value.", sheet.head[0].line)
     rows = sheet.read(texts, [value])
@@ -155,7 +157,7 @@ def _read_preys(sheet: Sheet, seen: set[str]) -> Proteins:
     rows = sheet.read(_prey_columns(sheet, seen))
     protein, length, gene = rows.texts
     sheet.require(rows, protein, "prey")
-    first = sheet.first_of_each(rows, protein, "prey", [gene.codes, length.codes])
+    first = sheet.first_of_each(rows, protein, "prey", {"gene": gene, "length": length})
     return Proteins.of(protein.names, gene[first].texts(), lengths_of(length[first]))
 
 
@@ -165,8 +167,9 @@ def _prey_columns(sheet: Sheet, seen: set[str]) -> list[int | None]:
     named = names.find(sheet.header, names.PROTEIN)
     protein = max([*named, *columns], key=lambda at: len(seen.intersection(sheet.sample(at))))
     length, gene = sheet.find(names.LENGTH), sheet.find(names.GENE)
-    if gene is None and (length is None or length + 1 < len(columns)):
+    if gene is None:
         rest = [at for at in columns[protein + 1 : protein + 3] if at != length]
+        rest = rest or [at for at in columns[:protein] if at != length and not sheet.is_numeric(at)]
         if length is None:
             length = next((at for at in rest if sheet.is_numeric(at)), None)
         gene = next((at for at in rest if at != length), None)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,7 @@ from baitprey.io.files import PathLike, as_path, load, tidy_text
 from baitprey.io.numbers import UnreadableNumberError, interpret, is_number, is_value
 from baitprey.progress import Job
 from baitprey.study import some_of
-from baitprey.table import Labels, as_names
+from baitprey.table import Column, Labels, as_names
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -143,11 +143,21 @@ class Sheet:
         self._check_no_data_above(at)
         self.start_at(at + 1)
         self.header = [""] * self._has_row_names(row.cells) + row.cells
+        if self.head and _is_units(self.head[0]):
+            self.start_at(1)
         # Files that were joined end to end repeat their header.
         line = b"\n" + self._text[before : row.end].lstrip(b"\n")
         if self._text.find(line, row.end) >= 0:
             self._text = self._text[: row.end] + self._text[row.end :].replace(line, b"\n\n")
             self.head = [later for later in self.head if later.cells != row.cells]
+
+    def skip_numbered_header(self) -> None:
+        """R and pandas save a table that has no column names under V1, V2... or 0, 1..."""
+        names = [cell for cell in self.head[0].cells if cell]
+        styles = (("V", 1), ("X", 1), ("Column", 1), ("", 0))
+        numbered = ([f"{word}{start + n}" for n in range(len(names))] for word, start in styles)
+        if len(self.head) > 1 and len(names) > 1 and names in numbered:
+            self.start_at(1)
 
     def start_at(self, at: int) -> None:
         """Take the data to start at this row of `head`."""
@@ -200,15 +210,19 @@ class Sheet:
         texts = self.sample(column)[:20]
         return 2 * sum(map(is_value, texts)) >= len(texts)
 
+    def margin(self, column: int, fits: Callable[[str], object]) -> int:
+        """How many columns of row numbers or of nothing push a column right of its usual place."""
+        return max(
+            range(4), key=lambda extra: sum(map(bool, map(fits, self.sample(column + extra))))
+        )
+
     def data_columns(self, needed: int) -> list[int]:
         """The columns without an empty margin, and without row numbers if they are one too many."""
         width = max((len(row.cells) for row in self.head), default=0)
-        used = [at for at in range(width) if any(row.cell(at) for row in self.head)]
-        first = self.sample(used[0]) if used else []
-        unnamed = self.header[:1] in ([], [""])
+        used = [at for at in range(width) if any(row.cell(at) for row in self.head)] or [0]
+        first = self.sample(used[0])
         numbered = all(map(str.isdigit, first)) and len(set(first)) == len(first) > 1
-        counts_rows = numbered and len(first[0]) < 3 and unnamed and len(used) > needed
-        start = used[counts_rows] if used else 0
+        start = used[numbered and first[0] in ("0", "1") and len(used) > needed]
         return list(range(start, max(width, start + needed)))
 
     def listed_columns(self) -> str:
@@ -265,21 +279,24 @@ class Sheet:
             raise self.error(message, rows.lines[np.argmax(blank)])
 
     def first_of_each(
-        self, rows: Rows, labels: Labels, what: str, details: Iterable[NDArray[Any]]
+        self, rows: Rows, labels: Labels, what: str, details: Mapping[str, Column]
     ) -> NDArray[np.intp]:
         """The first row of each name. Later rows may only repeat its details."""
         first = np.zeros(len(labels.names), np.intp)
         first[labels.codes[::-1]] = np.arange(len(labels))[::-1]
         earlier = first[labels.codes]
         later = np.flatnonzero(earlier != np.arange(len(labels)))
-        for detail in details if len(later) else ():
-            differs = (detail[later] != detail[earlier[later]]).reshape(len(later), -1).any(axis=1)
+        for detail, column in details.items() if len(later) else ():
+            cells = column.codes if isinstance(column, Labels) else column
+            differs = (cells[later] != cells[earlier[later]]).reshape(len(later), -1).any(axis=1)
             if differs.any():
                 row = later[np.argmax(differs)]
+                if isinstance(column, Labels):
+                    detail += ' ("{}" and "{}")'.format(*column[[row, earlier[row]]].texts())
                 raise self.error(
                     f"the {what} {labels.names[labels.codes[row]]} is also in {self._unit} "
-                    f"{rows.lines[earlier[row]]}, which says otherwise. Keep one of the two, or "
-                    "give each its own name.",
+                    f"{rows.lines[earlier[row]]}, and the two differ in their {detail}. Make them "
+                    "agree, or give each its own name.",
                     rows.lines[row],
                 )
         return first
@@ -334,6 +351,10 @@ class Sheet:
                 f"the table has more than the limit of {MOST_CELLS:,} cells, or its rows are far "
                 "shorter than its header. Give it in long form, one value a row."
             )
+
+
+def _is_units(row: Row) -> bool:
+    return all(re.fullmatch(r"-?|\[\D+\]|\(\D+\)", cell) for cell in row.cells)
 
 
 def _is_remark(row: Row) -> bool:

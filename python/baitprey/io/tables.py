@@ -38,6 +38,8 @@ def read_table(
 ) -> Measurements:
     """`named` gives the user's names of columns. The design shows which way round a matrix is."""
     named = named or {}
+    if sheet.head[0].filled == len(_LIST) and len(sheet.head) > 1 and _has_no_header(sheet, 1):
+        sheet.skip_numbered_header()
     at = sheet.header_row(_KNOWN | set(map(columns.key, named.values())))
     usual = max(sheet.usual_filled, 2)
     first = sheet.first_row(lambda row: 2 * row.filled > usual) or 0

@@ -41,7 +41,7 @@ def read_turned(sheet: Sheet, quantity: str | None, run_at: int) -> Measurements
     run, bait, flag = rows.texts
     sheet.require(rows, run, "run")
     values = np.where(np.isnan(rows.numbers), 0, rows.numbers)
-    first = sheet.first_of_each(rows, run, "run", [values])
+    first = sheet.first_of_each(rows, run, "run", {"values": values})
     design = None
     if bait_at is not None:
         is_control = None if type_at is None else read_roles(sheet, rows, flag)

@@ -56,7 +56,7 @@ def read_wide(
     sheet.require(rows, rows.texts[0], "protein")
     ids, is_decoy, is_contaminant = _identify(rows, len(flags[0]))
     values = np.where(np.isnan(rows.numbers), 0, rows.numbers)
-    first = sheet.first_of_each(rows, ids, "protein", [values])
+    first = sheet.first_of_each(rows, ids, "protein", {"values": values})
     if len(first) < len(ids):
         notes.append(
             f"Ignored {counted(len(ids) - len(first), 'exact repeat')} of a protein's row."
