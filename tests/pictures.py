@@ -50,7 +50,6 @@ def swapped(study, a, b):
 
 ODD_SHAPES = {
     "one run each": lambda: bp.simulate(baits=1, replicates=1, controls=1, proteins=60),
-    "one bait alone": lambda: bp.simulate(baits=1, controls=0, proteins=60),
     "no controls": lambda: bp.simulate(baits=3, replicates=2, controls=0, proteins=60),
     "intensities": lambda: bp.simulate(baits=2, proteins=60, quantity="intensities"),
     "intensities alone": lambda: bp.simulate(

@@ -73,7 +73,6 @@ def test_a_failed_run_and_a_copy_are_named(page_of):
     ("shape", "says"),
     [
         ("one run each", "The study has only one control."),
-        ("one bait alone", "The scores mean little."),
         ("no controls", "scored with CompPASS. A hit is a prey with NWD ≥ 1."),
         ("intensities", "Intensities scored with SAINTexpress."),
         ("intensities alone", "Intensities scored with MiST."),
@@ -84,6 +83,11 @@ def test_a_failed_run_and_a_copy_are_named(page_of):
 )
 def test_odd_shapes(page_of, shape, says):
     assert says in words(page_of(ODD_SHAPES[shape]()))
+
+
+def test_one_bait_without_controls_is_refused(page_of):
+    with pytest.raises(bp.BaitpreyError, match="one bait and no controls"):
+        page_of(bp.simulate(baits=1, controls=0))
 
 
 @pytest.mark.parametrize("method", ["saint", "fold_changes"])

@@ -27,6 +27,11 @@ class Scoring:
         """The named method, or else the first of `PREFERRED` that is made for the study."""
         require_study(study)
         if method is None:
+            if not study.runs.is_control.any() and len(set(study.runs.baits)) == 1:
+                raise BaitpreyError(
+                    "With one bait and no controls, nothing tells partners from background. Mark "
+                    "the control runs (C) in the design, or add outside ones with --controls."
+                )
             method = next(name for name in PREFERRED if not METHODS[name].unmet_need(study))
         chosen = find_method(method)
         if chosen.kind != "bait-prey":

@@ -116,7 +116,7 @@ class Picture(Figure):
             text.set_text(label)
 
     def draw(self, renderer: Any) -> None:
-        with mpl.rc_context(_STYLE):
+        with mpl.rc_context(_STYLE | {"svg.hashsalt": self.salt}):
             super().draw(renderer)
 
     def savefig(self, *args: Any, **options: Any) -> None:

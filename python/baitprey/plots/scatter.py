@@ -97,9 +97,9 @@ def _confidence_axis(axes: Axes, found: Interactions, values: NDArray[Any]) -> N
     low, high = values.min(initial=0), values.max(initial=1)
     if found.confidence_column in PROBABILITIES:
         axes.set_ylim(-0.04, 1.04)
-    elif low == 0 and high > 10:
-        axes.set_yscale("symlog", linthresh=1)
-        axes.set_ylim(-0.06, high * 2)
+    elif low == 0:
+        axes.set_yscale("symlog", linthresh=0.1, linscale=0.5)
+        axes.set_ylim(-0.012, high * 2.5)
     else:
         axes.set_ylim(low - 0.04 * (high - low), high + 0.12 * (high - low))
     canvas.plain_ticks(axes.yaxis)

@@ -93,15 +93,11 @@ def _suspicion(quality: Quality, swap: Swap) -> Finding:
 
 def _controls(quality: Quality, hits: Table) -> Iterator[Finding]:
     if not quality.study.runs.is_control.any():
-        if len(quality.members) == 1:
-            detail = "Without controls or other baits, partners and background look alike."
-            yield Finding("problem", "The scores mean little.", detail, "methods")
-        else:
-            detail = (
-                "Each bait is judged against the other baits, which works best if they are many "
-                "and unrelated. Partners that most baits share are missed."
-            )
-            yield Finding("note", "The study has no controls.", detail, "methods")
+        detail = (
+            "Each bait is judged against the other baits, which works best if they are many "
+            "and unrelated. Partners that most baits share are missed."
+        )
+        yield Finding("note", "The study has no controls.", detail, "methods")
     elif quality.study.runs.is_control.sum() == 1:
         detail = "It cannot show how much the background varies, and leaves none for a mock bait."
         yield Finding("caution", "The study has only one control.", detail, "hits")

@@ -74,6 +74,7 @@ def render(contents: Contents, title: str | None) -> str:
         scoring_notes=dict.fromkeys([*found.table.notes, *contents.warnings]),
         drawings=_drawings(contents, names[plotted].tolist()),
         plotted=list(zip(names[plotted], found.hits_per_bait[plotted].tolist(), strict=True)),
+        first_plot=int(np.argmax(found.hits_per_bait[plotted] > 0)),
         mocks=_mock_rows(contents.hits),
         least_baits=LEAST_BAITS_FOR_PAIRS,
         complexes=_complex_rows(contents.complexes),
