@@ -102,6 +102,13 @@ def test_features_are_shares_whatever_the_order_or_the_depth_of_runs(study):
     pd.testing.assert_frame_equal(table, bp.mist(shuffled(other)), check_exact=True)
 
 
+def test_takes_exclusions_from_a_file(tmp_path):
+    (tmp_path / "related.txt").write_text("CX1A\tCX1B|CX2A\nCX1B\tCX1A\nCX1B\tCX2B\n")
+    exclusions = {"CX1A": ["CX1B", "CX2A"], "CX1B": ["CX1A", "CX2B"]}
+    table = bp.mist(bp.simulate(), exclusions=tmp_path / "related.txt")
+    assert table.equals(bp.mist(bp.simulate(), exclusions=exclusions))
+
+
 def test_takes_weights_as_text_or_numbers():
     for weights in ("0, 0, 1", (0, 0, 1)):
         table = bp.mist(bp.simulate(), weights=weights)
@@ -114,7 +121,7 @@ def test_takes_weights_as_text_or_numbers():
         ({"weights": "1,2"}, "three numbers"),
         ({"weights": "best"}, "three numbers"),
         ({"exclusions": {"CX1A": ["nobody"]}}, "name 'nobody'"),
-        ({"exclusions": "CX1A:CX1B"}, r"A=B\|C"),
+        ({"exclusions": "CX1A=CX1B+CX2A"}, r"Join the baits"),
         ({"exclusions": ["CX1A"]}, "must map"),
     ],
 )

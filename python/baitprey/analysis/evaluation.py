@@ -63,8 +63,9 @@ def evaluate(
       Ranking  Top  Known  Precision
     0     NWD   40     40        1.0
     """
-    options = {"max_size": max_size, "max_support": max_support, "study": study, "score": score}
-    return evaluation(ranking, gold, top=top, **options).to_frame()
+    return evaluation(
+        ranking, gold, top=top, max_size=max_size, max_support=max_support, study=study, score=score
+    ).to_frame()
 
 
 def evaluation(

@@ -40,7 +40,7 @@ class Genes:
         for code, (name, gene) in enumerate(zip(ids.names, _genes_of(ids, genes), strict=True)):
             number = self._numbers.setdefault((gene or name).upper(), len(self._numbers))
             numbers[code] = self._proteins[name, gene] = number
-        return numbers[ids.codes]
+        return numbers.take(ids.codes)
 
     def proteins(self) -> tuple[Proteins, Integers]:
         """All proteins that were met, and the gene of each."""

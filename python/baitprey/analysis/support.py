@@ -20,7 +20,8 @@ BLOCK = 1 << 20
 
 def pair_keys(a: Integers, b: Integers, genes: int) -> Integers:
     """One number for each unordered pair of numbered genes."""
-    return np.minimum(a, b) * genes + np.maximum(a, b)
+    keys: Integers = np.minimum(a, b) * genes + np.maximum(a, b)
+    return keys
 
 
 @dataclass(frozen=True)

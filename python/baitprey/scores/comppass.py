@@ -124,7 +124,7 @@ class _Pairs:
     @classmethod
     def of(cls, spokes: Spokes, preys: _Preys) -> _Pairs:
         a, baits = _mean_counts(spokes), preys.baits
-        f, m, s = (x[spokes.prey] for x in (preys.f, preys.m, preys.s))
+        f, m, s = preys.f[spokes.prey], preys.m[spokes.prey], preys.s[spokes.prey]
         # A prey that no other bait saw is described by this pair alone.
         alone = m == 0
         f[alone], m[alone] = 1, a[alone] / baits

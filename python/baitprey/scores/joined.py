@@ -126,7 +126,7 @@ def _join(tables: dict[str, Table], first: Method) -> Table:
     return replace(tables[first.name], columns=columns, notes=tuple(notes), decimals=decimals)
 
 
-def _union(tables: list[Table], naming: tuple[str, ...]) -> tuple[Table, list[NDArray[np.intp]]]:
+def _union(tables: list[Table], naming: tuple[str, ...]) -> tuple[Table, list[NDArray[np.int32]]]:
     """The names of all rows, and for each table where it holds each of them, or −1.
 
     A table without groups lends its row of a pair to every group that has that pair.
@@ -134,24 +134,26 @@ def _union(tables: list[Table], naming: tuple[str, ...]) -> tuple[Table, list[ND
     grouped = ["Group" in table.columns for table in tables]
     stacked = Table.concatenate([_names(table, naming) for table in tables])
     a, b, group = (_numbered(stacked.labels(name)) for name in (*naming[:2], "Group"))
-    pair = np.unique(a << 32 | b, return_inverse=True)[1]
-    row = np.unique(pair << 32 | group, return_inverse=True)[1] if any(grouped) else pair
+    pair = _combined(a, b)
+    row = _combined(pair, group) if any(grouped) else pair
+    keys = int(max(pair.max(initial=0), row.max(initial=0))) + 1
     ends = np.cumsum([len(table) for table in tables])
-    spans = [np.arange(end - len(table), end) for table, end in zip(tables, ends, strict=True)]
+    spans = [slice(end - len(table), end) for table, end in zip(tables, ends, strict=True)]
 
-    seen_rows, seen_pairs = np.zeros((2, len(row)), bool)
+    seen_rows, seen_pairs = np.zeros((2, keys), bool)
     kept = []
     for has_groups, span in sorted(
         zip(grouped, spans, strict=True), key=lambda entry: not entry[0]
     ):
-        kept.append(span[~(seen_rows[row[span]] if has_groups else seen_pairs[pair[span]])])
+        seen = seen_rows[row[span]] if has_groups else seen_pairs[pair[span]]
+        kept.append(np.flatnonzero(~seen) + span.start)
         seen_rows[row[span]] = seen_pairs[pair[span]] = True
     union = np.concatenate(kept)
 
     places = []
     for has_groups, span in zip(grouped, spans, strict=True):
-        key, place = row if has_groups else pair, np.full(len(row), -1)
-        place[key[span]] = np.arange(len(span))
+        key, place = row if has_groups else pair, np.full(keys, -1, np.int32)
+        place[key[span]] = np.arange(span.stop - span.start)
         places.append(place[key[union]])
     order = np.argsort(np.where(places[0] < 0, len(row), places[0]), kind="stable")
     return stacked.take(union[order]), [place[order] for place in places]
@@ -165,10 +167,16 @@ def _names(table: Table, naming: tuple[str, ...]) -> Table:
 
 def _numbered(labels: Labels) -> NDArray[np.int64]:
     """Codes that are equal where the texts are."""
-    return Labels.of(labels.names).codes.astype(np.int64)[labels.codes]
+    return Labels.of(labels.names).codes.astype(np.int64).take(labels.codes)
 
 
-def _spread(column: Column, place: NDArray[np.intp]) -> Column:
+def _combined(a: NDArray[np.int64], b: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Codes for pairs of codes, small enough to index an array. Sorting is the slow way there."""
+    keys = a * (int(b.max(initial=0)) + 1) + b
+    return keys if keys.max(initial=0) < 4 * len(keys) else np.unique(keys, return_inverse=True)[1]
+
+
+def _spread(column: Column, place: NDArray[np.int32]) -> Column:
     """The cells at the given places, with an empty one for −1."""
     if (place >= 0).all():
         return column[place]

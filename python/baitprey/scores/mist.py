@@ -12,14 +12,17 @@ MiST has no notion of a control, so the controls act as further baits that get n
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.errors import BaitpreyError, warn
+from baitprey.io.sheet import Sheet
 from baitprey.methods import method
 from baitprey.scores.margins import notes_on_lengths, run_totals, usable_lengths
 from baitprey.scores.spokes import Floats, Spokes, best_first
@@ -36,7 +39,7 @@ def mist(
     study: Study,
     *,
     weights: str | Sequence[float] = "fixed",
-    exclusions: str | Mapping[str, Iterable[str]] | None = None,
+    exclusions: str | os.PathLike[str] | Mapping[str, Iterable[str]] | None = None,
     use_controls: bool = True,
     standardize_specificity: bool = False,
     filter_singletons: bool = False,
@@ -46,7 +49,8 @@ def mist(
 
     Args:
         weights: "fixed", "pca", or those of reproducibility, abundance and specificity: 0.3,0,0.7.
-        exclusions: For each bait, the baits that its specificity ignores: A=B|C,B=A.
+        exclusions: For each bait, the baits that its specificity ignores: A=B|C,B=A, or a file
+            with a bait and its list on each line.
         use_controls: Let the controls lower a prey's specificity, as further baits would.
         standardize_specificity: Rescale specificity to that of a study of 19 baits.
         filter_singletons: Give specificity 0 to a prey that was seen in one run only.
@@ -146,26 +150,33 @@ def _specificity(
     return np.where(finders == 1, 1, abundance / np.maximum(total, abundance)), others[spokes.bait]
 
 
-def _excluded(
-    exclusions: str | Mapping[str, Iterable[str]] | None, baits: list[str]
-) -> dict[int, set[int]]:
-    """For each bait that has any, the other baits that it ignores, all by number."""
-    if isinstance(exclusions, str):
+def _listed(exclusions: Any) -> Iterable[tuple[str, Iterable[str]]]:
+    """Baits and their exclusions, which are a list or names joined by ``|``."""
+    if exclusions is None or isinstance(exclusions, Mapping):
+        return (exclusions or {}).items()
+    if isinstance(exclusions, str) and "=" in exclusions:
         entries = (entry.partition("=") for entry in exclusions.split(",") if entry.strip())
-        exclusions = {bait.strip(): ignored for bait, _, ignored in entries}
-    if not isinstance(exclusions, Mapping | None):
-        raise BaitpreyError("exclusions must map each bait to a list of baits, or read A=B|C,B=A.")
+        return [(bait.strip(), ignored) for bait, _, ignored in entries]
+    if isinstance(exclusions, str | os.PathLike):
+        rows = Sheet.open(exclusions).all_rows()
+        return [(row.cells[0], "|".join(row.cells[1:])) for row in rows if row.filled]
+    raise BaitpreyError("exclusions must map each bait to a list of baits, or name a file.")
+
+
+def _excluded(exclusions: Any, baits: list[str]) -> dict[int, set[int]]:
+    """For each bait that has any, the other baits that it ignores, all by number."""
     number = {name: bait for bait, name in enumerate(baits)}
-    excluded = {}
-    for bait, ignored in (exclusions or {}).items():
-        names = [*map(str.strip, ignored.split("|"))] if isinstance(ignored, str) else [*ignored]
+    excluded: dict[int, set[int]] = {}
+    for bait, ignored in _listed(exclusions):
+        parts = map(str.strip, ignored.split("|")) if isinstance(ignored, str) else ignored
+        names = [name for name in parts if name]
         if unknown := [repr(name) for name in (bait, *names) if name not in number]:
             raise BaitpreyError(
                 f"The exclusions name {some_of(unknown)}, but the baits are {some_of(baits)}. "
-                "Write them as A=B|C,B=A."
+                "Join the baits of a list with |."
             )
         if others := {number[name] for name in names if name != bait}:
-            excluded[number[bait]] = others
+            excluded.setdefault(number[bait], set()).update(others)
     return excluded
 
 

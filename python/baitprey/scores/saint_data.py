@@ -82,4 +82,4 @@ def _replicates(spokes: Spokes) -> tuple[NDArray[np.intp], NDArray[np.intp], Flo
 
 def _centred_log(values: Floats) -> Floats:
     logs: Floats = np.log1p(values)
-    return logs - logs.sum() / max(len(logs), 1)
+    return logs - float(logs.sum()) / max(len(logs), 1)
