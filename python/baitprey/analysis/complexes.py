@@ -105,7 +105,10 @@ class _OfStudy:
     def __post_init__(self) -> None:
         purifications = Purifications.of(self.study)
         self.proteins = purifications.proteins
-        self.count = len(np.union1d(purifications.cells.protein, purifications.bait_of_run))
+        cells, baits = purifications.cells, purifications.bait_of_run
+        preys = cells[cells.protein != baits[cells.run]]
+        # The proteins that are in some pair, as in a whole pair table.
+        self.count = len(np.union1d(preys.protein, baits[preys.run]))
 
     def edges(self, considered: int, random: np.random.Generator | None) -> Edges:
         study = self.study if random is None else self._realisation(random)
@@ -115,7 +118,7 @@ class _OfStudy:
         return Edges(a.codes, b.codes, pairs.numbers("Score"))
 
     def _realisation(self, random: np.random.Generator) -> Study:
-        """As in the ensemble, each spectrum is real with some chance; but the counts stay counts."""
+        """As in the ensemble, each spectrum is real with some chance, but counts stay counts."""
         cells = self.study.cells
         if self.study.quantity == "counts":
             spectra = np.ceil(cells.value)

@@ -21,13 +21,13 @@ impl<T: Trials> Detections<T> {
         for (run, in_run) in in_run.iter_mut().enumerate() {
             for (&protein, &cell) in layout.runs[run].iter().zip(&cells[layout.runs.span(run)]) {
                 let of_protein = &mut of_protein[protein as usize];
-                for step in 0..T::STEPS {
+                for step in 0..T::steps(simd) {
                     let present = T::presence(simd, cell, step);
                     T::add(simd, present, in_run, step);
                     T::add(simd, present, of_protein, step);
                 }
             }
-            for step in 0..T::STEPS {
+            for step in 0..T::steps(simd) {
                 T::add(simd, T::load(simd, in_run, step), &mut total, step);
             }
         }
@@ -40,7 +40,7 @@ impl<T: Trials> Detections<T> {
 pub fn cooccurrences<T: Trials, S: Simd>(simd: S, sizes: &[T::Margin]) -> T::Margin {
     let mut total = T::Margin::default();
     for size in sizes {
-        for step in 0..T::STEPS {
+        for step in 0..T::steps(simd) {
             let size = T::load(simd, size, step);
             T::add(simd, size * (size - 1.0) * 0.5, &mut total, step);
         }

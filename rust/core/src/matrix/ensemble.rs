@@ -98,7 +98,7 @@ impl<T: Trials> Tallies<T> {
         for &partner in partners {
             let fresh = &mut self.fresh[partner as usize];
             let carried = &mut self.carried[partner as usize];
-            for step in 0..T::STEPS {
+            for step in 0..T::steps(simd) {
                 T::add(simd, T::count(simd, fresh, step), carried, step);
             }
             *fresh = T::Tally::default();
@@ -148,7 +148,7 @@ impl<T: Trials, F: Formula> RowScore for Ensemble<T, F> {
             for (place, pair) in walk.row.pairs().enumerate() {
                 let fresh = &mut tallies.fresh[pair.partner];
                 let mut sum = T::load(simd, &scores, 0).constant(0.0);
-                for step in 0..T::STEPS {
+                for step in 0..T::steps(simd) {
                     let mut k = T::count(simd, fresh, step);
                     if carries {
                         let carried = &mut tallies.carried[pair.partner];

@@ -25,7 +25,7 @@ impl<T: Trials> Margins<T> {
     pub fn new<S: Simd>(simd: S, of_protein: Vec<T::Margin>, total: T::Margin) -> Self {
         let mut log_weights = of_protein.clone();
         for margin in &mut log_weights {
-            for step in 0..T::STEPS {
+            for step in 0..T::steps(simd) {
                 let side = Side::new(T::load(simd, margin, step), T::load(simd, &total, step));
                 T::store(side.log_weight, margin, step);
             }
@@ -57,7 +57,7 @@ impl Formula for Hart {
         for (run, size) in in_run.iter().enumerate() {
             for (&protein, &cell) in layout.runs[run].iter().zip(&cells[layout.runs.span(run)]) {
                 let of_protein = &mut of_protein[protein as usize];
-                for step in 0..T::STEPS {
+                for step in 0..T::steps(simd) {
                     let others = T::presence(simd, cell, step) * (T::load(simd, size, step) - 1.0);
                     T::add(simd, others, of_protein, step);
                 }

@@ -19,6 +19,7 @@ mod real;
 mod sai;
 mod shuffle;
 mod trials;
+mod wide;
 
 pub use draws::Sampling;
 pub use engine::Engine;

@@ -55,14 +55,14 @@ impl Pe {
     ) {
         let mut total = *total;
         for count in &*counts {
-            for step in 0..T::STEPS {
+            for step in 0..T::steps(simd) {
                 let count = T::load(simd, count, step);
                 let pseudocounts = count.constant(self.pseudocounts).or_zero(count.above(0.0));
                 T::add(simd, pseudocounts, &mut total, step);
             }
         }
         for margin in counts {
-            for step in 0..T::STEPS {
+            for step in 0..T::steps(simd) {
                 let count = T::load(simd, margin, step);
                 let frequency = (count + self.pseudocounts) / T::load(simd, &total, step);
                 T::store(frequency.or_zero(count.above(0.0)), margin, step);
@@ -94,7 +94,7 @@ impl Formula for Pe {
         for runs in layout.runs_of_bait.rows() {
             let mut all_missed = T::Margin::default();
             for &run in runs {
-                for step in 0..T::STEPS {
+                for step in 0..T::steps(simd) {
                     let size = T::load(simd, &chances[run as usize], step);
                     let miss = size.constant(self.miss).or_zero(size.above(0.0));
                     T::add(simd, miss, &mut all_missed, step);

@@ -43,7 +43,7 @@ impl Formula for Sai {
         let mut log_chances = vec![T::Margin::default(); log_frequency.len()];
         for (protein, runs) in layout.runs_of_bait.rows().enumerate() {
             let (frequency, chances) = (&mut log_frequency[protein], &mut log_chances[protein]);
-            for step in 0..T::STEPS {
+            for step in 0..T::steps(simd) {
                 let share = T::load(simd, frequency, step) / T::load(simd, &total, step);
                 T::store(share.ln(), frequency, step);
                 let mut pulled = share.constant(0.0);
@@ -56,12 +56,12 @@ impl Formula for Sai {
         for (run, size) in in_run.iter_mut().enumerate() {
             let Some(own) = layout.own_cell(run) else { continue };
             let own = std::mem::take(&mut cells[own]);
-            for step in 0..T::STEPS {
+            for step in 0..T::steps(simd) {
                 T::add(simd, -T::presence(simd, own, step), size, step);
             }
         }
         let mut log_cooccurrences = cooccurrences::<T, S>(simd, &in_run);
-        for step in 0..T::STEPS {
+        for step in 0..T::steps(simd) {
             T::store(T::load(simd, &log_cooccurrences, step).ln(), &mut log_cooccurrences, step);
         }
         Margins { log_frequency, log_chances, log_cooccurrences }

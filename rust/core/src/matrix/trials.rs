@@ -1,14 +1,16 @@
 //! The two ways to hold a block of trials: one in a double, or 128 in bits, bytes and singles.
 
-use fearless_simd::{f32x16, i32x16, mask8x64, mask32x16, prelude::*, u8x64};
+use std::ops::Range;
+
+use fearless_simd::{mask8x64, prelude::*, u8x64};
 
 use super::ranking::Precision;
-use super::real::{Real, Wide};
+use super::real::Real;
+use super::wide::{CHAINS, Truths, Wide, each};
 
-/// Formulas go through a block in `STEPS` steps, each of one `Real`.
+/// Formulas go through a block in steps, each of one `Real`.
 pub trait Trials: Send + Sync + 'static {
     const COUNT: usize;
-    const STEPS: usize;
     /// How many runs a tally can take before it must be emptied.
     const TALLY_CAPACITY: usize;
     const PRECISION: Precision;
@@ -21,6 +23,7 @@ pub trait Trials: Send + Sync + 'static {
     type Margin: Copy + Default + PartialEq + Send + Sync;
     type Real<S: Simd>: Real;
 
+    fn steps<S: Simd>(simd: S) -> usize;
     fn meet<S: Simd>(simd: S, tally: &mut Self::Tally, one: Self::Cell, other: Self::Cell);
     fn count<S: Simd>(simd: S, tally: &Self::Tally, step: usize) -> Self::Real<S>;
     /// 1 where the cell is present, else 0.
@@ -40,7 +43,6 @@ pub struct Exact;
 
 impl Trials for Exact {
     const COUNT: usize = 1;
-    const STEPS: usize = 1;
     const TALLY_CAPACITY: usize = usize::MAX;
     const PRECISION: Precision = Precision::Double;
 
@@ -49,6 +51,10 @@ impl Trials for Exact {
     type Margin = f64;
     type Real<S: Simd> = f64;
 
+    #[inline(always)]
+    fn steps<S: Simd>(_: S) -> usize {
+        1
+    }
     #[inline(always)]
     fn meet<S: Simd>(_: S, tally: &mut f64, one: f64, other: f64) {
         *tally += if one < other { one } else { other };
@@ -92,11 +98,15 @@ impl<T: Copy + Default> Default for Lanes<T> {
     }
 }
 
-const WIDTH: usize = 16;
+/// The trials that one chain holds in one step.
+#[inline(always)]
+fn lanes<S: Simd>(step: usize, chain: usize) -> Range<usize> {
+    let first = (CHAINS * step + chain) * S::f32s::LEN;
+    first..first + S::f32s::LEN
+}
 
 impl Trials for Sampled {
     const COUNT: usize = 128;
-    const STEPS: usize = Self::COUNT / WIDTH;
     const TALLY_CAPACITY: usize = u8::MAX as usize;
     const PRECISION: Precision = Precision::Single;
 
@@ -105,6 +115,10 @@ impl Trials for Sampled {
     type Margin = Lanes<f32>;
     type Real<S: Simd> = Wide<S>;
 
+    #[inline(always)]
+    fn steps<S: Simd>(_: S) -> usize {
+        Self::COUNT / CHAINS / S::f32s::LEN
+    }
     #[inline(always)]
     fn meet<S: Simd>(simd: S, tally: &mut Lanes<u8>, one: Mask, other: Mask) {
         for word in 0..2 {
@@ -117,21 +131,28 @@ impl Trials for Sampled {
     }
     #[inline(always)]
     fn count<S: Simd>(simd: S, tally: &Lanes<u8>, step: usize) -> Wide<S> {
-        let counts = &tally.0[WIDTH * step..][..WIDTH];
-        Wide(i32x16::from_fn(simd, |lane| counts[lane].into()).to_float())
+        Wide(each!(at => {
+            let counts = &tally.0[lanes::<S>(step, at)];
+            S::i32s::from_fn(simd, #[inline(always)] |lane| counts[lane].into()).to_float()
+        }))
     }
     #[inline(always)]
     fn presence<S: Simd>(simd: S, cell: Mask, step: usize) -> Wide<S> {
-        let bits = cell[WIDTH * step / 64] >> (WIDTH * step % 64);
-        Wide(f32x16::splat(simd, 1.0)).or_zero(mask32x16::from_bitmask(simd, bits))
+        let present = each!(at => {
+            let first = lanes::<S>(step, at).start;
+            S::mask32s::from_bitmask(simd, cell[first / 64] >> (first % 64))
+        });
+        Wide([S::f32s::splat(simd, 1.0); CHAINS]).or_zero(Truths(present))
     }
     #[inline(always)]
     fn load<S: Simd>(simd: S, margin: &Lanes<f32>, step: usize) -> Wide<S> {
-        Wide(f32x16::from_slice(simd, &margin.0[WIDTH * step..][..WIDTH]))
+        Wide(each!(at => S::f32s::from_slice(simd, &margin.0[lanes::<S>(step, at)])))
     }
     #[inline(always)]
     fn store<S: Simd>(value: Wide<S>, margin: &mut Lanes<f32>, step: usize) {
-        value.0.store_slice(&mut margin.0[WIDTH * step..][..WIDTH]);
+        for (at, vector) in value.0.iter().enumerate() {
+            vector.store_slice(&mut margin.0[lanes::<S>(step, at)]);
+        }
     }
     #[inline(always)]
     fn values(margin: &Lanes<f32>) -> impl Iterator<Item = f64> {
