@@ -168,7 +168,9 @@ def files(tmp_path_factory):
     STUDY.write_saint(folder / "study")
     bp.write(bp.saintexpress(STUDY), folder / "scores.tsv")
     bp.write(bp.pe(STUDY, top=40), folder / "pairs.tsv")
-    bp.write(bp.evaluate(bp.pe(STUDY), bp.planted_complexes(STUDY)), folder / "curves.tsv")
+    bp.write(
+        bp.evaluate(bp.pe(STUDY), bp.planted_complexes(STUDY), top="curve"), folder / "curves.tsv"
+    )
     return folder
 
 

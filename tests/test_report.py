@@ -49,6 +49,18 @@ def test_a_clean_study(page_of):
     assert text == words(page_of(shuffled(STUDY)))
 
 
+def test_a_study_of_many_baits_lists_its_complexes(page_of):
+    study = bp.simulate(baits=8, replicates=2, proteins=150, quantity="intensities")
+    page = page_of(study, mocks=0)
+    complexes = bp.complexes(study, trials=5)
+    assert complexes.Complex.nunique() >= 4
+    for name, members in complexes.groupby("Complex"):
+        assert f"{name} {len(members)} {' , '.join(members.Gene)}" in words(page)
+    assert ">Found together<" in page
+    assert "clustered into complexes" in page
+    assert "mock" not in words(page).lower()
+
+
 def test_a_swap_is_the_first_finding(page_of):
     text = words(page_of(swapped(STUDY, "CX1A_2", "CX2A_1")))
     assert "experiment? Problem Runs CX1A_2 and CX2A_1 may have been swapped." in text
@@ -83,6 +95,13 @@ def test_a_failed_run_and_a_copy_are_named(page_of):
 )
 def test_odd_shapes(page_of, shape, says):
     assert says in words(page_of(ODD_SHAPES[shape]()))
+
+
+def test_classic_scores_and_a_second_study_are_reported(page_of, tmp_path):
+    assert "classic = True" in words(page_of(STUDY, classic=True, mocks=1))
+    bp.simulate(1, baits=3, proteins=120).write_saint(tmp_path / "other")
+    text = words(page_of(STUDY, method="comppass", background=bp.read(tmp_path / "other"), mocks=1))
+    assert hashlib.sha256((tmp_path / "other" / "inter.dat").read_bytes()).hexdigest() in text
 
 
 def test_one_bait_without_controls_is_refused(page_of):

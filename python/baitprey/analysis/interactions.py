@@ -176,9 +176,10 @@ class Interactions:
 
     @property
     def confidence_column(self) -> str:
-        """A score that rises with confidence, which an error rate does not."""
-        cutoff = self.cutoff
-        return (self.first_of(CONFIDENCES) if cutoff.is_rate else None) or cutoff.column
+        """A score that rises with confidence, to show beside the fold change."""
+        column = self.cutoff.column
+        is_unfit = self.cutoff.is_rate or column in FOLD_CHANGES
+        return (self.first_of(CONFIDENCES) if is_unfit else None) or column
 
     @property
     def amount_column(self) -> str:
@@ -189,7 +190,8 @@ class Interactions:
 
     @cached_property
     def amount(self) -> NDArray[np.float64]:
-        return np.nan_to_num(self.table.numbers(self.amount_column).astype(float), posinf=0)
+        amounts = self.table.numbers(self.amount_column).astype(np.float64)
+        return np.where(np.isfinite(amounts), amounts, 0.0)
 
     def control_means(self, rows: NDArray[Any]) -> NDArray[np.float64]:
         """The prey's mean in the controls, or 0 where the table does not list them."""

@@ -30,7 +30,7 @@ def evaluation(curves: Scores, *, support: int | None = None) -> Figure:
     """Known pairs among each ranking's best, and precision against recall.
 
     Args:
-        curves: The table of `baitprey.evaluate`, or its path.
+        curves: The table of `baitprey.evaluate` with ``top="curve"``, or its path.
         support: Count pairs known from so many sources; by default the fewest in the table.
     """
     table = _read(curves) if isinstance(curves, str | os.PathLike) else as_table(curves)
@@ -57,12 +57,14 @@ def evaluation(curves: Scores, *, support: int | None = None) -> Figure:
             "lw": 1.3,
             "marker": "o" * (len(curve) == 1),
         }
+        look["clip_on"] = False
         keys.append((found.plot(curve.numbers("Top"), curve.numbers("Known"), **look)[0], name))
         trade.plot(curve.numbers("Recall"), curve.numbers("Precision"), **look)
-    found.set(xlabel="Best pairs", ylabel="Known pairs among them", xlim=(0, None), ylim=(0, None))
+    found.set(xlabel="Best pairs", ylabel="Known pairs among them", xscale="log", ylim=(0, None))
     trade.set(xlabel="Recall", ylabel="Precision", xlim=(0, None), ylim=(0, 1.02))
-    for axis in (found.xaxis, found.yaxis, trade.xaxis, trade.yaxis):
+    for axis in (found.yaxis, trade.xaxis, trade.yaxis):
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+    for axis in (found.xaxis, found.yaxis, trade.xaxis, trade.yaxis):
         axis.grid()
         canvas.plain_ticks(axis)
     picture.key(468, 12, keys, ncols=1, handletextpad=0.6)

@@ -22,11 +22,12 @@ from baitprey.errors import BaitpreyError, whole_number
 from baitprey.plots import canvas
 from baitprey.plots.canvas import GREY, INK, MUTED, ORANGE, SMALL, Picture, short, styled
 from baitprey.plots.layout import arrange
+from baitprey.study import counted
 
 MOST_BAITS, MOST_PREYS = 30, 100
 LIMIT = 400
 WIDTH = 640.0
-LONGEST_NAME = 18
+LONGEST_NAME = 22
 
 
 @styled
@@ -66,15 +67,16 @@ def network(
     if not len(rows):
         return canvas.message(f"No prey has {found.cutoff}.")
     graph = hit_graph(found, rows, found.bait.codes[rows]).to_undirected()
+    # In a big study most preys were also a bait, but one whose hits are not shown.
+    shown = set(found.bait[rows].texts())
+    nx.set_node_attributes(graph, {node: node in shown for node in graph}, "IsBait")
     if len(graph) > LIMIT:
         raise BaitpreyError(
             f"A picture holds at most {LIMIT} proteins, not {len(graph):,}. "
             "Choose fewer, or export the network to Cytoscape."
         )
     hits = int(found.is_hit.sum())
-    note = (
-        f"The best hits of {len(set(found.bait.codes[rows]))} baits: {len(rows):,} of all {hits:,}."
-    )
+    note = f"The best hits of {counted(len(shown), 'bait')}: {len(rows):,} of all {hits:,}."
     links = [] if pairs is None else _links(graph, pairs)
     member_of = {} if complexes is None else _membership(graph, complexes)
     return _draw(graph, links, member_of, f"Hit, {found.cutoff}", note if len(rows) < hits else "")

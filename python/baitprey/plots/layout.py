@@ -50,14 +50,15 @@ def _spread(
     centres -= centres.mean(axis=0)
     centres = centres @ np.linalg.svd(centres, full_matrices=False)[2].T
     spans = np.maximum(np.ptp(centres, axis=0), 0.3)
-    area = 4 * half.prod(axis=1).sum() / FILL
-    across = min(np.sqrt(area * spans[0] / spans[1]), width - 2 * half[:, 0].max())
+    # The area is that between the outermost centres, which few nodes overhang by much.
+    area = 4 * half.prod(axis=1).sum() / FILL * len(nodes) / (len(nodes) + 6)
+    across = min(np.sqrt(area * max(spans[0] / spans[1], 1.3)), width - 2 * half[:, 0].max())
     scaled: NDArray[Any] = centres / spans * [across, area / across]
     return scaled
 
 
 def _separate(centres: NDArray[Any], half: NDArray[Any]) -> NDArray[Any]:
-    """Push overlapping boxes apart, each pair the shorter way; widen all if they stay jammed."""
+    """Push boxes apart, each pair the way it overlaps least; widen all if they stay jammed."""
     needed = half[:, None] + half + (9.0 if len(half) < ROOMY_BELOW else 3.0)
     # Boxes on one spot part by their number.
     nudge = 1e-6 * np.subtract.outer(*[np.arange(len(half))] * 2)[..., None]
@@ -67,7 +68,7 @@ def _separate(centres: NDArray[Any], half: NDArray[Any]) -> NDArray[Any]:
         touching = (overlap > 0).all(axis=2) & ~np.eye(len(half), dtype=bool)
         if not touching.any():
             break
-        shorter = overlap.argmin(axis=2)[..., None] == np.arange(2)
+        shorter = (overlap / needed).argmin(axis=2)[..., None] == np.arange(2)
         pushes = np.sign(apart) * (overlap + 0.5) * (shorter & touching[..., None])
         centres = (centres + 0.5 * pushes.sum(axis=1)) * (1.02 if turn > PATIENCE else 1)
     return centres

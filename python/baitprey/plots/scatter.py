@@ -149,7 +149,7 @@ def compare(
     ]
     picture.key(0, 24, [(Line2D([], [], ls=""), f"{found.cutoff} with:"), *keys])
     _points(axes, points[own], canvas.RED, "", marker="D")
-    contrast = np.abs(np.log(points[:, 0] / points[:, 1])) + 0.5 * np.log(points.max(axis=1))
+    contrast = np.abs(np.log(points[:, 0] / points[:, 1])) + 0.25 * np.log(points.max(axis=1))
     named = np.lexsort((-contrast, ~own))
     named = named[(a | b | own)[named]]
     names = [f"{found.prey.names[seen[i]]}{' (bait)' if own[i] else ''}" for i in named]

@@ -5,17 +5,23 @@ from __future__ import annotations
 import warnings
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from baitprey.analysis.complexes import complex_table
 from baitprey.analysis.interactions import Interactions
 from baitprey.analysis.mock_baits import MOST_MOCKS, count_hits, draw_mocks
 from baitprey.analysis.quality import Quality
 from baitprey.analysis.scoring import Scoring
 from baitprey.errors import BaitpreyWarning, warn, whole_number
+from baitprey.methods import METHODS
 from baitprey.reporting.provenance import without_folders
 from baitprey.study import Study
 from baitprey.table import Table, as_names
 
 # With fewer baits, two preys are found together merely because they share one.
 LEAST_BAITS_FOR_PAIRS = 8
+# Each costs as much as scoring all pairs, and a few tell the sure members from the others.
+COMPLEX_TRIALS = 5
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,7 @@ class Contents:
         for message in messages:
             warn(message)
         hits = count_hits(study, scoring, found, draws)
-        pairs, complexes = _prey_evidence(study, found, seed, threads)
+        pairs, complexes = _prey_evidence(study, seed, threads)
         return cls(study, scoring, seed, found, Quality.of(study), hits, pairs, complexes, messages)
 
 
@@ -68,6 +74,11 @@ def _with_plain_run_names(study: Study) -> Study:
 
 
 def _prey_evidence(
-    study: Study, found: Interactions, seed: int, threads: int | None
+    study: Study, seed: int, threads: int | None
 ) -> tuple[Table | None, Table | None]:
-    return None, None
+    """The best pairs of proteins and their complexes, if the study is large enough for them."""
+    if len(set(study.runs.baits[~study.runs.is_control])) < LEAST_BAITS_FOR_PAIRS:
+        return None, None
+    top = len(np.unique(study.cells.protein))
+    pairs = METHODS["coenrichment"].table(study, top=top, threads=threads)
+    return pairs, complex_table(study, trials=COMPLEX_TRIALS, seed=seed, threads=threads)

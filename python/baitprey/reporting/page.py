@@ -21,7 +21,7 @@ from baitprey.analysis.interactions import distinct
 from baitprey.plots.canvas import Picture, any_glyphs
 from baitprey.progress import track
 from baitprey.reporting import provenance
-from baitprey.reporting.contents import LEAST_BAITS_FOR_PAIRS, Contents
+from baitprey.reporting.contents import COMPLEX_TRIALS, LEAST_BAITS_FOR_PAIRS, Contents
 from baitprey.reporting.findings import findings
 from baitprey.reporting.rows import table_data
 from baitprey.study import counted
@@ -78,6 +78,7 @@ def render(contents: Contents, title: str | None) -> str:
         mocks=_mock_rows(contents.hits),
         least_baits=LEAST_BAITS_FOR_PAIRS,
         complexes=_complex_rows(contents.complexes),
+        trials=COMPLEX_TRIALS,
         most_complexes=MOST_COMPLEXES,
         data=table_data(found),
         paragraph=provenance.methods_paragraph(study, scoring, found.cutoff, done),

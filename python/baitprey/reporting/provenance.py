@@ -15,6 +15,7 @@ from baitprey._core import __version__
 from baitprey.analysis.interactions import Cutoff
 from baitprey.analysis.scoring import Scoring
 from baitprey.groups import Groups
+from baitprey.io.files import as_path
 from baitprey.methods import METHODS, Method
 from baitprey.study import Study, counted
 
@@ -32,13 +33,18 @@ class Input(NamedTuple):
 
 def input_paths(study: Study, scoring: Scoring) -> list[Path]:
     """The files behind the study and its options."""
-    given = [item for value in scoring.options.values() for item in _items(value)]
-    named = [Path(item) for item in given if isinstance(item, str | os.PathLike)]
-    return list(dict.fromkeys([*map(Path, study.sources), *filter(os.path.isfile, named)]))
+    return list(dict.fromkeys(_files_of([study, *scoring.options.values()])))
 
 
-def _items(value: object) -> Iterable[object]:
-    return value if isinstance(value, list | tuple) else [value]
+def _files_of(value: object) -> list[Path]:
+    if isinstance(value, list | tuple):
+        return [path for item in value for path in _files_of(item)]
+    if isinstance(value, Study):
+        return [*map(Path, value.sources)]
+    # Path.is_file raises on text that is too long for a name.
+    if isinstance(value, str | os.PathLike) and os.path.isfile(as_path(value)):  # noqa: PTH113
+        return [as_path(value)]
+    return []
 
 
 def checksums(paths: Iterable[Path]) -> Iterator[Input]:
@@ -66,8 +72,8 @@ def describe(value: object) -> str:
     """An option's value, briefly."""
     if isinstance(value, list | tuple):
         return ", ".join(map(describe, value)) or "none"
-    if isinstance(value, str | os.PathLike):
-        return Path(value).name
+    if files := _files_of(value):
+        return ", ".join(path.name for path in files)
     if isinstance(value, Groups):
         return Path(value.name).name
     if value is None:
