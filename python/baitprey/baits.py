@@ -33,11 +33,8 @@ class ProteinFinder:
         """The proteins that a database means by a name: an id if it is one, else a gene."""
         if name in self._by_id:
             return [self._by_id[name]]
-        return (
-            self._exact.get(name)
-            or self._members.get(name)
-            or self._folded.get(name.casefold(), [])
-        )
+        exact = {*self._exact.get(name, ()), *self._members.get(name, ())}
+        return sorted(exact) or self._folded.get(name.casefold(), [])
 
     def find(self, name: str) -> Match:
         if found := self._exact.get(name) or self._members.get(name):

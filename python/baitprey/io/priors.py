@@ -127,9 +127,7 @@ def _read_without_header(sheet: Sheet, name: str) -> Groups:
     first, second, *rest = sheet.data_columns(2)
     rest = [at for at in rest if sheet.sample(at)]
     is_gmt = ".gmt" in name.lower()
-    lists = any(
-        re.search(r"[\s,]", text) for text in sheet.sample(second)[1:] or sheet.sample(second)
-    )
+    lists = _holds_lists(sheet.sample(second)) and not _most(sheet.sample(first), _has_semicolon)
     if is_gmt or (rest and not lists and len({row.filled for row in sheet.head[1:]}) > 1):
         return _read_lines(sheet, name)
     if lists and len(rest) < 2:
@@ -149,6 +147,17 @@ def _read_without_header(sheet: Sheet, name: str) -> Groups:
     raise sheet.error(
         "its two columns could be pairs of proteins, or groups and their members. Add a header "
         "row: proteinA and proteinB, or complex and gene."
+    )
+
+
+def _has_semicolon(text: str) -> bool:
+    return ";" in text
+
+
+def _holds_lists(texts: list[str]) -> bool:
+    """The first may be a header. A few semicolons are protein groups."""
+    return any(re.search(r"[\s,]", text) for text in texts[1:] or texts) or _most(
+        texts, _has_semicolon
     )
 
 

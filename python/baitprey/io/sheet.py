@@ -71,7 +71,7 @@ class Sheet:
         self._text, self._quoting = text, True
         self.separator = "\t" if typed else _separator(text, least)
         if self.separator == " ":
-            self._text = text.replace(b"\t", b" ")
+            self._text = re.sub(rb"(?m)^ *# ", b"##", text.replace(b"\t", b" "))
         self._start = Row(0, 0, [])
         if b'"' in text and not typed:
             self._check_quotes()

@@ -121,7 +121,6 @@ impl<'a> Records<'a> {
     pub fn is_comment(&self, filled: usize) -> bool {
         match self.cell(0) {
             [b'#', b' ' | b'#', ..] | [b'`', b'`', b'`', ..] => true,
-            [b'#'] => self.dialect.separator == b' ' || filled == 1,
             [b'#', ..] => filled == 1,
             _ => false,
         }
