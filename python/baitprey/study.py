@@ -254,6 +254,10 @@ class Study:
         """The same runs and proteins with other values, which the caller vouches for."""
         return self._derive(listed=cells, quantity=quantity or self.quantity)
 
+    def with_runs(self, runs: Runs) -> Study:
+        """The same values under other names or roles. The baits' proteins stay as found."""
+        return self._derive(runs=runs)
+
     def select_runs(self, which: NDArray[Any]) -> Study:
         """The runs picked by a mask or by positions, with all the proteins."""
         picked = np.arange(len(self.runs))[which]

@@ -80,7 +80,7 @@ def _without_repeats(study: Study, locate: Locate) -> Cells:
 
 def repeats(cells: Cells, shape: tuple[int, int]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The cells whose run and protein came before, and for each the latest such cell."""
-    keys = cells.run.astype(np.uint32 if shape[0] * shape[1] < 2**32 else np.uint64)
+    keys: NDArray[Any] = cells.run.astype(np.uint32 if shape[0] * shape[1] < 2**32 else np.uint64)
     keys *= shape[1]
     keys += cells.protein
     if _increases(keys) or _increases(np.sort(keys)):

@@ -1,6 +1,7 @@
 """Design sheets: roles, matching, groups, samples, outside controls and drafts."""
 
 import baitprey as bp
+import openpyxl
 import pandas as pd
 import pytest
 from baitprey.io.matching import match_runs
@@ -94,6 +95,15 @@ def test_control_baits(read):
 )
 def test_runs_match_only_where_unique(wanted, runs, expected):
     assert match_runs(wanted, runs) == expected
+
+
+def test_a_bait_merged_over_its_replicates(save, tmp_path):
+    book = openpyxl.Workbook()
+    for row in ("run bait type", "a_1 A T", "a_2 A T", "gfp_1 GFP C"):
+        book.active.append(row.split())
+    book.active.merge_cells("B2:B3")
+    book.save(tmp_path / "design.xlsx")
+    assert list(bp.read(save(TABLE), tmp_path / "design.xlsx").runs.baits) == ["A", "A", "GFP"]
 
 
 def test_genes_and_groups(read):

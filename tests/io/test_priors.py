@@ -20,7 +20,7 @@ def gaf(*rows):
     line = (
         "UniProtKB~Q{0}~{0}~{1}~GO:{2}~PMID:1~IDA~~{3}~a name~~protein~taxon:9606~2020~UniProt~~\n"
     )
-    return "!gaf-version: 2.2\n" + "! a, b; c\n" * 150 + "".join(line.format(*row) for row in rows)
+    return "!gaf-version: 2.2\n" + "! a, b; c\n" * 300 + "".join(line.format(*row) for row in rows)
 
 
 def mitab(a, b, paper):
@@ -48,6 +48,8 @@ def mitab(a, b, paper):
              ("GC", "", 2, "P"), ("GD", "", 2, "P"), ("GA", "", 3, "C"), ("GD", "", 3, "C")), COMPLEXES),
         ("P1~P2\nP2~P3\nP3~P4", PAIRS),
         ("P1 P2 0.9\nP2 P3 0.5\nP3 P4 0.7", PAIRS),
+        ("P1~P2~y2h\nP2~P3\nP3~P4~apms", PAIRS),
+        ("P1~pp~P2\nP2~pp~P3\nP3~pp~P4", PAIRS),
         ("P1~P2\nP3~P4", [[0, 1], [2, 3]]),
         ("score,Gene A,Gene B\n1,GA,GB\n1,GB,GC\n1,GC,GD", PAIRS),
         ("#BioGRID Interaction ID~Systematic Name Interactor A~Systematic Name Interactor B~Official Symbol Interactor A~Official Symbol Interactor B\n"

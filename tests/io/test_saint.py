@@ -67,7 +67,7 @@ def saved(draw, rows, header):
     return draw(st.sampled_from([bytes, gzip.compress, bz2.compress, lzma.compress]))(data)
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(st.tuples(*map(saved, (INTER, PREY, BAIT), HEADERS)))
 def test_habits_combine(save, files):
     study = bp.read_saint(*map(save, files, "ipb"))

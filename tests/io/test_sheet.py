@@ -9,6 +9,7 @@ import numpy as np
 import openpyxl
 import pytest
 from baitprey.io import files
+from baitprey.io.columns import words
 from baitprey.io.sheet import Sheet
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -79,6 +80,14 @@ def test_accents_and_spaces_are_spelled_one_way(save):
     assert list(study.runs.names) == ["é 1"]
 
 
+def test_short_rows(save):
+    rows = "protein~a~b\n" + "".join(f"P{n}~1~2\n" for n in range(9))
+    design = save("a~A~T\nb~B~C", "design")
+    with pytest.raises(bp.BaitpreyError, match=r"line 11: .* cut short"):
+        bp.read(save(rows + "P9~1"), design)
+    assert bp.read(save(rows + "P9~1\nP10~1"), design).to_dense().sum(axis=1).tolist() == [11, 18]
+
+
 def test_a_header_among_the_rows_is_refused(save):
     with pytest.raises(bp.BaitpreyError):
         bp.read(save("a~A~P1~1\n" + LONG + "z~A~P2~2"))
@@ -140,8 +149,8 @@ def test_excel(tmp_path, values):
         bp.read(path)
 
 
-WORDS = ["run", "bait", "type", "prey", "gene", "count", "control", "complex", "PROTID", "a_SPC", "T", "C",
-         "a", "1", "1,234", "-1", "1e999", "²", "NA", "", '"', "#", "Total", "[x]"]  # fmt: skip
+WORDS = [*words("run bait type prey gene count control complex PROTID a_SPC T C a 1 1,234 -1")]
+WORDS += ["1e999", "²", "NA", "", '"', "#", "Total", "[x]"]
 
 
 @settings(max_examples=150)

@@ -80,6 +80,11 @@ def test_many_rows_keep_their_order(tmp_path):
     )
 
 
+def test_an_index_of_names_is_written(capsys):
+    bp.write(pd.DataFrame({"n": [1]}, index=["P1"]), "-")
+    assert capsys.readouterr().out == "\tn\nP1\t1\n"
+
+
 def test_names_stay_text_in_spreadsheets(tmp_path):
     bp.write(results(), tmp_path / "a.xlsx")
     cells = next(openpyxl.load_workbook(tmp_path / "a.xlsx").active.iter_cols(min_row=2))

@@ -82,8 +82,7 @@ class StudyInput:
         """Read the study, and tell the user what was read."""
         from baitprey.io import read
 
-        options = self.options | {"controls": self.options["controls"] or None}
-        study = read(self.path, **options)
+        study = read(self.path, **self.options)
         say(repr(study), *study.notes)
         return study
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from baitprey.errors import BaitpreyError, import_extra
 from baitprey.io import columns
@@ -63,7 +64,8 @@ def from_matrix(
         sheet = _sheet_of(table.runs, baits, is_control)
     elif sheet is None or baits is not None or is_control is not None:
         raise BaitpreyError(
-            "Say which bait each run has: give either design= (a sheet with the columns run, bait and type), or baits= and is_control=."
+            "Say which bait each run has: give either design= (a sheet with the columns run, "
+            "bait and type), or baits= and is_control=."
         )
     return make_study(table, sheet, **options)
 
@@ -127,7 +129,7 @@ def _cells(matrix: Any) -> tuple[Cells, Sequence[int]]:
             return Cells.of(entries.row, entries.col, entries.data)[seen], matrix.shape
         if hasattr(matrix, "iloc"):
             matrix = matrix.to_numpy(float, na_value=np.nan)
-        dense = np.ma.filled(np.ma.asarray(matrix, float), np.nan)
+        dense: NDArray[np.float64] = np.ma.filled(np.ma.asarray(matrix, float), np.nan)
     except (TypeError, ValueError) as error:
         raise BaitpreyError(f"The matrix must hold only numbers: {error}.") from None
     if dense.ndim != 2:

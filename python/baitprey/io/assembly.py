@@ -59,10 +59,11 @@ def _design(table: Measurements, sheet: DesignSheet | None, choices: Choices) ->
         )
     if table.design is None:
         raise BaitpreyError(
-            f"{table.name} does not say which bait each run ({some_of(short_names(table.runs), 8)}) "
-            "has, nor which runs are controls. Draft a design sheet with `baitprey design INPUT -o "
-            "design.tsv`, fill it in, and give it as --design (in Python, design=). If those are "
-            "not the runs, name the columns with --column, as in --column prey=NAME."
+            f"{table.name} does not say which bait each run has, nor which runs are controls. "
+            "Draft a design sheet with `baitprey design INPUT -o design.tsv`, fill it in, and give "
+            "it as --design (in Python, design=). The runs were taken to be "
+            f"{some_of(short_names(table.runs), 8)}; if they are not, name the columns, as in "
+            "--column prey=NAME."
         )
     # In CRAPome's tables the bait C is a control; in a design sheet it could be a capsid protein.
     return table.design.with_controls(choices.control_baits, ["C"])

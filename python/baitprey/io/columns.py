@@ -1,4 +1,4 @@
-"""What people call their columns. Each list is in order of preference, and spelled as `key` does."""
+"""What people call their columns. Each list is in order of preference, spelled by `key`."""
 
 from __future__ import annotations
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from baitprey.errors import BaitpreyError, import_extra
 from baitprey.io.files import check_size, damage_reported, tidy_text
-from baitprey.io.writer import delimited
+from baitprey.io.writer import delimited, with_index
 from baitprey.study import some_of
 from baitprey.table import Table
 
@@ -26,11 +26,7 @@ def frame_text(frame: Any) -> bytes:
     """A DataFrame as tab-separated text, with its index if that holds names."""
     if frame.ndim != 2 or frame.columns.nlevels > 1:
         raise BaitpreyError("Expected a DataFrame with one row of column names.")
-    if any(frame.index.names) or frame.index.dtype.kind not in "iu":
-        names = [name or "" for name in frame.index.names]
-        frame = frame.reset_index(
-            names=names, drop=set(names) <= set(frame.columns), allow_duplicates=True
-        )
+    frame = with_index(frame)
     if not frame.shape[1]:
         return b"\n"
     table = Table.from_frame(frame.set_axis(range(frame.shape[1]), axis=1))
@@ -110,14 +106,26 @@ def _workbook_text(data: bytes, path: Path, tab: str | None) -> bytes:
             if not wanted:
                 raise BaitpreyError(f'{path} has no sheet "{tab}", only {some_of(names, 20)}.')
             names = wanted
+        # The library knows the merged cells of Excel's formats, but not of OpenDocument's.
+        merged = b"opendocument" not in data[:100]
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=merged) for name in names)
+        # A sheet that is empty or holds one column of notes is no table.
+        sheet = next((sheet for sheet in sheets if sheet.width > 1 or len(names) == 1), None)
         text = io.StringIO()
-        for sheet in map(book.get_sheet_by_name, names):
-            # A sheet that is empty or holds one column of notes is no table.
-            if sheet.width > 1 or len(names) == 1:
-                rows = ([_cell(cell) for cell in row] for row in sheet.to_python(False))
-                csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
-                break
+        if sheet is not None:
+            rows = _rows(sheet, sheet.merged_cell_ranges if merged else [])
+            csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
         return text.getvalue().encode()
+
+
+def _rows(sheet: Any, merged: list[Any]) -> list[list[Any]]:
+    """A name that is merged down a column, such as the bait of replicates, holds for each row."""
+    rows = [[_cell(cell) for cell in row] for row in sheet.to_python(False)]
+    for (top, left), (bottom, _) in merged:
+        for row in rows[top + 1 : bottom + 1]:
+            if left < len(row) and isinstance(rows[top][left], str):
+                row[left] = rows[top][left]
+    return rows
 
 
 def _cell(value: Any) -> Any:

@@ -60,14 +60,15 @@ def add_controls(study: Study, table: Measurements, choices: Choices) -> Study:
 
 def _control_runs(table: Measurements, choices: Choices) -> Study:
     """All the table's runs, unless it tells controls from tests itself."""
-    own = table.design and table.design.with_controls([], ["C"]).runs.is_control
-    wanted = np.flatnonzero(own) if own is not None and own.any() else np.arange(len(table.runs))
+    wanted = np.arange(len(table.runs))
+    if table.design and (marked := table.design.with_controls([], ["C"]).runs.is_control).any():
+        wanted = wanted[marked]
     # A study needs a test run, so the runs are assembled as tests.
     runs = Runs.of(table.runs, ["outside control"] * len(table.runs), [False] * len(table.runs))
     choices = replace(choices, control_baits=())
     study = assemble(replace(table, design=Design(runs, marked=True)), None, choices)
     study = study.select_runs(wanted)
-    return study._derive(runs=replace(study.runs, is_control=np.ones(len(wanted), bool)))
+    return study.with_runs(replace(study.runs, is_control=np.ones(len(wanted), bool)))
 
 
 def _targets(ours: Proteins, theirs: Proteins) -> list[list[int]]:

@@ -14,7 +14,8 @@ from baitprey.errors import BaitpreyError
 from baitprey.io import columns
 from baitprey.io.matching import match_runs, nearest, short_names
 from baitprey.io.roles import answers, is_control_name, is_role, read_roles, role_of
-from baitprey.io.sheet import Row, Rows, Sheet, Source
+from baitprey.io.rows import Row, Rows
+from baitprey.io.sheet import Sheet, Source
 from baitprey.study import Runs, some_of
 from baitprey.table import Labels, Names, as_names
 
@@ -39,7 +40,7 @@ class Design:
     samples: Names | None = None
     notes: list[str] = field(default_factory=list)
     places: list[int] | None = None
-    """Where each run stands in the table. None for a table's own design, which lists all in order."""
+    """Where each run stands in the table. None for a table's own design: all, in order."""
 
     def with_controls(self, baits: Sequence[str], control_names: Sequence[str] = ()) -> Design:
         """Make controls of the baits that the user names, or else of those named as controls."""
@@ -200,6 +201,8 @@ class DesignSheet:
         self, asked: Labels, bait: Labels
     ) -> tuple[NDArray[np.bool_] | None, Labels | None]:
         """A column named "control" says yes or no, or names what each run is compared with."""
+        if not any(asked.names):
+            return None, None
         if said := answers(asked.names.tolist()):
             return np.array(said)[asked.codes], None
         named, baits = set(asked.names) - {""}, bait.texts()
@@ -236,7 +239,7 @@ def design_of(
 ) -> Design:
     """The design in the columns of a sheet or a long table. `optional` is gene, group, sample."""
     controls = np.zeros(len(run), bool) if is_control is None else is_control
-    sheet.require(Rows(rows.lines[~controls], [], rows.numbers), bait[~controls], "bait")
+    sheet.require(rows, bait, "bait", among=~controls)
     extras = zip(("gene", "group", "sample"), optional, strict=True)
     details = {what: column for what, column in extras if column is not None}
     first = sheet.first_of_each(rows, run, "run", {"bait": bait, "type": controls, **details})

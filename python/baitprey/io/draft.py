@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -65,7 +65,7 @@ def draft_table(
             "Fill in the type of each run: T for test, C for control."
             + (f" By name, {likely} may be controls." if likely else "")
         )
-    texts = {
+    texts: dict[str, Iterable[str]] = {
         "run": short_names(runs.names.tolist()),
         "bait": runs.baits,
         "type": map(str, types),

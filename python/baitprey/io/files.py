@@ -18,7 +18,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 MOST_BYTES = 4 * 10**9
 MOST_INFLATION = 100
 """Past `FREELY_UNPACKED` bytes, how many times its packed size a file may be. Tables reach 30."""
-FREELY_UNPACKED = 200 * 10**6
+FREELY_UNPACKED = 10**8
 
 _BLOCK = 1 << 24
 _PACKERS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\xfd7zXZ\x00": "lzma"}

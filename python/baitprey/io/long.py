@@ -15,7 +15,8 @@ from baitprey.io.design import Design, design_of
 from baitprey.io.measurements import Measurements, tagged
 from baitprey.io.numbers import lengths_of
 from baitprey.io.roles import answers, is_role, read_roles, role_of
-from baitprey.io.sheet import Rows, Sheet
+from baitprey.io.rows import Rows
+from baitprey.io.sheet import Sheet
 from baitprey.study import Cells, Proteins, counted, name_order, some_of
 from baitprey.table import Labels, as_names
 from baitprey.validation import repeats
@@ -171,7 +172,7 @@ def _roles(sheet: Sheet, rows: Rows, found: Found, flags: Labels) -> NDArray[np.
         return None
     if found["type"] in columns.find(sheet.header, columns.CONTROL):
         if said := answers(flags.names.tolist()):
-            return np.array(said)[flags.codes]
+            return np.array(said, bool).take(flags.codes)
         if set(map(role_of, flags.names)) != {True, False}:
             return None
     return read_roles(sheet, rows, flags)
@@ -196,7 +197,7 @@ def _split_experiments(design: Design, run: Labels, experiment: Labels) -> Desig
 def _largest_of_repeats(cells: Cells, shape: tuple[int, int], notes: list[str]) -> Cells:
     """The inputs of CompPASS and MiST can list a prey twice in a run, once for each isoform."""
     later, earlier = repeats(cells, shape)
-    differing = np.count_nonzero(cells.value[later] != cells.value[earlier])
+    differing = int((cells.value[later] != cells.value[earlier]).sum())
     if not differing or cells.value.min() < 0:
         return cells
     _, same = np.unique(cells.run.astype(np.int64) << 32 | cells.protein, return_inverse=True)

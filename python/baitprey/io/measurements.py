@@ -36,7 +36,7 @@ class Measurements:
 def tagged(names: Iterable[str]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """Which names are those of decoys, and which of contaminants.
 
-    >>> [mask.tolist() for mask in tagged(["rev_P1", "sp|cRAP_P2|X", "sp|P3|REV_HV1H2", "P4;CON__P5"])]
+    >>> np.array(tagged(["rev_P1", "sp|cRAP_P2|X", "sp|P3|REV_HV1H2", "P4;CON__P5"])).tolist()
     [[True, False, False, False], [False, True, False, False]]
     """
     names = list(names)

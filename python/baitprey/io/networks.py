@@ -9,7 +9,8 @@ import numpy as np
 
 from baitprey.groups import Groups
 from baitprey.io.columns import words
-from baitprey.io.sheet import Row, Sheet
+from baitprey.io.rows import Row
+from baitprey.io.sheet import Sheet
 from baitprey.table import Labels, as_names
 
 _STEMS = words("""

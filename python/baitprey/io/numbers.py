@@ -108,4 +108,4 @@ def lengths_of(labels: Labels) -> NDArray[np.float64]:
 
     texts = labels.names.tolist()
     lengths = np.array([float(text) if text.isdecimal() else length(text) for text in texts])
-    return np.where(lengths < 1e9, lengths, np.nan)[labels.codes]
+    return np.where(lengths < 1e9, lengths, np.nan).take(labels.codes)

@@ -1,4 +1,4 @@
-"""Groups of proteins from SAINTexpress priors, GMT, edge lists, complex tables and GO annotation."""
+"""Groups of proteins from SAINTexpress priors, GMT, edge lists, complex tables and GAF."""
 
 from __future__ import annotations
 
@@ -16,7 +16,8 @@ from baitprey.io import columns
 from baitprey.io.columns import words
 from baitprey.io.networks import PAIR_COLUMNS, SOURCE, is_mitab, read_mitab, read_pairs
 from baitprey.io.numbers import MISSING, is_number
-from baitprey.io.sheet import Row, Rows, Sheet, Source
+from baitprey.io.rows import Row
+from baitprey.io.sheet import Sheet, Source
 from baitprey.study import counted
 from baitprey.table import Labels
 
@@ -26,7 +27,7 @@ GO_LIMIT = 20
 """The SAINTexpress paper keeps the Biological Process terms with at most so many members."""
 
 _GROUP = words("""
-    complex complexname complexid complexac complexes group groupname groupid groups set geneset
+    complex complexid complexac complexname complexes group groupid groupname groups set geneset
     term goid goterm go pathway cluster module name id
 """)
 _MEMBER = (
@@ -90,11 +91,10 @@ def _is_annotation(row: Row) -> bool:
 
 
 def _is_gaf(sheet: Sheet) -> bool:
-    return any(map(_is_annotation, sheet.head)) or sheet.head[0].cell(0).startswith("!gaf-version")
+    return any(map(_is_annotation, sheet.head))
 
 
 def _read_gaf(sheet: Sheet, name: str) -> Groups:
-    sheet.separator = "\t"
     accession, symbol, qualifier, term, aspect = sheet.read([1, 2, 3, 4, 8]).texts
     negated = np.array(["NOT" in text.upper().split("|") for text in qualifier.names])
     kept = (aspect.names == "P")[aspect.codes] & ~negated[qualifier.codes]
@@ -124,25 +124,35 @@ def _read_table(sheet: Sheet, name: str) -> Groups:
 
 
 def _read_without_header(sheet: Sheet, name: str) -> Groups:
+    """The first column holds proteins if its names recur beside it, and groups if they look so."""
     first, second, *rest = sheet.data_columns(2)
     rest = [at for at in rest if sheet.sample(at)]
-    is_gmt = ".gmt" in name.lower()
-    lists = _holds_lists(sheet.sample(second)) and not _most(sheet.sample(first), _has_semicolon)
-    if is_gmt or (rest and not lists and len({row.filled for row in sheet.head[1:]}) > 1):
+    left, right, third = sheet.read([first, second, rest[0] if rest else None]).texts
+    if ".gmt" in name.lower():
         return _read_lines(sheet, name)
-    if lists and len(rest) < 2:
+    if len(rest) == 1 and len(right.names) < 4 and not set(left.names).isdisjoint(third.names):
+        return read_pairs(sheet, name, [(first, rest[0])], None)  # Cytoscape's SIF
+    overlap, distinct = (
+        not set(left.names).isdisjoint(right.names),
+        len(left.names) > 0.9 * len(left),
+    )
+    if len(rest) < 2 and _holds_lists(right.names.tolist()) and not overlap:
         return _read_lists(sheet, name, first, [second])
-    left, right = sheet.read([first, second]).texts
-    extras_are_numbers = all(sheet.is_numeric(at) for at in rest) and not sheet.is_numeric(second)
-    overlap = not set(left.names).isdisjoint(right.names)
     names_groups = _most(left.names[:100], _GROUP_NAME.search) or (
         _most(left.names[:100], is_number) and not _most(right.names[:100], is_number)
     )
-    if rest and not extras_are_numbers and (names_groups or not overlap):
+    ragged = len({row.filled for row in sheet.head}) > 1
+    scored = all(map(sheet.is_numeric, rest)) and not sheet.is_numeric(second)
+    if (
+        distinct
+        and rest
+        and not scored
+        and (names_groups or len(rest) > 2 or (ragged and not overlap))
+    ):
         return _read_lines(sheet, name)
     if names_groups and not _most(right.names[:100], _GROUP_NAME.search):
         return _read_lists(sheet, name, first, [second])
-    if overlap or len(left.names) > 0.9 * len(left):
+    if overlap or distinct:
         return read_pairs(sheet, name, [(first, second)], None)
     raise sheet.error(
         "its two columns could be pairs of proteins, or groups and their members. Add a header "
@@ -150,14 +160,10 @@ def _read_without_header(sheet: Sheet, name: str) -> Groups:
     )
 
 
-def _has_semicolon(text: str) -> bool:
-    return ";" in text
-
-
 def _holds_lists(texts: list[str]) -> bool:
     """The first may be a header. A few semicolons are protein groups."""
     return any(re.search(r"[\s,]", text) for text in texts[1:] or texts) or _most(
-        texts, _has_semicolon
+        texts, lambda text: ";" in text
     )
 
 
@@ -171,10 +177,9 @@ def _read_lists(sheet: Sheet, name: str, group_at: int, members_at: Sequence[int
     source_at = sheet.find(SOURCE)
     rows = sheet.read([group_at, source_at, *members_at])
     group, source, cell, *others = rows.texts
-    listed = (cell.names != "")[cell.codes]
-    sheet.require(Rows(rows.lines[listed], [], rows.numbers), group[listed], "group's name")
+    sheet.require(rows, group, "group's name", among=(cell.names != "")[cell.codes])
     # Where each row holds one member, a semicolon joins the ids of a protein group.
-    one_a_row = len(group.names) < len(group) and not any(" " in text for text in cell.names)
+    one_a_row = len(group.names) < len(group) and not _holds_lists(["", *cell.names])
     lists = [[text] * bool(text) if one_a_row else _members(text) for text in cell.names]
     members = Labels.of(member for items in lists for member in items)
     codes = iter(members.codes.tolist())

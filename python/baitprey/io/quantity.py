@@ -65,8 +65,9 @@ def judge(
         notes.append(f"Took the values for {quantity}, judging by their size.")
     elif quantity == "counts" and (largest < 1 or (large and (fractional or total >= _ENOUGH))):
         raise BaitpreyError(
-            f"{name}: the values look like intensities or ratios, not spectral counts (their median "
-            f"is {np.median(values[values > 0]):,.10g}). Use --quantity intensities, or SAINTexpress-int."
+            f"{name}: the values look like intensities or ratios, not spectral counts (their "
+            f"median is {np.median(values[values > 0]):,.10g}). "
+            "Use --quantity intensities, or SAINTexpress-int."
         )
     elif quantity == "intensities" and not fractional and not most(lambda v: v > 100):
         notes.append(

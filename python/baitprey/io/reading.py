@@ -43,7 +43,7 @@ def read(
     Args:
         path: A table as text, Excel, Parquet or AnnData, a DataFrame, or a folder.
         design: The design sheet, with the columns run, bait and type, unless the table has its own.
-        quantity: ``counts``, ``intensities``, ``lfq`` or ``ibaq``. By default counts if there are any.
+        quantity: ``counts``, ``intensities``, ``lfq`` or ``ibaq``. By default counts, if any.
         controls: One or more tables of outside controls to add, such as a CRAPome matrix.
         control_baits: Baits whose runs are controls, for tables that mark none.
         skip_unlisted: Leave out the runs that the design sheet lacks, instead of refusing.
@@ -56,8 +56,8 @@ def read(
         The study. Its ``notes`` say what was chosen and dropped.
     """
     check_choice(quantity)
-    plain = design is None and controls is None and not control_baits
-    if plain and (triple := _triple(path)):
+    no_controls = controls is None or (isinstance(controls, list | tuple) and not controls)
+    if design is None and no_controls and not control_baits and (triple := _triple(path)):
         return read_saint(*triple, quantity=quantity)
     from baitprey.io.design import DesignSheet
 

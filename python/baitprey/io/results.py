@@ -14,8 +14,11 @@ from baitprey.table import Column, Labels, Table, as_names
 _NAMES = words("Bait Prey PreyGene ProteinA ProteinB GeneA GeneB Complex Protein Gene Group")
 _REQUIRED = words("Bait Prey ProteinA ProteinB Protein")
 _SPELLING = {key(name): name for name in _NAMES}
-_LISTS = re.compile(r"(spec|intensity|ctrlcounts|ctrlintensity|experiment(id)?|boostedby.*)")
+_LISTS = re.compile(
+    r"(spec|intensity|ip|iprob|ctrlcounts|ctrlintensity|experiment(id)?|boostedby.*)"
+)
 _SCORES = words("avgp saintscore bfdr wd mist fca fcb isbait")
+_OTHER_KINDS = (("proteina", "proteinb"), ("genea", "geneb"), ("complex", "protein", "confidence"))
 _BOOLEANS = {"true", "false"}
 
 
@@ -34,7 +37,7 @@ def is_results(sheet: Sheet) -> bool:
         return not names.isdisjoint(_SCORES) or (
             "preygene" in names and names.isdisjoint(RUN + REPLICATE)
         )
-    return {"proteina", "proteinb"} <= names or {"complex", "protein", "confidence"} <= names
+    return any(names.issuperset(kind) for kind in _OTHER_KINDS)
 
 
 def read_results(path: Source) -> Table:
@@ -74,7 +77,7 @@ def _holds_numbers(name: str, texts: list[str]) -> bool:
 def _text_column(name: str, labels: Labels, guarded: bool) -> Column:
     folded = [text.lower() for text in labels.names]
     if name == "IsBait" or (name not in _NAMES and folded and set(folded) <= _BOOLEANS):
-        return np.array([text in ("true", "1") for text in folded], bool)[labels.codes]
+        return np.array([text in ("true", "1") for text in folded], bool).take(labels.codes)
     if guarded:
         # The writer put an apostrophe before what a spreadsheet would take for a formula.
         unguarded = (re.sub(r"^'(?='*[=+\-@].)", "", text) for text in labels.names)

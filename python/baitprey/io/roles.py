@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.io.columns import key, words
-from baitprey.io.sheet import Rows, Sheet
+from baitprey.io.rows import Rows
+from baitprey.io.sheet import Sheet
 from baitprey.table import Labels
 
 _CONTROL_WORDS = words("c control controls ctrl ctl negativecontrol negative neg background mock")
@@ -41,7 +42,7 @@ def read_roles(sheet: Sheet, rows: Rows, flags: Labels) -> NDArray[np.bool_]:
         cause = f'the type "{word}" is unknown' if word else "the type is missing"
         line = rows.lines[np.argmax(flags.codes == code)]
         raise sheet.error(f"{cause}. Write T for a test run, or C for a control.", line)
-    return np.array(roles, bool)[flags.codes]
+    return np.array(roles, bool).take(flags.codes)
 
 
 def answers(texts: list[str]) -> list[bool] | None:

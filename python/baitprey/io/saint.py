@@ -16,7 +16,8 @@ from baitprey.io.matching import nearest
 from baitprey.io.numbers import is_number, lengths_of
 from baitprey.io.quantity import check_choice, judge
 from baitprey.io.roles import answers, is_role, read_roles
-from baitprey.io.sheet import Row, Rows, Sheet, Source
+from baitprey.io.rows import Row, Rows
+from baitprey.io.sheet import Sheet, Source
 from baitprey.study import Cells, Proteins, Runs, Study, counted, some_of
 from baitprey.table import Column, Labels, Names, Table, as_names
 
@@ -133,7 +134,7 @@ def _read_interactions(sheet: Sheet, runs: set[str], quantity: str | None) -> Ro
     roles = (names.RUN, _BAIT, names.PROTEIN + names.GENE, preferred + _VALUES)
     _skip_to_data(sheet, chain(*roles), is_data)
     *texts, value = _columns(sheet, roles, sheet.margin(0, runs.__contains__))
-    if sheet.head and max(len(row.cells) for row in sheet.head) <= max(*texts, value):
+    if sheet.head and sheet.width <= max(*texts, value):
         raise sheet.error("expected four columns: run, bait, prey and value.", sheet.head[0].line)
     rows = sheet.read(texts, [value])
     sheet.require(rows, rows.texts[2], "prey (the columns are run, bait, prey and value)")
@@ -163,7 +164,7 @@ def _read_preys(sheet: Sheet, seen: set[str]) -> Proteins:
 
 def _prey_columns(sheet: Sheet, seen: set[str]) -> list[int | None]:
     """Id, length and gene. Either of the last two can be absent, so content decides."""
-    columns = list(range(max(len(sheet.header), sheet.width)))[:50]
+    columns = list(range(min(sheet.width, 50)))
     named = names.find(sheet.header, names.PROTEIN)
     protein = max([*named, *columns], key=lambda at: len(seen.intersection(sheet.sample(at))))
     length, gene = sheet.find(names.LENGTH), sheet.find(names.GENE)
@@ -191,7 +192,7 @@ def _positions(
             f"name (the nearest: {nearest(name, listed)}).",
             rows.lines[np.argmax(labels.codes == missing[0])],
         )
-    return found.astype(np.uint32)[labels.codes]
+    return np.asarray(found.astype(np.uint32)[labels.codes])
 
 
 def _check_baits(

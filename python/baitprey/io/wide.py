@@ -14,7 +14,8 @@ from baitprey.io.formats import ANNOTATION, CONTAMINANT_FLAGS, DECOY_FLAGS, Form
 from baitprey.io.long import unrecognised
 from baitprey.io.measurements import Measurements, cells_of, tagged
 from baitprey.io.numbers import is_value, lengths_of
-from baitprey.io.sheet import Row, Rows, Sheet
+from baitprey.io.rows import Row, Rows
+from baitprey.io.sheet import Sheet
 from baitprey.study import Proteins, Runs, counted
 from baitprey.table import Labels
 
@@ -48,9 +49,8 @@ def read_wide(
         rows = sheet.read(texts, [at for _, at in runs])
     else:
         kind, runs, rows = _read_quantity(sheet, program, texts, quantity)
-    notes = [
-        f"Read {kind or 'values'} of {counted(len(runs), 'run')} from {sheet.name} ({origin} table)."
-    ]
+    found = f"{kind or 'values'} of {counted(len(runs), 'run')}"
+    notes = [f"Read {found} from {sheet.name} ({origin} table)."]
     if origin != "plain":
         rows = _without_nameless(rows, notes)
     sheet.require(rows, rows.texts[0], "protein")

@@ -72,12 +72,22 @@ def _to_file(batches: Iterator[Table], path: Path, name: str) -> None:
             file.writelines(_gzipped(pieces) if name.endswith(".gz") else pieces)
 
 
+def with_index(frame: Any) -> Any:
+    """The index as columns, unless it only numbers the rows or repeats a column."""
+    if not any(frame.index.names) and frame.index.dtype.kind in "iu":
+        return frame
+    names = [name or "" for name in frame.index.names]
+    return frame.reset_index(
+        names=names, drop=set(names) <= set(frame.columns), allow_duplicates=True
+    )
+
+
 def _batches(table: Any, job: Job) -> Iterator[Table]:
     """At least one batch, each small enough to print between two looks at Ctrl-C."""
     if hasattr(table, "iloc") and table.ndim == 2:
         if not table.columns.is_unique:
             raise BaitpreyError("Cannot write a table in which two columns have the same name.")
-        table = Table.from_frame(table.reset_index() if any(table.index.names) else table)
+        table = Table.from_frame(with_index(table))
     whole = isinstance(table, Table)
     parts = iter([table] if whole else table if isinstance(table, Iterable) else [])
     first = next(parts, None)

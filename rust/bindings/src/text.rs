@@ -30,6 +30,7 @@ struct PyColumns<'py> {
     odd_places: Array<'py, usize>,
     odd_texts: PyLabels<'py>,
     widest: (usize, u32),
+    short: (usize, u32),
     runaway_quote: Option<u32>,
 }
 
@@ -56,6 +57,7 @@ fn split_columns<'py>(
         odd_places: columns.odd_places.into_pyarray(py),
         odd_texts: labels_to_python(py, columns.odd_texts)?,
         widest: columns.widest,
+        short: columns.short,
         runaway_quote: columns.runaway_quote,
     })
 }

@@ -26,7 +26,9 @@ pub struct Columns {
     pub odd_texts: Labels,
     /// The most cells that a row fills, and the first such line.
     pub widest: (usize, u32),
-    /// The first line at which a quoted cell that holds whole rows ends.
+    /// How many rows end before the last column of numbers, and the line of the first.
+    pub short: (usize, u32),
+    /// The first line on which a quote opens that holds whole rows.
     pub runaway_quote: Option<u32>,
     line_count: u32,
 }
@@ -80,6 +82,7 @@ fn split_piece(
 ) -> Result<Columns> {
     let mut columns = Columns::default();
     columns.texts.resize_with(texts.len(), Labels::default);
+    let full_width = numbers.iter().max().map_or(0, |last| last + 1);
     let (mut reported, mut previous_line) = (0, 0);
     while let Some(filled) = records.advance()? {
         let line = records.line;
@@ -93,6 +96,9 @@ fn split_piece(
         columns.lines.push(line);
         if filled > columns.widest.0 {
             columns.widest = (filled, line);
+        }
+        if records.width() < full_width {
+            columns.add_short((1, line));
         }
         for (labels, &column) in columns.texts.iter_mut().zip(texts) {
             labels.push(records.cell(column));
@@ -120,6 +126,10 @@ impl Columns {
         self.numbers.push(number);
     }
 
+    fn add_short(&mut self, (count, line): (usize, u32)) {
+        self.short = (self.short.0 + count, if self.short.0 == 0 { line } else { self.short.1 });
+    }
+
     fn followed_by(mut self, later: Self) -> Self {
         let (lines, places) = (self.line_count, self.numbers.len());
         self.lines.extend(later.lines.iter().map(|line| line + lines));
@@ -132,6 +142,7 @@ impl Columns {
         if later.widest.0 > self.widest.0 {
             self.widest = (later.widest.0, later.widest.1 + lines);
         }
+        self.add_short((later.short.0, later.short.1 + lines));
         self.line_count += later.line_count;
         self
     }
