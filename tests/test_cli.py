@@ -1,10 +1,10 @@
 """`baitprey score` and `baitprey demo`, as users run them."""
 
 import os
+import select
 import signal
 import subprocess
 import sys
-import time
 
 import baitprey as bp
 import click
@@ -102,11 +102,12 @@ def test_the_demo_never_replaces_a_real_study(folder):
 
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals and terminals")
 @pytest.mark.parametrize(
-    "options", [["-m", "hart", "--trials", "40000"], ["-m", "saint", "--iterations", "90000000"]]
+    "options", [["-m", "hart", "--trials", "10000"], ["-m", "saint", "--iterations", "90000000"]]
 )
 def test_long_work_shows_progress_and_stops_at_ctrl_c(tmp_path, options):
     bp.simulate(proteins=1500).write_saint(tmp_path / "study")
     screen, terminal = os.openpty()
+    pytest.importorskip("termios").tcsetwinsize(terminal, (24, 80))
     words = [script("baitprey"), "score", "study", "-o", "out.tsv", *options]
     with subprocess.Popen(
         words,
@@ -118,8 +119,8 @@ def test_long_work_shows_progress_and_stops_at_ctrl_c(tmp_path, options):
         try:
             shown = b""
             while b"%|" not in shown:
+                assert select.select([screen], [], [], 60)[0], f"no progress after {shown}"
                 shown += os.read(screen, 1000)
-            time.sleep(0.1)
             process.send_signal(signal.SIGINT)
             assert process.wait(timeout=30) == 130
         finally:

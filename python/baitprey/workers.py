@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import pickle
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from typing import Any, TypeVar
 
-from baitprey.errors import BaitpreyError
+from baitprey.errors import BaitpreyError, import_extra
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
@@ -37,15 +39,17 @@ def results_in_order(
         raise BaitpreyError(
             f"executor must be a concurrent.futures executor or a Dask client, not {executor!r}."
         )
-    submit: Callable[..., Any] = executor.submit
-    if hasattr(executor, "scatter"):
-        # As a task of its own it is sent once and, unlike scattered data, outlives a worker.
-        submit = partial(submit, pure=False)
-        shared = submit(_unwrap, _Opaque(shared))
+    if type(executor).__module__.startswith("distributed."):
+        yield from _on_dask(executor, partial(function, shared), tasks)
+    else:
+        yield from _in_order(partial(executor.submit, function, shared), tasks)
+
+
+def _in_order(submit: Callable[[Task], Any], tasks: Sequence[Task]) -> Iterator[Any]:
     futures: deque[Any] = deque()
     try:
         for task in tasks:
-            futures.append(submit(function, shared, task))
+            futures.append(submit(task))
             if len(futures) == MOST_IN_FLIGHT:
                 yield futures.popleft().result()
         while futures:
@@ -55,12 +59,20 @@ def results_in_order(
             future.cancel()
 
 
-class _Opaque:
-    """Keeps Dask from searching the value for tasks."""
+def _on_dask(
+    client: Any, work: Callable[[Task], Result], tasks: Sequence[Task]
+) -> Iterator[Result]:
+    """Work and results travel as bytes: Dask's own transport leaves arrays misaligned."""
+    sealed, submit = import_extra("cloudpickle", "cluster").dumps(work, protocol=4), client.submit
+    if hasattr(client, "scatter"):
+        # As a task of its own it is sent once and, unlike scattered data, outlives a worker.
+        submit = partial(submit, pure=False)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            sealed = submit(bytes, sealed)
+    for result in _in_order(partial(submit, _run_sealed, sealed), tasks):
+        yield pickle.loads(result)
 
-    def __init__(self, value: Any) -> None:
-        self.value = value
 
-
-def _unwrap(opaque: _Opaque) -> Any:
-    return opaque.value
+def _run_sealed(work: bytes, task: Any) -> bytes:
+    return pickle.dumps(pickle.loads(work)(task), protocol=4)
