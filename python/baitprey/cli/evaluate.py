@@ -62,16 +62,14 @@ def _tops(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> Tops
     "[default: none if SCORES are given, else all that fit but saint, which is slow]",
 )
 @click.option("--score", metavar="COLUMN", help="The column to rank by. [default: the method's]")
-@click.option(
-    "-o", "--output", type=Path, default="-", metavar="FILE", help="[default: standard output]"
-)
+@click.option("-o", "--output", default="-", metavar="FILE", help="[default: standard output]")
 def command(
     source: StudyInput,
     tables: tuple[Path, ...],
     gold: Path,
     max_size: int | None,
     methods: tuple[str, ...],
-    output: Path,
+    output: str,
     **options: Any,
 ) -> None:
     """Count how many of the best pairs are in a gold standard.

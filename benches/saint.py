@@ -1,0 +1,96 @@
+"""Times SAINT beside the original, and the other spoke scores and evaluation: saint.py STUDY...
+
+Each STUDY is a folder with inter.dat, prey.dat and bait.dat, with counts and controls. The
+original is SAINT 2.5.0 (Debian's package saint). It runs on the first study only, because its
+set-up alone is quadratic.
+"""
+
+import argparse
+import tempfile
+import warnings
+from functools import partial
+from pathlib import Path
+
+import baitprey as bp
+from baitprey import _core
+from baitprey.io.saint import write_saint
+from timing import duration, execute, header, installed, row, seconds
+
+# The original's sweeps, from which ours are scaled to the size of a study.
+SWEEPS = 1000
+CELLS = 8000
+
+
+def per_sweep(run, sweeps):
+    """The set-up cancels in the difference between a long and a short chain."""
+    long, short = (seconds(partial(run, n // 2), repeats=3) for n in (20 + sweeps, 20))
+    return (long - short) / sweeps
+
+
+def ours(study):
+    def run(half):
+        bp.saint(study, burn_in=half, iterations=half, chains=1, threads=1, normalize=True)
+
+    return per_sweep(run, 2 * max(200, 2 * SWEEPS * CELLS // len(study.cells)))
+
+
+def original(study, programs):
+    with tempfile.TemporaryDirectory() as scratch:
+        write_saint(study, scratch)
+        execute(programs / "saint-reformat", "inter.dat", "prey.dat", "bait.dat", cwd=scratch)
+        words = programs / "saint-spc-ctrl", "interaction.new", "prey.new", "bait.new"
+        return per_sweep(lambda half: execute(*words, half, half, 0, 1, 1, cwd=scratch), SWEEPS)
+
+
+def sweeps(studies, programs):
+    header("Study", "Instructions", "SAINT, a sweep on one core", "Original", "Ratio")
+    (name, first), *others = studies.items()
+    theirs = original(first, programs)
+    for level in reversed(_core.vector_levels()):
+        _core.use_vector_level(level)
+        time = ours(first)
+        row(name, level, duration(time), duration(theirs), f"{theirs / time:.0f}×")
+    for name, study in others:
+        row(name, level, duration(ours(study)), "", "")
+
+
+def whole_calls(folder, study, scratch, methods):
+    command = partial(execute, installed("baitprey"))
+    for method in methods:
+        # A study keeps its sorted copy, which a first call has to make.
+        def call(method=method):
+            bp.score(study.with_cells(study.cells), method)
+
+        words = "score", folder, "--method", method, "-o", scratch / "scores.tsv"
+        yield method, call, partial(command, *words)
+    pairs, gold = bp.pe(study, p=1), folder / "prior.txt"
+    if gold.exists():
+        bp.write(pairs, scratch / "pairs.tsv")
+        words = "evaluate", scratch / "pairs.tsv", "--gold", gold
+        yield (
+            f"evaluate, {len(pairs):,} pairs",
+            partial(bp.evaluate, pairs, gold),
+            partial(command, *words),
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("studies", nargs="+", type=Path, metavar="STUDY")
+    parser.add_argument("--programs", type=Path, default=Path("/usr/bin"), help="the original's")
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore", bp.BaitpreyWarning)
+    studies = {folder.name: bp.read(folder) for folder in arguments.studies}
+    sweeps(studies, arguments.programs)
+
+    header("Study", "Work", "Python, from memory", "Command, file to file")
+    quick = ["comppass", "mist", "fold_changes", "saintexpress,comppass,mist"]
+    for folder in arguments.studies:
+        methods = ["saint", *quick] if folder == arguments.studies[0] else quick
+        with tempfile.TemporaryDirectory() as scratch:
+            for name, *works in whole_calls(folder, studies[folder.name], Path(scratch), methods):
+                row(folder.name, name, *(duration(seconds(work, repeats=3)) for work in works))
+
+
+if __name__ == "__main__":
+    main()
