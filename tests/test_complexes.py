@@ -26,7 +26,7 @@ def test_planted_complexes_are_found_and_trusted_more(quantity):
     table = bp.complexes(study, trials=8)
     planted = bp.planted_complexes(study)
     planted = pd.DataFrame({"Complex": planted.group.texts(), "Gene": planted.member.texts()})
-    assert (overlaps(as_sets(table), as_sets(planted)).max(axis=0) >= 0.4).all()
+    assert (overlaps(as_sets(table), as_sets(planted)).max(axis=0) >= 0.6).all()
     assert table.Confidence.between(0, 1).all()
     is_planted = table.Gene.str.startswith("CX")
     assert table.Confidence[is_planted].mean() > table.Confidence[~is_planted].mean() + 0.2

@@ -103,6 +103,7 @@ def test_the_command_uses_a_dask_scheduler(client, tmp_path):
     before = client.cluster.scheduler.n_tasks
     address = client.scheduler.address
     spread = run("baitprey", "score", tmp_path, "-m", "pe", "-o", "-", "--scheduler", address)
+    assert local.stdout.startswith("ProteinA")
     assert (spread.returncode, spread.stdout) == (0, local.stdout)
     assert client.cluster.scheduler.n_tasks > before
 

@@ -59,6 +59,7 @@ class _SplitColumns(TypedDict):
     odd_places: NDArray[np.uintp]
     odd_texts: _Texts
     widest: tuple[int, int]
+    short: tuple[int, int]
     runaway_quote: int | None
 
 @final

@@ -1,6 +1,7 @@
-"""From ranked pairs to overlapping complexes. Only ranks matter, so any score will do.
+"""From ranked pairs to overlapping complexes. Only ranks and ratios matter, so any score will do.
 
 1. The best pairs with a positive score, a few for each protein, get weights that fall from 1 to 0.
+   A pair that scores far below the best of either of its proteins loses weight in proportion.
 2. Average linkage merges groups while their mean weight is at least ½; absent pairs weigh 0.
 3. A group of three or more is a core, unless most of its members' weight leads elsewhere.
 4. Any protein whose mean weight to a core is at least ½ belongs to that complex too.
@@ -17,6 +18,7 @@ from numpy.typing import NDArray
 
 LEAST_MEAN_WEIGHT = 0.5
 LEAST_MEMBERS = 3
+FULL_SHARE_OF_BEST = 0.4
 
 
 class Edges(NamedTuple):
@@ -59,6 +61,10 @@ def _weigh(edges: Edges, considered: int) -> Edges:
     _, of_edge, ties = np.unique(-edges.score, return_inverse=True, return_counts=True)
     weights = (1 - (np.cumsum(ties) - ties / 2) / considered)[of_edge]
     a, b = np.minimum(edges.a, edges.b), np.maximum(edges.a, edges.b)
+    # By rank alone, the best noise around a small, clear complex would weigh as much as it does.
+    best = np.zeros(int(b.max(initial=0)) + 1)
+    np.maximum.at(best, np.append(a, b), np.tile(edges.score, 2))
+    weights *= np.minimum(edges.score / np.maximum(best[a], best[b]) / FULL_SHARE_OF_BEST, 1)
     order = np.lexsort((b, a))
     return Edges(a.astype(np.int64), b.astype(np.int64), weights).pick(order[weights[order] > 0])
 

@@ -142,7 +142,8 @@ class _OfTable:
         self.proteins, self.count = Proteins.of(ids, map(gene_of.__getitem__, ids)), len(ids)
         number = {name: place for place, name in enumerate(ids)}
         a, b = (np.array([number.get(n, 0) for n in s.names], np.int64)[s.codes] for s in sides)
-        scores = table.numbers("Score")
+        # An infinite score is merely the best.
+        scores = np.minimum(table.numbers("Score"), np.finfo(np.float32).max)
         self._all = Edges(a, b, scores).pick((a != b) & ~np.isnan(scores))
         self._best: Edges | None = None
 
