@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,6 +22,7 @@ from baitprey.analysis.interactions import (
 from baitprey.analysis.network import hit_graph, is_pair_table, pair_graph
 from baitprey.errors import BaitpreyError, import_extra, whole_number
 from baitprey.io.files import as_path
+from baitprey.io.graphml import graphml_lines
 from baitprey.study import Study
 from baitprey.table import Column, Labels, Table, as_names
 
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     import networkx as nx
 
 PROHITS_ENDINGS = (".tsv", ".txt", ".csv")
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def to_networkx(
@@ -83,7 +82,9 @@ def export(
     """
     check_export(path, scores.sources if isinstance(scores, Study) else [scores])
     if Path(path).suffix.lower() == ".graphml":
-        _write_graphml(to_networkx(scores, score=score, threshold=threshold, top=top), path)
+        graph = to_networkx(scores, score=score, threshold=threshold, top=top)
+        with io.atomic(path) as temporary, temporary.open("w", encoding="utf-8") as file:
+            file.writelines(graphml_lines(graph))
     elif (score, threshold, top) != (None, None, None):
         raise BaitpreyError(
             "A table for ProHits-viz holds every prey, and the cutoffs are set there. "
@@ -104,24 +105,6 @@ def check_export(path: str | os.PathLike[str], inputs: Iterable[object]) -> None
     paths = (as_path(source) for source in inputs if isinstance(source, str | os.PathLike))
     if target.resolve() in map(Path.resolve, paths):
         raise BaitpreyError(f"{path} is an input. Give the export another name.")
-
-
-def _write_graphml(graph: nx.Graph[str], path: str | os.PathLike[str]) -> None:
-    networkx = import_extra("networkx", "network")
-    if renamed := {node: _xml_text(node) for node in graph if _xml_text(node) != node}:
-        graph = networkx.relabel_nodes(graph, renamed)
-    # Cytoscape labels a node by its column "name".
-    networkx.set_node_attributes(graph, {node: node for node in graph}, "name")
-    edges = (about for _, _, about in graph.edges(data=True))
-    for about in (*graph.nodes.values(), *edges):
-        about.update({k: _xml_text(v) for k, v in about.items() if isinstance(v, str)})
-    with io.atomic(path) as temporary:
-        networkx.write_graphml(graph, temporary, named_key_ids=True)
-
-
-def _xml_text(text: str) -> str:
-    """The text with a mark for each character that XML cannot hold."""
-    return _NOT_XML.sub("\ufffd", text)
 
 
 def _for_prohits(found: Interactions) -> Table:
