@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 Lookup = dict[str, list[int]]
+Fold = Callable[[str], str]
 
 CONTAMINANT_TAG = "CON__|contam_|cRAP[-_]|Cont_"
 
@@ -62,17 +62,16 @@ class ProteinFinder:
 
     @cached_property
     def _members(self) -> Lookup:
-        return _lookup(parts(f"{a};{b}") for a, b in zip(self._ids, self._genes, strict=True))
+        return _merged([*_lookup(map(parts, self._ids)).items(), *self._by_gene[str].items()], str)
 
     @cached_property
     def _folded(self) -> Lookup:
-        names = zip(self._ids, self._genes, strict=True)
-        return _lookup(map(str.casefold, parts(f"{a};{b}")) for a, b in names)
+        return _merged(self._members.items(), str.casefold)
 
     @cached_property
-    def _by_gene(self) -> dict[Callable[[str], str], Lookup]:
-        folds: list[Callable[[str], str]] = [str, str.casefold]
-        return {fold: _lookup(parts(fold(gene)) for gene in self._genes) for fold in folds}
+    def _by_gene(self) -> dict[Fold, Lookup]:
+        exact = _lookup(map(parts, self._genes))
+        return {str: exact, str.casefold: _merged(exact.items(), str.casefold)}
 
 
 def parts(names: str) -> list[str]:
@@ -81,14 +80,23 @@ def parts(names: str) -> list[str]:
     >>> parts("contam_sp|P02768-2|ALBU_HUMAN;NP_000468.1")
     ['P02768-2', 'ALBU_HUMAN', 'NP_000468.1', 'P02768', 'NP_000468']
     """
+    if names.isalnum():
+        return [names]
     found = [part.strip() for part in _BETWEEN_PARTS.split(names)]
     found = [part for part in found if part not in ("", "sp", "tr")]
     return found + [match[1] for part in found if (match := _VERSIONED.fullmatch(part))]
 
 
 def _lookup(names_of_proteins: Iterable[Iterable[str]]) -> Lookup:
-    lookup = defaultdict(list)
-    for protein, names in enumerate(names_of_proteins):
-        for name in set(names) - {""}:
-            lookup[name].append(protein)
-    return dict(lookup)
+    proteins = enumerate(names_of_proteins)
+    return _merged(((name, [protein]) for protein, names in proteins for name in names), str)
+
+
+def _merged(entries: Iterable[tuple[str, list[int]]], fold: Fold) -> Lookup:
+    lookup: Lookup = {}
+    shared: dict[str, set[int]] = {}
+    for name, proteins in entries:
+        known = lookup.setdefault(fold(name), proteins)
+        if known != proteins:
+            shared.setdefault(fold(name), set(known)).update(proteins)
+    return lookup | {name: sorted(proteins) for name, proteins in shared.items()}

@@ -99,6 +99,7 @@ def triple(save):
         ("P1\nP2", ["P1", "P2"], [np.nan] * 2),
         ("P1~G1~10\nP2~G2~1,200", ["G1", "G2"], [10, 1200]),
         ("P1~-1~G1\nP2~512.5~", ["G1", "P2"], [np.nan, 512.5]),
+        ("prey~length~notes\nP1~10~fine\nP2~20~fine", ["P1", "P2"], [10, 20]),
         ("V1~V2\nP1~G1\nP2~G2", ["G1", "G2"], [np.nan] * 2),
     ],
 )
@@ -139,6 +140,7 @@ def test_interaction_layouts(triple, values, inter):
         ({"inter": "run~bait~prey~count"}, "no rows"),
         ({"inter": "a~A~P1~0\nc~G~P2~NA"}, "every value is zero"),
         ({"prey": "P1~10~G1\nP2~20~G2\nP1~10~G3"}, 'line 3: the prey P1 .* gene \\("G3"'),
+        ({"prey": "#only a comment"}, "no rows"),
         ({"bait": "a~A~T\nc~G~maybe"}, 'line 2: the type "maybe"'),
         ({"bait": "a~A\nc~G"}, "type is missing"),
         ({"quantity": "spectra"}, "quantity must be"),

@@ -38,6 +38,8 @@ LAYOUTS = {
         P2~G2~two~20~7~2~9
         P2~G2~two~20~7~2~9
         Total~~~~12~2~14""",
+    "DIA-NN 1.8": "Protein.Group~Protein.Ids~Genes~A_1.raw~GFP_1.raw\nP1~P1;P8~G1~5~0\nP2~P2;P9~G2~7~2",
+    "row names and genes": ",gene,A_1,GFP_1\nP1,G,5,0\nP2,G,7,2",
     "R matrix": '"A_1" "GFP_1"\n"P1" 5 0\n"P2" 7 2',
     "runs as rows": ",P1,P2\nA_1,5,7\nGFP_1,0,2",
     "SAINT's list": "A_1~ALPHA~P1~5\nA_1~ALPHA~P2~7\nGFP_1~GFP~P2~2",
@@ -99,6 +101,11 @@ def test_contaminants_are_counted_and_a_bait_is_spared(save):
 def test_a_run_can_be_named_like_an_annotation(save, values):
     study = bp.read(save("gene~MAX~Score\nMYC~4~99"), save("MAX~MAX~T", "design"))
     assert values(study) == {("MAX", "MYC"): 4}
+
+
+def test_row_names_can_be_numbers(save, values):
+    study = bp.read(save('"","a"\n"7157",4'), save("a~A~T", "design"))
+    assert values(study) == {("a", "7157"): 4}
 
 
 def test_a_list_without_values_counts_ones(save, values):

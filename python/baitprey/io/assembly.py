@@ -14,7 +14,7 @@ from baitprey.io.design import Design, DesignSheet
 from baitprey.io.matching import short_names
 from baitprey.io.measurements import Measurements, positions, tagged
 from baitprey.io.quantity import judge
-from baitprey.study import Cells, Runs, Study, counted, some_of
+from baitprey.study import Cells, Proteins, Runs, Study, counted, some_of
 from baitprey.table import Labels, Names, as_names
 
 
@@ -101,12 +101,7 @@ def _kept_proteins(
     contaminants = table.is_contaminant & ~table.is_decoy & (not choices.keep_contaminants)
     if not (decoys | contaminants).any():
         return ~decoys
-    # A bait can be a keratin, or be identified only by a modified site; it cannot be reversed.
-    real = np.flatnonzero(~tagged(table.proteins.ids)[0])
-    finder = ProteinFinder(table.proteins.ids[real].tolist(), table.proteins.genes[real].tolist())
-    own = np.zeros(len(decoys), bool)
-    for bait in set(np.where(runs.genes == "", runs.baits, runs.genes)[~runs.is_control]):
-        own[real[list(finder.find(bait).proteins)]] = True
+    own = _baits_among(table.proteins, runs, decoys | contaminants)
     if len(spared := table.proteins.genes[own & (contaminants | decoys)]):
         notes.append(f"Kept {some_of(spared)}: flagged to be dropped, but a bait's own protein.")
     notes.append(
@@ -115,6 +110,22 @@ def _kept_proteins(
     )
     kept: NDArray[np.bool_] = own | ~(decoys | contaminants)
     return kept
+
+
+def _baits_among(proteins: Proteins, runs: Runs, flagged: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """A bait can be a keratin, or be identified only by a modified site; it cannot be reversed."""
+    baits = set(np.where(runs.genes == "", runs.baits, runs.genes)[~runs.is_control])
+
+    def found_in(candidates: NDArray[np.intp]) -> NDArray[np.intp]:
+        real = candidates[~tagged(proteins.ids[candidates])[0]]
+        finder = ProteinFinder(proteins.ids[real].tolist(), proteins.genes[real].tolist())
+        return real[[protein for bait in baits for protein in finder.find(bait).proteins]]
+
+    own = np.zeros(len(proteins), bool)
+    # The few flagged proteins rarely hold a match. If they do, another may still match better.
+    if len(found_in(np.flatnonzero(flagged))):
+        own[found_in(np.arange(len(proteins)))] = True
+    return own
 
 
 def _merge_samples(study: Study, samples: Names) -> Study:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 
+@lru_cache(maxsize=1 << 14)
 def key(name: str) -> str:
     """A name without case, punctuation or a unit.
 
@@ -40,7 +42,7 @@ SAMPLE = words("sample")
 
 PROTEIN = words("""
     prey preys preyid preyname preyprotein preyaccession protid proteinid majorityproteinids
-    proteinids proteingroup proteingroups pgproteingroups pgproteinaccessions msuniprotac
+    proteingroup proteingroups proteinids pgproteingroups pgproteinaccessions msuniprotac
     accession accessionnumber accessions proteinaccession
     uniprot uniprotid uniprotac uniprotaccession protein proteins
 """)
@@ -58,6 +60,7 @@ COUNTS = words("""
 INTENSITIES = words("intensity intensities abundance area int pgquantity")
 LFQ = words("lfq lfqintensity maxlfq maxlfqintensity pgmaxlfq")
 IBAQ = words("ibaq pgibaq")
+NOTES = words("note notes comment comments remark remarks description")
 VALUE = words("value values quantity quant")
 
 

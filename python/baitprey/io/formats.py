@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from baitprey.baits import CONTAMINANT_TAG
 from baitprey.io.columns import key, words
 
-CONTAMINANT = re.compile(rf"[^;]*?(?:^|\|)(?:{CONTAMINANT_TAG})")
-DECOY = re.compile(r"rev_|REV__|DECOY_|(?i:decoy)$")
+_DECOY_TAG = "rev_|REV__|DECOY_|decoy$|Decoy$|DECOY$"
+DECOY = re.compile(_DECOY_TAG)
+CONTAMINANT = re.compile(rf"([^;]*\|)?({CONTAMINANT_TAG})")
+ANY_TAG = re.compile(f"{_DECOY_TAG}|{CONTAMINANT_TAG}")
 CONTAMINANT_FLAGS = words("potentialcontaminant contaminant")
 DECOY_FLAGS = words("reverse decoy onlyidentifiedbysite")
 

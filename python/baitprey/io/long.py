@@ -55,7 +55,7 @@ def is_long(sheet: Sheet, given: Mapping[str, int]) -> bool:
 def _find_columns(sheet: Sheet, given: Mapping[str, int]) -> Found:
     def repeats_itself(at: int) -> bool:
         texts = sheet.sample(at)
-        return columns.key(sheet.header[at]) != "id" or len(set(texts)) < len(texts)
+        return columns.key(sheet.header[at]) != "id" or 2 * len(set(texts)) <= len(texts)
 
     def holds_roles(at: int) -> bool:
         texts = sheet.sample(at)

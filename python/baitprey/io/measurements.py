@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.io.design import Design
-from baitprey.io.formats import CONTAMINANT, DECOY
+from baitprey.io.formats import ANY_TAG, CONTAMINANT, DECOY
 from baitprey.study import Cells, Proteins
 
 
@@ -40,9 +41,9 @@ def tagged(names: Iterable[str]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     [[True, False, False, False], [False, True, False, False]]
     """
     names = list(names)
-    decoys, contaminants = (
-        np.array([bool(tag.match(name)) for name in names], bool) for tag in (DECOY, CONTAMINANT)
-    )
+    decoys, contaminants = np.zeros((2, len(names)), bool)
+    for at in compress(range(len(names)), map(ANY_TAG.search, names)):
+        decoys[at], contaminants[at] = (bool(tag.match(names[at])) for tag in (DECOY, CONTAMINANT))
     return decoys, contaminants
 
 

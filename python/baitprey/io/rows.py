@@ -23,7 +23,7 @@ MOST_COLUMNS = 200_000
 MOST_CELLS = 10**9
 _MOST_RAGGED_BYTES = 10**8
 _MOST_COMMENTS = 10_000
-_HEAD_ROWS = 100
+_HEAD_ROWS = 60
 _HEAD_BYTES = 1 << 23
 _REMARKS = (b"#", b"!", b"```")
 _TOTAL = re.compile(r"((grand |column )?totals?|sum(me)?|gesamt):?", re.IGNORECASE)
@@ -77,14 +77,14 @@ class Delimited:
         """The first rows that are not blank, from where the data start once that is known."""
 
     def _head(self) -> list[Row]:
-        text = self._text
-        if len(text) > _HEAD_BYTES:
-            text = text[: text.rfind(b"\n", 0, _HEAD_BYTES) + 1]
-            if not text:
-                raise self.error(f"a line is longer than the limit of {_HEAD_BYTES >> 20} MB.")
-        lines = islice(io.BytesIO(text), _MOST_COMMENTS)
-        comments = sum(1 for _ in takewhile(lambda line: line.startswith(_REMARKS), lines))
-        head = self._split(text, comments + _HEAD_ROWS)
+        lines = islice(io.BytesIO(self._text), _MOST_COMMENTS)
+        wanted = _HEAD_ROWS + sum(1 for _ in takewhile(lambda s: s.startswith(_REMARKS), lines))
+        for size in (1 << 16, _HEAD_BYTES):
+            start = self._text[: self._text.rfind(b"\n", 0, size) + 1]
+            if len(head := self._split(start, wanted)) == wanted or len(self._text) <= size:
+                break
+        if not start:
+            raise self.error(f"a line is longer than the limit of {_HEAD_BYTES >> 20} MB.")
         if not head:
             raise BaitpreyError(f"{self.name} is empty. Check the step that wrote it.")
         if max(len(row.cells) for row in head) > MOST_COLUMNS:

@@ -164,13 +164,16 @@ def _read_preys(sheet: Sheet, seen: set[str]) -> Proteins:
 
 def _prey_columns(sheet: Sheet, seen: set[str]) -> list[int | None]:
     """Id, length and gene. Either of the last two can be absent, so content decides."""
-    columns = list(range(min(sheet.width, 50)))
+    columns = list(range(min(max(sheet.width, 1), 50)))
     named = names.find(sheet.header, names.PROTEIN)
     protein = max([*named, *columns], key=lambda at: len(seen.intersection(sheet.sample(at))))
     length, gene = sheet.find(names.LENGTH), sheet.find(names.GENE)
     if gene is None:
-        rest = [at for at in columns[protein + 1 : protein + 3] if at != length]
-        rest = rest or [at for at in columns[:protein] if at != length and not sheet.is_numeric(at)]
+        taken = [length, *names.find(sheet.header, names.NOTES)]
+        rest = [at for at in columns[protein + 1 : protein + 3] if at not in taken]
+        rest = rest or [
+            at for at in columns[:protein] if at not in taken and not sheet.is_numeric(at)
+        ]
         if length is None:
             length = next((at for at in rest if sheet.is_numeric(at)), None)
         gene = next((at for at in rest if at != length), None)

@@ -129,7 +129,9 @@ class Sheet(Delimited):
 
     def sample(self, column: int | None) -> list[str]:
         """The first texts of a column, without the empty ones."""
-        return [text for row in self.head if (text := row.cell(column))]
+        if column is None:
+            return []
+        return [cells[column] for _, _, cells in self.head if column < len(cells) and cells[column]]
 
     def is_numeric(self, column: int) -> bool:
         texts = self.sample(column)[:20]

@@ -21,10 +21,13 @@ def run_rows(sheet: Sheet, design: DesignSheet | None) -> int | None:
             if sheet.find(columns.PROTEIN + columns.GENE) is not None
             else sheet.find(columns.RUN[:-2])
         )
+    named, across = design.matches(sheet.header)
+    if 2 * len(across) > len(named.names):
+        return None
     candidates = [*columns.find(sheet.header, columns.RUN), 0]
     down = {at: len(design.matches(sheet.sample(at))[1]) for at in candidates}
     best = max(down, key=down.__getitem__)
-    return best if down[best] > len(design.matches(sheet.header)[1]) else None
+    return best if down[best] > len(across) else None
 
 
 def read_turned(sheet: Sheet, quantity: str | None, run_at: int) -> Measurements:

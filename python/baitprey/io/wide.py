@@ -77,14 +77,15 @@ def read_wide(
 
 
 def _protein_column(sheet: Sheet) -> int:
-    for names in (columns.PROTEIN, columns.GENE):
-        if (at := sheet.find(names)) is not None:
-            return at
-    # With no name to go by: the only column of text, or the first if it has no repeats.
+    """By name; else row names, an id or a gene; else the first text that does not repeat itself."""
+    if (at := sheet.find(columns.PROTEIN)) is not None:
+        return at
     textual = [at for at in range(len(sheet.header)) if not sheet.is_numeric(at)]
-    named = columns.find(sheet.header, ("id", "name"))
-    for at in [at for at in named if at in textual] or textual[:1] or named:
-        if len(set(sheet.sample(at))) > 0.9 * len(sheet.sample(at)):
+    ids = columns.find(sheet.header, ("id", "", "x", "unnamed0", "name"))
+    if (gene := sheet.find(columns.GENE)) is not None:
+        textual = [at for at in ids if at in textual and at < gene] or [gene]
+    for at in [at for at in ids if at in textual] or textual[:1] or ids:
+        if at == gene or len(set(sheet.sample(at))) > 0.9 * len(sheet.sample(at)):
             return at
     raise unrecognised(sheet, "the proteins")
 
