@@ -1,0 +1,114 @@
+"""Times every method, reader and writer, through Python and the command line.
+
+It runs on the synthetic shapes of shapes.py, and on each STUDY (a SAINT triple) that is given.
+"""
+
+import argparse
+import tempfile
+import warnings
+from functools import partial
+from pathlib import Path
+
+import baitprey as bp
+import numpy as np
+import pandas as pd
+from shapes import SHAPES
+from timing import duration, execute, header, installed, row, seconds
+
+TOP = 25_000
+SWEEPS = {"burn_in": 100, "iterations": 400}
+WRITTEN = ("tsv", "csv", "tsv.gz", "parquet", "xlsx")
+MOST_EXCEL_ROWS = 100_000
+
+
+def command(*words):
+    """The time and the peak memory of a whole process."""
+    peaks = []
+    wall = seconds(lambda: peaks.append(execute(installed("baitprey"), *words)), repeats=3)
+    return f"{duration(wall)}, {max(peaks):.0f} MB"
+
+
+def methods(study, folder, scratch):
+    for name, method in bp.METHODS.items():
+        variants = (
+            [{"top": TOP}, {}] if method.kind == "pairs" else [SWEEPS if name == "saint" else {}]
+        )
+        if name == "saintexpress" and (folder / "prior.txt").exists():
+            variants.append({"prior": folder / "prior.txt"})
+        for options in variants if not method.unmet_need(study) else []:
+            # A copy has nothing cached from an earlier call.
+            work = lambda: getattr(bp, name)(study.with_cells(study.cells), **options)  # noqa: B023, E731
+            flags = [f"--{key.replace('_', '-')}={value}" for key, value in options.items()]
+            words = ["score", folder, "-m", name, "-o", scratch / "out.tsv", *flags]
+            yield " ".join([name, *options]), work, words
+    yield (
+        "complexes",
+        partial(bp.complexes, study),
+        ["complexes", folder, "-o", scratch / "out.tsv"],
+    )
+
+
+def readers(study, folder, scratch):
+    def reading(label, *source):
+        flags = ["--design", source[1]] if source[1:] else []
+        # The cheapest command that reads all of its input.
+        words = ["score", source[0], *flags, "-m", "mist", "-o", scratch / "out.tsv"]
+        return f"read {label}", partial(bp.read, *source), words
+
+    yield reading("triple", folder)
+    runs, ids, cells = study.runs, study.proteins.ids, study.cells
+    design = scratch / "design.tsv"
+    roles = np.where(runs.is_control, "C", "T")
+    bp.write(pd.DataFrame({"run": runs.names, "bait": runs.baits, "type": roles}), design)
+    named = {"run": runs.names[cells.run], "prey": ids[cells.protein], "value": cells.value}
+    tables = {"long": pd.DataFrame(named)}
+    if np.prod(study.shape) < 5e7:
+        tables["wide"] = pd.DataFrame(study.to_dense().T, ids, runs.names).reset_index(names="prey")
+    for layout, table in tables.items():
+        for extension in WRITTEN if layout == "long" else ("tsv",):
+            if extension != "xlsx" or len(table) <= MOST_EXCEL_ROWS:
+                bp.write(table, scratch / f"{layout}.{extension}")
+                yield reading(f"{layout} {extension}", scratch / f"{layout}.{extension}", design)
+
+
+def writers(study, folder, scratch):
+    name = "mist" if bp.METHODS["saintexpress"].unmet_need(study) else "saintexpress"
+    table = bp.METHODS[name].table(study)
+    for extension in WRITTEN:
+        if extension != "xlsx" or len(table) <= MOST_EXCEL_ROWS:
+            path = scratch / f"out.{extension}"
+            words = ["score", folder, "-m", name, "-o", path]
+            yield f"write {extension}", partial(bp.write, table, path), words
+
+
+def time_study(label, folder, only):
+    study = bp.read(folder)
+    header(f"{label} ({study})", "Python", "Command line")
+    with tempfile.TemporaryDirectory() as scratch:
+        for tasks in (methods, readers, writers):
+            for name, work, words in tasks(study, folder, Path(scratch)):
+                if only and not any(name.startswith(wanted) for wanted in only):
+                    continue
+                try:
+                    row(name, duration(seconds(work, repeats=3)), command(*words))
+                except bp.BaitpreyError as error:
+                    row(name, f"refused: {str(error)[:60]}…", "")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("studies", nargs="*", type=Path, metavar="STUDY")
+    parser.add_argument("--shapes", nargs="*", choices=SHAPES, default=SHAPES)
+    parser.add_argument("--only", nargs="*", help="time only the rows that start with these words")
+    given = parser.parse_args()
+    warnings.simplefilter("ignore", bp.BaitpreyWarning)
+    for shape in given.shapes:
+        with tempfile.TemporaryDirectory() as folder:
+            SHAPES[shape]().write_saint(folder)
+            time_study(shape, Path(folder), given.only)
+    for folder in given.studies:
+        time_study(folder.name, folder, given.only)
+
+
+if __name__ == "__main__":
+    main()

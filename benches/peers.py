@@ -1,0 +1,114 @@
+"""Times baitprey beside the programs that it replaces. Each comparison needs its peer's option."""
+
+import argparse
+import importlib.util
+import resource
+import shutil
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import baitprey as bp
+import numpy as np
+from baitprey import _core
+from timing import duration, execute, header, installed, row, seconds
+
+TRIPLE = ["inter.dat", "prey.dat", "bait.dat"]
+
+
+def saintexpress(release, studies):
+    header("Study, whole process", "baitprey", "SAINTexpress 3.6", "Ratio")
+    for folder in studies:
+        name = "SAINTexpress-" + ("spc" if bp.read(folder).quantity == "counts" else "int")
+        options = folder / "options.txt"
+        flags = options.read_text().split() if options.exists() else []
+        for prior in ([], ["prior.txt"]):
+            with tempfile.TemporaryDirectory() as scratch:
+                for file in TRIPLE + prior:
+                    shutil.copy(folder / file, scratch)
+                ours, theirs = (
+                    seconds(partial(execute, program, *flags, *TRIPLE, *prior, cwd=scratch), 9)
+                    for program in (installed(name), release / name)
+                )
+            label = folder.name + " with its prior" * len(prior)
+            row(label, duration(ours), duration(theirs), f"{theirs / ours:.1f}×")
+
+
+def ensembles(script, folder):
+    """`script` has load(folder) and score(method, counts, baits), with SciPy's sparse products."""
+    spec = importlib.util.spec_from_file_location("baseline", script)
+    baseline = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(baseline)
+    study, (_, counts, baits) = bp.read(folder), baseline.load(folder)
+    levels = _core.vector_levels()[:2]
+    header("120 trials", "SciPy", "All pairs", *(f"`top=25000`, {level}" for level in levels))
+    for name in ("pe", "sai", "hart"):
+        theirs = seconds(partial(baseline.score, name, counts, baits))
+
+        def ours(level, top, name=name):
+            _core.use_vector_level(level)
+            # A copy has nothing cached from an earlier call.
+            return seconds(lambda: getattr(bp, name)(study.with_cells(study.cells), top=top))
+
+        times = [ours(levels[0], None), *(ours(level, 25_000) for level in levels)]
+        row(name, duration(theirs), *(f"{duration(t)}, {theirs / t:.0f}×" for t in times))
+    _core.use_vector_level(levels[0])
+
+
+def hgscore(hyperspec, folder):
+    def clocks(*words):
+        def cpu():
+            return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+        spent = []
+
+        def once():
+            before = cpu()
+            execute(*words)
+            spent.append(cpu() - before)
+
+        return np.array([seconds(once), min(spent)])
+
+    study = bp.read(folder)
+    cells = study.cells[~study.runs.is_control[study.cells.run]]
+    with tempfile.TemporaryDirectory() as scratch:
+        table, lengths, out = (
+            Path(scratch) / name for name in ("in.dp4", "lengths.tsv", "out.tsv")
+        )
+        rows = zip(
+            cells.run, study.bait_proteins[cells.run], cells.protein, cells.value, strict=True
+        )
+        table.write_text(
+            "search_id\tbait_ref\tprey_ref\ttotal_peptides\tsample_date\tms_inst_run_id\n"
+            + "".join(
+                f"{r}\tFBgn{b:07}\tFBgn{p:07}\t{n:.0f}\t2010-01-01\t{r}\n" for r, b, p, n in rows
+            )
+        )
+        lengths.write_text(
+            "".join(f"FBgn{p:07}\t{n:.0f}\n" for p, n in enumerate(study.proteins.lengths))
+        )
+        theirs = clocks(hyperspec, "--in", table, "--protlen", lengths, "--out", out)
+        ours = clocks(installed("baitprey"), "score", folder, "-m", "hgscore", "-o", out)
+    header("HGSCore, file to file", "baitprey", "hyperspec", "Ratio")
+    for label, fast, slow in zip(("wall", "CPU"), ours, theirs, strict=True):
+        row(label, duration(fast), duration(slow), f"{slow / fast:.1f}×")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("studies", nargs="*", type=Path, help="SAINT triples, for --release")
+    parser.add_argument("--release", type=Path, help="folder with SAINTexpress-spc and -int")
+    parser.add_argument("--large", type=Path, help="a SAINT triple, for the next two")
+    parser.add_argument("--scipy", type=Path, help="the SciPy baseline's script")
+    parser.add_argument("--hyperspec", type=Path, help="the program of HGSCore's authors")
+    given = parser.parse_args()
+    if given.release:
+        saintexpress(given.release.resolve(), given.studies)
+    if given.scipy:
+        ensembles(given.scipy, given.large)
+    if given.hyperspec:
+        hgscore(given.hyperspec, given.large)
+
+
+if __name__ == "__main__":
+    main()
