@@ -57,7 +57,7 @@ def sweeps(studies, programs):
 def whole_calls(folder, study, scratch, methods):
     command = partial(execute, installed("baitprey"))
     for method in methods:
-        # A study keeps its sorted copy, which a first call has to make.
+        # A fresh study each time, because a study keeps the sorted copy that a call makes.
         def call(method=method):
             bp.score(study.with_cells(study.cells), method)
 

@@ -150,10 +150,11 @@ def _score(study: Study, settings: Settings, threads: int | None) -> Table:
     starts = np.cumsum(widths) - widths
     estimates = np.add.reduceat(probabilities, starts, axis=1) / widths
     average = np.add.reduceat(probability, starts) / widths
+    total = spokes.sum(spokes.cells.value)
     return spokes.table(
         IP=_run_lists(data, starts, widths),
         Spec=lists[0],
-        SpecSum=spokes.sum(spokes.cells.value),
+        SpecSum=total if (total % 1).any() else total.astype(np.int64),
         NumRep=widths,
         Prob=average if has_controls else states.mean(axis=0),
         iProb=lists[1],
