@@ -140,7 +140,7 @@ def test_interaction_layouts(triple, values, inter):
         ({"inter": "run~bait~prey~count"}, "no rows"),
         ({"inter": "a~A~P1~0\nc~G~P2~NA"}, "every value is zero"),
         ({"prey": "P1~10~G1\nP2~20~G2\nP1~10~G3"}, 'line 3: the prey P1 .* gene \\("G3"'),
-        ({"prey": "#only a comment"}, "no rows"),
+        ({"prey": "#only a comment"}, "P1 is not in"),
         ({"bait": "a~A~T\nc~G~maybe"}, 'line 2: the type "maybe"'),
         ({"bait": "a~A\nc~G"}, "type is missing"),
         ({"quantity": "spectra"}, "quantity must be"),

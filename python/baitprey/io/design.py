@@ -154,7 +154,7 @@ class DesignSheet:
         run, found = self.matches(runs, run_of)
         sheet.require(rows, run, "run")
         if missing := [name for name in run.names if name not in found]:
-            others = f", nor do {len(missing) - 1:,} more" if len(missing) > 1 else ""
+            others = f" ({len(missing):,} such runs)" if len(missing) > 1 else ""
             free = np.delete(as_names(runs), list(found.values())).tolist()
             raise sheet.error(
                 f"the run {missing[0]} matches no single run of {table}{others}. Correct its name; "

@@ -6,7 +6,7 @@ import codecs
 import importlib
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
@@ -39,22 +39,24 @@ def load(path: Path) -> bytes:
         check_size(path, size, size)
         with path.open("rb") as file:
             # A pipe has no size to go by.
-            data = file.read() if size else _read_within_limits(file, path, MOST_BYTES)
+            data = file.read() if size else _read_within_limits(file, path, lambda: MOST_BYTES)
     except OSError as error:
         cause = "it is a folder" if path.is_dir() else error.strerror
         raise BaitpreyError(f"Cannot read {path}: {cause}.") from None
     for magic, module in _PACKERS.items():
         if data.startswith(magic):
             with damage_reported(path, module):
-                packed = importlib.import_module(module).open(io.BytesIO(data))
-                return _read_within_limits(packed, path, len(data))
+                packed = io.BytesIO(data)
+                file = importlib.import_module(module).open(packed)
+                return _read_within_limits(file, path, packed.tell)
     return data
 
 
-def _read_within_limits(file: io.BufferedIOBase, path: Path, packed: int) -> bytes:
+def _read_within_limits(file: io.BufferedIOBase, path: Path, packed: Callable[[], int]) -> bytes:
+    """`packed` tells how many bytes have gone into what was read so far."""
     content = io.BytesIO()
     while block := file.read(_BLOCK):
-        check_size(path, content.tell() + len(block), packed)
+        check_size(path, content.tell() + len(block), packed())
         content.write(block)
     return content.getvalue()
 

@@ -189,7 +189,7 @@ def _positions(
     missing = np.flatnonzero(found < 0)
     if len(missing):
         name = labels.names[missing[0]]
-        others = f", nor are {len(missing) - 1:,} more" if len(missing) > 1 else ""
+        others = f" ({len(missing):,} such {what}s)" if len(missing) > 1 else ""
         raise sheet.error(
             f"the {what} {name} is not in {listing.name}{others}. Add it there, or correct the "
             f"name (the nearest: {nearest(name, listed)}).",

@@ -42,7 +42,7 @@ def read_table(
         sheet.skip_numbered_header()
     at = sheet.header_row(_KNOWN | set(map(columns.key, named.values())))
     usual = max(sheet.usual_filled, 2)
-    first = sheet.first_row(lambda row: 2 * row.filled > usual) or 0
+    first = sheet.first_row(lambda row: 2 * (row.filled + (not row.cells[0])) > usual) or 0
     if _has_no_header(sheet, first) and (at is None or any(map(is_number, sheet.head[at].cells))):
         sheet.start_at(first)
         return read_long(sheet, quantity, dict(zip(_LIST, sheet.data_columns(4), strict=False)))

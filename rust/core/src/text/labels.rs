@@ -20,9 +20,9 @@ fn packed(text: &[u8]) -> Option<u128> {
     let length = text.len();
     let ends = if length > 15 {
         return None;
-    } else if let Some((&first, &last)) = text.first_chunk().zip(text.last_chunk()) {
+    } else if let Some((&first, &last)) = text.first_chunk::<8>().zip(text.last_chunk()) {
         u128::from(u64::from_le_bytes(first)) << 56 | u128::from(u64::from_le_bytes(last) >> 8)
-    } else if let Some((&first, &last)) = text.first_chunk().zip(text.last_chunk()) {
+    } else if let Some((&first, &last)) = text.first_chunk::<4>().zip(text.last_chunk()) {
         u128::from(u32::from_le_bytes(first)) << 32 | u128::from(u32::from_le_bytes(last))
     } else {
         text.iter().fold(0, |ends, &byte| ends << 8 | u128::from(byte))

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::Labels;
 pub use super::records::Dialect;
 use super::records::Records;
-use crate::{Error, Job, Result};
+use crate::{Job, Result};
 
 const LEAST_BYTES_PER_THREAD: usize = 1 << 18;
 const ROWS_PER_CHECK: usize = 1 << 12;
