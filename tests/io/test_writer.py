@@ -1,6 +1,7 @@
 """The one writer, and reading its results back."""
 
 import os
+from pathlib import Path
 
 import baitprey as bp
 import numpy as np
@@ -64,9 +65,10 @@ def test_numbers_are_printed_exactly(tmp_path, numbers):
     assert [(a, b, float(c)) for a, b, c in rows] == [(f"{x:.2f}", f"{x:.3f}", x) for x in numbers]
 
 
-def test_batches_and_standard_output(capsys):
+@pytest.mark.parametrize("dash", ["-", Path("-")])
+def test_batches_and_standard_output(capsys, dash):
     batch = Table({"name": Labels.of(['5"-x']), "score": np.array([0.1], np.float32)})
-    bp.write((batch for _ in range(2)), "-")
+    bp.write((batch for _ in range(2)), dash)
     assert capsys.readouterr().out == 'name\tscore\n5"-x\t0.1\n5"-x\t0.1\n'
 
 

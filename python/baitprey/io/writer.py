@@ -30,7 +30,7 @@ _BOOLEANS = as_names(["False", "True"])
 
 def check_output(path: PathLike) -> None:
     """Refuse, before any work is done, a path that `write` could not write."""
-    if path == "-":
+    if str(path) == "-":
         return
     path = as_path(path)
     check_writable(path)
@@ -54,7 +54,7 @@ def write(table: Writable, path: PathLike) -> None:
     check_output(path)
     with Job(f"Writing {path}") as job:
         batches = _batches(table, job)
-        if path == "-":
+        if str(path) == "-":
             _to_standard_output(delimited(batches, "\t"))
         else:
             with atomic(path) as temporary:
