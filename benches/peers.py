@@ -78,15 +78,10 @@ def hgscore(hyperspec, folder):
         rows = zip(
             cells.run, study.bait_proteins[cells.run], cells.protein, cells.value, strict=True
         )
-        table.write_text(
-            "search_id\tbait_ref\tprey_ref\ttotal_peptides\tsample_date\tms_inst_run_id\n"
-            + "".join(
-                f"{r}\tFBgn{b:07}\tFBgn{p:07}\t{n:.0f}\t2010-01-01\t{r}\n" for r, b, p, n in rows
-            )
-        )
-        lengths.write_text(
-            "".join(f"FBgn{p:07}\t{n:.0f}\n" for p, n in enumerate(study.proteins.lengths))
-        )
+        lines = (f"{r}\tP{b}\tP{p}\t{n:.0f}\t2010-01-01\t{r}\n" for r, b, p, n in rows)
+        table.write_text("".join(lines))
+        lines = (f"P{p}\t{n:.0f}\t{n:.0f}\n" for p, n in enumerate(study.proteins.lengths))
+        lengths.write_text("".join(lines))
         theirs = clocks(hyperspec, "--in", table, "--protlen", lengths, "--out", out)
         ours = clocks(installed("baitprey"), "score", folder, "-m", "hgscore", "-o", out)
     header("HGSCore, file to file", "baitprey", "hyperspec", "Ratio")
