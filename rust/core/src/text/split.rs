@@ -8,6 +8,7 @@ use super::records::Records;
 use crate::{Job, Result};
 
 const LEAST_BYTES_PER_THREAD: usize = 1 << 18;
+const MOST_RESERVED_CELLS: usize = 1 << 26;
 const ROWS_PER_CHECK: usize = 1 << 12;
 
 /// A row with the line and the byte at which it ends.
@@ -52,10 +53,22 @@ pub fn split_columns(
     job: &Job,
 ) -> Result<Columns> {
     job.expect(text.len() as u64);
-    let split = |piece| split_piece(Records::new(piece, dialect), texts, numbers, job);
-    let pieces: Vec<Columns> =
-        pieces(text, dialect).into_par_iter().map(split).collect::<Result<_>>()?;
+    let split = |(number, piece): (usize, &[u8])| {
+        // The first piece's columns are to take in all the others.
+        let rows = expected_rows(if number == 0 { text } else { piece });
+        let columns = Columns::with_room(rows, texts.len(), numbers.len());
+        split_piece(Records::new(piece, dialect), columns, texts, numbers, job)
+    };
+    let pieces = pieces(text, dialect).into_par_iter().enumerate().map(split);
+    let pieces: Vec<Columns> = pieces.collect::<Result<_>>()?;
     Ok(pieces.into_iter().reduce(Columns::followed_by).unwrap_or_default())
+}
+
+/// A generous guess from the start of the text. Memory that is never written costs nothing.
+fn expected_rows(text: &[u8]) -> usize {
+    let start = &text[..text.len().min(LEAST_BYTES_PER_THREAD)];
+    let lines = memchr::memchr_iter(b'\n', start).count();
+    lines * (text.len() / start.len().max(1) + 1)
 }
 
 /// One piece for each thread, cut at line ends unless a quote could hold one.
@@ -76,12 +89,11 @@ fn pieces(mut text: &[u8], dialect: Dialect) -> Vec<&[u8]> {
 
 fn split_piece(
     mut records: Records,
+    mut columns: Columns,
     texts: &[usize],
     numbers: &[usize],
     job: &Job,
 ) -> Result<Columns> {
-    let mut columns = Columns::default();
-    columns.texts.resize_with(texts.len(), Labels::default);
     let full_width = numbers.iter().max().map_or(0, |last| last + 1);
     let (mut reported, mut previous_line) = (0, 0);
     while let Some(filled) = records.advance()? {
@@ -116,6 +128,19 @@ fn split_piece(
 }
 
 impl Columns {
+    /// Growing step by step would touch twice the memory, which takes longer than the parsing.
+    fn with_room(rows: usize, texts: usize, numbers: usize) -> Self {
+        let rows = rows.min(MOST_RESERVED_CELLS / (1 + texts + numbers));
+        let mut columns = Self::default();
+        columns.lines.reserve(rows);
+        columns.numbers.reserve(rows * numbers);
+        columns.texts.resize_with(texts, Labels::default);
+        for labels in &mut columns.texts {
+            labels.codes.reserve(rows);
+        }
+        columns
+    }
+
     #[inline(always)]
     fn push_number(&mut self, cell: &[u8]) {
         let number = plain_number(cell).unwrap_or_else(|| {
