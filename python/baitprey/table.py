@@ -99,7 +99,11 @@ class Table:
             if not self.categorical:
                 return column.texts()
             distinct, categories = pd.factorize(column.names, sort=True)
-            codes = distinct.astype(np.min_scalar_type(-len(categories) - 1))[column.codes]
+            distinct = distinct.astype(np.min_scalar_type(-len(categories) - 1))
+            is_in_order = (distinct == np.arange(len(distinct))).all()
+            codes = (
+                column.codes.astype(distinct.dtype) if is_in_order else distinct.take(column.codes)
+            )
             return pd.Categorical.from_codes(codes, pd.Index(categories), validate=False)
 
         frame = pd.DataFrame({name: convert(c) for name, c in self.columns.items()}, copy=False)

@@ -35,7 +35,7 @@ NEIGHBOURS = 25
 TIE = 1e-7
 LEAST_NORM = 1e-4
 NODES = 48
-LEAST_SINGULAR_VALUE = 1e-9
+LEAST_LENGTH = 1e-8
 
 
 @dataclass(frozen=True)
@@ -73,13 +73,13 @@ class Model:
 
     def _similarity(self, study: Purifications, residuals: _Residuals) -> dict[str, Any]:
         # With r = D + UV' and p = D'U, the products of residuals are D'D + (p + V)(p + V)' − pp'.
-        seen = np.column_stack([residuals.of_cells_by_protein(axis) for axis in residuals.basis.T])
+        seen = np.zeros_like(residuals.of_empty)
+        for column, axis in zip(seen.T, residuals.basis.T, strict=True):
+            column[:] = residuals.of_cells_by_protein(axis)
         whole = seen + residuals.of_empty
         left, right = [whole, seen], [whole, -seen]
         if (batch := self._batch(study, residuals)) is not None:
-            along = residuals.of_cells_by_protein(batch) + residuals.of_empty @ (
-                batch @ residuals.basis
-            )
+            along = residuals.by_protein(batch)
             left, right = [*left, along], [*right, -self.damping * (2 - self.damping) * along]
         left_, right_ = np.column_stack(left), np.column_stack(right)
 
@@ -109,7 +109,7 @@ class Model:
         controls = np.cbrt(counts + self.offset) - np.cbrt(expected + self.offset)
         axis = np.zeros(len(study.proteins))
         axis[proteins] = np.linalg.eigh(controls @ controls.T)[1][:, -1] @ controls
-        batch = residuals.of_cells_by_run(axis) + residuals.basis @ (axis @ residuals.of_empty)
+        batch = residuals.by_run(axis)
         length = np.linalg.norm(batch)
         return batch / length if length > LEAST_NORM else None
 
@@ -130,17 +130,48 @@ class _Residuals:
         at_nodes = np.cbrt(offset) - np.cbrt(
             np.outer(totals, np.exp(low * (1 - nodes) / 2)) + offset
         )
-        basis, sizes, _ = np.linalg.svd(at_nodes, full_matrices=False)
-        self.basis: Floats = basis[:, sizes >= LEAST_SINGULAR_VALUE * sizes[0]]
-        series = chebyshev.chebfit(nodes, at_nodes.T @ self.basis, NODES - 1)
+        self.basis = _orthonormal_basis(at_nodes)
+        # The polynomials are orthogonal over the nodes, so projecting on them interpolates.
+        projection = (
+            chebyshev.chebvander(nodes, NODES - 1) * np.append(1, [2] * (NODES - 1)) / NODES
+        )
+        series = _product(projection.T, _product(at_nodes.T, self.basis))
         self.of_empty = np.zeros((proteins, self.basis.shape[1]))
-        self.of_empty[is_seen] = chebyshev.chebvander(1 - 2 * logs / low, NODES - 1) @ series
+        self.of_empty[is_seen] = _product(
+            chebyshev.chebvander(1 - 2 * logs / low, NODES - 1), series
+        )
 
     def of_cells_by_protein(self, of_run: Floats) -> Any:
         return np.bincount(self._protein, self.of_cells * of_run[self._run], len(self.shares))
 
-    def of_cells_by_run(self, of_protein: Floats) -> Any:
-        return np.bincount(self._run, self.of_cells * of_protein[self._protein], len(self.basis))
+    def by_protein(self, of_run: Floats) -> Any:
+        """Each protein's residuals, summed with a weight for each run."""
+        of_empty = _product(self.of_empty, _product(self.basis.T, of_run))
+        return self.of_cells_by_protein(of_run) + of_empty
+
+    def by_run(self, of_protein: Floats) -> Any:
+        of_cells = np.bincount(
+            self._run, self.of_cells * of_protein[self._protein], len(self.basis)
+        )
+        return of_cells + _product(self.basis, _product(self.of_empty.T, of_protein))
+
+
+def _product(left: Floats, right: Floats) -> Any:
+    """Without BLAS, whose threads would go on spinning while the engine needs the cores."""
+    return np.einsum("ij,j...->i...", left, right)
+
+
+def _orthonormal_basis(matrix: Floats) -> Floats:
+    """Of the columns, by Gram–Schmidt on the longest that is left."""
+    rest, basis = matrix.T.copy(), np.zeros((0, len(matrix)))
+    least = LEAST_LENGTH * np.linalg.norm(rest, axis=1).max()
+    while (lengths := np.linalg.norm(rest, axis=1)).max() > least:
+        axis = rest[lengths.argmax()]
+        # Once more, as a short remainder has lost its orthogonality to rounding.
+        axis = axis - _product(basis.T, _product(basis, axis))
+        basis = np.vstack([basis, axis / np.sqrt((axis**2).sum())])
+        rest -= np.outer(_product(rest, basis[-1]), basis[-1])
+    return basis.T
 
 
 def _bait_evidence(study: Purifications, residuals: _Residuals) -> Floats:

@@ -36,12 +36,17 @@ impl Sampling {
         let trials = (self.trials - block * Sampled::COUNT).min(Sampled::COUNT);
         let all = u128::MAX >> (Sampled::COUNT - trials);
         let log_miss = libm::log1p(-self.p);
+        let chance = |count: f64| -libm::expm1(count * log_miss);
+        let of_small_counts: [f64; 256] = std::array::from_fn(|count| chance(count as f64));
         let mut masks = vec![Mask::default(); cells.value.len()];
         masks.par_chunks_mut(CELLS_AT_ONCE).enumerate().try_for_each(|(chunk, masks)| {
             for (mask, cell) in masks.iter_mut().zip(chunk * CELLS_AT_ONCE..) {
                 let protein = self.protein_keys[cells.protein[cell] as usize];
                 let stream = self.run_streams[cells.run[cell] as usize].keyed(protein);
-                let probability = -libm::expm1(cells.value[cell] * log_miss);
+                let (count, small) = (cells.value[cell], cells.value[cell] as u8);
+                let is_small = f64::from(small) == count;
+                let probability =
+                    if is_small { of_small_counts[small as usize] } else { chance(count) };
                 let present = bernoulli(probability, all, stream.keyed(block as u64));
                 *mask = [present as u64, (present >> 64) as u64];
             }

@@ -85,7 +85,10 @@ impl<T: Trials> Tallies<T> {
     #[inline(always)]
     fn meet<S: Simd>(&mut self, simd: S, layout: &Layout, cells: &[T::Cell], places: &[Place]) {
         let fresh = &mut self.fresh[..];
-        for &place in places {
+        for (at, &place) in places.iter().enumerate() {
+            if let Some(&ahead) = places.get(at + 2) {
+                layout.prefetch(ahead, cells);
+            }
             let own = cells[place.cell as usize];
             for (partner, cell) in layout.met(place, cells) {
                 T::meet(simd, &mut fresh[partner], own, cell);

@@ -35,6 +35,25 @@ fn cell_term<R: Real>(x: R, expected: R, excess: R) -> R {
     (x + 0.5).times_plus(log_ratio, x.stirling_remainder())
 }
 
+/// `cell_term` for a cell that is nearly always large and close to its expectation, and then needs
+/// only a short series.
+#[inline(always)]
+fn large_cell_term<R: Real>(x: R, excess: R, wanted: R::Truth) -> R {
+    let expected = x - excess;
+    let reach = expected * R::SMALL - 1.0;
+    if R::any(wanted & excess.exceeds(reach)) || R::any(wanted & (-excess).exceeds(reach)) {
+        return cell_term(x, expected, excess);
+    }
+    let inverse = x.constant(1.0) / expected;
+    let u = excess * inverse;
+    let mut log_ratio = x.constant(1.0 / 5.0);
+    for coefficient in [-1.0 / 4.0, 1.0 / 3.0, -1.0 / 2.0, 1.0] {
+        log_ratio = log_ratio.times_plus(u, x.constant(coefficient));
+    }
+    let remainder = u.times_plus(x.constant(-1.0 / 12.0), x.constant(1.0 / 12.0)) * inverse;
+    ((x + 0.5) * u).times_plus(log_ratio, remainder)
+}
+
 /// −ln P(K ≥ k), for `b` draws from `total` of which `a` are marked.
 #[inline(always)]
 pub fn surprise<R: Real>(k: R, a: Side<R>, b: Side<R>, total: R) -> R {
@@ -50,9 +69,9 @@ pub fn surprise<R: Real>(k: R, a: Side<R>, b: Side<R>, total: R) -> R {
     let (both, neither) = (k - back, neither - back);
     let (only_a, only_b, excess) = (a.count - both, b.count - both, both - expected);
     let log_first = a.log_weight + b.log_weight
-        - (cell_term(both, expected, excess) + cell_term(neither, neither - excess, excess))
-        - (cell_term(only_a, only_a + excess, -excess)
-            + cell_term(only_b, only_b + excess, -excess));
+        - (cell_term(both, expected, excess) + large_cell_term(neither, excess, could_be_less))
+        - large_cell_term(only_a, -excess, could_be_less)
+        - large_cell_term(only_b, -excess, could_be_less);
 
     let falling = [R::choose(is_high, only_a, both), R::choose(is_high, only_b, neither)];
     let rising = [R::choose(is_high, both, only_a), R::choose(is_high, neither, only_b)];

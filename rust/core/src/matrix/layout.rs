@@ -11,6 +11,7 @@ use fearless_simd::{prelude::*, u8x64};
 
 use super::Purifications;
 use crate::sparse::Rows;
+use crate::vector;
 
 pub struct Layout {
     /// For each run, its proteins in ascending order. A cell is an index into these items.
@@ -108,6 +109,18 @@ impl Layout {
         let before = self.cells_before(place);
         let partners = self.runs.items()[before.clone()].iter();
         partners.zip(&cells[before]).map(|(&partner, &cell)| (partner as usize, cell))
+    }
+
+    /// Asks for the cells that `met` will read. Runs are short and scattered, so the processor would
+    /// notice the pattern too late.
+    #[inline(always)]
+    pub fn prefetch<T: Copy>(&self, place: Place, cells: &[T]) {
+        let before = self.cells_before(place);
+        for cell in
+            cells[before.start..=before.end].iter().rev().step_by(64 / size_of::<T>()).take(64)
+        {
+            vector::prefetch(cell);
+        }
     }
 
     /// The cell in which a run detected its own bait.

@@ -109,8 +109,9 @@ fn sort(keys: &mut [Key], job: &Job) -> Result<()> {
     let pivot = *samples.select_nth_unstable(SAMPLES / 2).1;
     let mut better = 0;
     for next in 0..keys.len() {
+        let is_better = value(&keys[next]) < pivot;
         keys.swap(better, next);
-        better += usize::from(value(&keys[better]) < pivot);
+        better += usize::from(is_better);
     }
     // No pair comes twice, so the keys differ and neither side is empty.
     let (first, second) = keys.split_at_mut(better);

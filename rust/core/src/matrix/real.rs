@@ -19,6 +19,8 @@ pub trait Real:
     type Truth: Copy + BitAnd<Output = Self::Truth>;
     /// A relative change that no longer matters.
     const NEGLIGIBLE: f64;
+    /// A number whose fifth power is about that.
+    const SMALL: f64;
 
     /// A constant of the same kind as this value.
     fn constant(self, value: f64) -> Self;
@@ -61,6 +63,7 @@ pub fn stirling_series<R: Real>(inverse: R, terms: usize) -> R {
 impl Real for f64 {
     type Truth = bool;
     const NEGLIGIBLE: f64 = 1e-15;
+    const SMALL: f64 = 1e-3;
 
     #[inline(always)]
     fn constant(self, value: f64) -> Self {

@@ -83,6 +83,7 @@ impl<S: Simd> Neg for Wide<S> {
 impl<S: Simd> Real for Wide<S> {
     type Truth = Truths<S>;
     const NEGLIGIBLE: f64 = 1e-6;
+    const SMALL: f64 = 0.06;
 
     #[inline(always)]
     fn constant(self, value: f64) -> Self {

@@ -18,13 +18,16 @@ fn from_bits<S: Simd, V: SimdFloat<S>>(bits: V::Bits) -> V {
     bits.bitcast()
 }
 
+/// x + x²·P(x), for an odd number of coefficients. Taking them in pairs halves the chain of
+/// instructions that wait for each other.
 #[inline(always)]
-fn polynomial<S: Simd, V: SimdFloat<S, Element = f32>>(x: V, highest_first: &[f32]) -> V {
+fn series<S: Simd, V: SimdFloat<S, Element = f32>>(x: V, highest_first: &[f32]) -> V {
+    let square = x * x;
     let mut sum = V::splat(x.token(), highest_first[0]);
-    for &coefficient in &highest_first[1..] {
-        sum = sum.mul_add(x, coefficient);
+    for &[odd, even] in highest_first[1..].as_chunks().0 {
+        sum = sum.mul_add(square, x.mul_add(odd, even));
     }
-    sum
+    sum.mul_add(square, x)
 }
 
 /// 2ⁿ and q, where eˣ = 2ⁿ(1 + q).
@@ -39,7 +42,7 @@ fn exp_parts<S: Simd, V: SimdFloat<S, Element = f32>>(x: V) -> (V, V) {
     let n = rounded - (ROUNDER + EXPONENT_BIAS as f32);
     let r = n.mul_add(-LN_2_LOW, n.mul_add(-LN_2_HIGH, x));
     let power = from_bits::<S, V>(rounded.bitcast::<V::Bits>() << MANTISSA_BITS);
-    (power, polynomial(r, &TERMS).mul_add(r * r, r))
+    (power, series(r, &TERMS))
 }
 
 /// eˣ, with x clamped to [−87, 88].
@@ -74,7 +77,7 @@ pub fn ln<S: Simd, V: SimdFloat<S, Element = f32>>(x: V) -> V {
     let n = biased - (ROUNDER + EXPONENT_BIAS as f32);
     let f =
         from_bits::<S, V>((shifted & ((1 << MANTISSA_BITS) - 1)) + FRAC_1_SQRT_2.to_bits()) - 1.0;
-    n.mul_add(LN_2, polynomial(f, &TERMS).mul_add(f * f, f))
+    n.mul_add(LN_2, series(f, &TERMS))
 }
 
 /// ln(1 + x) for x > −1, accurate near 0 too.
