@@ -21,13 +21,6 @@ WRITTEN = ("tsv", "csv", "tsv.gz", "parquet", "xlsx")
 MOST_EXCEL_ROWS = 100_000
 
 
-def command(*words):
-    """The time and the peak memory of a whole process."""
-    peaks = []
-    wall = seconds(lambda: peaks.append(execute(installed("baitprey"), *words)), repeats=3)
-    return f"{duration(wall)}, {max(peaks):.0f} MB"
-
-
 def methods(study, folder, scratch):
     for name, method in bp.METHODS.items():
         variants = (
@@ -90,7 +83,8 @@ def time_study(label, folder, only):
                 if only and not any(name.startswith(wanted) for wanted in only):
                     continue
                 try:
-                    row(name, duration(seconds(work, repeats=3)), command(*words))
+                    command = partial(execute, installed("baitprey"), *words)
+                    row(name, *(duration(seconds(way, repeats=3)) for way in (work, command)))
                 except bp.BaitpreyError as error:
                     row(name, f"refused: {str(error)[:60]}…", "")
 

@@ -5,9 +5,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
-from timing import duration, execute, header, installed, row, seconds
+from timing import duration, execute, header, installed, peak_memory, row, seconds
 
 
 def commands(folder):
@@ -45,10 +46,10 @@ def main():
     for folder in (Path(name).resolve() for name in sys.argv[1:]):
         for label, words in commands(folder).items():
             with tempfile.TemporaryDirectory() as scratch:
-                peaks = []
-                wall = seconds(lambda: peaks.append(execute(*words, cwd=scratch)))  # noqa: B023
+                peak = peak_memory(*words, cwd=scratch)
+                wall = seconds(partial(execute, *words, cwd=scratch))
                 stop = slowest_stop(words, wall, scratch)
-            row(folder.name, label, duration(wall), f"{max(peaks):,.0f} MB", duration(stop))
+            row(folder.name, label, duration(wall), peak, duration(stop))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """What the benchmarks share: clocks, and tables in Markdown."""
 
-import os
 import subprocess
+import sys
 import sysconfig
 import time
 from pathlib import Path
@@ -24,14 +24,19 @@ def installed(command):
 
 
 def execute(*words, cwd=None):
-    """Runs a command quietly, and returns its peak memory in MB."""
-    words = [str(word) for word in words]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(words, cwd=cwd, **quiet) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), words)
-    return usage.ru_maxrss / 1024
+    subprocess.run([str(word) for word in words], cwd=cwd, check=True, **quiet)
+
+
+def peak_memory(*words, cwd=None):
+    """Of a command. A small process starts it, since a child inherits its parent's peak."""
+    code = (
+        "import resource, subprocess, sys\n"
+        "subprocess.run(sys.argv[1:], check=True, capture_output=True)\n"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    kilobytes = subprocess.check_output([sys.executable, "-c", code, *map(str, words)], cwd=cwd)
+    return f"{int(kilobytes) / 1024:,.0f} MB"
 
 
 def duration(value):

@@ -26,12 +26,13 @@ def assert_identical(actual, expected):
 @pytest.mark.parametrize(
     "options", [{"p": 1}, {"standard_error": True, "fdr": True}, {"top": 7777}], ids=str
 )
-@pytest.mark.parametrize("at_once", [700, 5000])
+@pytest.mark.parametrize("at_once", [700, 5000, 10**6])
 def test_batches_are_the_table_in_bounded_pieces(monkeypatch, tmp_path, options, at_once):
     monkeypatch.setattr(ranking, "PAIRS_AT_ONCE", at_once)
+    monkeypatch.setattr(ranking, "PAIRS_IN_BATCH", 400)
     batches = list(bp.METHODS["sai"].start(STUDY, **options).batches(tmp_path))
     assert len(batches) > 1
-    assert max(map(len, batches)) <= at_once
+    assert max(map(len, batches)) <= 400
     assert_identical(Table.concatenate(batches).to_frame(), bp.sai(STUDY, **options))
     assert not list(tmp_path.iterdir())
 

@@ -6,6 +6,7 @@ import baitprey as bp
 import numpy as np
 import pandas as pd
 import pytest
+from baitprey.scores.pairs import residuals
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import aligned, shuffled, studies, study_of
@@ -38,7 +39,8 @@ def test_hgscore_equals_the_reference(study):
 @pytest.mark.parametrize("quantity", ["counts", "intensities"])
 @settings(max_examples=20)
 @given(data=st.data())
-def test_coenrichment_equals_the_reference(vector_level, quantity, data):
+def test_coenrichment_equals_the_reference(vector_level, monkeypatch, quantity, data):
+    monkeypatch.setattr(residuals, "DENSE_FROM", data.draw(st.sampled_from([0, 2])))
     study = data.draw(studies(quantity, most_runs=12, most_proteins=60))
     if not study.runs.is_control[study.cells.run].all():
         assert_agrees("coenrichment", study, {"rtol": 0, "atol": 1e-6})

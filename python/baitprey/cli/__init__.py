@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -36,10 +38,13 @@ def plain_errors() -> Iterator[None]:
 def say(*lines: str) -> None:
     """Tell the user something, on standard error so that a table on standard output stays whole."""
     for line in lines:
-        print(line, file=sys.stderr)
+        print(line, file=sys.stderr, flush=True)
 
 
 def main() -> None:
     from baitprey.cli.commands import baitprey
 
+    # Imports make many objects that live to the end, and collecting them is wasted time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     baitprey()

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import gc
+import os
 import sys
 from pathlib import Path
 from typing import NoReturn
@@ -48,7 +50,9 @@ def _parser(name: str, quantity: str) -> _Parser:
     return parser
 
 
-def _main(name: str, quantity: str) -> None:
+def _main(name: str, quantity: str) -> NoReturn:
+    # Collecting garbage and tearing modules down would take a fifth of a small study's time.
+    gc.disable()
     with plain_errors():
         try:
             arguments = _parse(_parser(name, quantity))
@@ -57,6 +61,7 @@ def _main(name: str, quantity: str) -> None:
             raise
         _remove_old_result(arguments.files)
         _score(arguments, quantity)
+    os._exit(0)
 
 
 def _remove_old_result(arguments: list[str]) -> None:
@@ -112,4 +117,4 @@ def _score(arguments: argparse.Namespace, quantity: str) -> None:
     )
     write(table, RESULT)
     print(f"{study}.", *study.reading_notes, *table.notes, sep="\n")
-    print(f"Wrote {len(table):,} bait-prey pairs to {RESULT}.")
+    print(f"Wrote {len(table):,} bait-prey pairs to {RESULT}.", flush=True)

@@ -5,9 +5,6 @@
 3. S is the cosine of two proteins' residuals, shrunk for those with little evidence.
 4. Score = S − the two proteins' mean S with their best neighbours + the neighbours that they share
    + how strongly one, as bait, pulled down the other.
-
-The residuals are dense, as an empty cell has one too. But that part is smooth in the two totals and
-so of low rank, and the engine needs only the cells and a few numbers for each protein.
 """
 
 from __future__ import annotations
@@ -17,16 +14,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.polynomial import chebyshev
-from numpy.typing import NDArray
 
 from baitprey.methods import method
 from baitprey.scores.pairs.purifications import Purifications
 from baitprey.scores.pairs.ranking import PairRanking
 from baitprey.scores.pairs.request import Formula, PairScore
+from baitprey.scores.pairs.residuals import Floats, Residuals
 from baitprey.study import Cells, Study
-
-Floats = NDArray[np.float64]
 
 INTENSITY_POWER = 0.75
 LEAST_CONTROLS = 3
@@ -34,8 +28,6 @@ NEIGHBOURS = 25
 # Differences and norms below these are rounding, or the error of the low rank.
 TIE = 1e-7
 LEAST_NORM = 1e-4
-NODES = 48
-LEAST_LENGTH = 1e-8
 
 
 @dataclass(frozen=True)
@@ -52,7 +44,7 @@ class Model:
 
     def __call__(self, study: Purifications, threads: int | None) -> Formula:
         """The vectors whose inner products are the scores."""
-        residuals = _Residuals(study.cells, len(study.runs), len(study.proteins), self.offset)
+        residuals = Residuals(study.cells, len(study.runs), len(study.proteins), self.offset)
         similarity = self._similarity(study, residuals)
         request = PairScore("Co-enrichment", similarity, threads).request(study)
         with request.job() as job:
@@ -71,32 +63,28 @@ class Model:
             "bonuses": self.bait_weight * _bait_evidence(study, residuals),
         }
 
-    def _similarity(self, study: Purifications, residuals: _Residuals) -> dict[str, Any]:
-        # With r = D + UV' and p = D'U, the products of residuals are D'D + (p + V)(p + V)' − pp'.
-        seen = np.zeros_like(residuals.of_empty)
-        for column, axis in zip(seen.T, residuals.basis.T, strict=True):
-            column[:] = residuals.of_cells_by_protein(axis)
-        whole = seen + residuals.of_empty
-        left, right = [whole, seen], [whole, -seen]
+    def _similarity(self, study: Purifications, residuals: Residuals) -> dict[str, Any]:
+        of_cells, left, right = residuals.as_inner_products()
         if (batch := self._batch(study, residuals)) is not None:
             along = residuals.by_protein(batch)
-            left, right = [*left, along], [*right, -self.damping * (2 - self.damping) * along]
-        left_, right_ = np.column_stack(left), np.column_stack(right)
+            left = np.column_stack([left, along])
+            right = np.column_stack([right, -self.damping * (2 - self.damping) * along])
 
         protein, proteins = study.cells.protein, len(study.proteins)
         runs = np.bincount(protein, minlength=proteins)
-        norms = np.bincount(protein, residuals.of_cells**2, proteins) + (left_ * right_).sum(axis=1)
+        protein = protein[: len(of_cells)]
+        norms = np.bincount(protein, of_cells**2, proteins) + (left * right).sum(axis=1)
         norms += self.norm_shrinkage * norms.sum() / max(np.count_nonzero(runs), 1) + LEAST_NORM
         scale = np.sqrt(runs / np.maximum(runs + self.runs_for_half_weight, 1) / norms)
         return {
-            "weights": residuals.of_cells * scale[protein],
-            "bonuses": np.zeros(len(protein)),
-            "left": (left_ * scale[:, None]).ravel(),
-            "right": (right_ * scale[:, None]).ravel(),
+            "weights": of_cells * scale[protein],
+            "bonuses": np.zeros(len(study.cells)),
+            "left": (left * scale[:, None]).ravel(),
+            "right": (right * scale[:, None]).ravel(),
             "neighbours": Cells.of([], [], []),
         }
 
-    def _batch(self, study: Purifications, residuals: _Residuals) -> Floats | None:
+    def _batch(self, study: Purifications, residuals: Residuals) -> Floats | None:
         """Where each test run lies along the controls' main axis, as a unit vector."""
         cells = study.controls[residuals.shares[study.controls.protein] > 0]
         runs, run = np.unique(cells.run, return_inverse=True)
@@ -114,67 +102,7 @@ class Model:
         return batch / length if length > LEAST_NORM else None
 
 
-class _Residuals:
-    """Runs × proteins, as `of_cells` (sparse) + `basis` (orthonormal) @ `of_empty`.T."""
-
-    def __init__(self, cells: Cells, runs: int, proteins: int, offset: float) -> None:
-        self._run, self._protein = cells.run.astype(np.intp), cells.protein.astype(np.intp)
-        self.of_cells: Floats = np.cbrt(cells.value + offset) - np.cbrt(offset)
-        self.shares = np.bincount(self._protein, cells.value / cells.value.sum(), proteins)
-        totals, is_seen = np.bincount(self._run, cells.value, runs), self.shares > 0
-
-        # An empty cell's residual is interpolated between a few protein totals, on a log scale.
-        logs = np.log(self.shares[is_seen])
-        low = logs.min(initial=-1)
-        nodes = chebyshev.chebpts1(NODES)
-        at_nodes = np.cbrt(offset) - np.cbrt(
-            np.outer(totals, np.exp(low * (1 - nodes) / 2)) + offset
-        )
-        self.basis = _orthonormal_basis(at_nodes)
-        # The polynomials are orthogonal over the nodes, so projecting on them interpolates.
-        projection = (
-            chebyshev.chebvander(nodes, NODES - 1) * np.append(1, [2] * (NODES - 1)) / NODES
-        )
-        series = _product(projection.T, _product(at_nodes.T, self.basis))
-        self.of_empty = np.zeros((proteins, self.basis.shape[1]))
-        self.of_empty[is_seen] = _product(
-            chebyshev.chebvander(1 - 2 * logs / low, NODES - 1), series
-        )
-
-    def of_cells_by_protein(self, of_run: Floats) -> Any:
-        return np.bincount(self._protein, self.of_cells * of_run[self._run], len(self.shares))
-
-    def by_protein(self, of_run: Floats) -> Any:
-        """Each protein's residuals, summed with a weight for each run."""
-        of_empty = _product(self.of_empty, _product(self.basis.T, of_run))
-        return self.of_cells_by_protein(of_run) + of_empty
-
-    def by_run(self, of_protein: Floats) -> Any:
-        of_cells = np.bincount(
-            self._run, self.of_cells * of_protein[self._protein], len(self.basis)
-        )
-        return of_cells + _product(self.basis, _product(self.of_empty.T, of_protein))
-
-
-def _product(left: Floats, right: Floats) -> Any:
-    """Without BLAS, whose threads would go on spinning while the engine needs the cores."""
-    return np.einsum("ij,j...->i...", left, right)
-
-
-def _orthonormal_basis(matrix: Floats) -> Floats:
-    """Of the columns, by Gram–Schmidt on the longest that is left."""
-    rest, basis = matrix.T.copy(), np.zeros((0, len(matrix)))
-    least = LEAST_LENGTH * np.linalg.norm(rest, axis=1).max()
-    while (lengths := np.linalg.norm(rest, axis=1)).max() > least:
-        axis = rest[lengths.argmax()]
-        # Once more, as a short remainder has lost its orthogonality to rounding.
-        axis = axis - _product(basis.T, _product(basis, axis))
-        basis = np.vstack([basis, axis / np.sqrt((axis**2).sum())])
-        rest -= np.outer(_product(rest, basis[-1]), basis[-1])
-    return basis.T
-
-
-def _bait_evidence(study: Purifications, residuals: _Residuals) -> Floats:
+def _bait_evidence(study: Purifications, residuals: Residuals) -> Floats:
     """For each cell, its protein's residual over the bait's runs, as a share of the bait's best."""
     cells, proteins = study.cells, len(study.proteins)
     keys = study.bait_of_run[cells.run].astype(np.int64) * proteins + cells.protein

@@ -27,7 +27,7 @@ def hgscore(
     The options are those of `baitprey.pe`.
     """
     purifications = Purifications.of(study)
-    score = PairScore("HGSCore", {"lengths": usable_lengths(purifications)}, threads)
+    score = PairScore("HGSCore", {"lengths": usable_lengths(purifications.proteins)}, threads)
     notes = notes_on_lengths(study, "HGSCore")
     return PairRanking(
         score, purifications, top=top, fdr=fdr, seed=seed, executor=executor, notes=notes

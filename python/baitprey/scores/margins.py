@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from baitprey.errors import BaitpreyError
 from baitprey.scores.spokes import Floats
-from baitprey.study import Study, some_of
+from baitprey.study import Proteins, Study, some_of
 
 
-def usable_lengths(study: Study) -> Floats:
+def usable_lengths(proteins: Proteins) -> Floats:
     """An unknown length is the median of the known ones; if none is known, all are equal."""
-    lengths = study.proteins.lengths
+    lengths = proteins.lengths
     known = ~np.isnan(lengths)
     return np.where(known, lengths, np.median(lengths[known]) if known.any() else 1.0)
 

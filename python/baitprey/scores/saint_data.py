@@ -60,7 +60,7 @@ class Observations:
             tests,
             pair.astype(np.uint32),
             controls,
-            _centred_log(usable_lengths(study)[proteins]),
+            _centred_log(usable_lengths(study.proteins)[proteins]),
             run_offset[: len(runs)],
             run_offset[len(runs) :],
             study.runs.names[runs],

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,7 @@ from baitprey.scores.spokes import (
     by_control_group,
     joined_values,
 )
-from baitprey.study import Cells, Study
+from baitprey.study import Study
 from baitprey.table import Column, Labels, Table, as_names
 
 DEFAULT_LIMIT = 100
@@ -136,77 +136,86 @@ def _match_priors(
 
 def _score(study: Study, settings: Settings, place_in_design: dict[str, int], job: Job) -> Table:
     """One control group's table, with BFDR still to be filled in."""
-    counts, classic = study.quantity == "counts", settings.classic
-    cells = study.listed if classic else study.cells
-    if counts:
-        cells = Cells(cells.run, cells.protein, np.floor(cells.value))
+    cells = study.listed if settings.classic else study.cells
+    if study.quantity == "counts":
+        cells = replace(cells, value=np.floor(cells.value))
     spokes = Spokes.of(study, cells)
-    is_bait = _named_as_bait(spokes) if classic else spokes.is_bait
     problem = Problem(
         **vars(settings),
-        intensities=not counts,
+        intensities=study.quantity != "counts",
         replicates=spokes.replicates.astype(np.uint32),
         bait=spokes.bait,
         prey=spokes.prey,
-        is_bait=is_bait,
+        is_bait=_named_as_bait(spokes) if settings.classic else spokes.is_bait,
         values=spokes.replicate_values(),
         controls=spokes.control_values(),
         prey_ids=study.proteins.ids.tolist() if settings.priors else [],
     )
     background, scale, plain, with_priors = _core.fit_saintexpress(problem, job)
-
+    units = _Units(*scale, settings.classic) if scale else None
     design = np.argsort([place_in_design[name] for name in study.runs.names])
-    values, controls = spokes.replicate_values(design), spokes.control_values(design)
+    measured = _measurements(spokes, problem, design, units, job)
+    listed, total, mean, in_controls, odds = _INTENSITY_NAMES if units else _COUNT_NAMES
     replicates = spokes.replicates[spokes.bait]
-    if classic:
-        values[np.repeat(is_bait, replicates)] = 0
-    summed, decimals = problem.values if not classic else values, None
-    if scale is not None:
-        units = _Units(*scale, classic)
-        values, controls = units.shown(values), units.shown(controls)
-        summed = np.nan_to_num(
-            units.shown(summed), nan=units.of_standard(np.float64(units.missing))
-        )
-        background, decimals = units.of_standard(background), 3 if classic else None
-    total = np.add.reduceat(summed, np.cumsum(replicates) - replicates) if len(spokes) else summed
-
-    listed, sum_, mean, in_controls, odds = _COUNT_NAMES if counts else _INTENSITY_NAMES
+    average = measured.total / replicates
+    background = units.of_standard(background) if units else background
     topology = _Topology.of(plain, dict(zip(settings.priors, with_priors, strict=True)))
-    table = spokes.table(
-        **{
-            listed: joined_values(values, replicates, job, decimals),
-            sum_: total.astype(np.int64) if counts else total,
-            mean: total / replicates,
-            "NumReplicates": replicates,
-            in_controls: joined_values(controls, None, job, decimals)[spokes.prey],
-            "AvgP": plain[0],
-            "MaxP": plain[1],
-            "TopoAvgP": topology.mean,
-            "TopoMaxP": topology.best,
-            "SaintScore": np.maximum(plain[0], topology.mean),
-            odds: topology.log_odds,
-            "FoldChange": total / replicates / background[spokes.prey],
-            "BFDR": plain[0],
-            "boosted_by": topology.boosted_by,
-            **topology.by_prior,
-        }
-    )
-    return _as_released(table, spokes) if classic else table
+    columns: dict[str, Column] = {
+        listed: measured.replicates,
+        total: measured.total,
+        mean: average,
+        "NumReplicates": replicates,
+        in_controls: measured.controls,
+        "AvgP": plain[0],
+        "MaxP": plain[1],
+        "TopoAvgP": topology.mean,
+        "TopoMaxP": topology.best,
+        "SaintScore": np.maximum(plain[0], topology.mean),
+        odds: topology.log_odds,
+        "FoldChange": average / background[spokes.prey],
+        "BFDR": plain[0],
+        "boosted_by": topology.boosted_by,
+        **topology.by_prior,
+    }
+    if not settings.classic:
+        return spokes.table(**columns)
+    first_cell = np.full(len(spokes), len(spokes.pair_of_cell))
+    np.minimum.at(first_cell, spokes.pair_of_cell, np.arange(len(spokes.pair_of_cell)))
+    return Table(spokes.names() | columns).take(np.argsort(first_cell))
 
 
 def _named_as_bait(spokes: Spokes) -> NDArray[np.bool_]:
     """The release's rule: the prey's gene is exactly the bait's name."""
     number = {name: bait for bait, name in enumerate(spokes.bait_of_run.names)}
     bait_of_gene = np.array([number.get(gene, -1) for gene in spokes.study.proteins.genes])
-    return np.equal(bait_of_gene[spokes.prey], spokes.bait)  # type: ignore[no-any-return]
+    return np.asarray(bait_of_gene[spokes.prey] == spokes.bait)
 
 
-def _as_released(table: Table, spokes: Spokes) -> Table:
-    """The release's columns only, and its rows in order of first appearance."""
-    first_cell = np.full(len(spokes), len(spokes.pair_of_cell))
-    np.minimum.at(first_cell, spokes.pair_of_cell, np.arange(len(spokes.pair_of_cell)))
-    columns = {name: column for name, column in table.columns.items() if name != "IsBait"}
-    return Table(columns).take(np.argsort(first_cell))
+class _Measurements(NamedTuple):
+    replicates: Labels
+    total: NDArray[Any]
+    controls: Labels
+
+
+def _measurements(
+    spokes: Spokes, problem: Problem, design: NDArray[np.intp], units: _Units | None, job: Job
+) -> _Measurements:
+    """Lists follow the design's order of runs; sums keep the fit's, so as not to depend on it."""
+    replicates = spokes.replicates[spokes.bait]
+    values, controls = spokes.replicate_values(design), spokes.control_values(design)
+    summed, decimals = problem.values, None
+    if problem.classic:
+        summed = values = values * ~np.repeat(problem.is_bait, replicates)
+    if units is not None:
+        values, controls = units.shown(values), units.shown(controls)
+        summed = np.nan_to_num(units.shown(summed), nan=units.of_standard(units.missing))
+        decimals = 3 if problem.classic else None
+    total = np.add.reduceat(summed, np.cumsum(replicates) - replicates)
+    return _Measurements(
+        joined_values(values, replicates, job, decimals),
+        total if units else total.astype(np.int64),
+        joined_values(controls, None, job, decimals)[spokes.prey],
+    )
 
 
 @dataclass(frozen=True)

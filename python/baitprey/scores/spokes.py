@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -33,8 +34,6 @@ class Spokes:
     pair_of_cell: NDArray[np.intp]
     bait: NDArray[np.uint32]
     prey: NDArray[np.uint32]
-    is_bait: NDArray[np.bool_]
-    """For each pair, whether the prey is the bait's own protein."""
 
     @classmethod
     def of(cls, study: Study, cells: Cells | None = None) -> Spokes:
@@ -47,8 +46,6 @@ class Spokes:
         cells, control_cells = cells[in_test], cells[~in_test]
         keys = bait_of_run[cells.run].astype(np.int64) << 32 | cells.protein
         keys, pair_of_cell = np.unique(keys, return_inverse=True)
-        is_bait = np.zeros(len(keys), bool)
-        is_bait[pair_of_cell[study.is_own(cells.run, cells.protein)]] = True
         return cls(
             study,
             Labels(bait_of_run, baits.names),
@@ -58,11 +55,17 @@ class Spokes:
             pair_of_cell,
             (keys >> 32).astype(np.uint32),
             keys.astype(np.uint32),
-            is_bait,
         )
 
     def __len__(self) -> int:
         return len(self.prey)
+
+    @cached_property
+    def is_bait(self) -> NDArray[np.bool_]:
+        """For each pair, whether the prey is the bait's own protein."""
+        is_bait = np.zeros(len(self), bool)
+        is_bait[self.pair_of_cell[self.study.is_own(self.cells.run, self.cells.protein)]] = True
+        return is_bait
 
     def sum(self, per_cell: NDArray[Any]) -> NDArray[np.float64]:
         """For each pair, the sum over its cells."""
@@ -93,18 +96,17 @@ class Spokes:
         values[cells.protein, place[cells.run]] = cells.value
         return values
 
+    def names(self) -> dict[str, Column]:
+        proteins = self.study.proteins
+        return {
+            "Bait": Labels(self.bait, self.bait_of_run.names),
+            "Prey": Labels(self.prey, proteins.ids),
+            "PreyGene": Labels(self.prey, proteins.genes),
+        }
+
     def table(self, **scores: Column) -> Table:
         """``Bait, Prey, PreyGene``, the given columns, and ``IsBait``."""
-        proteins = self.study.proteins
-        return Table(
-            {
-                "Bait": Labels(self.bait, self.bait_of_run.names),
-                "Prey": Labels(self.prey, proteins.ids),
-                "PreyGene": Labels(self.prey, proteins.genes),
-                **scores,
-                "IsBait": self.is_bait,
-            }
-        )
+        return Table({**self.names(), **scores, "IsBait": self.is_bait})
 
 
 def joined_values(

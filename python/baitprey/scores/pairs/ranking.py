@@ -27,7 +27,8 @@ from baitprey.study import Study
 from baitprey.table import Table
 from baitprey.workers import results_in_order, threads_of_task
 
-PAIRS_AT_ONCE = 6_000_000
+PAIRS_AT_ONCE = 20_000_000
+PAIRS_IN_BATCH = 1_000_000
 BYTES_PER_PAIR_IN_FRAME = 56
 BLOCKS_FOR_WORKERS = 32
 
@@ -77,18 +78,20 @@ class PairRanking:
 
     def batches(self, scratch: Path) -> Generator[Table]:
         """The table in pieces of bounded size, sorted through temporary files in `scratch`."""
-        if self._at_most <= PAIRS_AT_ONCE or self._pairs <= PAIRS_AT_ONCE:
-            yield self._to_table(self._best())
-            return
-        total = int(self._pairs_in_row.sum())
-        require_disk(scratch, total, self._pairs)
+        in_memory = self._at_most <= PAIRS_AT_ONCE or self._pairs <= PAIRS_AT_ONCE
+        for keys in [self._best()] if in_memory else self._by_way_of_disk(scratch):
+            for start in range(0, max(len(keys), 1), 2 * PAIRS_IN_BATCH):
+                yield self._to_table(keys[start : start + 2 * PAIRS_IN_BATCH])
+
+    def _by_way_of_disk(self, scratch: Path) -> Iterator[Keys]:
+        total, left = int(self._pairs_in_row.sum()), self._pairs
+        require_disk(scratch, total, left)
         blocks = _even_blocks(self._pairs_in_row, -(-total // PAIRS_AT_ONCE))
-        left, job = self._pairs, Job(f"Writing {self._pairs:,} pairs")
-        with job:
-            for parts in merged_on_disk(self._ranked(blocks), scratch, PAIRS_AT_ONCE // 2):
-                table = self._to_table(self._merge(parts, left))
-                yield table
-                left -= len(table)
+        with Job(f"Writing {left:,} pairs") as job:
+            for parts in merged_on_disk(self._ranked(blocks), scratch, PAIRS_IN_BATCH):
+                keys = self._merge(parts, left)
+                yield keys
+                left -= len(keys) // 2
                 job.show(1 - left / self._pairs)
                 if not left:
                     return

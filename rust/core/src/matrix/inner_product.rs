@@ -2,7 +2,7 @@
 //! each run, a few dense coordinates, and a weight for each of a few neighbours. The pair's best
 //! bait–prey cell adds its bonus. Co-enrichment takes this form.
 
-use fearless_simd::Simd;
+use fearless_simd::{f64x8, prelude::*};
 
 use super::engine::{RowScore, Walk};
 use super::layout::Layout;
@@ -12,8 +12,9 @@ use crate::sparse::{Cells, Rows};
 
 #[derive(Clone, Copy)]
 pub struct Vectors<'a> {
-    /// For each cell.
+    /// For each cell; none where the runs are among the dense coordinates.
     pub weights: &'a [f64],
+    /// For each cell.
     pub bonuses: &'a [f64],
     /// Proteins × coordinates. left(i)·right(j) must equal left(j)·right(i).
     pub left: &'a [f64],
@@ -22,8 +23,9 @@ pub struct Vectors<'a> {
     pub neighbours: Cells<'a>,
 }
 
-/// Dense coordinates go in groups that the compiler turns into vectors.
-type Group = [f64; 4];
+/// Dense coordinates go in groups of one vector.
+type Group = [f64; GROUP];
+const GROUP: usize = 8;
 
 pub struct InnerProduct {
     weights: Vec<f64>,
@@ -42,14 +44,18 @@ impl InnerProduct {
         let arrange = |matrix: &[f64]| {
             let rows = layout.given_protein.iter().map(|&given| &matrix[given as usize * width..]);
             let padded = |some: &[f64]| std::array::from_fn(|at| *some.get(at).unwrap_or(&0.0));
-            rows.flat_map(|row| row[..width].chunks(4).map(padded)).collect()
+            rows.flat_map(|row| row[..width].chunks(GROUP).map(padded)).collect()
         };
         let number = |given: usize| layout.number_of_given[given];
         let links = vectors.neighbours.iter().map(|(k, i, weight)| (number(k), number(i), weight));
         Self {
-            weights: layout.arrange(vectors.weights),
+            weights: if vectors.weights.is_empty() {
+                Vec::new()
+            } else {
+                layout.arrange(vectors.weights)
+            },
             bonuses: layout.arrange(vectors.bonuses),
-            groups: width.div_ceil(4),
+            groups: width.div_ceil(GROUP),
             left: arrange(vectors.left),
             right: arrange(vectors.right),
             neighbours: Rows::group(proteins, links.clone().map(|(k, i, w)| (i, (k as u32, w)))),
@@ -75,14 +81,15 @@ impl RowScore for InnerProduct {
     #[inline(always)]
     fn score_row<S: Simd>(
         &self,
-        _: S,
+        simd: S,
         Walk { layout, row, .. }: Walk,
         sums: &mut Vec<f64>,
         estimates: &mut [Estimate],
     ) -> Result<()> {
         sums.resize(layout.proteins.count(), 0.0);
         let sums = &mut sums[..];
-        for &place in &layout.proteins[row.protein] {
+        let places = if self.weights.is_empty() { &[] } else { &layout.proteins[row.protein] };
+        for &place in places {
             let own = self.weights[place.cell as usize];
             for (partner, weight) in layout.met(place, &self.weights) {
                 sums[partner] += own * weight;
@@ -91,13 +98,16 @@ impl RowScore for InnerProduct {
         self.sharing(row.protein).for_each(|(other, product)| sums[other] += product);
         let left = &self.left[row.protein * self.groups..][..self.groups];
         for (pair, estimate) in row.pairs().zip(estimates) {
-            let mut dense = Group::default();
-            for (left, right) in left.iter().zip(&self.right[pair.partner * self.groups..]) {
-                dense = std::array::from_fn(|at| dense[at] + left[at] * right[at]);
+            let right = &self.right[pair.partner * self.groups..][..self.groups];
+            let mut dense = f64x8::splat(simd, 0.0);
+            for group in 0..self.groups {
+                let (left, right) = (left[group], right[group]);
+                dense =
+                    f64x8::load_array(simd, left).mul_add(f64x8::load_array(simd, right), dense);
             }
             let bonuses = pair.spokes.iter().map(|spoke| self.bonuses[spoke.cell as usize]);
             estimate.score = std::mem::take(&mut sums[pair.partner])
-                + ((dense[0] + dense[2]) + (dense[1] + dense[3]))
+                + dense.reduce_sum()
                 + bonuses.fold(0.0, f64::max);
         }
         self.sharing(row.protein).for_each(|(other, _)| sums[other] = 0.0);

@@ -162,8 +162,8 @@ impl Row {
         }
         for &place in &layout.proteins[protein] {
             let cells = layout.cells_before(place);
-            if cells.len() == protein {
-                is_met[..protein].fill(1);
+            // In a dense study, a few runs are enough to meet everyone.
+            if 2 * cells.len() > protein && memchr::memchr(0, &is_met[..protein]).is_none() {
                 break;
             }
             for &partner in &layout.runs.items()[cells] {
