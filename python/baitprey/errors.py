@@ -35,11 +35,14 @@ def whole_number(name: str, value: Any, *, least: int = 1, most: int = 2**63 - 1
     return number
 
 
-def real_number(name: str, value: Any, *, above: float, most: float) -> float:
-    """Return an option as a float in (above, most], or say what is wrong with it."""
-    if not isinstance(value, numbers.Real) or not above < float(value) <= most:
-        raise BaitpreyError(f"{name} must be above {above:g} and at most {most:g}, not {value!r}.")
-    return float(value)
+def real_number(name: str, value: Any, *, most: float, above: float | None = None) -> float:
+    """Return an option as a float in (above, most], or else [0, most], or say what is wrong."""
+    if isinstance(value, numbers.Real):
+        number = float(value)
+        if (number >= 0 if above is None else number > above) and number <= most:
+            return number
+    lowest = "at least 0" if above is None else f"above {above:g}"
+    raise BaitpreyError(f"{name} must be {lowest} and at most {most:g}, not {value!r}.")
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -42,7 +42,7 @@ def results_in_order(
     if type(executor).__module__.startswith("distributed."):
         yield from _on_dask(executor, partial(function, shared), tasks)
     else:
-        yield from _in_order(partial(executor.submit, function, shared), tasks)
+        yield from _in_order(lambda task: executor.submit(function, shared, task), tasks)
 
 
 def _in_order(submit: Callable[[Task], Any], tasks: Sequence[Task]) -> Iterator[Any]:

@@ -61,8 +61,7 @@ def complex_table(
         share of the other members that it stays with. The surest complexes come first.
     """
     pairs_per_protein = real_number("pairs_per_protein", pairs_per_protein, above=0, most=1000)
-    if isolation != 0:
-        isolation = real_number("isolation", isolation, above=0, most=1)
+    isolation = real_number("isolation", isolation, most=1)
     trials, seed = whole_number("trials", trials, least=0), whole_number("seed", seed, least=0)
     evidence: _OfStudy | _OfTable
     if isinstance(source, Study):

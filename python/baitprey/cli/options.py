@@ -13,29 +13,23 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from baitprey import io
 from baitprey.errors import BaitpreyError, import_extra
-from baitprey.io import read
 from baitprey.methods import METHODS
-from baitprey.study import Study
-
-
-class _StudyFile(click.ParamType):
-    name = "input"
-
-    def convert(
-        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
-    ) -> Study:
-        return read(value)
-
 
 Command = Callable[..., Any]
+
+
+def _study(path: str) -> Any:
+    return io.read(path)
+
 
 TYPES: dict[str, Any] = {
     "bool": bool,
     "int": int,
     "float": float,
     "str": str,
-    "Study": _StudyFile(),
+    "Study": _study,
 }
 SHORT_FLAGS = {"top_controls": ["-L"], "best_replicates": ["-R"]}
 CONNECT_SECONDS = 10
@@ -69,8 +63,9 @@ def function_options(functions: Mapping[str, Command]) -> Callable[[Command], Co
     return decorate
 
 
-def method_options(command: Command) -> Command:
-    return function_options({name: method.function for name, method in METHODS.items()})(command)
+def method_options(*kinds: str) -> Callable[[Command], Command]:
+    """The flags of all methods of these kinds."""
+    return function_options({m.name: m.function for m in METHODS.values() if m.kind in kinds})
 
 
 def _flag(parameter: inspect.Parameter, takers: dict[str, Command], credit: bool) -> Command | None:
@@ -92,7 +87,9 @@ def _flag(parameter: inspect.Parameter, takers: dict[str, Command], credit: bool
     if kind is bool:
         switch = f"{flag}/--no-{flag[2:]}" if parameter.default else flag
         return click.option(switch, name, is_flag=True, help=help_ + remark)
-    return click.option(flag, *SHORT_FLAGS.get(name, []), name, type=kind, help=help_ + remark)
+    names = flag, *SHORT_FLAGS.get(name, []), name
+    metavar = "INPUT" if kind is _study else None
+    return click.option(*names, type=kind, metavar=metavar, help=help_ + remark)
 
 
 def _description(function: Command, option: str) -> str:

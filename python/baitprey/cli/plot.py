@@ -19,7 +19,6 @@ from baitprey.cli.scored import (
     output_option,
     read_scores,
     read_study,
-    without_pair_flags,
 )
 
 _BAITS = click.option(
@@ -127,11 +126,10 @@ def run_map(source: StudyInput) -> Any:
     return bp.plots.run_map(read_study(source))
 
 
-@without_pair_flags
 @picture
 @study_input
 @hit_options
-@method_options
+@method_options("bait-prey")
 def mock_baits(source: StudyInput, options: dict[str, Any], **choices: Any) -> Any:
     """The hits of real baits, and of controls scored as a bait."""
     return bp.plots.mock_baits(bp.mock_baits(read_study(source), **choices, **options))

@@ -11,18 +11,17 @@ from baitprey.analysis.mock_baits import MOCKS
 from baitprey.cli import say
 from baitprey.cli.inputs import StudyInput, study_input
 from baitprey.cli.options import method_options
-from baitprey.cli.scored import hit_options, output_option, read_study, without_pair_flags
+from baitprey.cli.scored import hit_options, output_option, read_study
 from baitprey.reporting import check_ready, report
 
 
-@without_pair_flags
 @click.command()
 @output_option("The page to write.", default="report.html")
 @study_input
 @click.option("--title", metavar="TEXT", help="The page's heading.")
 @click.option("--mocks", default=MOCKS, show_default=True, help="Mock baits to score; 0 for none.")
 @hit_options
-@method_options
+@method_options("bait-prey")
 def command(source: StudyInput, output: Path, options: dict[str, Any], **choices: Any) -> None:
     """Write a report on a study's quality and hits.
 

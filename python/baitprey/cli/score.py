@@ -34,7 +34,7 @@ HIT_RATES = (0.01, 0.05)
     help=f"One or more of {', '.join(METHODS)}, joined by commas. [default: saintexpress]",
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Compute pair scores on a Dask cluster.")
-@method_options
+@method_options("bait-prey", "pairs")
 def command(
     source: StudyInput,
     output: Path | None,

@@ -53,16 +53,6 @@ def hit_options(command: Command) -> Command:
     return command
 
 
-def without_pair_flags(command: click.Command) -> click.Command:
-    """Keep out of the help the flags that only the scores of pairs take."""
-    everyones = {name for method in METHODS.values() for name in method.options}
-    foreign = everyones - {name for method in BAIT_PREY for name in method.options}
-    for parameter in command.params:
-        if isinstance(parameter, click.Option) and parameter.name in foreign:
-            parameter.hidden = True
-    return command
-
-
 def read_study(source: StudyInput) -> Study:
     if source.is_results():
         raise BaitpreyError(

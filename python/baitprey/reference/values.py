@@ -40,7 +40,7 @@ def intensities(
         logs = np.log(every_value)
         return (np.log(np.where(values > 0, values, np.nan)) - logs.mean()) / logs.std(ddof=1)
 
-    def log_density(x: Array, mean: Array, sd: Array) -> Any:
+    def log_density(x: Array, mean: Any, sd: Array) -> Any:
         return -np.log(sd) - np.minimum(abs(x - mean) / sd, 5) ** 2 / 2
 
     x, top = standardise(y), standardise(np.sort(controls, axis=0)[-top_controls:])

@@ -99,7 +99,7 @@ class Model:
         axis[proteins] = np.linalg.eigh(controls @ controls.T)[1][:, -1] @ controls
         batch = residuals.by_run(axis)
         length = np.linalg.norm(batch)
-        return batch / length if length > LEAST_NORM else None
+        return np.asarray(batch / length) if length > LEAST_NORM else None
 
 
 def _bait_evidence(study: Purifications, residuals: Residuals) -> Floats:

@@ -113,7 +113,7 @@ class _Scored(NamedTuple):
 
 
 def _keys(a: NDArray[Any], b: NDArray[Any]) -> NDArray[np.int64]:
-    return np.left_shift(np.minimum(a, b), 32, dtype=np.int64) | np.maximum(a, b)  # type: ignore[no-any-return]
+    return np.asarray(np.left_shift(np.minimum(a, b), 32, dtype=np.int64) | np.maximum(a, b))
 
 
 @dataclass(frozen=True)
@@ -217,4 +217,4 @@ class _Moments:
 
     def standard_errors(self, trials: int) -> Floats:
         deviations = np.maximum(self.squares - self.sums**2 / trials, 0)
-        return np.sqrt(deviations / max(trials - 1, 1) / trials)  # type: ignore[no-any-return]
+        return np.sqrt(deviations / max(trials - 1, 1) / trials)

@@ -123,7 +123,7 @@ def _with_baits_only(study: Study, use_controls: bool) -> Study:
 
 def _abundance_and_reproducibility(spokes: Spokes) -> tuple[Floats, Floats]:
     cells, replicates = spokes.cells, spokes.replicates[spokes.bait]
-    amount = cells.value / usable_lengths(spokes.study)[cells.protein]
+    amount = cells.value / usable_lengths(spokes.study.proteins)[cells.protein]
     share = amount / run_totals(spokes.study, amount, "MiST")[cells.run]
     total = spokes.sum(share)
     part = share / total[spokes.pair_of_cell]

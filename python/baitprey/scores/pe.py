@@ -42,8 +42,7 @@ def pe(
         executor: A `concurrent.futures` executor or Dask client to spread the work over.
     """
     r = real_number("r", r, above=0, most=0.999999)
-    if pseudocounts != 0:
-        pseudocounts = real_number("pseudocounts", pseudocounts, above=0, most=1e6)
+    pseudocounts = real_number("pseudocounts", pseudocounts, most=1e6)
     sampling = Sampling.of(p, trials, seed, standard_error)
     score = PairScore("PE", {"r": r, "pseudocounts": pseudocounts}, threads, sampling)
     return PairRanking(score, study, top=top, fdr=fdr, seed=seed, executor=executor)

@@ -90,9 +90,7 @@ def saint(
         bool(normalize),
         whole_number("top_controls (L)", top_controls),
         real_number("max_frequency", max_frequency, above=0, most=1),
-        0.0
-        if rare_frequency == 0
-        else real_number("rare_frequency", rare_frequency, above=0, most=1),
+        real_number("rare_frequency", rare_frequency, most=1),
         whole_number("burn_in", burn_in, least=0, most=MOST_SWEEPS),
         whole_number("iterations", iterations, least=2, most=MOST_SWEEPS),
         whole_number("chains", chains, most=MOST_CHAINS),

@@ -70,7 +70,7 @@ fn push_value(text: &mut String, value: f64, decimals: Option<usize>) {
         _ if value.is_nan() => text.push('.'),
         Some(decimals) => write!(text, "{value:.decimals$}").expect("a String takes any text"),
         None if value as u64 as f64 == value => {
-            text.push_str(itoa::Buffer::new().format(value as u64))
+            text.push_str(itoa::Buffer::new().format(value as u64));
         }
         None => text.push_str(zmij::Buffer::new().format(value)),
     }

@@ -138,7 +138,9 @@ impl Engine {
             let bin = |estimate: &Estimate| edges.partition_point(|&edge| edge <= estimate.score);
             let bins: Vec<usize> = estimates.iter().map(bin).collect();
             let mut counts = counts.lock().unwrap();
-            bins.into_iter().for_each(|bin| counts[bin] += 1);
+            for bin in bins {
+                counts[bin] += 1;
+            }
         })?;
         Ok(counts.into_inner().unwrap())
     }

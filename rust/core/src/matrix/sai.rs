@@ -19,17 +19,17 @@ pub struct Sai {
     pub floored: bool,
 }
 
-pub struct Margins<T: Trials> {
+pub struct LogMargins<T: Trials> {
     /// ln fⱼ
-    log_frequency: Vec<T::Margin>,
+    frequency: Vec<T::Margin>,
     /// ln(nᵢ mᵢ)
-    log_chances: Vec<T::Margin>,
+    chances: Vec<T::Margin>,
     /// ln G
-    log_cooccurrences: T::Margin,
+    meetings: T::Margin,
 }
 
 impl Formula for Sai {
-    type Margins<T: Trials> = Margins<T>;
+    type Margins<T: Trials> = LogMargins<T>;
 
     #[inline(always)]
     fn margins<T: Trials, S: Simd>(
@@ -37,12 +37,12 @@ impl Formula for Sai {
         simd: S,
         layout: &Layout,
         cells: &mut [T::Cell],
-    ) -> Margins<T> {
-        let Detections { mut in_run, of_protein: mut log_frequency, total } =
+    ) -> LogMargins<T> {
+        let Detections { mut in_run, of_protein: mut frequency, total } =
             Detections::<T>::count(simd, layout, cells);
-        let mut log_chances = vec![T::Margin::default(); log_frequency.len()];
+        let mut chances = vec![T::Margin::default(); frequency.len()];
         for (protein, runs) in layout.runs_of_bait.rows().enumerate() {
-            let (frequency, chances) = (&mut log_frequency[protein], &mut log_chances[protein]);
+            let (frequency, chances) = (&mut frequency[protein], &mut chances[protein]);
             for step in 0..T::steps(simd) {
                 let share = T::load(simd, frequency, step) / T::load(simd, &total, step);
                 T::store(share.ln(), frequency, step);
@@ -60,11 +60,11 @@ impl Formula for Sai {
                 T::add(simd, -T::presence(simd, own, step), size, step);
             }
         }
-        let mut log_cooccurrences = cooccurrences::<T, S>(simd, &in_run);
+        let mut meetings = cooccurrences::<T, S>(simd, &in_run);
         for step in 0..T::steps(simd) {
-            T::store(T::load(simd, &log_cooccurrences, step).ln(), &mut log_cooccurrences, step);
+            T::store(T::load(simd, &meetings, step).ln(), &mut meetings, step);
         }
-        Margins { log_frequency, log_chances, log_cooccurrences }
+        LogMargins { frequency, chances, meetings }
     }
 
     #[inline(always)]
@@ -76,18 +76,18 @@ impl Formula for Sai {
         step: usize,
         k: T::Real<S>,
     ) -> T::Real<S> {
-        let Margins { log_frequency, log_chances, log_cooccurrences } = &block.margins;
-        let log_expected = T::load(simd, &log_frequency[pair.protein], step)
-            + T::load(simd, &log_frequency[pair.partner], step)
-            + T::load(simd, log_cooccurrences, step);
+        let LogMargins { frequency, chances, meetings } = &block.margins;
+        let log_expected = T::load(simd, &frequency[pair.protein], step)
+            + T::load(simd, &frequency[pair.partner], step)
+            + T::load(simd, meetings, step);
         let mut score = (k.ln() - log_expected).or_zero(k.above(0.0));
         for spokes in pair.spokes.chunk_by(|one, other| one.bait == other.bait) {
             let mut found = k.constant(0.0);
             for spoke in spokes {
                 found = found + T::presence(simd, block.cells[spoke.cell as usize], step);
             }
-            let log_expected = T::load(simd, &log_chances[spokes[0].bait as usize], step)
-                + T::load(simd, &log_frequency[spokes[0].prey as usize], step);
+            let log_expected = T::load(simd, &chances[spokes[0].bait as usize], step)
+                + T::load(simd, &frequency[spokes[0].prey as usize], step);
             score = score + (found.ln() - log_expected).or_zero(found.above(0.0));
         }
         if self.floored { score.at_least(0.0) } else { score }

@@ -110,7 +110,9 @@ fn rescale(lines: &Rows<usize>, wanted: &[f64], value: &mut [f64]) -> f64 {
     let mut worst = 0.0;
     for ((cells, wanted), total) in lines.rows().zip(wanted).zip(totals(lines, value)) {
         let factor = wanted / total;
-        cells.iter().for_each(|&cell| value[cell] *= factor);
+        for &cell in cells {
+            value[cell] *= factor;
+        }
         worst = (factor - 1.0).abs().max(worst);
     }
     worst
