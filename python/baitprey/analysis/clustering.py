@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 LEAST_MEAN_WEIGHT = 0.5
 LEAST_MEMBERS = 3
-FULL_SHARE_OF_BEST = 0.4
+FULL_SHARE_OF_BEST = 1 / 3
 
 
 class Edges(NamedTuple):

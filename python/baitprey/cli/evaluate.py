@@ -62,7 +62,9 @@ def _tops(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> Tops
     "[default: none if SCORES are given, else all that fit but saint, which is slow]",
 )
 @click.option("--score", metavar="COLUMN", help="The column to rank by. [default: the method's]")
-@click.option("-o", "--output", default="-", metavar="FILE", help="[default: standard output]")
+@click.option(
+    "-o", "--output", default="-", metavar="FILE", help="Where to write. [default: standard output]"
+)
 def command(
     source: StudyInput,
     tables: tuple[Path, ...],

@@ -113,7 +113,7 @@ def _bait_evidence(study: Purifications, residuals: Residuals) -> Floats:
         sums += np.bincount(study.bait_of_run, axis, proteins)[bait] * of_empty[prey]
     best = np.full(proteins, LEAST_NORM)
     np.maximum.at(best, bait, sums)
-    return (np.maximum(sums, 0) / best[bait]).take(pair_of_cell)
+    return np.asarray(np.maximum(sums, 0) / best[bait]).take(pair_of_cell)
 
 
 def count_like(study: Study) -> Purifications:

@@ -1,0 +1,19 @@
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import baitprey as bp
+
+
+def test_type_checkers_and_programs_see_the_same_names():
+    tree = ast.parse(Path(bp.__file__).read_text("utf-8"))
+    declared = {node.asname for node in ast.walk(tree) if isinstance(node, ast.alias)} - {None}
+    assert declared == set(dir(bp))
+    assert all(getattr(bp, name) is not None for name in declared)
+    assert set(bp.METHODS) <= declared
+
+
+def test_importing_the_package_loads_nothing_slow():
+    code = "import sys, baitprey; assert 'numpy' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True)
