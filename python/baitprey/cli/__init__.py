@@ -38,13 +38,17 @@ def plain_errors() -> Iterator[None]:
 def say(*lines: str) -> None:
     """Tell the user something, on standard error so that a table on standard output stays whole."""
     for line in lines:
-        print(line, file=sys.stderr, flush=True)
+        print(line, file=sys.stderr)
+
+
+def collect_rarely() -> None:
+    """Imports make many objects that live to the end, and looking through them is wasted time."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def main() -> None:
+    collect_rarely()
     from baitprey.cli.commands import baitprey
 
-    # Imports make many objects that live to the end, and collecting them is wasted time.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     baitprey()

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import argparse
-import gc
-import os
 import sys
 from pathlib import Path
 from typing import NoReturn
 
 from baitprey._core import __version__
-from baitprey.cli import plain_errors, say
+from baitprey.cli import collect_rarely, plain_errors, say
 from baitprey.errors import BaitpreyError
 
 RESULT = Path("list.txt")
@@ -50,9 +48,8 @@ def _parser(name: str, quantity: str) -> _Parser:
     return parser
 
 
-def _main(name: str, quantity: str) -> NoReturn:
-    # Collecting garbage and tearing modules down would take a fifth of a small study's time.
-    gc.disable()
+def _main(name: str, quantity: str) -> None:
+    collect_rarely()
     with plain_errors():
         try:
             arguments = _parse(_parser(name, quantity))
@@ -61,7 +58,6 @@ def _main(name: str, quantity: str) -> NoReturn:
             raise
         _remove_old_result(arguments.files)
         _score(arguments, quantity)
-    os._exit(0)
 
 
 def _remove_old_result(arguments: list[str]) -> None:
@@ -117,4 +113,4 @@ def _score(arguments: argparse.Namespace, quantity: str) -> None:
     )
     write(table, RESULT)
     print(f"{study}.", *study.reading_notes, *table.notes, sep="\n")
-    print(f"Wrote {len(table):,} bait-prey pairs to {RESULT}.", flush=True)
+    print(f"Wrote {len(table):,} bait-prey pairs to {RESULT}.")
