@@ -1,18 +1,31 @@
 //! Bindings of `baitprey_core::text`.
 
+use baitprey_core::Job;
 use baitprey_core::text::{Labels, print, split};
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use numpy::{Element, IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyList, PyString};
+use pyo3::types::{PyBytes, PyList, PySlice, PyString};
 
 use crate::{job, to_python};
 
 type Array<'py, T> = Bound<'py, PyArray1<T>>;
 type PyLabels<'py> = (Array<'py, u32>, Bound<'py, PyList>);
 
-fn labels_to_python(py: Python<'_>, labels: Labels) -> PyResult<PyLabels<'_>> {
-    let names = PyList::new(py, labels.names().map(String::from_utf8_lossy))?;
-    Ok((labels.codes.into_pyarray(py), names))
+fn names_to_python<'py>(py: Python<'py>, labels: &Labels) -> PyResult<Bound<'py, PyList>> {
+    PyList::new(py, labels.names().map(String::from_utf8_lossy))
+}
+
+fn empty<T: Element>(py: Python<'_>, size: usize) -> PyResult<Array<'_, T>> {
+    Ok(py.import("numpy")?.call_method1("empty", (size, T::get_dtype(py)))?.cast_into()?)
+}
+
+fn part<'py, T: Element>(
+    array: &Array<'py, T>,
+    start: usize,
+    size: usize,
+) -> PyResult<Array<'py, T>> {
+    let range = PySlice::new(array.py(), start as isize, (start + size) as isize, 1);
+    Ok(array.get_item(range)?.cast_into()?)
 }
 
 /// The first rows that are not blank, each with the line and the byte at which it ends.
@@ -47,15 +60,29 @@ fn split_columns<'py>(
 ) -> PyResult<PyColumns<'py>> {
     let (py, dialect) = (watcher.py(), split::Dialect { separator, quoting });
     let text = text.get(start..).unwrap_or_default();
-    let columns =
-        job::run(watcher, |job| split::split_columns(text, dialect, &texts, &numbers, job))?;
-    let texts = columns.texts.into_iter().map(|labels| labels_to_python(py, labels));
+    let most = split::most_rows(text);
+    // The lines and all codes share an array, as NumPy asks for huge pages only from 4 MB on.
+    let mut integers = empty(py, most * (1 + texts.len()))?.readwrite();
+    let mut values = empty(py, most * numbers.len())?.readwrite();
+    let (lines, codes) = integers.as_slice_mut()?.split_at_mut(most);
+    let codes = codes.chunks_mut(most).collect();
+    let room = split::Room { lines, codes, numbers: values.as_slice_mut()? };
+    let work = |job: &Job| split::split_columns(text, dialect, &texts, &numbers, room, job);
+    // Starting threads takes longer than splitting a short text.
+    let columns = if text.len() <= split::LEAST_BYTES_PER_THREAD {
+        work(&Job::default()).map_err(to_python)?
+    } else {
+        job::run(watcher, work)?
+    };
+    let texts = columns.names.iter().zip(1..).map(|(names, number)| {
+        Ok((part(&integers, most * number, columns.rows)?, names_to_python(py, names)?))
+    });
     Ok(PyColumns {
-        lines: columns.lines.into_pyarray(py),
+        lines: part(&integers, 0, columns.rows)?,
         texts: texts.collect::<PyResult<_>>()?,
-        numbers: columns.numbers.into_pyarray(py),
+        numbers: part(&values, 0, columns.rows * numbers.len())?,
         odd_places: columns.odd_places.into_pyarray(py),
-        odd_texts: labels_to_python(py, columns.odd_texts)?,
+        odd_texts: (columns.odd_codes.into_pyarray(py), names_to_python(py, &columns.odd_names)?),
         widest: columns.widest,
         short: columns.short,
         runaway_quote: columns.runaway_quote,

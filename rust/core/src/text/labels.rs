@@ -1,11 +1,10 @@
-//! A column of text, with each distinct text stored once.
+//! Numbers the distinct texts of a column.
 
 use foldhash::HashMap;
 
-/// Row i holds `names()[codes[i]]`. Names are numbered in order of first appearance.
+/// Names, numbered in order of first appearance.
 #[derive(Debug, Default)]
 pub struct Labels {
-    pub codes: Vec<u32>,
     /// Most names fit a number, which is hashed and compared without a look into memory.
     short: HashMap<u128, u32>,
     long: HashMap<Box<[u8]>, u32>,
@@ -32,13 +31,7 @@ fn packed(text: &[u8]) -> Option<u128> {
 
 impl Labels {
     #[inline(always)]
-    pub fn push(&mut self, text: &[u8]) {
-        let code = self.code(text);
-        self.codes.push(code);
-    }
-
-    #[inline(always)]
-    fn code(&mut self, text: &[u8]) -> u32 {
+    pub fn code(&mut self, text: &[u8]) -> u32 {
         let Some(key) = packed(text) else {
             return self.long.get(text).copied().unwrap_or_else(|| self.add(text));
         };
@@ -68,8 +61,11 @@ impl Labels {
         self.ends.iter().enumerate().map(move |(code, &end)| &self.names[start(code)..end])
     }
 
-    pub fn append(&mut self, later: &Self) {
-        let renumbered: Vec<u32> = later.names().map(|name| self.code(name)).collect();
-        self.codes.extend(later.codes.iter().map(|&code| renumbered[code as usize]));
+    /// Takes in the names of `other`, and turns codes of its into codes of ours.
+    pub fn adopt(&mut self, other: &Self, codes: &mut [u32]) {
+        let renumbered: Vec<u32> = other.names().map(|name| self.code(name)).collect();
+        for code in codes {
+            *code = renumbered[*code as usize];
+        }
     }
 }

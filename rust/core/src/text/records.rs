@@ -29,6 +29,19 @@ pub struct Records<'a> {
     /// Where the cells start and end, in the CSV record if there is one, else in the text.
     cells: Vec<(usize, usize)>,
     end: usize,
+    line: u32,
+}
+
+#[derive(Clone, Copy)]
+pub struct Record<'a> {
+    bytes: &'a [u8],
+    cells: &'a [(usize, usize)],
+    /// Whether the CSV reader has taken off the quotes.
+    unquoted: bool,
+    /// The number of cells up to the last that holds text.
+    pub filled: usize,
+    /// The byte after the row.
+    pub end: usize,
     /// The line on which the row ends, counted from 1.
     pub line: u32,
 }
@@ -48,28 +61,38 @@ impl<'a> Records<'a> {
         Self { text, dialect, csv, breaks, cells: Vec::new(), end: 0, line: 0 }
     }
 
-    /// Moves to the next row that is not blank, and gives the number of cells up to its last text.
+    /// The next row that is not blank.
     #[inline(always)]
-    pub fn advance(&mut self) -> Result<Option<usize>> {
+    pub fn advance(&mut self) -> Result<Option<Record<'_>>> {
         while if self.csv.is_some() { self.next_quoted()? } else { self.next_plain() } {
             if self.dialect.separator == b' ' {
                 self.cells.retain(|(start, end)| start < end);
             }
-            if let Some(last) = (0..self.width()).rfind(|&i| !self.cell(i).is_empty()) {
-                return Ok(Some(last + 1));
+            let record = self.record(0);
+            if let Some(last) = (0..record.width()).rfind(|&i| !record.cell(i).is_empty()) {
+                return Ok(Some(self.record(last + 1)));
             }
         }
         Ok(None)
     }
 
     #[inline(always)]
+    fn record(&self, filled: usize) -> Record<'_> {
+        let bytes = self.csv.as_ref().map_or(self.text, |(_, record)| record.as_slice());
+        let (cells, unquoted) = (&self.cells, self.csv.is_some());
+        Record { bytes, cells, unquoted, filled, end: self.end, line: self.line }
+    }
+
+    #[inline(always)]
     fn next_plain(&mut self) -> bool {
+        // Copies stay in registers.
+        let (mut breaks, mut start, text) = (self.breaks, self.end, self.text);
         self.cells.clear();
-        for at in &mut self.breaks {
-            self.cells.push((self.end, at));
-            self.end = at + 1;
-            if self.text[at] == b'\n' {
-                self.line += 1;
+        while let Some(at) = breaks.next() {
+            self.cells.push((start, at));
+            start = at + 1;
+            if text[at] == b'\n' {
+                (self.breaks, self.end, self.line) = (breaks, start, self.line + 1);
                 return true;
             }
         }
@@ -86,55 +109,52 @@ impl<'a> Records<'a> {
         self.line = (reader.position().line() - 1) as u32;
         Ok(found)
     }
+}
 
-    pub fn width(&self) -> usize {
+impl<'a> Record<'a> {
+    pub fn width(self) -> usize {
         self.cells.len()
     }
 
-    /// The byte after the row.
-    pub fn end(&self) -> usize {
-        self.end
-    }
-
     #[inline(always)]
-    fn raw(&self, column: usize) -> &[u8] {
-        let bytes = self.csv.as_ref().map_or(self.text, |(_, record)| record.as_slice());
-        self.cells.get(column).map_or(&[], |&(start, end)| &bytes[start..end])
+    fn raw(self, column: usize) -> &'a [u8] {
+        self.cells.get(column).map_or(&[], |&(start, end)| &self.bytes[start..end])
     }
 
     /// Without padding, and without the quotes that the CSV reader has not taken for such.
     #[inline(always)]
-    pub fn cell(&self, column: usize) -> &[u8] {
+    pub fn cell(self, column: usize) -> &'a [u8] {
         let raw = self.raw(column);
         // Spaces and the quote sort below every letter and digit.
         if raw.first() > Some(&b'"') && raw.last() > Some(&b'"') {
             return raw;
         }
         match raw.trim_ascii() {
-            [b'"', inner @ .., b'"'] if self.csv.is_none() || raw[0] != b'"' => inner.trim_ascii(),
+            [b'"', inner @ .., b'"'] if !self.unquoted || raw[0] != b'"' => inner.trim_ascii(),
             trimmed => trimmed,
         }
     }
 
     /// A name such as `#1` or `#N/A` can open a row of data too.
     #[inline]
-    pub fn is_comment(&self, filled: usize) -> bool {
+    pub fn is_comment(self) -> bool {
         match self.cell(0) {
-            [b'#', b' ' | b'#', ..] | [b'`', b'`', b'`', ..] => true,
-            [b'#', ..] => filled == 1,
+            [b'#', b' ' | b'#' | b'!', ..] | [b'`', b'`', b'`', ..] => true,
+            [b'#', ..] => self.filled == 1,
             _ => false,
         }
     }
 
     /// Whether a cell spans lines and holds as many separators as a row of `width` cells.
-    pub fn has_runaway_quote(&self, width: usize) -> bool {
-        let separators = |cell| memchr::memchr_iter(self.dialect.separator, cell).count();
+    pub fn has_runaway_quote(self, separator: u8, width: usize) -> bool {
+        let separators = |cell| memchr::memchr_iter(separator, cell).count();
         let mut cells = (0..self.width()).map(|column| self.raw(column));
         cells.any(|cell| cell.contains(&b'\n') && separators(cell) + 1 >= width.max(2))
     }
 }
 
 /// The positions of separators and line ends. Cells are too short for `memchr` to pay.
+#[derive(Clone, Copy)]
 struct Breaks<'a> {
     text: &'a [u8],
     separator: u8,
@@ -143,9 +163,7 @@ struct Breaks<'a> {
     found: u64,
 }
 
-impl Iterator for Breaks<'_> {
-    type Item = usize;
-
+impl Breaks<'_> {
     #[inline(always)]
     fn next(&mut self) -> Option<usize> {
         while self.found == 0 {
@@ -160,11 +178,9 @@ impl Iterator for Breaks<'_> {
         self.found &= self.found - 1;
         Some(at)
     }
-}
 
-impl Breaks<'_> {
     #[inline]
-    fn marks(&self, block: &[u8; 64]) -> u64 {
+    fn marks(self, block: &[u8; 64]) -> u64 {
         /// Multiplying by this gathers the lowest bits of eight bytes in the top byte.
         const GATHER: u64 = 0x0102_0408_1020_4080;
         let mut flags = *block;
