@@ -14,6 +14,9 @@ MATRIX = np.array([[5.0, 0, 2], [0, 7, 1]])
 DESIGN = pd.DataFrame({"run": ["a", "c"], "bait": ["A", "GFP"], "type": ["T", "C"]})
 FRAME = pd.DataFrame(MATRIX, index=["a", "c"], columns=["P1", "P2", "P3"])
 LONG = FRAME.rename_axis("IP").reset_index().melt("IP", var_name="hit", value_name="n")
+TIDY = LONG.set_axis(["run", "prey", "count"], axis=1)
+FLAGGED = DESIGN.drop(columns="type").assign(x=[False, True])
+BACKWARDS = DESIGN.set_index("run")[::-1]
 
 
 def annotated(matrix=MATRIX):
@@ -31,7 +34,23 @@ def annotated(matrix=MATRIX):
         lambda: Study.from_matrix(MATRIX, DESIGN, proteins=FRAME.columns),
         lambda: Study.from_matrix(sparse.csc_array(MATRIX), DESIGN, proteins=FRAME.columns),
         lambda: Study.from_long(LONG, DESIGN, prey="hit", value="n"),
-        lambda: Study.from_long(LONG.set_axis(["run", "prey", "count"], axis=1).merge(DESIGN)),
+        lambda: Study.from_long(TIDY.merge(DESIGN)),
+        lambda: Study.from_long(TIDY.to_dict("list"), DESIGN.to_dict("records")),
+        lambda: Study.from_long(TIDY.set_index(["run", "prey"])["count"], DESIGN),
+        lambda: Study.from_long(TIDY.rename(columns={"count": "abundance"}), DESIGN),
+        lambda: Study.from_long(LONG, DESIGN, protein="hit", count="n"),
+        lambda: Study.from_long(TIDY.merge(FLAGGED), control="x"),
+        lambda: Study.from_long(TIDY.merge(FLAGGED).eval("is_test = not x").drop(columns="x")),
+        lambda: Study.from_matrix(MATRIX.T, DESIGN, proteins=FRAME.columns),
+        lambda: Study.from_matrix(MATRIX, runs=DESIGN, proteins=FRAME.columns),
+        lambda: Study.from_matrix(FRAME, DESIGN.drop(columns="run")),
+        lambda: Study.from_matrix(FRAME.T, baits=["A", "GFP"], is_control=[False, True]),
+        lambda: Study.from_matrix(FRAME, baits=BACKWARDS.bait, is_control={"c": 1, "a": 0}),
+        lambda: Study.from_matrix(FRAME.set_axis(pd.MultiIndex.from_frame(DESIGN))),
+        lambda: Study.from_matrix(FRAME.join(BACKWARDS).rename_axis("run")),
+        lambda: Study.from_matrix(TIDY.pivot_table(["count"], "prey", "run"), DESIGN),
+        lambda: Study.from_anndata(annotated().T),
+        lambda: Study.from_anndata(annotated().T, DESIGN),
         lambda: Study.from_anndata(annotated()),
         lambda: Study.from_anndata(annotated(sparse.csr_matrix(MATRIX)), DESIGN),
     ],
@@ -41,6 +60,49 @@ def test_constructors_agree(make):
     assert study.to_dense().tolist() == MATRIX.tolist()
     assert (list(study.runs.names), list(study.proteins.ids)) == (["a", "c"], ["P1", "P2", "P3"])
     assert (list(study.runs.is_control), study.quantity) == ([False, True], "counts")
+
+
+def test_genes_are_matched_to_proteins_by_name():
+    for genes in ({"P3": "C", "P1": "A"}, pd.Series({"P3": "C", "P2": None, "P1": "A"})):
+        assert list(Study.from_matrix(FRAME, DESIGN, genes=genes).proteins.genes) == [
+            "A",
+            "P2",
+            "C",
+        ]
+    indexed = FRAME.T.assign(gene=list("ABC")).set_index("gene", append=True)
+    proteins = Study.from_matrix(indexed, DESIGN).proteins
+    assert (list(proteins.ids), list(proteins.genes)) == (["P1", "P2", "P3"], list("ABC"))
+
+
+def test_runs_that_are_numbers_are_matched_by_number():
+    study = Study.from_matrix(pd.DataFrame(MATRIX), DESIGN.assign(run=[1, 0]))
+    assert study.to_dense().tolist() == MATRIX[::-1].tolist()
+
+
+def test_without_a_design_each_run_is_a_bait():
+    for study in (Study.from_matrix(FRAME), Study.from_long(TIDY)):
+        assert (list(study.runs.baits), study.runs.is_control.any()) == (["a", "c"], False)
+        assert "No design was given" in " ".join(study.notes)
+
+
+@pytest.mark.parametrize(("other", "is_control"), [("A", False), ("EZH2", True)])
+def test_the_bait_c_is_no_control_among_letters(other, is_control):
+    study = Study.from_long(TIDY.merge(pd.DataFrame({"run": ["a", "c"], "bait": [other, "C"]})))
+    assert list(study.runs.is_control) == [False, is_control]
+
+
+def test_a_long_table_can_hold_the_whole_design():
+    runs = Study.from_long(TIDY.merge(DESIGN.assign(group="HeLa", bait_gene=["P3", ""]))).runs
+    assert (list(runs.groups), list(runs.genes)) == (["HeLa", "HeLa"], ["P3", ""])
+
+
+def test_anndata_on_disk_with_columns_of_its_own(tmp_path):
+    data = annotated(sparse.csr_matrix(MATRIX))
+    data.obs.columns = ["pulled", "kind"]
+    data.write_h5ad(tmp_path / "study.h5ad")
+    backed = anndata.read_h5ad(tmp_path / "study.h5ad", backed="r")
+    study = Study.from_anndata(backed, bait="pulled", type="kind")
+    assert (study.to_dense().tolist(), list(study.runs.baits)) == (MATRIX.tolist(), ["A", "GFP"])
 
 
 def test_anndata_files_and_layers(tmp_path):
@@ -54,8 +116,12 @@ def test_anndata_files_and_layers(tmp_path):
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (lambda: Study.from_matrix(MATRIX), "baits="),
-        (lambda: Study.from_matrix(MATRIX.T, DESIGN), "2 runs, but the matrix has 3 rows"),
+        (lambda: Study.from_matrix(MATRIX, DESIGN, baits="AB"), "not both"),
+        (lambda: Study.from_matrix(np.ones((3, 4)), DESIGN), "2 runs in the design.* 3 × 4"),
+        (lambda: Study.from_matrix(FRAME, baits={"a": "A"}), "no entry for c"),
+        (lambda: Study.from_matrix(FRAME, baits="AB", roles="TC"), "no option roles.*is_control"),
+        (lambda: Study.from_long(TIDY.merge(DESIGN), controls=["GFP"]), "control_baits="),
+        (lambda: Study.from_long(TIDY.merge(FLAGGED).rename(columns={"x": "type"})), "unknown"),
         (lambda: Study.from_matrix(MATRIX[0], DESIGN), "shape"),
         (lambda: Study.from_matrix([["x"], ["y"]], DESIGN), "only numbers"),
         (lambda: Study.from_matrix(-MATRIX, DESIGN), "protein1 in run a .* negative"),

@@ -88,8 +88,14 @@ def parts(names: str) -> list[str]:
 
 
 def _lookup(names_of_proteins: Iterable[Iterable[str]]) -> Lookup:
-    proteins = enumerate(names_of_proteins)
-    return _merged(((name, [protein]) for protein, names in proteins for name in names), str)
+    lookup: Lookup = {}
+    for protein, names in enumerate(names_of_proteins):
+        for name in names:
+            if name not in lookup:
+                lookup[name] = [protein]
+            elif lookup[name][-1] != protein:
+                lookup[name].append(protein)
+    return lookup
 
 
 def _merged(entries: Iterable[tuple[str, list[int]]], fold: Fold) -> Lookup:

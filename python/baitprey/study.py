@@ -38,6 +38,10 @@ class _Columns:
     def __getitem__(self, rows: Any) -> Self:
         return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
 
+    def followed_by(self, other: Self) -> Self:
+        both = ([getattr(part, column.name) for part in (self, other)] for column in fields(self))
+        return type(self)(*map(np.concatenate, both))
+
 
 @dataclass(frozen=True, eq=False)
 class Runs(_Columns):
@@ -95,6 +99,25 @@ class Cells(_Columns):
     def of(cls, run: ArrayLike, protein: ArrayLike, value: ArrayLike) -> Self:
         return cls(np.array(run, np.uint32), np.array(protein, np.uint32), np.array(value, float))
 
+    def sorted_as(self, run_at: NDArray[np.uint32], protein_at: NDArray[np.uint32]) -> Cells:
+        """The cells with their runs and proteins renumbered, by run and then by protein."""
+        shift, spare = len(protein_at).bit_length(), len(self).bit_length()
+        keys = (run_at.astype(np.int64) << shift).take(self.run)
+        keys |= protein_at.take(self.protein)
+        if len(run_at).bit_length() + shift + spare < 64:
+            # Sorting keys that carry their position is several times faster than an argsort.
+            keys <<= spare
+            keys |= np.arange(len(self))
+            keys.sort()
+            order = keys & ((1 << spare) - 1)
+            keys >>= spare
+        else:
+            keys = keys[order := np.argsort(keys)]
+        protein = keys.astype(np.uint32)
+        protein &= (1 << shift) - 1
+        keys >>= shift
+        return Cells(keys.astype(np.uint32), protein, self.value.take(order))
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Study:
@@ -125,7 +148,8 @@ class Study:
         """A study from a DataFrame with one value a row.
 
         The columns are found by their usual names (run, bait, type, prey, gene, length, count or
-        intensity), or named as in ``from_long(frame, run="IP", prey="Accession", value="PSMs")``.
+        intensity), or named as in ``from_long(frame, run="IP", prey="Accession", count="PSMs")``.
+        ``control`` names a column that is true for controls.
         The other options are those of `baitprey.read`.
         """
         from baitprey.io.arrays import from_long
@@ -137,10 +161,11 @@ class Study:
         """A study from a DataFrame, a NumPy array or a SciPy sparse matrix.
 
         Args:
-            matrix: Runs × proteins. A DataFrame may also be proteins × runs: the design tells.
+            matrix: Runs × proteins, or the other way round if the design or the labels show it.
             design: A design sheet, as a path or a DataFrame.
             **options: ``runs``, ``proteins``, ``genes`` and ``lengths`` label the matrix;
                 ``baits`` and ``is_control``, one for each run, stand in for the design sheet.
+                A dict or a Series is matched by name, a list by position.
                 The other options are those of `baitprey.read`.
         """
         from baitprey.io.arrays import from_matrix
@@ -151,8 +176,8 @@ class Study:
     def from_anndata(data: Any, design: Source | None = None, **options: Any) -> Study:
         """A study from an AnnData of runs × proteins, whose ``obs`` is the design if none is given.
 
-        ``layer`` names a layer to use instead of ``X``. The other options are those of
-        `baitprey.read`.
+        ``layer`` names a layer to use instead of ``X``; ``bait``, ``type``, ``control``, ``group``
+        and ``sample`` name columns of ``obs``. The other options are those of `baitprey.read`.
         """
         from baitprey.io.arrays import from_anndata
 
@@ -160,7 +185,7 @@ class Study:
 
     def write_saint(self, folder: PathLike) -> None:
         """Write ``inter.dat``, ``prey.dat`` and ``bait.dat``, for tools that want the triple."""
-        from baitprey.io.saint import write_saint
+        from baitprey.io.saint_writer import write_saint
 
         write_saint(self, folder)
 
@@ -177,20 +202,21 @@ class Study:
     @cached_property
     def bait_matches(self) -> tuple[Match, ...]:
         """For each run, the proteins that are its bait, the most abundant first."""
-        finder = ProteinFinder(list(self.proteins.ids), list(self.proteins.genes))
-        names = Labels.of(np.where(self.runs.genes == "", self.runs.baits, self.runs.genes))
-        matches = [finder.find(name) for name in names.names]
+        finder = ProteinFinder(self.proteins.ids.tolist(), self.proteins.genes.tolist())
+        wanted = np.where(self.runs.genes == "", self.runs.baits, self.runs.genes)
+        # Looking for a control's protein in vain would take longer than finding all the others.
+        names = Labels.of(np.where(self.runs.is_control, "", wanted).tolist())
+        matches = [finder.find(name) if name else Match(()) for name in names.names.tolist()]
         if any(len(match.proteins) > 1 for match in matches):
             matches = self._most_abundant_first(matches, names.codes)
-        runs = zip(names.codes.tolist(), self.runs.is_control.tolist(), strict=True)
-        return tuple(Match(()) if is_control else matches[name] for name, is_control in runs)
+        return tuple(map(matches.__getitem__, names.codes.tolist()))
 
     def _most_abundant_first(self, matches: list[Match], name_of_run: NDArray[Any]) -> list[Match]:
         cells, width = self.cells, len(self.proteins)
         keys = name_of_run[cells.run].astype(np.int64) * width + cells.protein
         wanted = [n * width + p for n, match in enumerate(matches) for p in match.proteins]
         peak = dict.fromkeys(wanted, 0.0)
-        own = np.isin(keys, wanted) & ~self.runs.is_control[cells.run]
+        own = np.isin(keys, wanted)
         for key, value in zip(keys[own].tolist(), cells.value[own].tolist(), strict=True):
             peak[key] = max(peak[key], value)
 
@@ -275,15 +301,13 @@ class Study:
         """Runs, proteins and cells sorted by name, so that no sum depends on the input's order."""
         runs, proteins = name_order(self.runs.names), name_order(self.proteins.ids)
         run_at, protein_at = (np.argsort(order).astype(np.uint32) for order in (runs, proteins))
-        run, protein = run_at[self.cells.run], protein_at[self.cells.protein]
-        order = np.argsort(run.astype(np.int64) * len(proteins) + protein)
         moved = protein_at.tolist()
         matches = (self.bait_matches[run] for run in runs.tolist())
         return self._derive(
             runs=self.runs[runs],
             proteins=self.proteins[proteins],
-            listed=Cells(run[order], protein[order], self.cells.value[order]),
-            bait_matches=tuple(Match(tuple(moved[p] for p in own), g) for own, g in matches),
+            listed=self.cells.sorted_as(run_at, protein_at),
+            bait_matches=tuple(Match(tuple(map(moved.__getitem__, own)), g) for own, g in matches),
         )
 
     def to_sparse(self) -> csr_array[np.float64]:

@@ -24,7 +24,7 @@ def validated_cells(study: Study, locate: Locate) -> Cells:
     _check_layout(study)
     check_names(study.runs.names, "run")
     check_names(study.proteins.ids, "protein")
-    if study.runs.is_control.all():
+    if len(study.runs) and study.runs.is_control.all():
         raise BaitpreyError(
             "The study has no test runs: all runs are controls. Mark the baits' runs with T."
         )

@@ -30,6 +30,10 @@ def sheet(header, *cells):
         sheet("CONTROL", "T", "T", "C"),
         sheet("control", "F", "F", "T"),
         sheet("is_control", "FALSE", "FALSE", "TRUE"),
+        sheet("is_test", "TRUE", "TRUE", "FALSE"),
+        sheet("type~group", "T~A", "T~A", "C~negative"),
+        "a_1 ~A  T\na_2~~A~T\ngfp_1 GFP C",
+        "File name~Target~Role\na_1~A~T\na_2~A~T\ngfp_1~GFP~C",
         sheet("Control?", "", "", "yes"),
         sheet("control", "0.0", "0.0", "1.0"),
         sheet("control", "GFP", "GFP", ""),
@@ -72,6 +76,11 @@ def test_a_column_of_comparisons_marks_no_controls(read):
 def test_refusals(read, design, message):
     with pytest.raises(bp.BaitpreyError, match=message):
         read(design)
+
+
+def test_genes_tell_apart_baits_that_differ_only_in_case(read):
+    design = "run~bait~type~gene\na_1~dl~T~dl\na_2~Dl~T~Dl\ngfp_1~GFP~C~"
+    assert list(read(design).runs.baits) == ["dl", "Dl", "GFP"]
 
 
 def test_control_baits(read):
@@ -160,3 +169,46 @@ def test_a_draft_from_fragpipe_keeps_experiments_apart(save):
         ["EZH2_WT_1", "EZH2_WT", "", ""],
         ["EZH2_MUT_1", "EZH2_MUT", "", ""],
     ]
+
+
+def test_control_baits_can_be_an_array(read):
+    study = read("a_1~A\na_2~A\ngfp_1~GFP", control_baits=pd.Series(["GFP", "GFP"]))
+    assert list(study.runs.is_control) == [False, False, True]
+
+
+def test_a_design_replaces_a_long_tables_own_however_bad(read):
+    table = "run~bait~type~prey~count\na_1~~T~P1~4\na_2~A~?~P1~3\ngfp_1~G~T~P2~2"
+    assert list(read(sheet("type", "T", "T", "C"), table).runs.baits) == ["A", "A", "GFP"]
+
+
+def test_a_workbook_can_hold_its_design_and_hides_no_formula(tmp_path, values):
+    book, path = openpyxl.Workbook(), tmp_path / "study.xlsx"
+    for row in (["protein", "a", "c"], ["=P1", 4, 1]):
+        book.active.append(row)
+    design = book.create_sheet("Design")
+    for row in (["run", "bait", "type"], ["a", "A", "T"], ["c", "G", "C"]):
+        design.append(row)
+    book.save(path)
+    assert values(bp.read(path, path)) == {("a", "=P1"): 4, ("c", "=P1"): 1}
+    book.active["B2"] = "=1+3"
+    book.save(path)
+    with pytest.raises(bp.BaitpreyError, match=r'row 2: "=1\+3" in column a'):
+        bp.read(path, path)
+
+
+def test_a_wide_design_over_endless_blank_lines_is_refused(read):
+    with pytest.raises(bp.BaitpreyError, match="limit"):
+        read(sheet("type" + "~" * 16_000, "T", "T", "C") + "\n" * 10**6)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        TABLE.replace("\n", "\n#!{Type}T~T~E~E~E\n", 1),
+        "Accession~# PSMs~calc. pI~a_1~a_2~gfp_1\nP1~13~5.5~9~4~0\nP2~5~7.1~3~0~2",
+        "ProteinName~Run~Count\nP1~a_1~9\nP1~a_2~4\nP2~a_1~3\nP2~gfp_1~2",
+    ],
+)
+def test_tables_of_perseus_proteome_discoverer_and_msstats(read, table):
+    study = read(sheet("type", "T", "T", "C"), table)
+    assert study.to_dense().tolist() == [[9, 3], [4, 0], [0, 2]]

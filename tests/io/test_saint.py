@@ -7,6 +7,7 @@ import lzma
 import baitprey as bp
 import numpy as np
 import pytest
+from baitprey.io.quantity import refuse_counts
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import studies
@@ -142,6 +143,9 @@ def test_interaction_layouts(triple, values, inter):
         ({"prey": "P1~10~G1\nP2~20~G2\nP1~10~G3"}, 'line 3: the prey P1 .* gene \\("G3"'),
         ({"prey": "#only a comment"}, "P1 is not in"),
         ({"bait": "a~A~T\nc~G~maybe"}, 'line 2: the type "maybe"'),
+        ({"bait": "a~A~X\nc~G~C"}, 'line 1: the type "X"'),
+        ({"inter": "a~A~P1~5\nc~A~P2~3"}, 'run c has the bait "A" here'),
+        ({"inter": "a~A~P1~5\nc~G~P2~3\nc~G~p1~3"}, "line 3: the prey p1 is not in"),
         ({"bait": "a~A\nc~G"}, "type is missing"),
         ({"quantity": "spectra"}, "quantity must be"),
     ],
@@ -149,6 +153,36 @@ def test_interaction_layouts(triple, values, inter):
 def test_refusals(triple, files, message):
     with pytest.raises(bp.BaitpreyError, match=message):
         triple(**files)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"inter": "A~a~P1~5\nG~c~P2~3"},
+        {"inter": "a~A~P1~5\nc~GFP~P2~3"},
+        {"inter": "A.raw~A~P1~5\nC.raw~G~P2~3"},
+        {"inter": "a~~A P1~5\nc  G~P2 ~3", "bait": "a~A T\nc~~G~C"},
+        {"bait": "run~bait~is_test\na~A~yes\nc~G~no"},
+    ],
+)
+def test_files_that_disagree_harmlessly(triple, values, files):
+    study = triple(**files)
+    assert values(study) == {("a", "P1"): 5, ("c", "P2"): 3}
+    assert list(study.runs.is_control) == [False, True]
+
+
+def test_a_prey_needs_no_line_in_the_prey_file(triple, values):
+    study = triple(inter="a~A~P7~4\na~A~P1~5\nc~G~P2~3")
+    assert values(study) == {("a", "P7"): 4, ("a", "P1"): 5, ("c", "P2"): 3}
+    assert list(study.proteins.genes) == ["G1", "G2", "P7"]
+    assert "lacks 1 prey" in " ".join(study.notes)
+
+
+def test_counts_are_told_from_intensities():
+    counts = bp.simulate()
+    with pytest.raises(bp.BaitpreyError, match="SAINTexpress-spc"):
+        refuse_counts(counts.cells.value)
+    refuse_counts((counts.cells.value * 1e4).round())
 
 
 def test_runs_named_by_numbers_are_not_row_numbers(triple):

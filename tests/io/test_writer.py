@@ -135,3 +135,14 @@ def test_links_and_pipes_are_written_through(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     with atomic(tmp_path / "pipe") as path:
         assert path.is_fifo()
+
+
+def test_lists_of_several_methods_read_back_as_text(tmp_path):
+    columns = {
+        "Spec_saint": ["3", "4|5"],
+        "ctrlCounts_saintexpress": ["0", "1"],
+        "SpecSum_saint": [3, 9],
+    }
+    bp.write(pd.DataFrame({"Bait": "A", "Prey": ["P1", "P2"], **columns}), tmp_path / "both.tsv")
+    frame = bp.io.read_results(tmp_path / "both.tsv").to_frame()
+    assert frame[list(columns)].to_dict("list") == columns

@@ -146,4 +146,4 @@ def count_hits(study: Study, scoring: Scoring, real: Interactions, draws: list[l
 def _with_mock(study: Study, draw: list[int]) -> Study:
     baits, is_control = study.runs.baits.copy(), study.runs.is_control.copy()
     baits[draw], is_control[draw] = _MOCK, False
-    return study._derive(runs=replace(study.runs, baits=baits, is_control=is_control))
+    return study.with_runs(replace(study.runs, baits=baits, is_control=is_control))

@@ -14,7 +14,13 @@ from baitprey.errors import BaitpreyError
 
 @click.command()
 @INPUT
-@click.option("-o", "--output", default="-", metavar="FILE", help="[default: standard output]")
+@click.option(
+    "-o",
+    "--output",
+    default="-",
+    metavar="FILE",
+    help="The sheet to write. [default: standard output]",
+)
 @click.option("--force", is_flag=True, help="Replace the file if it exists.")
 @OPTIONS["control_baits"]
 @OPTIONS["quantity"]

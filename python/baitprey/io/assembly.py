@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from baitprey.baits import ProteinFinder
 from baitprey.errors import BaitpreyError
-from baitprey.io.design import Design, DesignSheet
+from baitprey.io.design import Design
+from baitprey.io.design_sheet import DesignSheet
 from baitprey.io.matching import short_names
 from baitprey.io.measurements import Measurements, positions, tagged
 from baitprey.io.quantity import judge
@@ -32,7 +33,7 @@ def assemble(table: Measurements, sheet: DesignSheet | None, choices: Choices) -
     run_at = _place_runs(table, design, sheet, choices, notes)
     kept = _kept_proteins(table, design.runs, choices, notes)
     protein_at = positions(np.flatnonzero(kept), len(kept))
-    used = np.flatnonzero((run_at >= 0)[table.cells.run] & kept[table.cells.protein])
+    used = np.flatnonzero((run_at >= 0).take(table.cells.run) & kept.take(table.cells.protein))
     cells = table.cells if len(used) == len(table.cells) else table.cells[used]
     quantity, judged = judge(cells.value, table.quantity, table.name)
     locate = table.locate
@@ -40,8 +41,8 @@ def assemble(table: Measurements, sheet: DesignSheet | None, choices: Choices) -
         design.runs,
         table.proteins[kept],
         Cells(
-            run_at.astype(np.uint32)[cells.run],
-            protein_at.astype(np.uint32)[cells.protein],
+            run_at.astype(np.uint32).take(cells.run),
+            protein_at.astype(np.uint32).take(cells.protein),
             cells.value,
         ),
         quantity,
@@ -65,8 +66,7 @@ def _design(table: Measurements, sheet: DesignSheet | None, choices: Choices) ->
             f"{some_of(short_names(table.runs), 8)}; if they are not, name the columns, as in "
             "--column prey=NAME."
         )
-    # In CRAPome's tables the bait C is a control; in a design sheet it could be a capsid protein.
-    return table.design.with_controls(choices.control_baits, ["C"])
+    return table.design.with_controls(choices.control_baits, own=True)
 
 
 def _place_runs(

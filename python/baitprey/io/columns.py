@@ -28,7 +28,7 @@ RUN = words("""
 """)
 REPLICATE = words("replicate rep bioreplicate biologicalreplicate rreplicate")
 BAIT = words("bait baits baitname")
-CONDITION = words("condition rcondition samplegroup groupingvar groups group treatment")
+CONDITION = words("condition rcondition samplegroup groupingvar groups group treatment target")
 BAIT_PROTEIN = words("""
     gene baitgene baitgenename baitprotein baitid baituniprot baitaccession genename genesymbol
 """)
@@ -37,6 +37,7 @@ ROLE = words("""
     baittype indicator class status
 """)
 CONTROL = words("control iscontrol ctrl isctrl controls negativecontrol")
+TEST = words("istest test isbait")
 CONTROL_GROUP = words("controlgroup group")
 SAMPLE = words("sample")
 
@@ -57,11 +58,11 @@ COUNTS = words("""
     spectralcount spectralcounts count counts spc spec spectra speccount speccounts msmscount psm
     psms totalspectralcount totalspectra peptidecount msnumuniquepeptide
 """)
-INTENSITIES = words("intensity intensities abundance area int pgquantity")
+INTENSITIES = words("intensity intensities area int pgquantity")
 LFQ = words("lfq lfqintensity maxlfq maxlfqintensity pgmaxlfq")
 IBAQ = words("ibaq pgibaq")
 NOTES = words("note notes comment comments remark remarks description")
-VALUE = words("value values quantity quant")
+VALUE = words("value values quantity quant abundance")
 
 
 def find(header: Sequence[str], names: Iterable[str]) -> list[int]:

@@ -18,13 +18,25 @@ from baitprey.study import some_of
 from baitprey.table import Table
 
 _DIMENSION = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
+_UNCALCULATED = re.compile(rb'(<c r="\w+"(?: s="\d+")?)><f>([^<]*)</f>(?:<v ?/>|<v></v>)?</c>')
 _MOST_EXCEL_CELLS = 10**8
 _MOST_PARQUET_CELLS = 5 * 10**8
 
 
-def frame_text(frame: Any) -> bytes:
+def as_frame(table: Any) -> Any:
+    """A DataFrame as it is; one made of a Series, a dict of columns or a list of records."""
+    import pandas as pd
+
+    try:
+        return pd.DataFrame(table)
+    except (TypeError, ValueError):
+        raise BaitpreyError(f"Expected a table, but this {type(table).__name__} is none.") from None
+
+
+def frame_text(table: Any) -> bytes:
     """A DataFrame as tab-separated text, with its index if that holds names."""
-    if frame.ndim != 2 or frame.columns.nlevels > 1:
+    frame = as_frame(table)
+    if frame.columns.nlevels > 1:
         raise BaitpreyError("Expected a DataFrame with one row of column names.")
     frame = with_index(frame)
     if not frame.shape[1]:
@@ -43,8 +55,11 @@ def _as_written(column: Any) -> Any:
     return column.astype(np.int64 if whole else np.float64)
 
 
-def unpack(data: bytes, path: Path, tab: str | None) -> tuple[bytes, bool]:
-    """The text of a binary file, and whether we printed it."""
+def unpack(data: bytes, path: Path, tab: str | None, usual_tab: str) -> tuple[bytes, bool]:
+    """The text of a binary file, and whether we printed it.
+
+    Of a workbook the sheet `tab` is read, else `usual_tab`, else the first that holds a table.
+    """
     if data.startswith(b"PAR1"):
         return _parquet_text(data, path), True
     if data.startswith(b"PK"):
@@ -58,7 +73,7 @@ def unpack(data: bytes, path: Path, tab: str | None) -> tuple[bytes, bool]:
             data = _errors_as_text(archive) or data
         if not {"[Content_Types].xml", "content.xml"} & set(names):
             raise BaitpreyError(f"{path} holds several files ({some_of(names)}). Unpack it first.")
-    return _workbook_text(data, path, tab), True
+    return _workbook_text(data, path, tab, usual_tab), True
 
 
 def _check_extent(archive: zipfile.ZipFile, path: Path) -> None:
@@ -77,13 +92,21 @@ def _check_extent(archive: zipfile.ZipFile, path: Path) -> None:
 
 
 def _errors_as_text(archive: zipfile.ZipFile) -> bytes | None:
-    """The Excel library gives #DIV/0! as an empty cell, which would pass for "not seen"."""
-    sheets = [name for name in archive.namelist() if name.startswith("xl/worksheets/")]
-    if not any(b' t="e"' in archive.read(name) for name in sheets):
+    """The Excel library gives errors and uncalculated formulas as empty: as "not seen"."""
+    sheets = (name for name in archive.namelist() if name.startswith("xl/worksheets/"))
+    changed = {}
+    for name in sheets:
+        cells = archive.read(name)
+        spelled = (
+            _UNCALCULATED.sub(rb'\1 t="str"><v>=\2</v></c>', cells) if b"<f>" in cells else cells
+        )
+        if (spelled := spelled.replace(b' t="e"', b' t="str"')) != cells:
+            changed[name] = spelled
+    if not changed:
         return None
     with zipfile.ZipFile(copy := io.BytesIO(), "w") as rewritten:
         for name in archive.namelist():
-            rewritten.writestr(name, archive.read(name).replace(b' t="e"', b' t="str"'))
+            rewritten.writestr(name, changed.get(name) or archive.read(name))
     return copy.getvalue()
 
 
@@ -96,11 +119,11 @@ def _parquet_text(data: bytes, path: Path) -> bytes:
         return frame_text(file.read().to_pandas(strings_to_categorical=True))
 
 
-def _workbook_text(data: bytes, path: Path, tab: str | None) -> bytes:
+def _workbook_text(data: bytes, path: Path, tab: str | None, usual_tab: str) -> bytes:
     calamine = import_extra("python_calamine", "excel")
     with damage_reported(path, "an Excel file"):
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-        names = book.sheet_names
+        names = sorted(book.sheet_names, key=lambda name: name.casefold() != usual_tab)
         if tab is not None:
             wanted = [name for name in names if name.casefold() == str(tab).casefold()]
             if not wanted:

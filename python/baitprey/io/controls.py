@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import fields, replace
-from typing import Any, TypeVar
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,6 @@ from baitprey.io.assembly import Choices, assemble
 from baitprey.io.design import Design
 from baitprey.io.measurements import Measurements, positions
 from baitprey.study import Cells, Proteins, Runs, Study, counted, some_of
-
-Columns = TypeVar("Columns", Runs, Proteins, Cells)
 
 _LEAST_SHARED = 0.1
 _DEPTH_FACTOR = 3
@@ -50,9 +48,9 @@ def add_controls(study: Study, table: Measurements, choices: Choices) -> Study:
     runs = Runs.of(names, outside.runs.baits, outside.runs.is_control)
     return replace(
         study,
-        runs=_joined(study.runs, runs),
-        proteins=_joined(study.proteins, outside.proteins[new]),
-        listed=_joined(study.listed, _moved(outside.cells, targets, len(study.runs))),
+        runs=study.runs.followed_by(runs),
+        proteins=study.proteins.followed_by(outside.proteins[new]),
+        listed=study.listed.followed_by(_moved(outside.cells, targets, len(study.runs))),
         reading_notes=(*study.reading_notes, _fit(study, outside, shared, table.name)),
         sources=study.sources + table.sources,
     )
@@ -61,7 +59,7 @@ def add_controls(study: Study, table: Measurements, choices: Choices) -> Study:
 def _control_runs(table: Measurements, choices: Choices) -> Study:
     """All the table's runs, unless it tells controls from tests itself."""
     wanted = np.arange(len(table.runs))
-    if table.design and (marked := table.design.with_controls([], ["C"]).runs.is_control).any():
+    if table.design and (marked := table.design.with_controls([], own=True).runs.is_control).any():
         wanted = wanted[marked]
     # A study needs a test run, so the runs are assembled as tests.
     runs = Runs.of(table.runs, ["outside control"] * len(table.runs), [False] * len(table.runs))
@@ -90,11 +88,6 @@ def _moved(cells: Cells, targets: list[list[int]], first_run: int) -> Cells:
     values = np.zeros(len(keys))
     np.maximum.at(values, same, cells.value[rows])
     return Cells.of(keys >> 32, keys & 0xFFFFFFFF, values)
-
-
-def _joined(first: Columns, second: Columns) -> Columns:
-    both = ([getattr(part, column.name) for part in (first, second)] for column in fields(first))
-    return type(first)(*map(np.concatenate, both))
 
 
 def _totals(study: Study) -> NDArray[Any]:

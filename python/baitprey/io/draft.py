@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from baitprey.io.design import Design, DesignSheet, is_fragpipe_design
+from baitprey.io.design import Design
+from baitprey.io.design_sheet import DesignSheet, is_fragpipe_design
 from baitprey.io.matching import short_names
-from baitprey.io.reading import measure
-from baitprey.io.roles import is_control_name
+from baitprey.io.reading import listed, measure
+from baitprey.io.roles import named_as_controls
 from baitprey.io.sheet import Sheet, Source
 from baitprey.study import Runs, some_of
 from baitprey.table import Labels, Table
@@ -47,20 +48,22 @@ def draft_table(
     columns: Mapping[str, str] | None,
     sheet: str | None,
 ) -> Table:
-    design = _fragpipe_design(path, sheet)
+    design, control_baits = _fragpipe_design(path, sheet), listed(control_baits)
     if design is None:
         table = measure(path, quantity, columns, sheet)
         design = _from_names(table.runs) if table.design is None else table.design
         if table.design is not None and not control_baits:
-            design = design.with_controls([], ["C"]) if _names_controls(design) else design
+            design = (
+                design.with_controls([], own=True)
+                if named_as_controls(design.runs.baits, True)
+                else design
+            )
     if control_baits:
-        design = design.with_controls(
-            [control_baits] if isinstance(control_baits, str) else control_baits
-        )
+        design = design.with_controls(control_baits)
     runs, notes = design.runs, list(design.notes)
     types = np.where(runs.is_control, "C", "T") if design.marked else [""] * len(runs)
     if not design.marked:
-        likely = some_of(b for b in dict.fromkeys(runs.baits) if is_control_name(b))
+        likely = some_of(named_as_controls(runs.baits, False))
         notes.append(
             "Fill in the type of each run: T for test, C for control."
             + (f" By name, {likely} may be controls." if likely else "")
@@ -72,10 +75,6 @@ def draft_table(
         "gene": runs.genes,
     }
     return Table({name: Labels.of(column) for name, column in texts.items()}, tuple(notes))
-
-
-def _names_controls(design: Design) -> bool:
-    return any(bait == "C" or is_control_name(bait) for bait in design.runs.baits)
 
 
 def _fragpipe_design(path: Source, tab: str | None) -> Design | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from baitprey.baits import CONTAMINANT_TAG
 from baitprey.io.columns import key, words
@@ -20,8 +21,9 @@ _SUMMARY = "combined|all|total|sum|mean|average|avg|ave|median|max|min|unique|ra
 ANNOTATION = re.compile(
     rf"({_SUMMARY})?(spc|spectralcounts?|counts?|intensity|sc|numspecstot|)"
     r"|n(proteotypic)?sequences|(razor)?(unique)?peptides|(sequence)?coverage|mw|mass|molweight"
-    r"|molecularweight|pi|score|qvalue|pep|(protein)?probability|freq|numexpt|pepatlas|index"
-    r"|rank|notes?|comments?|remarks?|(firstprotein)?description|proteinnames?|unnamed0|x|id"
+    r"|molecularweight|(calc)?pi|psms|(sumpep)?score|qvalue|pep|(protein)?probability|freq"
+    r"|numexpt|pepatlas|index|rank"
+    r"|notes?|comments?|remarks?|(firstprotein)?description|proteinnames?|unnamed0|x|id"
 )
 """The keys of columns that hold numbers or nothing, and yet are no runs."""
 
@@ -48,6 +50,7 @@ class Format:
         return next(runs, header)
 
 
+@cache
 def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern.replace(" ", "[ ._]"), re.IGNORECASE)
 

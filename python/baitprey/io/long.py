@@ -7,14 +7,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from baitprey.errors import BaitpreyError
 from baitprey.io import columns
 from baitprey.io.design import Design, design_of
 from baitprey.io.measurements import Measurements, tagged
 from baitprey.io.numbers import lengths_of
-from baitprey.io.roles import answers, is_role, read_roles, role_of
+from baitprey.io.roles import answers, is_role, read_roles, tells_roles_apart
 from baitprey.io.rows import Rows
 from baitprey.io.sheet import Sheet
 from baitprey.study import Cells, Proteins, counted, name_order, some_of
@@ -30,6 +29,11 @@ VALUES = {
 }
 _DALTONS_A_RESIDUE = 110
 _TEXTS = ("run", "replicate", "bait", "type", "prey", "gene", "length")
+_OF_RUNS = {
+    "baitgene": columns.BAIT_PROTEIN[1:7],
+    "group": columns.CONTROL_GROUP,
+    "sample": columns.SAMPLE,
+}
 
 Found = dict[str, int | None]
 
@@ -59,16 +63,18 @@ def _find_columns(sheet: Sheet, given: Mapping[str, int]) -> Found:
 
     def holds_roles(at: int) -> bool:
         texts = sheet.sample(at)
-        asks = columns.key(sheet.header[at]) in columns.CONTROL
-        return any(map(is_role, texts)) or (asks and bool(answers(texts)))
+        header = sheet.header[at]
+        # A type that is true or false does not say which is which, and is to be refused.
+        is_flag = columns.key(header) in columns.ROLE and texts and answers(texts, "control")
+        return any(map(is_role, texts)) or bool(answers(texts, header) or is_flag)
 
     found: Found = dict(given)
     for role, names, fits in (
-        ("prey", columns.PROTEIN + columns.GENE, None),
+        ("prey", (*columns.PROTEIN, *columns.GENE, "proteinname"), None),
         ("run", tuple(name for name in columns.RUN if name != "name"), repeats_itself),
         ("replicate", columns.REPLICATE, None),
         ("bait", columns.BAIT + columns.CONDITION[:2], None),
-        ("type", columns.ROLE[:-2] + columns.CONTROL, holds_roles),
+        ("type", columns.ROLE[:-2] + columns.CONTROL + columns.TEST[:2], holds_roles),
         ("gene", columns.GENE, None),
         ("length", (*columns.LENGTH, "msproteinmw"), None),
     ):
@@ -95,13 +101,17 @@ def _find_values(sheet: Sheet, quantity: str | None, found: Found) -> tuple[int 
     return None, "counts"
 
 
-def read_long(sheet: Sheet, quantity: str | None, given: Mapping[str, int]) -> Measurements:
+def read_long(
+    sheet: Sheet, quantity: str | None, given: Mapping[str, int], own_design: bool
+) -> Measurements:
     found = _find_columns(sheet, given)
     if found["prey"] is None or (found["run"] is None and found["bait"] is None):
         raise unrecognised(sheet, "the proteins" if found["prey"] is None else "the runs")
     value, quantity = _find_values(sheet, quantity, found)
-    rows = sheet.read([found[role] for role in _TEXTS], [] if value is None else [value])
-    texts = dict(zip(_TEXTS, rows.texts, strict=True))
+    found |= _design_columns(sheet, found) if own_design else {}
+    roles = [role for role in (*_TEXTS, *_OF_RUNS) if role in found]
+    rows = sheet.read([found[role] for role in roles], [] if value is None else [value])
+    texts = dict(zip(roles, rows.texts, strict=True))
     if not sheet.header and _baits_come_first(texts["run"], texts["bait"]):
         texts["run"], texts["bait"] = texts["bait"], texts["run"]
         found["run"], found["bait"] = found["bait"], found["run"]
@@ -111,17 +121,11 @@ def read_long(sheet: Sheet, quantity: str | None, given: Mapping[str, int]) -> M
     sheet.require(rows, texts["prey"], "prey")
     run = _with_replicates(experiment, texts["replicate"])
     design = None
-    if found["bait"] is not None:
-        design = design_of(
-            sheet, rows, run, texts["bait"], _roles(sheet, rows, found, texts["type"])
-        )
+    if own_design and found["bait"] is not None:
+        design = _design(sheet, rows, found, texts, run)
         if run is not experiment and _is(sheet, found["run"], "experimentid"):
             design = _split_experiments(design, run, experiment)
-    values = (
-        np.ones(len(run))
-        if value is None
-        else np.nan_to_num(rows.numbers[:, 0], False, 0, np.inf, -np.inf)
-    )
+    values = np.ones(len(run)) if value is None else rows.values[:, 0]
     cells = Cells.of(run.codes, texts["prey"].codes, values)
     if _is(sheet, found["run"], "experimentid") or _is(sheet, value, "msnumuniquepeptide"):
         cells = _largest_of_repeats(cells, (len(run.names), len(texts["prey"].names)), notes)
@@ -134,6 +138,14 @@ def read_long(sheet: Sheet, quantity: str | None, given: Mapping[str, int]) -> M
     )  # fmt: skip
 
 
+def _design_columns(sheet: Sheet, found: Found) -> Found:
+    """A table that gives the runs' types can hold the rest of a design sheet too."""
+    if found["type"] is None or found["bait"] is None:
+        return {}
+    more = {role: sheet.find(names) for role, names in _OF_RUNS.items()}
+    return {role: at for role, at in more.items() if at is not None and at not in found.values()}
+
+
 def _is(sheet: Sheet, at: int | None, name: str) -> bool:
     return at in columns.find(sheet.header, [name])
 
@@ -141,8 +153,8 @@ def _is(sheet: Sheet, at: int | None, name: str) -> bool:
 def _describe(sheet: Sheet, found: Found) -> str:
     used = (
         f"{role} = {sheet.header[at] if sheet.header else f'column {at + 1}'}"
-        for role in (*_TEXTS, "value")
-        if (at := found[role]) is not None
+        for role in (*_TEXTS, *_OF_RUNS, "value")
+        if (at := found.get(role)) is not None
     )
     ones = " It has no values, so each row counts as 1." if found["value"] is None else ""
     return f"Read {sheet.name} as one value a row ({', '.join(used)}).{ones}"
@@ -167,15 +179,19 @@ def _with_replicates(experiment: Labels, replicate: Labels) -> Labels:
     return Labels(codes, as_names("_".join(filter(None, pair)) for pair in pairs))
 
 
-def _roles(sheet: Sheet, rows: Rows, found: Found, flags: Labels) -> NDArray[np.bool_] | None:
-    if found["type"] is None:
-        return None
-    if found["type"] in columns.find(sheet.header, columns.CONTROL):
-        if said := answers(flags.names.tolist()):
-            return np.array(said, bool).take(flags.codes)
-        if set(map(role_of, flags.names)) != {True, False}:
-            return None
-    return read_roles(sheet, rows, flags)
+def _design(
+    sheet: Sheet, rows: Rows, found: Found, texts: Mapping[str, Labels], run: Labels
+) -> Design:
+    flags, header = texts["type"], sheet.title(found["type"])
+    says_which = answers(flags.names.tolist(), header) or tells_roles_apart(flags)
+    # A column named control can also name what each run is compared with.
+    marked = found["type"] is not None and (
+        says_which or columns.key(header) not in columns.CONTROL
+    )
+    is_control = read_roles(sheet, rows, flags, header) if marked else None
+    # With more values than there are runs, a column such as group describes the proteins.
+    of_runs = {role: c for role, c in texts.items() if len(c.names) <= len(run.names)}
+    return design_of(sheet, rows, run, texts["bait"], is_control, list(map(of_runs.get, _OF_RUNS)))
 
 
 def _split_experiments(design: Design, run: Labels, experiment: Labels) -> Design:

@@ -49,8 +49,10 @@ def tagged(names: Iterable[str]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
 
 def cells_of(by_run: NDArray[Any]) -> Cells:
     """The cells of a runs × proteins matrix that are neither zero nor missing."""
-    run, protein = np.nonzero((by_run != 0) & ~np.isnan(by_run))
-    return Cells.of(run, protein, by_run[run, protein])
+    values = by_run.ravel()
+    seen = np.flatnonzero((values != 0) & ~np.isnan(values))
+    run = seen // max(by_run.shape[1], 1)
+    return Cells.of(run, seen - run * by_run.shape[1], values.take(seen))
 
 
 def positions(picked: Sequence[int] | NDArray[Any], size: int) -> NDArray[np.int64]:

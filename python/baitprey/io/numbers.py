@@ -29,7 +29,9 @@ class UnreadableNumberError(Exception):
 
 
 def is_number(text: str) -> bool:
-    return not text[:1].isalpha() and any(_reading(text, mark) is not None for mark in _PATTERNS)
+    if not text or text[0].isalpha() or len(text) > _LONGEST:
+        return False
+    return bool(_PATTERNS["."].fullmatch(text) or _PATTERNS[","].fullmatch(text))
 
 
 def is_value(text: str) -> bool:
@@ -82,11 +84,11 @@ def interpret(
 
 def _decimal_mark(doubtful: list[str], shown: set[str], plain: NDArray[np.float64]) -> str | None:
     """Which of point and comma is the decimal mark, for texts such as 1,234 and 1.234."""
-    plain = plain[np.isfinite(plain) & (plain != 0)]
-    if (plain != np.floor(plain)).any():
+    if (plain > np.floor(plain)).any():
         shown = shown | {"."}
     if shown:
         return shown.pop() if len(shown) == 1 else None
+    plain = plain[np.isfinite(plain) & (plain != 0)]
     marks = {"," if "," in text else "." for text in doubtful}
     if len(marks) > 1:
         return None

@@ -15,6 +15,7 @@ QUANTITIES = ("counts", "intensities", "lfq", "ibaq")
 Test = Callable[[NDArray[np.float64]], NDArray[np.bool_]]
 
 _ENOUGH = 10
+_LIKE_COUNTS = "The values are small whole numbers, like counts, but are used as intensities."
 _BLOCK = 1 << 15
 _MOST = {"counts": 1e9, "intensities": 1e30}
 
@@ -22,6 +23,16 @@ _MOST = {"counts": 1e9, "intensities": 1e30}
 def check_choice(quantity: str | None) -> None:
     if quantity is not None and quantity not in QUANTITIES:
         raise BaitpreyError(f"quantity must be one of {', '.join(QUANTITIES)}, not {quantity!r}.")
+
+
+def refuse_counts(values: NDArray[np.float64]) -> None:
+    """For SAINTexpress-int, where a slip in the command's name is what chooses intensities."""
+    if len(values) >= _ENOUGH and _LIKE_COUNTS in judge(values, "intensities", "The study")[1]:
+        raise BaitpreyError(
+            f"The values look like spectral counts, not intensities (whole numbers, with a median "
+            f"of {np.median(values):g}). Use SAINTexpress-spc or, if they are intensities, "
+            "baitprey score --quantity intensities."
+        )
 
 
 def judge(
@@ -70,9 +81,7 @@ def judge(
             "Use --quantity intensities, or SAINTexpress-int."
         )
     elif quantity == "intensities" and not fractional and not most(lambda v: v > 100):
-        notes.append(
-            "The values are small whole numbers, like counts, but are used as intensities."
-        )
+        notes.append(_LIKE_COUNTS)
     if largest > _MOST[quantity]:
         raise BaitpreyError(
             f"{name}: the value {largest:g} is above the limit for {quantity}, "

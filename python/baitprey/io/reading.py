@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +18,7 @@ from baitprey.io.sheet import Sheet, Source
 from baitprey.study import Study, some_of
 
 if TYPE_CHECKING:
-    from baitprey.io.design import DesignSheet
+    from baitprey.io.design_sheet import DesignSheet
     from baitprey.io.measurements import Measurements
 
 _TEXT = r"\.(dat|txt|tsv|csv)(\.gz)?"
@@ -56,10 +57,11 @@ def read(
         The study. Its ``notes`` say what was chosen and dropped.
     """
     check_choice(quantity)
+    control_baits = listed(control_baits)
     no_controls = controls is None or (isinstance(controls, list | tuple) and not controls)
     if design is None and no_controls and not control_baits and (triple := _triple(path)):
         return read_saint(*triple, quantity=quantity)
-    from baitprey.io.design import DesignSheet
+    from baitprey.io.design_sheet import DesignSheet
 
     design_sheet = None if design is None else DesignSheet(design)
     table = measure(path, quantity, columns, sheet, design_sheet)
@@ -80,19 +82,38 @@ def make_study(
     *,
     controls: Any = None,
     control_baits: str | Sequence[str] = (),
-    **switches: bool,
+    skip_unlisted: bool = False,
+    keep_contaminants: bool = False,
+    keep_decoys: bool = False,
 ) -> Study:
     from baitprey.io.assembly import Choices, assemble
     from baitprey.io.controls import add_controls
 
-    baits = [control_baits] if isinstance(control_baits, str) else list(map(str, control_baits))
-    choices = Choices(baits, **switches)
+    choices = Choices(listed(control_baits), skip_unlisted, keep_contaminants, keep_decoys)
     study = assemble(table, design, choices)
     several = isinstance(controls, list | tuple)
     for source in controls if several else [] if controls is None else [controls]:
-        quantity = table.quantity or study.quantity
-        study = add_controls(study, measure(source, quantity), choices)
+        _check_is_table(source, study)
+        study = add_controls(study, measure(source, table.quantity or study.quantity), choices)
     return study
+
+
+def listed(names: str | Iterable[object] | None) -> list[str]:
+    """One name, several or none as a list."""
+    return [] if names is None else [names] if isinstance(names, str) else list(map(str, names))
+
+
+def _check_is_table(controls: Any, study: Study) -> None:
+    """It is natural to try this option for saying which of the study's own runs are controls."""
+    if isinstance(controls, str | PathLike):
+        if str(controls) not in {*study.runs.baits, *study.runs.names} or Path(controls).exists():
+            return
+    elif hasattr(controls, "columns"):
+        return
+    raise BaitpreyError(
+        "--controls (in Python, controls=) adds tables of outside controls. Mark the study's own "
+        "with C in the design's type column, or name them with --control-bait (control_baits=)."
+    )
 
 
 def measure(
@@ -115,7 +136,7 @@ def measure(
         elif source.suffix.lower() == ".h5ad":
             from baitprey.io.arrays import measure_anndata_file
 
-            return measure_anndata_file(source, quantity, design is None)
+            return measure_anndata_file(source, quantity, design)
     table = Sheet.open(source, tab=sheet)
     if is_results(table) and not columns:
         raise table.error("it holds scores, not measurements. Give the table that was scored.")

@@ -15,18 +15,12 @@ _NAMES = words("Bait Prey PreyGene ProteinA ProteinB GeneA GeneB Complex Protein
 _REQUIRED = words("Bait Prey ProteinA ProteinB Protein")
 _SPELLING = {key(name): name for name in _NAMES}
 _LISTS = re.compile(
-    r"(spec|intensity|ip|iprob|ctrlcounts|ctrlintensity|experiment(id)?|boostedby.*)"
+    r"(spec|intensity|ip|iprob|ctrlcounts|ctrlintensity|experiment(.?id)?|boosted.?by)(_.+)?",
+    re.IGNORECASE,
 )
 _SCORES = words("avgp saintscore bfdr wd mist fca fcb isbait")
 _OTHER_KINDS = (("proteina", "proteinb"), ("genea", "geneb"), ("complex", "protein", "confidence"))
 _BOOLEANS = {"true", "false"}
-
-
-def _find_header(sheet: Sheet) -> bool:
-    at = sheet.header_row(_SPELLING, least=2)
-    if at is not None:
-        sheet.use_header(at)
-    return at is not None
 
 
 def is_results(sheet: Sheet) -> bool:
@@ -43,11 +37,13 @@ def is_results(sheet: Sheet) -> bool:
 def read_results(path: Source) -> Table:
     """A table of bait-prey scores, pair scores or complexes."""
     sheet = Sheet.open(path)
-    if not _find_header(sheet):
+    header = sheet.header_row(_SPELLING, least=2)
+    if header is None:
         raise sheet.error(
             "this is no table of scores, which has the columns Bait and Prey, or ProteinA and "
             "ProteinB. Make one with: baitprey score"
         )
+    sheet.use_header(header)
     if sheet.separator != ";" and not any("," in c for row in sheet.head for c in row.cells[3:]):
         sheet.decimal_mark = "."
     names = {at: _SPELLING.get(key(name), name) for at, name in enumerate(sheet.header) if name}
@@ -68,7 +64,7 @@ def read_results(path: Source) -> Table:
 
 
 def _holds_numbers(name: str, texts: list[str]) -> bool:
-    if name in _NAMES or name == "IsBait" or _LISTS.fullmatch(key(name)):
+    if name in _NAMES or name == "IsBait" or _LISTS.fullmatch(name):
         return False
     numbers = [is_value(text) or text.lstrip("-").lower() in ("inf", "nan") for text in texts]
     return 2 * sum(numbers) >= len(numbers)

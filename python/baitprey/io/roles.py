@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.io.columns import key, words
+from baitprey.io.columns import CONTROL, TEST, key, words
 from baitprey.io.rows import Rows
 from baitprey.io.sheet import Sheet
 from baitprey.table import Labels
@@ -33,8 +34,15 @@ def is_role(word: str) -> bool:
     return role_of(word) is not None
 
 
-def read_roles(sheet: Sheet, rows: Rows, flags: Labels) -> NDArray[np.bool_]:
-    """Whether each row is a control, from a column of T and C or of words for them."""
+def tells_roles_apart(column: Labels) -> bool:
+    """Whether a column holds words for test and for control, and nothing else."""
+    return set(map(role_of, column.names)) == {True, False}
+
+
+def read_roles(sheet: Sheet, rows: Rows, flags: Labels, header: str) -> NDArray[np.bool_]:
+    """Whether each row is a control, from T and C, words for them, or answers to the header."""
+    if said := answers(flags.names.tolist(), header):
+        return np.array(said).take(flags.codes)
     roles = [role_of(word) for word in flags.names]
     if None in roles:
         code = roles.index(None)
@@ -45,18 +53,32 @@ def read_roles(sheet: Sheet, rows: Rows, flags: Labels) -> NDArray[np.bool_]:
     return np.array(roles, bool).take(flags.codes)
 
 
-def answers(texts: list[str]) -> list[bool] | None:
-    """A column named "control" as yes and no, unless it is none or T could also mean test.
+def answers(texts: list[str], header: str) -> list[bool] | None:
+    """Which texts mean control, if the header asks for control or test and they say yes or no.
 
-    >>> answers(["T", "F"]), answers(["yes", ""]), answers(["T", ""]), answers(["T", "C"])
-    ([True, False], [True, False], None, None)
+    T alone could also mean test.
+
+    >>> answers(["T", "F"], "Control"), answers(["yes", ""], "is_test")
+    ([True, False], [False, True])
+    >>> answers(["T", ""], "control"), answers(["T", "C"], "control"), answers(["1", "0"], "type")
+    (None, None, None)
     """
+    if key(header) not in CONTROL + TEST:
+        return None
     said = ["x" if text == "+" else key(text) for text in texts]
     if not set(said) <= {*_YES, *_NO, ""} or ("t" in said and "f" not in said):
         return None
-    return [word in _YES for word in said]
+    return [(word in _YES) == (key(header) in CONTROL) for word in said]
 
 
-def is_control_name(bait: str) -> bool:
-    """Whether a bait's name says that it is a control, where nothing else does."""
-    return bool(_CONTROL_NAME.match(bait))
+def named_as_controls(baits: Iterable[str], letter: bool) -> list[str]:
+    """The baits whose names say that they are controls, where nothing else does.
+
+    With `letter`, C does too, as in CRAPome's tables, unless other baits are letters as well.
+
+    >>> named_as_controls(["EZH2", "ctrl_1", "C"], True), named_as_controls("ABC", True)
+    (['ctrl_1', 'C'], [])
+    """
+    names = dict.fromkeys(baits)
+    letter = letter and sum(len(name) == 1 for name in names) == 1
+    return [name for name in names if _CONTROL_NAME.match(name) or (letter and name == "C")]

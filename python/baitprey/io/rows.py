@@ -1,10 +1,9 @@
-"""Delimited text as rows and columns: its separator, its quotes, and the rows that are no data."""
+"""Delimited text as rows and columns: its quotes, its numbers, and the rows that are no data."""
 
 from __future__ import annotations
 
 import io
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice, takewhile
@@ -16,16 +15,15 @@ from numpy.typing import NDArray
 from baitprey import _core
 from baitprey.errors import BaitpreyError
 from baitprey.io.numbers import UnreadableNumberError, interpret, is_number, is_value
+from baitprey.io.separators import MOST_COMMENTS, REMARKS, find_separator
 from baitprey.progress import Job
 from baitprey.table import Labels, as_names
 
 MOST_COLUMNS = 200_000
 MOST_CELLS = 10**9
 _MOST_RAGGED_BYTES = 10**8
-_MOST_COMMENTS = 10_000
 _HEAD_ROWS = 60
 _HEAD_BYTES = 1 << 23
-_REMARKS = (b"#", b"!", b"```")
 _TOTAL = re.compile(r"((grand |column )?totals?|sum(me)?|gesamt):?", re.IGNORECASE)
 
 
@@ -42,7 +40,7 @@ class Row(NamedTuple):
     def is_remark(self) -> bool:
         first = self.cells[0]
         alone = first.startswith(("#", "!")) and self.filled == 1
-        return alone or first.startswith(("# ", "##", "```"))
+        return alone or first.startswith(("# ", "##", "#!", "```"))
 
     def cell(self, column: int | None) -> str:
         return self.cells[column] if column is not None and column < len(self.cells) else ""
@@ -55,6 +53,12 @@ class Rows:
     numbers: NDArray[np.float64]
     """Rows × columns, NaN where a value is missing."""
 
+    @property
+    def values(self) -> NDArray[np.float64]:
+        """The numbers as measurements: what is missing was not seen, and is 0."""
+        missing = np.isnan(self.numbers)
+        return np.where(missing, 0, self.numbers) if missing.any() else self.numbers
+
 
 class Delimited:
     """Tidy text, cut into cells. Say where its data start, then `read`."""
@@ -65,7 +69,7 @@ class Delimited:
         self.notes: list[str] = []
         self.header: list[str] = []
         self.decimal_mark = "." if typed else None
-        self.separator = "\t" if typed else _separator(text, least)
+        self.separator = "\t" if typed else find_separator(text, least)
         if self.separator == " ":
             # A comment's sign must not become a cell of its own.
             text = re.sub(rb"(?m)^ *# ", b"##", text.replace(b"\t", b" "))
@@ -77,8 +81,8 @@ class Delimited:
         """The first rows that are not blank, from where the data start once that is known."""
 
     def _head(self) -> list[Row]:
-        lines = islice(io.BytesIO(self._text), _MOST_COMMENTS)
-        wanted = _HEAD_ROWS + sum(1 for _ in takewhile(lambda s: s.startswith(_REMARKS), lines))
+        lines = islice(io.BytesIO(self._text), MOST_COMMENTS)
+        wanted = _HEAD_ROWS + sum(1 for _ in takewhile(lambda s: s.startswith(REMARKS), lines))
         for size in (1 << 16, _HEAD_BYTES):
             start = self._text[: self._text.rfind(b"\n", 0, size) + 1]
             if len(head := self._split(start, wanted)) == wanted or len(self._text) <= size:
@@ -90,6 +94,9 @@ class Delimited:
         if max(len(row.cells) for row in head) > MOST_COLUMNS:
             raise self.error(f"the table has more than the limit of {MOST_COLUMNS:,} columns.")
         return head
+
+    def title(self, column: int | None) -> str:
+        return self.header[column] if column is not None and column < len(self.header) else ""
 
     def where(self, line: int) -> str:
         return f"{self.name}, {self._unit} {line}"
@@ -117,7 +124,7 @@ class Delimited:
     ) -> Rows:
         """Whole columns, by position. A text column that is None comes back empty."""
         self._drop_totals()
-        self._check_size(len(numbers))
+        self._check_size(len(texts) + len(numbers))
         wanted = [MOST_COLUMNS * 1000 if at is None else at for at in texts]
         with Job(f"Reading {self.name}") as job:
             split = _core.split_columns(
@@ -136,7 +143,7 @@ class Delimited:
             except UnreadableNumberError as error:
                 code, problem = error.args
                 row, at = divmod(int(places[np.argmax(codes == code)]), len(numbers))
-                column = "".join(self.header[numbers[at] :][:1]) or numbers[at] + 1
+                column = self.title(numbers[at]) or numbers[at] + 1
                 message = f'"{odd[code][:60]}" in column {column} {problem}.'
                 raise self.error(message, lines[row]) from None
         labels = [Labels(codes, as_names(names)) for codes, names in split["texts"]]
@@ -209,33 +216,10 @@ class Delimited:
 
     def _check_size(self, width: int) -> None:
         # Every cell of a real table takes a byte at least; short rows could ask for any memory.
-        if width > 8 and self._text.count(b"\n") * width > min(
+        if width > 16 and self._text.count(b"\n") * width > min(
             MOST_CELLS, 4 * len(self._text) + 10**7
         ):
             raise self.error(
                 f"the table has more than the limit of {MOST_CELLS:,} cells, or its rows are far "
                 "shorter than its header. Give it in long form, one value a row."
             )
-
-
-def _separator(text: bytes, least: int) -> str:
-    """The separator that gives most rows enough cells: tab, else semicolon or comma, else space."""
-    lines = (line for line in islice(io.BytesIO(text), _MOST_COMMENTS) if line.strip(b"\t ,;\n"))
-    data = islice((line for line in lines if not line.startswith(_REMARKS)), 40)
-    sample = b"".join(line[: 1 << 14].rstrip(b"\n") + b"\n" for line in data) or text[: 1 << 14]
-
-    def fit(separator: str, least: int) -> tuple[float, int]:
-        rows = [row[2] for row in _core.first_rows(sample, ord(separator), separator != "\t", 40)]
-        widths = Counter(len(cells) for cells in rows if len(cells) >= least and any(cells[1:]))
-        if 2 * widths.total() < len(rows) or not rows:
-            return 0, 0
-        width, count = widths.most_common(1)[0]
-        return count / len(rows), width
-
-    for needed in (least, 2):
-        for candidates in ("\t", ";,", " "):
-            fits = {separator: fit(separator, needed) for separator in candidates}
-            best = max(fits, key=fits.__getitem__)
-            if fits[best][0]:
-                return best
-    return "\t"

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 Source: TypeAlias = "PathLike | pd.DataFrame"
 
+DESIGN = "design sheet"
 _MOST_HEADINGS = 20
 _BINARY = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1")
 
@@ -33,7 +34,7 @@ class Sheet(Delimited):
         cls, source: Source, label: str = "table", *, tab: str | None = None, least: int = 2
     ) -> Sheet:
         """A file of text, Excel or Parquet, told apart by content, or a DataFrame."""
-        if hasattr(source, "iloc"):
+        if hasattr(source, "iloc") or isinstance(source, dict | list):
             from baitprey.io.containers import frame_text
 
             return cls(frame_text(source), f"The {label}", typed=True)
@@ -43,7 +44,7 @@ class Sheet(Delimited):
         if typed:
             from baitprey.io.containers import unpack
 
-            data, typed = unpack(data, path, tab)
+            data, typed = unpack(data, path, tab, "design" if label == DESIGN else "")
         sheet = cls(tidy_text(data, str(path)), str(path), typed=typed, least=least)
         sheet.sources = (str(path),)
         return sheet

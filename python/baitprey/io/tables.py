@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from baitprey.errors import BaitpreyError
 from baitprey.io import columns
-from baitprey.io.design import DesignSheet
+from baitprey.io.design_sheet import DesignSheet
 from baitprey.io.formats import recognise
 from baitprey.io.long import VALUES, is_long, read_long
 from baitprey.io.measurements import Measurements
@@ -45,14 +45,15 @@ def read_table(
     first = sheet.first_row(lambda row: 2 * (row.filled + (not row.cells[0])) > usual) or 0
     if _has_no_header(sheet, first) and (at is None or any(map(is_number, sheet.head[at].cells))):
         sheet.start_at(first)
-        return read_long(sheet, quantity, dict(zip(_LIST, sheet.data_columns(4), strict=False)))
+        given = dict(zip(_LIST, sheet.data_columns(4), strict=False))
+        return read_long(sheet, quantity, given, design is None)
     at = _last_header_row(sheet, first) if at is None else at
     above = sheet.head[:at]
     sheet.use_header(at)
     given = {role: _position(sheet, role, name) for role, name in named.items()}
     program = recognise(sheet.header)
     if "value" in given or "run" in given or (program is None and is_long(sheet, given)):
-        return read_long(sheet, quantity, given)
+        return read_long(sheet, quantity, given, design is None)
     if program is None and "prey" not in given and (rows := run_rows(sheet, design)) is not None:
         return read_turned(sheet, quantity, rows)
     return read_wide(sheet, quantity, given, program, design, above)

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from baitprey.io import columns
-from baitprey.io.design import DesignSheet, design_of
+from baitprey.io.design import design_of
+from baitprey.io.design_sheet import DesignSheet
 from baitprey.io.long import unrecognised
 from baitprey.io.measurements import Measurements, cells_of, tagged
 from baitprey.io.roles import read_roles
@@ -31,7 +30,7 @@ def run_rows(sheet: Sheet, design: DesignSheet | None) -> int | None:
 
 
 def read_turned(sheet: Sheet, quantity: str | None, run_at: int) -> Measurements:
-    bait_at, type_at = sheet.find(columns.BAIT), sheet.find(columns.ROLE[:5])
+    bait_at, type_at = sheet.find(columns.BAIT), sheet.find(columns.ROLE[:5] + columns.CONTROL[1:2])
     others = {run_at, bait_at, type_at, *columns.find(sheet.header, ("replicate", "total"))}
     found = [
         at
@@ -43,11 +42,13 @@ def read_turned(sheet: Sheet, quantity: str | None, run_at: int) -> Measurements
     rows = sheet.read([run_at, bait_at, type_at], found)
     run, bait, flag = rows.texts
     sheet.require(rows, run, "run")
-    values = np.where(np.isnan(rows.numbers), 0, rows.numbers)
+    values = rows.values
     first = sheet.first_of_each(rows, run, "run", {"values": values})
     design = None
     if bait_at is not None:
-        is_control = None if type_at is None else read_roles(sheet, rows, flag)
+        is_control = (
+            None if type_at is None else read_roles(sheet, rows, flag, sheet.title(type_at))
+        )
         design = design_of(sheet, rows, run, bait, is_control)
     proteins, cells = Proteins.of(sheet.header[at] for at in found), cells_of(values[first])
     return Measurements(

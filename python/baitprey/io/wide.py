@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.io import columns
-from baitprey.io.design import Design, DesignSheet
+from baitprey.io.design import Design
+from baitprey.io.design_sheet import DesignSheet
 from baitprey.io.formats import ANNOTATION, CONTAMINANT_FLAGS, DECOY_FLAGS, Format
 from baitprey.io.long import unrecognised
 from baitprey.io.measurements import Measurements, cells_of, tagged
@@ -55,13 +55,13 @@ def read_wide(
         rows = _without_nameless(rows, notes)
     sheet.require(rows, rows.texts[0], "protein")
     ids, is_decoy, is_contaminant = _identify(rows, len(flags[0]))
-    values = np.where(np.isnan(rows.numbers), 0, rows.numbers)
+    values = rows.values
     first = sheet.first_of_each(rows, ids, "protein", {"values": values})
     if len(first) < len(ids):
         notes.append(
             f"Ignored {counted(len(ids) - len(first), 'exact repeat')} of a protein's row."
         )
-    names, values = _distinct_runs(sheet, runs, values[first])
+    names, values = _distinct_runs(sheet, runs, values if len(first) == len(ids) else values[first])
     proteins = Proteins.of(
         ids.names, rows.texts[1][first].texts(), lengths_of(rows.texts[2][first])
     )
@@ -159,7 +159,7 @@ def _read_quantity(
         )
     for kind in [quantity] if quantity else offered:
         rows = sheet.read(texts, [at for _, at in offered[kind]])
-        if (np.nan_to_num(rows.numbers) != 0).any():
+        if rows.values.any():
             return kind, offered[kind], rows
     raise sheet.error(
         f"its {quantity or 'values'} are all zero or missing. "
@@ -179,16 +179,20 @@ def _without_nameless(rows: Rows, notes: list[str]) -> Rows:
 
 def _identify(rows: Rows, decoy_flags: int) -> tuple[Labels, NDArray[np.bool_], NDArray[np.bool_]]:
     """Each row's id, and whether it is a decoy or a contaminant."""
-    ids, fasta_names = rows.texts[0].texts(), rows.texts[3].texts()
-    is_decoy, is_contaminant = np.logical_or(tagged(ids), tagged(fasta_names))
+    ids, fasta_names = rows.texts[0], rows.texts[3]
+    is_decoy, is_contaminant = np.logical_or(
+        *(np.take(tagged(column.names), column.codes, axis=1) for column in (ids, fasta_names))
+    )
     # FragPipe gives a decoy or a contaminant the bare accession, which the real protein has too.
-    times = Counter(ids.tolist())
-    shared = np.array([times[name] > 1 for name in ids], bool)
-    renamed = (is_decoy | (is_contaminant & shared)) & (fasta_names != "")
+    shared = np.bincount(ids.codes)[ids.codes] > 1
+    renamed = (is_decoy | (is_contaminant & shared)) & (fasta_names.names != "")[fasta_names.codes]
+    # The empty name of a row that was left out has to go too.
+    if renamed.any() or "" in ids.names:
+        ids = Labels.of(np.where(renamed, fasta_names.texts(), ids.texts()))
     for number, flag in enumerate(rows.texts[4:]):
         marked = np.array([text.casefold() in _FLAGGED for text in flag.names])[flag.codes]
         (is_decoy if number < decoy_flags else is_contaminant)[marked] = True
-    return Labels.of(np.where(renamed, fasta_names, ids)), is_decoy, is_contaminant
+    return ids, is_decoy, is_contaminant
 
 
 def _distinct_runs(

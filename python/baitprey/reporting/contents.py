@@ -70,7 +70,7 @@ def _with_plain_run_names(study: Study) -> Study:
     )
     if len(set(baits)) < len(set(study.runs.baits)):
         baits = study.runs.baits
-    return study._derive(runs=replace(study.runs, names=names, baits=baits))
+    return study.with_runs(replace(study.runs, names=names, baits=baits))
 
 
 def _prey_evidence(
