@@ -94,3 +94,16 @@ def test_ids_come_before_genes_and_a_gene_takes_all_its_proteins():
 def test_refusals(save, text, message):
     with pytest.raises(bp.BaitpreyError, match=message):
         bp.read_groups(save(text))
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        [["P1", "P2", "P3"], ("P3", "P4")],
+        pd.DataFrame({"complex": ["1", "2"], "members": [["P1", "P2", "P3"], ["P3", "P4"]]}),
+    ],
+)
+def test_members_in_python_lists(source):
+    groups = bp.read_groups(source)
+    assert list(groups.group.texts()) == ["1", "1", "1", "2", "2"]
+    assert list(groups.member.texts()) == ["P1", "P2", "P3", "P3", "P4"]

@@ -19,6 +19,7 @@ from baitprey.table import Table
 
 _DIMENSION = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 _UNCALCULATED = re.compile(rb'(<c r="\w+"(?: s="\d+")?)><f>([^<]*)</f>(?:<v ?/>|<v></v>)?</c>')
+_LISTS = (list, set, tuple, np.ndarray)
 _MOST_EXCEL_CELLS = 10**8
 _MOST_PARQUET_CELLS = 5 * 10**8
 
@@ -41,10 +42,19 @@ def frame_text(table: Any) -> bytes:
     frame = with_index(frame)
     if not frame.shape[1]:
         return b"\n"
-    table = Table.from_frame(frame.set_axis(range(frame.shape[1]), axis=1))
+    numbered = frame.set_axis(range(frame.shape[1]), axis=1)
+    for at in np.flatnonzero(frame.dtypes == np.dtype(object)):
+        if any(isinstance(cell, _LISTS) for cell in numbered[at].iloc[:100]):
+            numbered[at] = numbered[at].map(_joined, na_action="ignore")
+    table = Table.from_frame(numbered)
     exact = {name: _as_written(column) for name, column in table.columns.items()}
     text = b"".join(delimited([Table(exact)], "\t", [str(name) for name in frame.columns]))
     return tidy_text(text, "The table")
+
+
+def _joined(cell: Any) -> Any:
+    """A list in a cell, such as the members of a complex, as it would stand in a file."""
+    return ";".join(map(str, cell)) if isinstance(cell, _LISTS) else cell
 
 
 def _as_written(column: Any) -> Any:

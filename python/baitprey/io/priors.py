@@ -21,7 +21,7 @@ from baitprey.io.sheet import Sheet, Source
 from baitprey.study import counted
 from baitprey.table import Labels
 
-GroupSource: TypeAlias = "Source | Groups | Mapping[str, Iterable[str]]"
+GroupSource: TypeAlias = "Source | Groups | Mapping[str, Iterable[str]] | Sequence[Iterable[str]]"
 
 GO_LIMIT = 20
 """The SAINTexpress paper keeps the Biological Process terms with at most so many members."""
@@ -44,7 +44,7 @@ def read_groups(source: GroupSource, *, max_size: int | None = None) -> Groups:
     """Read a prior, a gold standard or a set of complexes. The content tells the format.
 
     Args:
-        source: A file, a DataFrame, or a mapping from group names to their members.
+        source: A file, a DataFrame, a mapping from group names to members, or a list of groups.
         max_size: Leave out the groups that have more members, counted before they are matched to
             any study. By default 20 for GO annotation, and no limit otherwise.
     """
@@ -54,6 +54,8 @@ def read_groups(source: GroupSource, *, max_size: int | None = None) -> Groups:
         groups = source
     elif isinstance(source, Mapping):
         groups = Groups.of(source)
+    elif isinstance(source, list | tuple | set):
+        groups = _numbered(source)
     else:
         sheet = Sheet.open(source, "prior")
         name = Path(sheet.sources[0]).name if sheet.sources else "prior"
@@ -64,6 +66,12 @@ def read_groups(source: GroupSource, *, max_size: int | None = None) -> Groups:
     if not len(groups.member):
         raise BaitpreyError(f"{groups.name} is empty: it holds no group with members.")
     return groups if max_size is None else _no_larger(groups, max_size)
+
+
+def _numbered(groups: Iterable[Iterable[str]]) -> Groups:
+    if not all(isinstance(members, list | tuple | set | frozenset) for members in groups):
+        raise BaitpreyError("A list of groups must hold a list, tuple or set of members for each.")
+    return Groups.of({str(number): members for number, members in enumerate(groups, 1)})
 
 
 def _no_larger(groups: Groups, max_size: int) -> Groups:
