@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from baitprey.io.sheet import Sheet, Source
 from baitprey.study import counted
 from baitprey.table import Labels
 
-GroupSource: TypeAlias = "Source | Groups | Mapping[str, Iterable[str]] | Sequence[Iterable[str]]"
+GroupSource: TypeAlias = "Source | Groups | Mapping[str, Iterable[str]] | list[Any]"
 
 GO_LIMIT = 20
 """The SAINTexpress paper keeps the Biological Process terms with at most so many members."""
