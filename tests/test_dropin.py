@@ -109,3 +109,8 @@ def test_l_is_ignored_for_intensities_with_a_warning(tmp_path):
     expected = (tmp_path / "list.txt").read_text()
     assert "L is ignored" in run("SAINTexpress-int", "-L3", cwd=tmp_path).stderr
     assert (tmp_path / "list.txt").read_text() == expected
+
+
+def test_counts_are_not_scored_as_intensities(folder):
+    assert "Use SAINTexpress-spc" in run("SAINTexpress-int", cwd=folder).stderr
+    assert not (folder / "list.txt").exists()

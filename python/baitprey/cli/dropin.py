@@ -100,10 +100,13 @@ def _read_config(path: Path) -> list[str]:
 
 def _score(arguments: argparse.Namespace, quantity: str) -> None:
     from baitprey.io import read_saint, write
+    from baitprey.io.quantity import refuse_counts
     from baitprey.methods import METHODS
 
     inter, prey, bait, *prior = arguments.files or DEFAULT_FILES
     study = read_saint(inter, prey, bait, quantity=quantity)
+    if quantity == "intensities":
+        refuse_counts(study.cells.value)
     table = METHODS["saintexpress"].table(
         study,
         top_controls=arguments.ncontrols,

@@ -97,8 +97,14 @@ def saintexpress(
     priors, notes = _match_priors(prior, max_group_size, ordered)
     settings = Settings(top_controls, best_replicates, fold, classic, priors)
     place_in_design = {name: place for place, name in enumerate(study.runs.names)}
-    with Job("SAINTexpress", threads) as job:
-        table = by_control_group(ordered, lambda part: _score(part, settings, place_in_design, job))
+
+    def score(group: Study) -> Table:
+        with Job("SAINTexpress", threads) as job:
+            table, order = _score(group, settings, place_in_design, job)
+        # Only now that the fit's arrays are gone is there room for a second copy.
+        return table.take(order)
+
+    table = by_control_group(ordered, score)
     table = table.with_columns(BFDR=bayesian_fdr(table.numbers("AvgP"), inclusive=not classic))
 
     replicates = np.bincount(Labels.of(study.runs.baits[~study.runs.is_control]).codes).max()
@@ -134,8 +140,10 @@ def _match_priors(
     return priors, notes
 
 
-def _score(study: Study, settings: Settings, place_in_design: dict[str, int], job: Job) -> Table:
-    """One control group's table, with BFDR still to be filled in."""
+def _score(
+    study: Study, settings: Settings, place_in_design: dict[str, int], job: Job
+) -> tuple[Table, Any]:
+    """One control group's table, with BFDR still to be filled in, and the order of its rows."""
     cells = study.listed if settings.classic else study.cells
     if study.quantity == "counts":
         cells = replace(cells, value=np.floor(cells.value))
@@ -178,10 +186,10 @@ def _score(study: Study, settings: Settings, place_in_design: dict[str, int], jo
         **topology.by_prior,
     }
     if not settings.classic:
-        return spokes.table(**columns)
+        return spokes.table(**columns), slice(None)
     first_cell = np.full(len(spokes), len(spokes.pair_of_cell))
     np.minimum.at(first_cell, spokes.pair_of_cell, np.arange(len(spokes.pair_of_cell)))
-    return Table(spokes.names() | columns).take(np.argsort(first_cell))
+    return Table(spokes.names() | columns), np.argsort(first_cell)
 
 
 def _named_as_bait(spokes: Spokes) -> NDArray[np.bool_]:

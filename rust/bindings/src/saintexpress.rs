@@ -73,7 +73,7 @@ fn fit_saintexpress<'py>(problem: Problem<'py>, job: &Bound<'py, PyAny>) -> PyRe
 fn join_values<'py>(
     values: PyReadonlyArray1<'py, f64>,
     ends: PyReadonlyArray1<'py, u64>,
-    decimals: Option<usize>,
+    decimals: Option<u8>,
     job: &Bound<'py, PyAny>,
 ) -> PyResult<PyTexts<'py>> {
     let (values, ends) = (values.as_slice()?, ends.as_slice()?);

@@ -1,10 +1,8 @@
 //! Result columns whose cells are lists, such as the replicates' counts `3|0|5`.
 
-use std::fmt::Write;
-
-use foldhash::HashMap;
 use rayon::prelude::*;
 
+use crate::text::{Labels, push_fixed};
 use crate::{Job, Result};
 
 /// A text column: row i holds `names[codes[i]]`.
@@ -33,45 +31,33 @@ impl Texts {
 /// let texts = join_values(&[3.0, 0.5, f64::NAN], &[1, 3], None, &Job::default()).unwrap();
 /// assert_eq!(texts.names, ["3", "0.5|."]);
 /// ```
-pub fn join_values(
-    values: &[f64],
-    ends: &[u64],
-    decimals: Option<usize>,
-    job: &Job,
-) -> Result<Texts> {
+pub fn join_values(values: &[f64], ends: &[u64], decimals: Option<u8>, job: &Job) -> Result<Texts> {
     const LISTS_AT_ONCE: usize = 1 << 13;
     let join = |first: usize| {
         job.check()?;
-        let mut known = HashMap::<String, u32>::default();
-        let (mut texts, mut text) = (Texts::default(), String::new());
+        let (mut labels, mut codes, mut text) = (Labels::default(), Vec::new(), Vec::new());
         for list in first..ends.len().min(first + LISTS_AT_ONCE) {
             let start = if list == 0 { 0 } else { ends[list - 1] as usize };
             text.clear();
             for &value in &values[start..ends[list] as usize] {
                 push_value(&mut text, value, decimals);
-                text.push('|');
+                text.push(b'|');
             }
             text.pop();
-            let code = known.get(&text).copied().unwrap_or_else(|| {
-                known.insert(text.clone(), texts.names.len() as u32);
-                texts.names.push(text.clone());
-                texts.names.len() as u32 - 1
-            });
-            texts.codes.push(code);
+            codes.push(labels.code(&text));
         }
-        Ok(texts)
+        let names = labels.names().map(|name| String::from_utf8_lossy(name).into()).collect();
+        Ok(Texts { codes, names })
     };
     let parts = (0..ends.len()).into_par_iter().step_by(LISTS_AT_ONCE).map(join);
     parts.collect::<Result<_>>().map(Texts::concatenate)
 }
 
-fn push_value(text: &mut String, value: f64, decimals: Option<usize>) {
+fn push_value(text: &mut Vec<u8>, value: f64, decimals: Option<u8>) {
     match decimals {
-        _ if value.is_nan() => text.push('.'),
-        Some(decimals) => write!(text, "{value:.decimals$}").expect("a String takes any text"),
-        None if value as u64 as f64 == value => {
-            text.push_str(itoa::Buffer::new().format(value as u64));
-        }
-        None => text.push_str(zmij::Buffer::new().format(value)),
+        _ if value.is_nan() => text.push(b'.'),
+        Some(decimals) => push_fixed(text, value, decimals),
+        None if value.fract() == 0.0 => push_fixed(text, value, 0),
+        None => text.extend(zmij::Buffer::new().format(value).bytes()),
     }
 }

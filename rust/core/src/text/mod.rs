@@ -6,4 +6,5 @@ pub mod print;
 mod records;
 pub mod split;
 
+pub(crate) use decimals::push_fixed;
 pub use labels::Labels;
