@@ -14,6 +14,24 @@ _Words: TypeAlias = NDArray[np.uint64]
 _Scores: TypeAlias = tuple[_Floats, _Floats, _Floats]
 _Texts: TypeAlias = tuple[NDArray[np.uint32], list[str]]
 
+__all__ = [
+    "EscapedNames",
+    "PairEngine",
+    "__version__",
+    "available_memory",
+    "draw_trials",
+    "first_rows",
+    "fit_saintexpress",
+    "join_values",
+    "merge_ranked",
+    "print_rows",
+    "saint",
+    "shuffle_study",
+    "split_columns",
+    "use_vector_level",
+    "vector_levels",
+]
+
 __version__: str
 
 def vector_levels() -> list[str]: ...
