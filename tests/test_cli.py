@@ -50,6 +50,16 @@ def test_flags_reach_the_method(folder):
     assert "L = 2 of 8" in invoke("score", "study", "-L2").stderr
 
 
+@pytest.mark.parametrize("name", ["saintexpress", "comppass", "mist,saint"])
+def test_top_seed_and_threads_go_with_any_method(folder, name):
+    flags = ["--top", 7, "--seed", 1, "--threads", 1, *["--iterations=9"] * ("," in name)]
+    assert invoke("score", "study", "-m", name, "-o", "out.tsv", *flags).exit_code == 0
+    first = bp.METHODS[name.split(",")[0]]
+    expected = getattr(bp, first.name)(STUDY).query("not IsBait")[first.score].nlargest(7)
+    written = pd.read_csv("out.tsv", sep="\t")[first.score]
+    np.testing.assert_allclose(sorted(written), sorted(expected), atol=1e-4)
+
+
 def test_the_summary_counts_the_hits(folder):
     table = bp.saintexpress(STUDY).query("not IsBait")
     assert f"Found {(table.BFDR <= 0.01).sum()} at BFDR ≤ 1%" in invoke("score", "study").stderr
@@ -61,7 +71,7 @@ def test_the_summary_counts_the_hits(folder):
         (["absent"], "absent"),
         (["study", "-m", "pee"], "No method is called 'pee'"),
         (["study", "-m", "pe", "--p", "1.5"], "p must be above 0 and at most 1"),
-        (["study", "--top", "5"], "no option of saintexpress"),
+        (["study", "--trials", "5"], "no option of saintexpress"),
         (["study", "-m", "pe,mist"], "cannot hold both"),
         (["study", "--scheduler", "tcp://127.0.0.1:1"], "is for pair scores"),
         (["study", "-o", "nowhere/out.tsv"], "nowhere"),
@@ -107,7 +117,6 @@ def test_the_demo_never_replaces_a_real_study(folder):
 def test_long_work_shows_progress_and_stops_at_ctrl_c(tmp_path, options):
     bp.simulate(proteins=1500).write_saint(tmp_path / "study")
     screen, terminal = os.openpty()
-    pytest.importorskip("termios").tcsetwinsize(terminal, (24, 80))
     words = [script("baitprey"), "score", "study", "-o", "out.tsv", *options]
     with subprocess.Popen(
         words,

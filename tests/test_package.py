@@ -1,4 +1,6 @@
 import ast
+import inspect
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -17,3 +19,8 @@ def test_type_checkers_and_programs_see_the_same_names():
 def test_importing_the_package_loads_nothing_slow():
     code = "import sys, baitprey; assert 'numpy' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_public_functions_can_be_sent_to_other_processes():
+    for function in filter(inspect.isfunction, (getattr(bp, name) for name in dir(bp))):
+        assert pickle.loads(pickle.dumps(function)) is function

@@ -18,7 +18,7 @@ import numpy as np
 
 from baitprey.errors import BaitpreyError
 from baitprey.study import Study
-from baitprey.table import Table
+from baitprey.table import Table, returns_frame
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,7 +49,7 @@ class Method:
     def function(self) -> Callable[..., Table | Pending]:
         """The public function's own code, before its result becomes a DataFrame."""
         module = importlib.import_module(f"baitprey.scores.{self.name}")
-        function: Callable[..., Table | Pending] = getattr(module, self.name).__wrapped__
+        function: Callable[..., Table | Pending] = inspect.unwrap(getattr(module, self.name))
         return function
 
     @property
@@ -130,7 +130,7 @@ def method(function: Callable[Options, Table | Pending]) -> Callable[Options, pd
     """Make a score public: it checks what the method needs, and returns a DataFrame."""
 
     @functools.wraps(function)
-    def public(study: Study, *args: Any, **options: Any) -> pd.DataFrame:
-        return METHODS[function.__name__].table(study, *args, **options).to_frame()
+    def checked(study: Study, *args: Any, **options: Any) -> Table:
+        return METHODS[function.__name__].table(study, *args, **options)
 
-    return cast("Callable[Options, pd.DataFrame]", public)
+    return returns_frame(cast("Callable[Options, Table]", checked))

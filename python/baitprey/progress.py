@@ -36,10 +36,17 @@ class Job:
         if self._bar is None:
             if time.monotonic() - self._start < QUIET_SECONDS or not _is_watched():
                 return
+            import shutil
+
             from tqdm.auto import tqdm
 
             layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-            self._bar = tqdm(desc=self.label, total=1.0, bar_format=layout, leave=False)
+            # tqdm draws nothing on a terminal that reports no size, as in some containers.
+            columns, lines = shutil.get_terminal_size()
+            size: dict[str, Any] = (
+                {} if _in_notebook() else {"ncols": min(columns - 1, 79), "nrows": lines}
+            )
+            self._bar = tqdm(desc=self.label, total=1.0, bar_format=layout, leave=False, **size)
         self._bar.update(min(fraction, 1.0) - self._bar.n)
 
 
@@ -52,4 +59,8 @@ def track(items: Iterable[T], label: str, total: int) -> Iterator[T]:
 
 
 def _is_watched() -> bool:
-    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    return _in_notebook() or (sys.stderr is not None and sys.stderr.isatty())
+
+
+def _in_notebook() -> bool:
+    return "ipykernel" in sys.modules

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeAlias
@@ -128,12 +129,14 @@ class Table:
 
 
 def returns_frame(function: Callable[Arguments, Table]) -> Callable[Arguments, pd.DataFrame]:
-    """The public twin of a function whose `Table` the command line wants as it is."""
+    """Make a function public. `inspect.unwrap` gives the command line its `Table` as it is."""
 
     @functools.wraps(function)
     def public(*arguments: Arguments.args, **options: Arguments.kwargs) -> pd.DataFrame:
         return function(*arguments, **options).to_frame()
 
+    signature = inspect.signature(function).replace(return_annotation="pandas.DataFrame")
+    vars(public)["__signature__"] = signature
     return public
 
 

@@ -60,7 +60,11 @@ def test_a_method_without_groups_serves_each_group(methods):
     ("methods", "options", "message"),
     [
         ("mist,pe", {}, r"baits with preys \(mist\).*two proteins \(pe\)"),
-        ("mist,comppass", {"seed": 1}, "seed is no option of mist, comppass. It belongs to saint"),
+        (
+            "mist,comppass",
+            {"chains": 1},
+            "chains is no option of mist, comppass. It belongs to saint",
+        ),
         ("comppass", {"quantil": 1}, "Choose from: quantile"),
         ("mist,mystery", {}, "No method is called 'mystery'"),
         (" , ", {}, "No method was named"),

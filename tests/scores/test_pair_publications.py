@@ -1,5 +1,7 @@
 """The pair scores against the tables that their authors published."""
 
+from functools import partial
+
 import baitprey as bp
 import numpy as np
 import pandas as pd
@@ -64,3 +66,12 @@ def test_sampling_finds_more_known_pairs_than_the_binary_score(folder, name):
         p: bp.evaluate(ranking, gold, top=2500).Known.iloc[0] for p, ranking in rankings.items()
     }
     assert known[0.3] > 1.1 * known[1]
+
+
+@pytest.mark.parametrize("name", ["hart", "sai"])
+def test_single_precision_holds_on_a_real_study(vector_level, name):
+    study, score = bp.read(public_data("studies/tip49")), getattr(bp, name)
+    floor = partial(np.maximum, 0)
+    exact = bp.ensemble(study, partial(score, p=1), trials=2, transform=floor)
+    both = score(study, trials=2).merge(exact, on=["ProteinA", "ProteinB"])
+    np.testing.assert_allclose(both.Score_x, both.Score_y, rtol=2e-5, atol=2e-5)

@@ -31,7 +31,8 @@ INTENSITY_NOISE = 0.25
 """The standard deviation by which a realisation moves a log intensity."""
 
 
-def complex_table(
+@returns_frame
+def complexes(
     source: Study | Table | pd.DataFrame | str | os.PathLike[str],
     *,
     method: str = "coenrichment",
@@ -82,9 +83,6 @@ def complex_table(
     table = _to_table(found, confidences, evidence.proteins)
     note = f"Found {len(found):,} complexes with {len(set().union(*found)):,} proteins."
     return replace(table, notes=(note,))
-
-
-complexes = returns_frame(complex_table)
 
 
 def _pair_method(name: str) -> Method:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -19,10 +19,7 @@ from baitprey.errors import BaitpreyError, whole_number
 from baitprey.groups import Groups, expand
 from baitprey.io import read_groups
 from baitprey.study import Study
-from baitprey.table import Labels, Table, as_names
-
-if TYPE_CHECKING:
-    import pandas as pd
+from baitprey.table import Labels, Table, as_names, returns_frame
 
 Tops = int | Iterable[int] | Literal["curve"]
 
@@ -30,6 +27,7 @@ CURVE_POINTS = 60
 MOST_TOP = 2**40
 
 
+@returns_frame
 def evaluate(
     ranking: Any,
     gold: Any,
@@ -39,7 +37,7 @@ def evaluate(
     max_support: int = 5,
     study: Study | None = None,
     score: str | None = None,
-) -> pd.DataFrame:
+) -> Table:
     """Count the known pairs among the best distinct pairs of genes.
 
     Args:
@@ -63,22 +61,6 @@ def evaluate(
       Ranking  Top  Known  Precision
     0     NWD   40     40        1.0
     """
-    return evaluation(
-        ranking, gold, top=top, max_size=max_size, max_support=max_support, study=study, score=score
-    ).to_frame()
-
-
-def evaluation(
-    ranking: Any,
-    gold: Any,
-    *,
-    top: Tops,
-    max_size: int | None,
-    max_support: int,
-    study: Study | None,
-    score: str | None,
-) -> Table:
-    """`evaluate`, before its result becomes a DataFrame."""
     tops = _parse_tops(top)
     max_support = whole_number("max_support", max_support)
     if not isinstance(study, Study | None):

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import inspect
 from pathlib import Path
 from typing import Any
 
 import click
 
-from baitprey.analysis.complexes import complex_table
+from baitprey.analysis.complexes import complexes
 from baitprey.cli.inputs import StudyInput, study_input
 from baitprey.cli.options import function_options, table_option
 from baitprey.cli.score import write_scores
@@ -17,7 +18,7 @@ from baitprey.io import check_output
 @click.command()
 @study_input
 @table_option("baitprey-complexes.tsv")
-@function_options({"complexes": complex_table})
+@function_options({"complexes": complexes})
 def command(source: StudyInput, output: Path | None, options: dict[str, Any]) -> None:
     """Group proteins into complexes, with a confidence for each member.
 
@@ -26,4 +27,4 @@ def command(source: StudyInput, output: Path | None, options: dict[str, Any]) ->
     output = output or Path("baitprey-complexes.tsv")
     check_output(output)
     evidence = source.path if source.is_results() else source.read()
-    write_scores(complex_table(evidence, **options), output)
+    write_scores(inspect.unwrap(complexes)(evidence, **options), output)

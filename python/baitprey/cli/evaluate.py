@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import inspect
 from pathlib import Path
 from typing import Any
 
 import click
 
-from baitprey.analysis.evaluation import Tops, evaluation
+from baitprey.analysis.evaluation import Tops, evaluate
 from baitprey.analysis.rankings import names_of
 from baitprey.cli import say
 from baitprey.cli.inputs import StudyInput, study_input
@@ -90,7 +91,7 @@ def command(
         rankings |= {m.name: m.table(study) for m in find_methods(",".join(methods))}
     elif study is not None and not tables:
         rankings = _all_that_fit(study)
-    table = evaluation(rankings, groups, max_size=None, study=study, **options)
+    table = inspect.unwrap(evaluate)(rankings, groups, study=study, **options)
     say(*table.notes)
     write(table, output)
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import inspect
 import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from baitprey.analysis.complexes import complex_table
+from baitprey.analysis.complexes import complexes
 from baitprey.analysis.interactions import Interactions
 from baitprey.analysis.mock_baits import MOST_MOCKS, count_hits, draw_mocks
 from baitprey.analysis.quality import Quality
@@ -59,8 +60,8 @@ class Contents:
         for message in messages:
             warn(message)
         hits = count_hits(study, scoring, found, draws)
-        pairs, complexes = _prey_evidence(study, seed, threads)
-        return cls(study, scoring, seed, found, Quality.of(study), hits, pairs, complexes, messages)
+        pairs, members = _prey_evidence(study, seed, threads)
+        return cls(study, scoring, seed, found, Quality.of(study), hits, pairs, members, messages)
 
 
 def _with_plain_run_names(study: Study) -> Study:
@@ -81,4 +82,6 @@ def _prey_evidence(
         return None, None
     top = len(np.unique(study.cells.protein))
     pairs = METHODS["coenrichment"].table(study, top=top, threads=threads)
-    return pairs, complex_table(study, trials=COMPLEX_TRIALS, seed=seed, threads=threads)
+    return pairs, inspect.unwrap(complexes)(
+        study, trials=COMPLEX_TRIALS, seed=seed, threads=threads
+    )

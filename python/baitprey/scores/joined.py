@@ -5,29 +5,26 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.errors import BaitpreyError
+from baitprey.errors import BaitpreyError, whole_number
 from baitprey.methods import METHODS, Method, Pending, find_method
 from baitprey.study import Study
-from baitprey.table import Column, Labels, Table
-
-if TYPE_CHECKING:
-    import pandas as pd
+from baitprey.table import Column, Labels, Table, returns_frame
 
 _NAMING = {
     "bait-prey": ("Bait", "Prey", "PreyGene"),
     "pairs": ("ProteinA", "ProteinB", "GeneA", "GeneB"),
 }
+_FOR_ALL = {"seed", "threads", "top"}
 _MARKS = ("IsBait", "Group")
 
 
-def score(
-    study: Study, methods: str | Iterable[str] = "saintexpress", **options: Any
-) -> pd.DataFrame:
+@returns_frame
+def score(study: Study, methods: str | Iterable[str] = "saintexpress", **options: Any) -> Table:
     """Score a study by one method, or by several of one kind, in one table.
 
     Rows are those of any of the methods, in the order of the first. A column name that two methods
@@ -35,31 +32,36 @@ def score(
 
     Args:
         methods: Names from `METHODS`, as a list or joined by commas.
-        options: Each goes to the methods that take it.
+        options: Each goes to the methods that take it. ``seed`` and ``threads`` are always allowed,
+            and ``top`` keeps the best rows of a bait–prey table too.
 
     >>> import baitprey as bp
     >>> bp.score(bp.simulate(), "fold_changes,mist", pseudocount=2).columns[3:6].tolist()
     ['FC_A', 'FC_B', 'Abundance']
     """
-    return joined(study, methods, **options).to_frame()
-
-
-def joined(study: Study, methods: str | Iterable[str], **options: Any) -> Table:
-    """`score`, before its result becomes a DataFrame."""
     result = start_joined(study, methods, **options)
     return result if isinstance(result, Table) else result.table()
 
 
 def start_joined(study: Study, methods: str | Iterable[str], **options: Any) -> Table | Pending:
-    """Like `joined`, but the result of a single method may still be pending."""
+    """Like `score`, but the result of a single method may still be pending."""
     chosen = find_methods(methods)
-    _check(chosen, options)
-    if len(chosen) == 1:
-        return chosen[0].start(study, **options)
+    _check(chosen, options.keys() - _FOR_ALL)
+    first, top = chosen[0], options.get("top")
     own = {m: {name: options[name] for name in options if name in m.options} for m in chosen}
+    if len(chosen) == 1 and (top is None or "top" in own[first]):
+        return first.start(study, **own[first])
+    top = None if top is None else whole_number("top", top)
     for method in chosen:
         method.check(study, own[method])
-    return _join({m.name: m.table(study, **own[m]) for m in chosen}, chosen[0])
+    tables = {m.name: m.table(study, **own[m]) for m in chosen}
+    table = tables[first.name] if len(chosen) == 1 else _join(tables, first)
+    if top is None or "top" in own[first]:
+        return table
+    ranked_by = first.score if first.score in table.columns else f"{first.score}_{first.name}"
+    is_bait = table.numbers("IsBait") if "IsBait" in table.columns else False
+    scores = np.where(is_bait, np.nan, table.numbers(ranked_by))
+    return table.take(np.sort(np.argsort(-scores, kind="stable")[:top]))
 
 
 def find_methods(methods: str | Iterable[str]) -> list[Method]:
