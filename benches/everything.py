@@ -29,7 +29,7 @@ def methods(study, folder, scratch):
         if name == "saintexpress" and (folder / "prior.txt").exists():
             variants.append({"prior": folder / "prior.txt"})
         for options in variants if not method.unmet_need(study) else []:
-            # A copy has nothing cached from an earlier call.
+            # A copy of the study has to be put in order again, as on a first call.
             work = lambda: getattr(bp, name)(study.with_cells(study.cells), **options)  # noqa: B023, E731
             flags = [f"--{key.replace('_', '-')}={value}" for key, value in options.items()]
             words = ["score", folder, "-m", name, "-o", scratch / "out.tsv", *flags]

@@ -41,18 +41,19 @@ def ensembles(script, folder):
     spec.loader.exec_module(baseline)
     study, (_, counts, baits) = bp.read(folder), baseline.load(folder)
     levels = _core.vector_levels()[:2]
-    header("120 trials", "SciPy", "All pairs", *(f"`top=25000`, {level}" for level in levels))
+    tops = (f"`top=25000`, {level}" for level in levels)
+    header("120 trials", "SciPy", "All pairs", *tops, "`top=25000`, one thread")
     for name in ("pe", "sai", "hart"):
         theirs = seconds(partial(baseline.score, name, counts, baits))
 
-        def ours(level, top, name=name):
+        def ours(level, name=name, **options):
             _core.use_vector_level(level)
-            # A copy has nothing cached from an earlier call.
-            return seconds(lambda: getattr(bp, name)(study.with_cells(study.cells), top=top))
+            # A copy of the study has to be put in order again, as on a first call.
+            return seconds(lambda: getattr(bp, name)(study.with_cells(study.cells), **options))
 
-        times = [ours(levels[0], None), *(ours(level, 25_000) for level in levels)]
+        times = [ours(levels[0]), *(ours(level, top=25_000) for level in levels)]
+        times.append(ours(levels[0], top=25_000, threads=1))
         row(name, duration(theirs), *(f"{duration(t)}, {theirs / t:.0f}×" for t in times))
-    _core.use_vector_level(levels[0])
 
 
 def hgscore(hyperspec, folder):

@@ -38,7 +38,7 @@ def plain_errors() -> Iterator[None]:
 def say(*lines: str) -> None:
     """Tell the user something, on standard error so that a table on standard output stays whole."""
     for line in lines:
-        print(line, file=sys.stderr)
+        print(line, file=sys.stderr, flush=True)
 
 
 def collect_rarely() -> None:
