@@ -61,6 +61,13 @@ def test_an_executor_changes_nothing(processes, name, options):
         assert_identical(score(STUDY, executor=threads, **options), expected)
 
 
+def test_an_executor_feeds_a_stream(processes, monkeypatch, tmp_path):
+    monkeypatch.setattr(ranking, "PAIRS_AT_ONCE", 700)
+    monkeypatch.setattr(ranking, "PAIRS_IN_BATCH", 200)
+    batches = list(bp.METHODS["pe"].start(STUDY, executor=processes).batches(tmp_path))
+    assert_identical(Table.concatenate(batches).to_frame(), bp.pe(STUDY))
+
+
 def test_a_users_scorer_runs_on_an_executor(processes):
     scorer, options = partial(bp.hart, p=1), {"trials": 6, "standard_error": True}
     expected = bp.ensemble(STUDY, scorer, **options)

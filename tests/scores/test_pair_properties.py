@@ -121,6 +121,19 @@ def test_top_is_the_head_of_the_whole_ranking(name, top):
     pd.testing.assert_frame_equal(score(study, top=top), score(study).head(top), check_exact=True)
 
 
+@given(
+    study=studies(most_runs=12, most_proteins=30),
+    top=st.integers(1, 40),
+    p=st.sampled_from([0.05, 0.3, 1]),
+    r=st.floats(0.01, 0.99),
+    pseudocounts=st.sampled_from([0, 10]),
+)
+def test_pe_skips_only_pairs_that_miss_the_top(study, top, p, r, pseudocounts):
+    options = {"p": p, "r": r, "pseudocounts": pseudocounts}
+    expected = bp.pe(study, **options).head(top)
+    pd.testing.assert_frame_equal(bp.pe(study, top=top, **options), expected, check_exact=True)
+
+
 @pytest.mark.parametrize("name", PAIR_METHODS)
 def test_pairs_come_best_first_and_ties_by_name(name):
     pairs = getattr(bp, name)(bp.simulate(baits=4, proteins=200))

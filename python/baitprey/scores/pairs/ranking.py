@@ -32,7 +32,6 @@ PAIRS_IN_BATCH = 1_000_000
 BYTES_PER_PAIR_IN_FRAME = 56
 BLOCKS_FOR_WORKERS = 32
 
-
 # A worker gets many blocks of one request, and prepares its engine only for the first.
 _engine_of_worker: dict[uuid.UUID, _core.PairEngine] = {}
 
@@ -86,7 +85,9 @@ class PairRanking:
     def _by_way_of_disk(self, scratch: Path) -> Iterator[Keys]:
         total, left = int(self._pairs_in_row.sum()), self._pairs
         require_disk(scratch, total, left)
-        blocks = _even_blocks(self._pairs_in_row, -(-total // PAIRS_AT_ONCE))
+        # Many blocks of an executor can be waiting in memory at once.
+        size = PAIRS_AT_ONCE if self._executor is None else PAIRS_IN_BATCH
+        blocks = _even_blocks(self._pairs_in_row, -(-total // size))
         with Job(f"Writing {left:,} pairs") as job:
             for parts in merged_on_disk(self._ranked(blocks), scratch, PAIRS_IN_BATCH):
                 keys = self._merge(parts, left)

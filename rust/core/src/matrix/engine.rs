@@ -34,9 +34,12 @@ pub struct Walk<'a> {
     pub layout: &'a Layout,
     pub row: &'a Row,
     pub job: &'a Job,
+    /// A pair that is sure to score below this may be given −∞ instead.
+    pub floor: Option<f64>,
 }
 
-type Receiver<'a> = &'a (dyn Fn(&Row, &[Estimate]) + Sync);
+/// Takes a scored row, and answers with the floor for later ones.
+type Receiver<'a> = &'a (dyn Fn(&Row, &[Estimate]) -> Option<f64> + Sync);
 
 /// A `RowScore` whose type is forgotten.
 trait AnyScore: Send + Sync {
@@ -54,7 +57,7 @@ impl<R: RowScore> AnyScore for R {
         let (level, next) = (vector::level(), AtomicUsize::new(rows.start));
         let results = rayon::broadcast(|_| {
             let (mut row, mut scratch) = (Row::new(layout), R::Scratch::default());
-            let mut estimates = Vec::new();
+            let (mut estimates, mut floor) = (Vec::new(), None);
             loop {
                 let protein = next.fetch_add(1, Relaxed);
                 if protein >= rows.end {
@@ -63,9 +66,9 @@ impl<R: RowScore> AnyScore for R {
                 dispatch!(level, simd => row.find(simd, layout, protein));
                 estimates.clear();
                 estimates.resize(row.partners.len(), Estimate::default());
-                let walk = Walk { layout, row: &row, job };
+                let walk = Walk { layout, row: &row, job, floor };
                 dispatch!(level, simd => self.score_row(simd, walk, &mut scratch, &mut estimates))?;
-                to(&row, &estimates);
+                floor = to(&row, &estimates);
                 job.advance(work(layout, protein))?;
             }
         });
@@ -127,6 +130,7 @@ impl Engine {
         let counts = Mutex::new(vec![0; self.rows().len()]);
         Unscored.walk(&self.layout, self.rows(), job, &|row, _| {
             counts.lock().unwrap()[row.protein] = row.partners.len() as u64;
+            None
         })?;
         Ok(counts.into_inner().unwrap())
     }
@@ -141,6 +145,7 @@ impl Engine {
             for bin in bins {
                 counts[bin] += 1;
             }
+            None
         })?;
         Ok(counts.into_inner().unwrap())
     }
@@ -166,6 +171,7 @@ impl Engine {
                     }
                 }
             }
+            None
         })?;
         Ok(shortlists.into_inner().unwrap().0)
     }
@@ -178,7 +184,9 @@ impl Engine {
             let key = |(&partner, &estimate): (&u32, &Estimate)| {
                 precision.pack(given[row.protein], given[partner as usize], estimate)
             };
-            ranking.lock().unwrap().extend(row.partners.iter().zip(estimates).map(key));
+            let mut ranking = ranking.lock().unwrap();
+            ranking.extend(row.partners.iter().zip(estimates).map(key));
+            ranking.best_dropped().map(|key| precision.unpack(key).2.score)
         })?;
         ranking.into_inner().unwrap().finish(job)
     }

@@ -35,6 +35,13 @@ pub trait Formula: Send + Sync + 'static {
         step: usize,
         k: T::Real<S>,
     ) -> T::Real<S>;
+
+    /// A cheap bound on what one co-occurrence adds to a pair that has no spokes, which otherwise
+    /// scores no more than 0. It spares scoring the pairs that cannot reach the top.
+    #[inline(always)]
+    fn most_per_meeting<T: Trials>(&self, _: &Self::Margins<T>, _: &Pair) -> f64 {
+        f64::INFINITY
+    }
 }
 
 pub struct Block<T: Trials, F: Formula + ?Sized> {
@@ -148,8 +155,20 @@ impl<T: Trials, F: Formula> RowScore for Ensemble<T, F> {
         for block in &self.blocks {
             walk.job.check()?;
             let carries = tallies.fill(simd, walk, &block.cells);
+            // One tally can rule a pair out only if it holds all the pair's co-occurrences.
+            let floor = walk.floor.filter(|_| self.blocks.len() == 1 && !carries);
             for (place, pair) in walk.row.pairs().enumerate() {
                 let fresh = &mut tallies.fresh[pair.partner];
+                if let Some(floor) = floor
+                    && pair.spokes.is_empty()
+                    && let most = self.formula.most_per_meeting(&block.margins, &pair)
+                    && most.is_finite()
+                    && T::total(fresh) * most < floor * trials
+                {
+                    estimates[place].score = f64::NEG_INFINITY;
+                    *fresh = T::Tally::default();
+                    continue;
+                }
                 let mut sum = T::load(simd, &scores, 0).constant(0.0);
                 for step in 0..T::steps(simd) {
                     let mut k = T::count(simd, fresh, step);

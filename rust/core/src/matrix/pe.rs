@@ -28,6 +28,8 @@ pub struct Margins<T: Trials> {
     /// fⱼ, or 0 for a protein that is not seen.
     frequency: Vec<T::Margin>,
     cooccurrences: T::Margin,
+    /// For each protein, −ln(fⱼ√G) in the worst case that the trials could combine.
+    rarity: Vec<f64>,
     /// sₜ nᵢ
     chances: Vec<T::Margin>,
     /// For each protein, which of `misses` it scores as the bait of a prey that it never finds.
@@ -90,6 +92,10 @@ impl Formula for Pe {
         let cooccurrences = cooccurrences::<T, S>(simd, &chances);
         self.frequencies::<T, S>(simd, &mut frequency, &total);
 
+        let least = |margin| T::values(margin).filter(|&x| x > 0.0).fold(f64::INFINITY, f64::min);
+        let root = least(&cooccurrences).sqrt();
+        let rarity = frequency.iter().map(|frequency| -(least(frequency) * root).ln()).collect();
+
         let (mut misses_of_bait, mut misses) = (Vec::new(), Vec::new());
         for runs in layout.runs_of_bait.rows() {
             let mut all_missed = T::Margin::default();
@@ -108,7 +114,7 @@ impl Formula for Pe {
             }
             misses_of_bait.push((misses.len() - 1 - known.unwrap_or(0)) as u32);
         }
-        Margins { frequency, cooccurrences, chances, misses_of_bait, misses }
+        Margins { frequency, cooccurrences, rarity, chances, misses_of_bait, misses }
     }
 
     #[inline(always)]
@@ -135,5 +141,13 @@ impl Formula for Pe {
             score = score + (self.gain(-expected) - self.miss).or_zero(found);
         }
         score * LOG10_E
+    }
+
+    /// h(λ) ≤ log(1 + r/λ) ≤ log(1/λ) + r log e for λ ≤ 1, and h falls from there.
+    #[inline(always)]
+    fn most_per_meeting<T: Trials>(&self, margins: &Margins<T>, pair: &Pair) -> f64 {
+        const ROUNDING: f64 = 1e-4;
+        let rarity = margins.rarity[pair.protein] + margins.rarity[pair.partner];
+        (rarity.max(0.0) + self.r + ROUNDING) * LOG10_E
     }
 }

@@ -65,25 +65,29 @@ fn value(&[high, low]: &Key) -> u128 {
 pub struct Ranking {
     keys: Vec<Key>,
     top: usize,
-    cutoff: u128,
+    best_dropped: Option<Key>,
 }
 
 impl Ranking {
     pub fn new(top: usize) -> Self {
-        Self { keys: Vec::new(), top, cutoff: u128::MAX }
+        Self { keys: Vec::new(), top, best_dropped: None }
     }
 
     pub fn extend(&mut self, keys: impl Iterator<Item = Key>) {
-        let cutoff = self.cutoff;
+        let cutoff = self.best_dropped.as_ref().map_or(u128::MAX, value);
         self.keys.extend(keys.filter(|key| value(key) < cutoff));
         if self.keys.len() / 2 >= self.top {
             self.cut();
         }
     }
 
+    pub fn best_dropped(&self) -> Option<Key> {
+        self.best_dropped
+    }
+
     fn cut(&mut self) {
         if self.keys.len() > self.top {
-            self.cutoff = value(self.keys.select_nth_unstable_by_key(self.top, value).1);
+            self.best_dropped = Some(*self.keys.select_nth_unstable_by_key(self.top, value).1);
             self.keys.truncate(self.top);
         }
     }

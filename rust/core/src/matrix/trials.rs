@@ -26,6 +26,8 @@ pub trait Trials: Send + Sync + 'static {
     fn steps<S: Simd>(simd: S) -> usize;
     fn meet<S: Simd>(simd: S, tally: &mut Self::Tally, one: Self::Cell, other: Self::Cell);
     fn count<S: Simd>(simd: S, tally: &Self::Tally, step: usize) -> Self::Real<S>;
+    /// The tally's sum over the trials.
+    fn total(tally: &Self::Tally) -> f64;
     /// 1 where the cell is present, else 0.
     fn presence<S: Simd>(simd: S, cell: Self::Cell, step: usize) -> Self::Real<S>;
     fn load<S: Simd>(simd: S, margin: &Self::Margin, step: usize) -> Self::Real<S>;
@@ -61,6 +63,10 @@ impl Trials for Exact {
     }
     #[inline(always)]
     fn count<S: Simd>(_: S, tally: &f64, _: usize) -> f64 {
+        *tally
+    }
+    #[inline(always)]
+    fn total(tally: &f64) -> f64 {
         *tally
     }
     #[inline(always)]
@@ -135,6 +141,10 @@ impl Trials for Sampled {
             let counts = &tally.0[lanes::<S>(step, at)];
             S::i32s::from_fn(simd, #[inline(always)] |lane| counts[lane].into()).to_float()
         }))
+    }
+    #[inline(always)]
+    fn total(tally: &Lanes<u8>) -> f64 {
+        tally.0.iter().map(|&count| u16::from(count)).sum::<u16>().into()
     }
     #[inline(always)]
     fn presence<S: Simd>(simd: S, cell: Mask, step: usize) -> Wide<S> {
