@@ -13,7 +13,6 @@ from pathlib import Path
 
 import baitprey as bp
 from baitprey import _core
-from baitprey.io.saint import write_saint
 from timing import duration, execute, header, installed, row, seconds
 
 # The original's sweeps, from which ours are scaled to the size of a study.
@@ -36,7 +35,7 @@ def ours(study):
 
 def original(study, programs):
     with tempfile.TemporaryDirectory() as scratch:
-        write_saint(study, scratch)
+        study.write_saint(scratch)
         execute(programs / "saint-reformat", "inter.dat", "prey.dat", "bait.dat", cwd=scratch)
         words = programs / "saint-spc-ctrl", "interaction.new", "prey.new", "bait.new"
         return per_sweep(lambda half: execute(*words, half, half, 0, 1, 1, cwd=scratch), SWEEPS)
