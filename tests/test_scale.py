@@ -3,6 +3,8 @@
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
@@ -43,6 +45,17 @@ def test_a_table_that_cannot_fit_is_refused_with_the_way_out(monkeypatch):
     with pytest.raises(bp.BaitpreyError, match=r"pairs would need .* --top N"):
         bp.pe(STUDY, p=1)
     assert len(bp.pe(STUDY, p=1, top=1000)) == 1000
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+def test_a_ulimit_leaves_only_what_is_not_yet_in_use():
+    code = (
+        "import mmap, resource; from baitprey.memory import available_memory\n"
+        "resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))\n"
+        "taken = mmap.mmap(-1, 2**30)\n"
+        "assert 0 < available_memory() < 2**30"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from pathlib import Path
 
 from baitprey import _core
 from baitprey.errors import BaitpreyError
@@ -12,11 +13,14 @@ ALWAYS_FITS = 256 << 20
 
 def available_memory() -> int:
     available = _core.available_memory()
-    if sys.platform != "win32":
+    if sys.platform == "linux":
         import resource
 
-        limits = (resource.getrlimit(r)[0] for r in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
-        available = min([available, *(n for n in limits if n != resource.RLIM_INFINITY)])
+        # What `ulimit` allows, less what the process has mapped already.
+        for kind, field in ((resource.RLIMIT_AS, 0), (resource.RLIMIT_DATA, 5)):
+            if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
+                pages = int(Path("/proc/self/statm").read_text().split()[field])
+                available = min(available, max(limit - pages * resource.getpagesize(), 0))
     return available
 
 
