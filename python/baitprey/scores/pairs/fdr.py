@@ -30,7 +30,7 @@ CUTS = np.concatenate([-_STEPS[::-1], [0], _STEPS])
 
 def shuffled(study: Purifications, seed: int, number: int) -> Purifications:
     """The study with its proteins made independent, and its margins kept."""
-    with Job("Shuffling") as job:
+    with Job("Shuffling", threads=1) as job:
         proteins, values = _core.shuffle_study(study, seed, number, job)
     return replace(study, cells=Cells(study.cells.run, proteins, values))
 
