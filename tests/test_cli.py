@@ -86,6 +86,15 @@ def test_a_failure_is_one_message_and_no_file(folder, arguments, message):
     assert {path: path.stat().st_size for path in folder.rglob("*")} == before
 
 
+def test_an_input_is_kept_whatever_its_name_in_the_folder(folder):
+    for old, new in (("inter", "interactions"), ("prey", "preys"), ("bait", "baits")):
+        (folder / "study" / f"{old}.dat").rename(folder / "study" / f"x-saint-{new}.txt")
+    target = folder / "study" / "x-saint-preys.txt"
+    before = target.read_bytes()
+    assert "is an input" in invoke("score", "study", "-o", target).stderr
+    assert target.read_bytes() == before
+
+
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_option_has_help(name):
     command = baitprey.get_command(click.Context(baitprey), name)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,7 +20,7 @@ from baitprey.analysis.interactions import (
 )
 from baitprey.analysis.network import hit_graph, is_pair_table, pair_graph
 from baitprey.errors import BaitpreyError, import_extra, whole_number
-from baitprey.io.files import as_path
+from baitprey.io.files import as_path, refuse_inputs
 from baitprey.io.graphml import graphml_lines
 from baitprey.study import Study
 from baitprey.table import Column, Labels, Table, as_names
@@ -80,7 +79,9 @@ def export(
     GraphML holds the graph of `to_networkx`, whose arguments these are. The table holds every
     prey, since ProHits-viz applies its own cutoffs.
     """
-    check_export(path, scores.sources if isinstance(scores, Study) else [scores])
+    check_export(path)
+    named = [scores] if isinstance(scores, str | os.PathLike) else []
+    refuse_inputs(path, scores.sources if isinstance(scores, Study) else named)
     if Path(path).suffix.lower() == ".graphml":
         graph = to_networkx(scores, score=score, threshold=threshold, top=top)
         with io.atomic(path) as temporary, temporary.open("w", encoding="utf-8") as file:
@@ -94,17 +95,13 @@ def export(
         io.write(_for_prohits(Interactions.of(scores)), path)
 
 
-def check_export(path: str | os.PathLike[str], inputs: Iterable[object]) -> None:
-    """Refuse a name of no known format, and the name of an input: an export holds less than it."""
-    target = as_path(path)
-    if target.suffix.lower() not in (".graphml", *PROHITS_ENDINGS):
+def check_export(path: str | os.PathLike[str]) -> None:
+    """Refuse a name of no known format."""
+    if as_path(path).suffix.lower() not in (".graphml", *PROHITS_ENDINGS):
         raise BaitpreyError(
             f"{path}: the name must end in .graphml for Cytoscape, "
             f"or in one of {', '.join(PROHITS_ENDINGS)} for ProHits-viz."
         )
-    paths = (as_path(source) for source in inputs if isinstance(source, str | os.PathLike))
-    if target.resolve() in map(Path.resolve, paths):
-        raise BaitpreyError(f"{path} is an input. Give the export another name.")
 
 
 def _for_prohits(found: Interactions) -> Table:

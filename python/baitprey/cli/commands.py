@@ -12,7 +12,7 @@ import click
 
 from baitprey._core import __version__
 from baitprey.cli import plain_errors
-from baitprey.errors import BaitpreyError
+from baitprey.io.files import refuse_inputs
 
 COMMANDS = ("demo", "score", "design", "report", "plot", "export", "evaluate", "complexes")
 
@@ -36,13 +36,11 @@ class _Commands(click.Group):
 
 def _keeping_inputs(callback: Any, /, **arguments: Any) -> Any:
     """Refuse an output that is one of the command's other files, or part of an input folder."""
-    output = Path(arguments.get("output") or "-")
     given = (value for name, value in arguments.items() if name != "output")
     values = (v for value in given for v in (value if isinstance(value, tuple) else [value]))
     paths = [value for value in values if isinstance(value, Path)]
     paths += [path / f"{name}.dat" for path in paths for name in ("inter", "prey", "bait")]
-    if output.is_file() and any(path.is_file() and output.samefile(path) for path in paths):
-        raise BaitpreyError(f"{output} is an input of this command. Write to another file.")
+    refuse_inputs(arguments.get("output") or "-", paths)
     return callback(**arguments)
 
 

@@ -23,8 +23,6 @@ def command(source: StudyInput, output: Path, method: str | None, **choices: Any
 
     INPUT is a table of scores, from baitprey or SAINTexpress, or a study, which is scored first.
     """
-    check_export(output, [source.path])
-    table, inputs = read_scores(source, method)
-    check_export(output, inputs)
-    export(table, output, **choices)
+    check_export(output)
+    export(read_scores(source, method), output, **choices)
     say(f"Wrote {output}.")

@@ -14,10 +14,9 @@ import click
 from click.core import ParameterSource
 
 from baitprey import io
+from baitprey.cli.inputs import Command
 from baitprey.errors import BaitpreyError, import_extra
 from baitprey.methods import METHODS
-
-Command = Callable[..., Any]
 
 
 def _study(path: str) -> Any:

@@ -11,10 +11,9 @@ import click
 
 import baitprey as bp
 from baitprey.cli import say
-from baitprey.cli.inputs import StudyInput, study_input
+from baitprey.cli.inputs import Command, StudyInput, study_input
 from baitprey.cli.options import method_options
 from baitprey.cli.scored import (
-    Command,
     hit_options,
     output_option,
     read_scores,
@@ -65,7 +64,7 @@ def of_scores(draw: Command) -> Command:
     @functools.wraps(draw)
     def with_scores(source: StudyInput, method: str | None, **options: Any) -> Any:
         given = {name: value for name, value in options.items() if value not in (None, ())}
-        return draw(read_scores(source, method)[0], **given)
+        return draw(read_scores(source, method), **given)
 
     return with_scores
 

@@ -9,13 +9,11 @@ from typing import Any
 import click
 
 from baitprey.cli import say
-from baitprey.cli.inputs import StudyInput
+from baitprey.cli.inputs import Command, StudyInput
 from baitprey.errors import BaitpreyError
 from baitprey.methods import METHODS
 from baitprey.study import Study
 from baitprey.table import Table
-
-Command = Callable[..., Any]
 
 BAIT_PREY = [method for method in METHODS.values() if method.kind == "bait-prey"]
 
@@ -62,8 +60,8 @@ def read_study(source: StudyInput) -> Study:
     return source.read()
 
 
-def read_scores(source: StudyInput, method: str | None) -> tuple[Table, tuple[str | Path, ...]]:
-    """INPUT's scores, computed if it is a study, and the files that they come from."""
+def read_scores(source: StudyInput, method: str | None) -> Table:
+    """INPUT's scores, computed if it is a study."""
     from baitprey.analysis.scoring import Scoring
     from baitprey.io import read_results
 
@@ -71,10 +69,10 @@ def read_scores(source: StudyInput, method: str | None) -> tuple[Table, tuple[st
         study = source.read()
         table = Scoring.of(study, method).table(study)
         say(*table.notes)
-        return table, study.sources
+        return table
     if method is not None:
         raise BaitpreyError(
             f"{source.path} is scored already, so --method does not apply. "
             "--score chooses among its columns."
         )
-    return read_results(source.path), (source.path,)
+    return read_results(source.path)

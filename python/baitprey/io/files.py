@@ -6,7 +6,7 @@ import codecs
 import importlib
 import io
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
@@ -127,6 +127,13 @@ def check_writable(path: Path) -> None:
         cause = "permission denied"
     if cause:
         raise BaitpreyError(f"Cannot write {path}: {cause}.")
+
+
+def refuse_inputs(output: PathLike, inputs: Iterable[PathLike]) -> None:
+    """Refuse an output that would replace one of the files it is made from."""
+    target = as_path(output)
+    if target.is_file() and any(p.is_file() and target.samefile(p) for p in map(as_path, inputs)):
+        raise BaitpreyError(f"{output} is an input. Write to another file.")
 
 
 @contextmanager
