@@ -10,9 +10,9 @@ from pathlib import Path
 import baitprey as bp
 import numpy as np
 import pandas as pd
-from baitprey.scores.coenrichment import Model, count_like
-from baitprey.scores.pairs.ranking import PairRanking
-from baitprey.scores.pairs.request import PairScore
+from baitprey.scores.pairs.coenrichment import Model, count_like
+from baitprey.scores.pairs.engine.ranking import PairRanking
+from baitprey.scores.pairs.engine.request import PairScore
 from scipy.optimize import linear_sum_assignment
 from timing import header, row
 

@@ -2,7 +2,7 @@
 
 import baitprey as bp
 import numpy as np
-from baitprey.study import Cells, Study
+from baitprey.model.study import Cells, Study
 
 
 def deep(quantity, baits, controls, proteins, seen):

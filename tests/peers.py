@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from baitprey.study import Cells, Proteins, Runs, Study
+from baitprey.model.study import Cells, Proteins, Runs, Study
 from support import aligned, public_data
 
 

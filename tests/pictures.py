@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import baitprey as bp
 import numpy as np
-from baitprey.study import Proteins, Runs, Study
+from baitprey.model.study import Proteins, Runs, Study
 from support import study_of
 
 HOSTILE = {

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from baitprey.study import Cells, Proteins, Runs, Study
+from baitprey.model.study import Cells, Proteins, Runs, Study
 from hypothesis import strategies as st
 
 ROOT = Path(__file__).parents[1]

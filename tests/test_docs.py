@@ -13,7 +13,7 @@ import baitprey as bp
 import pytest
 from support import ROOT, run, script
 
-PAGES = sorted((ROOT / "docs").glob("*.md"))
+PAGES = sorted((ROOT / "docs").rglob("*.md"))
 
 
 def examples(page):
@@ -57,4 +57,4 @@ def test_links_lead_to_files_and_headings(page):
 
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text("utf-8")
-    assert [page.name for page in PAGES if f"docs/{page.name}" not in readme] == []
+    assert [page.name for page in PAGES if page.relative_to(ROOT).as_posix() not in readme] == []

@@ -12,9 +12,9 @@ from functools import partial
 import baitprey as bp
 import pandas as pd
 import pytest
-from baitprey import memory
-from baitprey.scores.pairs import ranking
-from baitprey.table import Table
+from baitprey.model.table import Table
+from baitprey.runtime import memory
+from baitprey.scores.pairs.engine import ranking
 from support import run
 
 STUDY = bp.simulate(baits=8, proteins=300)
@@ -50,7 +50,7 @@ def test_a_table_that_cannot_fit_is_refused_with_the_way_out(monkeypatch):
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
 def test_a_ulimit_leaves_only_what_is_not_yet_in_use():
     code = (
-        "import mmap, resource; from baitprey.memory import available_memory\n"
+        "import mmap, resource; from baitprey.runtime.memory import available_memory\n"
         "resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))\n"
         "taken = mmap.mmap(-1, 2**30)\n"
         "assert 0 < available_memory() < 2**30"

@@ -12,44 +12,44 @@ if TYPE_CHECKING:
     from baitprey._core import __version__ as __version__
     from baitprey.analysis.complexes import complexes as complexes
     from baitprey.analysis.evaluation import evaluate as evaluate
+    from baitprey.analysis.exporting import export as export
+    from baitprey.analysis.exporting import to_networkx as to_networkx
     from baitprey.analysis.mock_baits import mock_baits as mock_baits
-    from baitprey.errors import BaitpreyError as BaitpreyError
-    from baitprey.errors import BaitpreyWarning as BaitpreyWarning
-    from baitprey.exporting import export as export
-    from baitprey.exporting import to_networkx as to_networkx
-    from baitprey.groups import Groups as Groups
     from baitprey.io import draft_design as draft_design
     from baitprey.io import read as read
     from baitprey.io import read_groups as read_groups
     from baitprey.io import read_results as read_results
     from baitprey.io import read_saint as read_saint
     from baitprey.io import write as write
-    from baitprey.methods import METHODS as METHODS
+    from baitprey.model.groups import Groups as Groups
+    from baitprey.model.study import Study as Study
     from baitprey.reporting import report as report
-    from baitprey.scores.coenrichment import coenrichment as coenrichment
-    from baitprey.scores.comppass import comppass as comppass
-    from baitprey.scores.ensemble import ensemble as ensemble
-    from baitprey.scores.ensemble import realisations as realisations
-    from baitprey.scores.fold_changes import fold_changes as fold_changes
-    from baitprey.scores.hart import hart as hart
-    from baitprey.scores.hgscore import hgscore as hgscore
+    from baitprey.runtime.errors import BaitpreyError as BaitpreyError
+    from baitprey.runtime.errors import BaitpreyWarning as BaitpreyWarning
     from baitprey.scores.joined import score as score
-    from baitprey.scores.mist import mist as mist
-    from baitprey.scores.pe import pe as pe
-    from baitprey.scores.sai import sai as sai
-    from baitprey.scores.saint import saint as saint
-    from baitprey.scores.saintexpress import saintexpress as saintexpress
+    from baitprey.scores.methods import METHODS as METHODS
+    from baitprey.scores.pairs.coenrichment import coenrichment as coenrichment
+    from baitprey.scores.pairs.ensemble import ensemble as ensemble
+    from baitprey.scores.pairs.ensemble import realisations as realisations
+    from baitprey.scores.pairs.hart import hart as hart
+    from baitprey.scores.pairs.hgscore import hgscore as hgscore
+    from baitprey.scores.pairs.pe import pe as pe
+    from baitprey.scores.pairs.sai import sai as sai
+    from baitprey.scores.preys.comppass import comppass as comppass
+    from baitprey.scores.preys.fold_changes import fold_changes as fold_changes
+    from baitprey.scores.preys.mist import mist as mist
+    from baitprey.scores.preys.saint import saint as saint
+    from baitprey.scores.preys.saintexpress import saintexpress as saintexpress
     from baitprey.simulation import planted_complexes as planted_complexes
     from baitprey.simulation import simulate as simulate
-    from baitprey.study import Study as Study
 
 # Names load on first use, so that a command pays only for what it runs.
 _HOMES = {
-    "BaitpreyError": "errors",
-    "BaitpreyWarning": "errors",
-    "Groups": "groups",
-    "METHODS": "methods",
-    "Study": "study",
+    "BaitpreyError": "runtime.errors",
+    "BaitpreyWarning": "runtime.errors",
+    "Groups": "model.groups",
+    "METHODS": "scores.methods",
+    "Study": "model.study",
     "__version__": "_core",
     "read": "io",
     "read_groups": "io",
@@ -59,25 +59,25 @@ _HOMES = {
     "write": "io",
     "simulate": "simulation",
     "planted_complexes": "simulation",
-    "saintexpress": "scores.saintexpress",
-    "saint": "scores.saint",
-    "comppass": "scores.comppass",
-    "mist": "scores.mist",
-    "fold_changes": "scores.fold_changes",
+    "saintexpress": "scores.preys.saintexpress",
+    "saint": "scores.preys.saint",
+    "comppass": "scores.preys.comppass",
+    "mist": "scores.preys.mist",
+    "fold_changes": "scores.preys.fold_changes",
     "score": "scores.joined",
-    "pe": "scores.pe",
-    "hart": "scores.hart",
-    "sai": "scores.sai",
-    "hgscore": "scores.hgscore",
-    "coenrichment": "scores.coenrichment",
-    "ensemble": "scores.ensemble",
-    "realisations": "scores.ensemble",
+    "pe": "scores.pairs.pe",
+    "hart": "scores.pairs.hart",
+    "sai": "scores.pairs.sai",
+    "hgscore": "scores.pairs.hgscore",
+    "coenrichment": "scores.pairs.coenrichment",
+    "ensemble": "scores.pairs.ensemble",
+    "realisations": "scores.pairs.ensemble",
     "evaluate": "analysis.evaluation",
     "complexes": "analysis.complexes",
     "mock_baits": "analysis.mock_baits",
     "report": "reporting",
-    "export": "exporting",
-    "to_networkx": "exporting",
+    "export": "analysis.exporting",
+    "to_networkx": "analysis.exporting",
 }
 _MODULES = ("io", "plots", "reference")
 

@@ -3,11 +3,11 @@ from typing import Any, TypeAlias, TypedDict, final, type_check_only
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.progress import Job
-from baitprey.scores.pairs.purifications import Purifications
-from baitprey.scores.pairs.sampling import Sampling
-from baitprey.scores.saintexpress import Problem
-from baitprey.study import Cells
+from baitprey.model.study import Cells
+from baitprey.runtime.progress import Job
+from baitprey.scores.pairs.engine.purifications import Purifications
+from baitprey.scores.pairs.engine.sampling import Sampling
+from baitprey.scores.preys.saintexpress import Problem
 
 _Floats: TypeAlias = NDArray[np.float64]
 _Words: TypeAlias = NDArray[np.uint64]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from baitprey.errors import BaitpreyError, whole_number
-from baitprey.groups import Groups
-from baitprey.study import Cells, Proteins, Quantity, Runs, Study
+from baitprey.model.groups import Groups
+from baitprey.model.study import Cells, Proteins, Quantity, Runs, Study
+from baitprey.runtime.errors import BaitpreyError, whole_number
 
 
 def simulate(

@@ -4,7 +4,7 @@ import baitprey as bp
 import openpyxl
 import pandas as pd
 import pytest
-from baitprey.io.matching import match_runs
+from baitprey.io.design.matching import match_runs
 from support import run
 
 TABLE = "protein~gene~a_1~a_2~gfp_1\nP1~ALPHA~9~4~0\nP2~G2~3~0~2"

@@ -7,7 +7,7 @@ import lzma
 import baitprey as bp
 import numpy as np
 import pytest
-from baitprey.io.quantity import refuse_counts
+from baitprey.io.layouts.quantity import refuse_counts
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import studies

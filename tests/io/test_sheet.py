@@ -8,9 +8,9 @@ import baitprey as bp
 import numpy as np
 import openpyxl
 import pytest
-from baitprey.io import files
 from baitprey.io.columns import words
-from baitprey.io.sheet import Sheet
+from baitprey.io.text import files
+from baitprey.io.text.sheet import Sheet
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

@@ -9,7 +9,7 @@ import openpyxl
 import pandas as pd
 import pytest
 from baitprey.io import atomic, check_output, read_results
-from baitprey.table import Labels, Table
+from baitprey.model.table import Labels, Table
 from hypothesis import given
 from hypothesis import strategies as st
 

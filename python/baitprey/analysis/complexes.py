@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from baitprey.analysis.clustering import Edges, cluster
-from baitprey.errors import BaitpreyError, real_number, whole_number
 from baitprey.io import read_results
-from baitprey.methods import METHODS, Method, find_method
-from baitprey.progress import track
-from baitprey.scores.pairs.purifications import Purifications, pair_table
-from baitprey.study import Proteins, Study
-from baitprey.table import Labels, Table, as_names, returns_frame
+from baitprey.model.study import Proteins, Study
+from baitprey.model.table import Labels, Table, as_names, returns_frame
+from baitprey.runtime.errors import BaitpreyError, real_number, whole_number
+from baitprey.runtime.progress import track
+from baitprey.scores.methods import METHODS, Method, find_method
+from baitprey.scores.pairs.engine.purifications import Purifications, pair_table
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -16,10 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.analysis.scoring import Scoring
-from baitprey.baits import ProteinFinder
-from baitprey.errors import BaitpreyError
-from baitprey.study import Study, some_of
-from baitprey.table import Labels, Names, Table, as_names
+from baitprey.model.baits import ProteinFinder
+from baitprey.model.study import Study, some_of
+from baitprey.model.table import Labels, Names, Table, as_names
+from baitprey.runtime.errors import BaitpreyError
 
 if TYPE_CHECKING:
     import pandas as pd

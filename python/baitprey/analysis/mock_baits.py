@@ -16,10 +16,10 @@ import numpy as np
 from baitprey.analysis.interactions import Interactions, distinct
 from baitprey.analysis.quality import samples_of
 from baitprey.analysis.scoring import Scoring
-from baitprey.errors import BaitpreyError, BaitpreyWarning, whole_number
-from baitprey.progress import track
-from baitprey.study import Study
-from baitprey.table import Column, Labels, Table
+from baitprey.model.study import Study
+from baitprey.model.table import Column, Labels, Table
+from baitprey.runtime.errors import BaitpreyError, BaitpreyWarning, whole_number
+from baitprey.runtime.progress import track
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.analysis.interactions import CONTROLS, Interactions, distinct, qualified
-from baitprey.errors import BaitpreyError, import_extra
-from baitprey.table import Labels, Names, Table
+from baitprey.model.table import Labels, Names, Table
+from baitprey.runtime.errors import BaitpreyError, import_extra
 
 if TYPE_CHECKING:
     import networkx as nx

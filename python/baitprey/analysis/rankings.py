@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 
 from baitprey.analysis.interactions import distinct
 from baitprey.analysis.support import Integers, pair_keys
-from baitprey.baits import ProteinFinder
-from baitprey.errors import BaitpreyError
 from baitprey.io import read_results
+from baitprey.model.baits import ProteinFinder
+from baitprey.model.study import Proteins, Study, some_of
+from baitprey.model.table import Labels, Table, as_names
+from baitprey.runtime.errors import BaitpreyError
 from baitprey.scores.joined import score_columns
-from baitprey.scores.spokes import Spokes
-from baitprey.study import Proteins, Study, some_of
-from baitprey.table import Labels, Table, as_names
+from baitprey.scores.preys.spokes import Spokes
 
 _NAMING = ("ProteinA", "ProteinB", "GeneA", "GeneB", "Bait", "Prey", "PreyGene", "IsBait")
 

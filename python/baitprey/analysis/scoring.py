@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from baitprey.errors import BaitpreyError
-from baitprey.methods import METHODS, Method, find_method
-from baitprey.study import Study
-from baitprey.table import Table
+from baitprey.model.study import Study
+from baitprey.model.table import Table
+from baitprey.runtime.errors import BaitpreyError
+from baitprey.scores.methods import METHODS, Method, find_method
 
 PREFERRED = ("saintexpress", "comppass", "mist")
 # These say how to run, so they may be given whether or not the method has a use for them.

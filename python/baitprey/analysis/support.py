@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.progress import track
+from baitprey.runtime.progress import track
 
 Integers: TypeAlias = NDArray[np.int64]
 

@@ -11,7 +11,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from baitprey.errors import BaitpreyError
+from baitprey.runtime.errors import BaitpreyError
 
 # NumPy's BLAS takes longer to start its threads than a small study takes to score.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -12,7 +12,7 @@ import click
 
 from baitprey._core import __version__
 from baitprey.cli import plain_errors
-from baitprey.io.files import refuse_inputs
+from baitprey.io.text.files import refuse_inputs
 
 COMMANDS = ("demo", "score", "design", "report", "plot", "export", "evaluate", "complexes")
 

@@ -9,11 +9,11 @@ import click
 import baitprey
 from baitprey.cli import say
 from baitprey.cli.score import write_scores
-from baitprey.errors import BaitpreyError
 from baitprey.io import read, write
-from baitprey.methods import METHODS
+from baitprey.model.table import Table
+from baitprey.runtime.errors import BaitpreyError
+from baitprey.scores.methods import METHODS
 from baitprey.simulation import planted_complexes, simulate
-from baitprey.table import Table
 
 MARK = "README.txt"
 HEADING = "A simulated study. `baitprey demo` overwrites these files when it is run again."

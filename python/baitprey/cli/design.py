@@ -9,7 +9,7 @@ import click
 
 from baitprey.cli import say
 from baitprey.cli.inputs import INPUT, OPTIONS
-from baitprey.errors import BaitpreyError
+from baitprey.runtime.errors import BaitpreyError
 
 
 @click.command()
@@ -32,8 +32,8 @@ def command(path: Path, output: str, force: bool, **options: Any) -> None:
     INPUT is a table of measurements, or FragPipe's experiment annotation or manifest.
     """
     from baitprey.io import check_output, write
-    from baitprey.io.draft import draft_table
-    from baitprey.study import counted
+    from baitprey.io.design.draft import draft_table
+    from baitprey.model.study import counted
 
     check_output(output)
     if Path(output).is_file() and not force:

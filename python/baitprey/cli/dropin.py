@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from baitprey._core import __version__
 from baitprey.cli import collect_rarely, plain_errors, say
-from baitprey.errors import BaitpreyError
+from baitprey.runtime.errors import BaitpreyError
 
 RESULT = Path("list.txt")
 DEFAULT_FILES = ("inter.dat", "prey.dat", "bait.dat")
@@ -100,8 +100,8 @@ def _read_config(path: Path) -> list[str]:
 
 def _score(arguments: argparse.Namespace, quantity: str) -> None:
     from baitprey.io import read_saint, write
-    from baitprey.io.quantity import refuse_counts
-    from baitprey.methods import METHODS
+    from baitprey.io.layouts.quantity import refuse_counts
+    from baitprey.scores.methods import METHODS
 
     inter, prey, bait, *prior = arguments.files or DEFAULT_FILES
     study = read_saint(inter, prey, bait, quantity=quantity)

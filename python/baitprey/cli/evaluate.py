@@ -12,11 +12,11 @@ from baitprey.analysis.evaluation import Tops, evaluate
 from baitprey.analysis.rankings import names_of
 from baitprey.cli import say
 from baitprey.cli.inputs import StudyInput, study_input
-from baitprey.errors import BaitpreyError
 from baitprey.io import check_output, read_groups, write
-from baitprey.methods import METHODS
+from baitprey.model.study import Study
+from baitprey.runtime.errors import BaitpreyError
 from baitprey.scores.joined import find_methods
-from baitprey.study import Study
+from baitprey.scores.methods import METHODS
 
 
 def _tops(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> Tops:

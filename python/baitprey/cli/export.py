@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
+from baitprey.analysis.exporting import check_export, export
 from baitprey.cli import say
 from baitprey.cli.inputs import StudyInput, study_input
 from baitprey.cli.scored import hit_options, output_option, read_scores
-from baitprey.exporting import check_export, export
 
 
 @click.command()

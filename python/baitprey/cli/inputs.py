@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from baitprey.cli import say
-from baitprey.io.files import refuse_inputs
+from baitprey.io.text.files import refuse_inputs
 
 if TYPE_CHECKING:
-    from baitprey.study import Study
+    from baitprey.model.study import Study
 
 Command = Callable[..., Any]
 
@@ -92,7 +92,7 @@ class StudyInput:
     def is_results(self) -> bool:
         """Whether INPUT is a table of scores, not a study."""
         from baitprey.io.results import is_results
-        from baitprey.io.sheet import Sheet
+        from baitprey.io.text.sheet import Sheet
 
         if not self.path.is_file() or self.path.suffix.lower() == ".h5ad":
             return False

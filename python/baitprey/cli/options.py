@@ -15,8 +15,8 @@ from click.core import ParameterSource
 
 from baitprey import io
 from baitprey.cli.inputs import Command
-from baitprey.errors import BaitpreyError, import_extra
-from baitprey.methods import METHODS
+from baitprey.runtime.errors import BaitpreyError, import_extra
+from baitprey.scores.methods import METHODS
 
 
 def _study(path: str) -> Any:

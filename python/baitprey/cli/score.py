@@ -13,11 +13,11 @@ import click
 from baitprey.cli import say
 from baitprey.cli.inputs import StudyInput, study_input
 from baitprey.cli.options import cluster, method_options, table_option
-from baitprey.errors import BaitpreyError
 from baitprey.io import check_output, write
-from baitprey.methods import METHODS, Pending
+from baitprey.model.table import Table
+from baitprey.runtime.errors import BaitpreyError
 from baitprey.scores.joined import find_methods, start_joined
-from baitprey.table import Table
+from baitprey.scores.methods import METHODS, Pending
 
 HIT_RATES = (0.01, 0.05)
 

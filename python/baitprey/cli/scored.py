@@ -10,10 +10,10 @@ import click
 
 from baitprey.cli import say
 from baitprey.cli.inputs import Command, StudyInput
-from baitprey.errors import BaitpreyError
-from baitprey.methods import METHODS
-from baitprey.study import Study
-from baitprey.table import Table
+from baitprey.model.study import Study
+from baitprey.model.table import Table
+from baitprey.runtime.errors import BaitpreyError
+from baitprey.scores.methods import METHODS
 
 BAIT_PREY = [method for method in METHODS.values() if method.kind == "bait-prey"]
 

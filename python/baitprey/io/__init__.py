@@ -6,24 +6,24 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from baitprey.io.draft import draft_design
-    from baitprey.io.files import atomic
-    from baitprey.io.priors import read_groups
+    from baitprey.io.design.draft import draft_design
+    from baitprey.io.known.priors import read_groups
+    from baitprey.io.layouts.saint import read_saint
+    from baitprey.io.output.writer import check_output, write
     from baitprey.io.reading import read
     from baitprey.io.results import read_results
-    from baitprey.io.saint import read_saint
-    from baitprey.io.writer import check_output, write
+    from baitprey.io.text.files import atomic
 
 # Names load on first use, so that a command pays only for the formats that it meets.
 _HOMES = {
-    "atomic": "files",
-    "check_output": "writer",
-    "draft_design": "draft",
+    "atomic": "text.files",
+    "check_output": "output.writer",
+    "draft_design": "design.draft",
     "read": "reading",
-    "read_groups": "priors",
+    "read_groups": "known.priors",
     "read_results": "results",
-    "read_saint": "saint",
-    "write": "writer",
+    "read_saint": "layouts.saint",
+    "write": "output.writer",
 }
 
 __all__ = [

@@ -10,19 +10,19 @@ from typing import Any
 
 import pandas as pd
 
-from baitprey.errors import BaitpreyError, import_extra
-from baitprey.io.axes import Axis
-from baitprey.io.containers import as_frame
-from baitprey.io.design import Design
-from baitprey.io.design_sheet import DesignSheet
-from baitprey.io.files import damage_reported
-from baitprey.io.matrices import measure_matrix
-from baitprey.io.measurements import Measurements
-from baitprey.io.quantity import check_choice
+from baitprey.io.design.plan import Design
+from baitprey.io.design.sheet import DesignSheet
+from baitprey.io.layouts.axes import Axis
+from baitprey.io.layouts.matrices import measure_matrix
+from baitprey.io.layouts.measurements import Measurements
+from baitprey.io.layouts.quantity import check_choice
+from baitprey.io.layouts.tables import ROLES
 from baitprey.io.reading import make_study, measure
-from baitprey.io.sheet import Source
-from baitprey.io.tables import ROLES
-from baitprey.study import Runs, Study, some_of
+from baitprey.io.text.containers import as_frame
+from baitprey.io.text.files import damage_reported
+from baitprey.io.text.sheet import Source
+from baitprey.model.study import Runs, Study, some_of
+from baitprey.runtime.errors import BaitpreyError, import_extra
 
 _STUDY_OPTIONS = list(inspect.signature(make_study).parameters)[2:]
 _LABELS = ("runs", "proteins", "genes", "lengths", "baits", "is_control")

@@ -8,15 +8,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.baits import ProteinFinder
-from baitprey.errors import BaitpreyError
-from baitprey.io.design import Design
-from baitprey.io.design_sheet import DesignSheet
-from baitprey.io.matching import short_names
-from baitprey.io.measurements import Measurements, positions, tagged
-from baitprey.io.quantity import judge
-from baitprey.study import Cells, Proteins, Runs, Study, counted, some_of
-from baitprey.table import Labels, Names, as_names
+from baitprey.io.design.matching import short_names
+from baitprey.io.design.plan import Design
+from baitprey.io.design.sheet import DesignSheet
+from baitprey.io.layouts.measurements import Measurements, positions, tagged
+from baitprey.io.layouts.quantity import judge
+from baitprey.model.baits import ProteinFinder
+from baitprey.model.study import Cells, Proteins, Runs, Study, counted, some_of
+from baitprey.model.table import Labels, Names, as_names
+from baitprey.runtime.errors import BaitpreyError
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.baits import ProteinFinder, parts
-from baitprey.errors import BaitpreyError, warn
-from baitprey.groups import expand
 from baitprey.io.assembly import Choices, assemble
-from baitprey.io.design import Design
-from baitprey.io.measurements import Measurements, positions
-from baitprey.study import Cells, Proteins, Runs, Study, counted, some_of
+from baitprey.io.design.plan import Design
+from baitprey.io.layouts.measurements import Measurements, positions
+from baitprey.model.baits import ProteinFinder, parts
+from baitprey.model.groups import expand
+from baitprey.model.study import Cells, Proteins, Runs, Study, counted, some_of
+from baitprey.runtime.errors import BaitpreyError, warn
 
 _LEAST_SHARED = 0.1
 _DEPTH_FACTOR = 3

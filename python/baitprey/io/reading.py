@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from baitprey.errors import BaitpreyError
-from baitprey.io.files import as_path
-from baitprey.io.quantity import check_choice
-from baitprey.io.saint import FILES, read_saint
-from baitprey.io.sheet import Sheet, Source
-from baitprey.study import Study, some_of
+from baitprey.io.layouts.quantity import check_choice
+from baitprey.io.layouts.saint import FILES, read_saint
+from baitprey.io.text.files import as_path
+from baitprey.io.text.sheet import Sheet, Source
+from baitprey.model.study import Study, some_of
+from baitprey.runtime.errors import BaitpreyError
 
 if TYPE_CHECKING:
-    from baitprey.io.design_sheet import DesignSheet
-    from baitprey.io.measurements import Measurements
+    from baitprey.io.design.sheet import DesignSheet
+    from baitprey.io.layouts.measurements import Measurements
 
 _TEXT = r"\.(dat|txt|tsv|csv)(\.gz)?"
 _TRIPLE = tuple(rf"(.*[-_.])?{stem}{_TEXT}" for stem in ("inter(actions?)?", "preys?", "baits?"))
@@ -61,7 +61,7 @@ def read(
     no_controls = controls is None or (isinstance(controls, list | tuple) and not controls)
     if design is None and no_controls and not control_baits and (triple := _triple(path)):
         return read_saint(*triple, quantity=quantity)
-    from baitprey.io.design_sheet import DesignSheet
+    from baitprey.io.design.sheet import DesignSheet
 
     design_sheet = None if design is None else DesignSheet(design)
     table = measure(path, quantity, columns, sheet, design_sheet)
@@ -124,8 +124,8 @@ def measure(
     design: DesignSheet | None = None,
 ) -> Measurements:
     """The measurements in a file, a folder or a DataFrame."""
+    from baitprey.io.layouts.tables import read_table
     from baitprey.io.results import is_results
-    from baitprey.io.tables import read_table
 
     if triple := _triple(source):
         return _measurements_of(read_saint(*triple, quantity=quantity), str(source))
@@ -175,8 +175,8 @@ def _table_in(folder: Path) -> Path:
 
 def _measurements_of(study: Study, name: str) -> Measurements:
     """A triple is taken as given, with nothing flagged."""
-    from baitprey.io.design import Design
-    from baitprey.io.measurements import Measurements
+    from baitprey.io.design.plan import Design
+    from baitprey.io.layouts.measurements import Measurements
 
     none = np.zeros(len(study.proteins), bool)
     return Measurements(

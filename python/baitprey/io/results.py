@@ -7,9 +7,9 @@ import re
 import numpy as np
 
 from baitprey.io.columns import REPLICATE, RUN, key, words
-from baitprey.io.numbers import is_value
-from baitprey.io.sheet import Sheet, Source
-from baitprey.table import Column, Labels, Table, as_names
+from baitprey.io.text.numbers import is_value
+from baitprey.io.text.sheet import Sheet, Source
+from baitprey.model.table import Column, Labels, Table, as_names
 
 _NAMES = words("Bait Prey PreyGene ProteinA ProteinB GeneA GeneB Complex Protein Gene Group")
 _REQUIRED = words("Bait Prey ProteinA ProteinB Protein")

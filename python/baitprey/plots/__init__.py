@@ -7,7 +7,7 @@
 """
 
 # ruff: noqa: E402
-from baitprey.errors import import_extra
+from baitprey.runtime.errors import import_extra
 
 for _module in ("matplotlib", "scipy", "networkx"):
     import_extra(_module, "report")

@@ -28,7 +28,7 @@ from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FuncFormatter, NullLocator
 from matplotlib.transforms import ScaledTranslation
 
-from baitprey.errors import BaitpreyError
+from baitprey.runtime.errors import BaitpreyError
 
 Arguments = ParamSpec("Arguments")
 

@@ -12,12 +12,12 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from baitprey.analysis.interactions import Scores, as_table, distinct
-from baitprey.errors import BaitpreyError
-from baitprey.io.sheet import Sheet
+from baitprey.io.text.sheet import Sheet
+from baitprey.model.study import some_of
+from baitprey.model.table import Table
 from baitprey.plots import canvas
 from baitprey.plots.canvas import Picture, short, styled
-from baitprey.study import some_of
-from baitprey.table import Table
+from baitprey.runtime.errors import BaitpreyError
 
 COLUMNS = ("Ranking", "Support", "Top", "Known", "Precision", "Recall")
 LINE_COLOURS = (*canvas.PALETTE[:6], canvas.INK)

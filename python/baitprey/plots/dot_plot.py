@@ -19,10 +19,10 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist
 
 from baitprey.analysis.interactions import CONTROLS, Interactions, Scores
-from baitprey.errors import BaitpreyError, whole_number
 from baitprey.plots import canvas
 from baitprey.plots.canvas import BLUES, INK, SMALL, Picture, dot, short, styled
 from baitprey.plots.scatter import AMOUNT_TITLES
+from baitprey.runtime.errors import BaitpreyError, whole_number
 
 PITCH = 11.0
 DIAMETER = 9.0

@@ -10,11 +10,11 @@ from matplotlib.ticker import MaxNLocator
 
 from baitprey.analysis.interactions import as_table, distinct
 from baitprey.analysis.mock_baits import mock_baits as check_mock_baits
-from baitprey.errors import BaitpreyError
+from baitprey.model.study import Study
+from baitprey.model.table import Table
 from baitprey.plots import canvas
 from baitprey.plots.canvas import BLUE, ORANGE, Picture, dot, short, styled
-from baitprey.study import Study
-from baitprey.table import Table
+from baitprey.runtime.errors import BaitpreyError
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 
 from baitprey.analysis.quality import Quality
 from baitprey.analysis.swaps import Swap, find_swaps
+from baitprey.model.study import Study
 from baitprey.plots import canvas
 from baitprey.plots.canvas import BLUE, MUTED, ORANGE, RED, SMALL, Picture, dot, short, styled
-from baitprey.study import Study
 
 MOST_ROWS = 80
 MOST_MAPPED = 160

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from baitprey.model.study import Study
 from baitprey.reference import values
 from baitprey.reference.matrices import Array
-from baitprey.study import Study
 
 
 def saintexpress(

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from baitprey.model.study import Study
 from baitprey.reference import matrices
 from baitprey.reference.matrices import Array
-from baitprey.scores.ensemble import realisations
-from baitprey.study import Study
+from baitprey.scores.pairs.ensemble import realisations
 
 Formula = Callable[[Array, Array], Array]
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from baitprey.analysis.mock_baits import MOCKS
 from baitprey.analysis.scoring import Scoring
-from baitprey.errors import BaitpreyError, import_extra
-from baitprey.study import Study
+from baitprey.model.study import Study
+from baitprey.runtime.errors import BaitpreyError, import_extra
 
 
 def report(

@@ -13,11 +13,11 @@ from baitprey.analysis.interactions import Interactions
 from baitprey.analysis.mock_baits import MOST_MOCKS, count_hits, draw_mocks
 from baitprey.analysis.quality import Quality
 from baitprey.analysis.scoring import Scoring
-from baitprey.errors import BaitpreyWarning, warn, whole_number
-from baitprey.methods import METHODS
+from baitprey.model.study import Study
+from baitprey.model.table import Table, as_names
 from baitprey.reporting.provenance import without_folders
-from baitprey.study import Study
-from baitprey.table import Table, as_names
+from baitprey.runtime.errors import BaitpreyWarning, warn, whole_number
+from baitprey.scores.methods import METHODS
 
 # With fewer baits, two preys are found together merely because they share one.
 LEAST_BAITS_FOR_PAIRS = 8

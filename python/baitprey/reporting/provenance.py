@@ -14,10 +14,10 @@ import numpy as np
 from baitprey._core import __version__
 from baitprey.analysis.interactions import Cutoff
 from baitprey.analysis.scoring import Scoring
-from baitprey.groups import Groups
-from baitprey.io.files import as_path
-from baitprey.methods import METHODS, Method
-from baitprey.study import Study, counted
+from baitprey.io.text.files import as_path
+from baitprey.model.groups import Groups
+from baitprey.model.study import Study, counted
+from baitprey.scores.methods import METHODS, Method
 
 # The folders of an absolute path: after a drive, a server, a tilde or a bare slash.
 _FOLDERS = re.compile(

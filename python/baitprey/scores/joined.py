@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.errors import BaitpreyError, whole_number
-from baitprey.methods import METHODS, Method, Pending, find_method
-from baitprey.study import Study
-from baitprey.table import Column, Labels, Table, returns_frame
+from baitprey.model.study import Study
+from baitprey.model.table import Column, Labels, Table, returns_frame
+from baitprey.runtime.errors import BaitpreyError, whole_number
+from baitprey.scores.methods import METHODS, Method, Pending, find_method
 
 _NAMING = {
     "bait-prey": ("Bait", "Prey", "PreyGene"),

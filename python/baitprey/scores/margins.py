@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.errors import BaitpreyError
-from baitprey.scores.spokes import Floats
-from baitprey.study import Proteins, Study, some_of
+from baitprey.model.study import Proteins, Study, some_of
+from baitprey.runtime.errors import BaitpreyError
+from baitprey.scores.preys.spokes import Floats
 
 
 def usable_lengths(proteins: Proteins) -> Floats:

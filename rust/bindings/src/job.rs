@@ -11,7 +11,7 @@ const POLL: Duration = Duration::from_millis(50);
 
 /// Calls `work` on a thread pool of its own: a global pool would hang in a forked child.
 ///
-/// `watcher` is a `baitprey.progress.Job`, which names the threads and receives the progress.
+/// `watcher` is a `baitprey.runtime.progress.Job`, which names the threads and gets the progress.
 pub fn run<T: Send>(
     watcher: &Bound<'_, PyAny>,
     work: impl FnOnce(&Job) -> baitprey_core::Result<T> + Send,

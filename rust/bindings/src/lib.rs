@@ -10,13 +10,13 @@ use baitprey_core::{Error, sparse::Cells, vector};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 
-pyo3::import_exception!(baitprey.errors, BaitpreyError);
+pyo3::import_exception!(baitprey.runtime.errors, BaitpreyError);
 
 fn to_python(error: Error) -> PyErr {
     BaitpreyError::new_err(error.to_string())
 }
 
-/// A `baitprey.study.Cells`.
+/// A `baitprey.model.cells.Cells`.
 #[derive(FromPyObject)]
 struct PyCells<'py> {
     run: PyReadonlyArray1<'py, u32>,

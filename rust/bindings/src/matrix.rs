@@ -12,7 +12,7 @@ use crate::{PyCells, job};
 
 type Array<'py, T> = Bound<'py, PyArray1<T>>;
 
-/// A `baitprey.scores.pairs.purifications.Purifications`.
+/// A `baitprey.scores.pairs.engine.purifications.Purifications`.
 #[derive(FromPyObject)]
 struct PyPurifications<'py> {
     cells: PyCells<'py>,
@@ -74,7 +74,7 @@ impl Formula<'_> {
     }
 }
 
-/// A `baitprey.scores.pairs.sampling.Sampling`.
+/// A `baitprey.scores.pairs.engine.sampling.Sampling`.
 #[derive(FromPyObject)]
 struct PySampling {
     p: f64,

@@ -12,7 +12,7 @@ type PyTexts<'py> = (Bound<'py, PyArray1<u32>>, Vec<String>);
 type PyFit<'py> =
     (Floats<'py>, Option<(f64, f64, f64)>, PyScores<'py>, Vec<(PyScores<'py>, PyTexts<'py>)>);
 
-/// A `baitprey.scores.saintexpress.Problem`.
+/// A `baitprey.scores.preys.saintexpress.Problem`.
 #[derive(FromPyObject)]
 struct Problem<'py> {
     replicates: PyReadonlyArray1<'py, u32>,

@@ -1,1 +1,1 @@
-"""The Python side of the pair engine, which all scores of protein pairs share."""
+"""The scores of any two proteins, a module for each method."""

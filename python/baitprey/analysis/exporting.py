@@ -1,0 +1,121 @@
+"""Results for other programs: GraphML for Cytoscape, NetworkX graphs, tables for ProHits-viz."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from baitprey import io
+from baitprey.analysis.interactions import (
+    CONTROLS,
+    Cutoff,
+    Interactions,
+    Scores,
+    as_table,
+    control_values,
+    distinct,
+)
+from baitprey.analysis.network import hit_graph, is_pair_table, pair_graph
+from baitprey.io.output.graphml import graphml_lines
+from baitprey.io.text.files import as_path, refuse_inputs
+from baitprey.model.study import Study
+from baitprey.model.table import Column, Labels, Table, as_names
+from baitprey.runtime.errors import BaitpreyError, import_extra, whole_number
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+PROHITS_ENDINGS = (".tsv", ".txt", ".csv")
+
+
+def to_networkx(
+    scores: Scores,
+    *,
+    score: str | None = None,
+    threshold: float | None = None,
+    top: int | None = None,
+) -> nx.Graph[str]:
+    """The hits as a NetworkX graph, with nodes named by gene and the scores on the edges.
+
+    Args:
+        scores: A bait–prey table, which gives arrows from bait to prey; a pair table, which gives
+            an undirected graph; the path of either; or a study, which is scored first.
+        score: The column that decides what a hit is; the method's usual one by default.
+        threshold: The cutoff on that column. By default its usual one, such as BFDR ≤ 0.01, and
+            none for a pair table.
+        top: Keep only so many of the best edges.
+
+    >>> import baitprey as bp
+    >>> graph = bp.to_networkx(bp.saintexpress(bp.simulate(baits=2)))
+    >>> graph.has_edge("CX1A", "CX1C"), graph.nodes["CX1A"]["IsBait"]
+    (True, True)
+    """
+    import_extra("networkx", "network")
+    table = as_table(scores)
+    best = slice(None if top is None else whole_number("top", top))
+    if not is_pair_table(table):
+        found = Interactions.of(table, score, threshold)
+        rows = found.best_first(np.flatnonzero(found.is_hit))[best]
+        baits = np.arange(len(found.bait.names)) if top is None else found.bait.codes[rows]
+        return hit_graph(found, rows, baits)
+    if threshold is not None or score is not None:
+        table = table.take(Cutoff.of(table, score or "Score", threshold).passes(table))
+    return pair_graph(table.take(np.argsort(-table.numbers("Score"), kind="stable")[best]))
+
+
+def export(
+    scores: Scores,
+    path: str | os.PathLike[str],
+    *,
+    score: str | None = None,
+    threshold: float | None = None,
+    top: int | None = None,
+) -> None:
+    """Write ``.graphml`` for Cytoscape, or ``.tsv``, ``.txt`` or ``.csv`` for ProHits-viz.
+
+    GraphML holds the graph of `to_networkx`, whose arguments these are. The table holds every
+    prey, since ProHits-viz applies its own cutoffs.
+    """
+    check_export(path)
+    named = [scores] if isinstance(scores, str | os.PathLike) else []
+    refuse_inputs(path, scores.sources if isinstance(scores, Study) else named)
+    if Path(path).suffix.lower() == ".graphml":
+        graph = to_networkx(scores, score=score, threshold=threshold, top=top)
+        with io.atomic(path) as temporary, temporary.open("w", encoding="utf-8") as file:
+            file.writelines(graphml_lines(graph))
+    elif (score, threshold, top) != (None, None, None):
+        raise BaitpreyError(
+            "A table for ProHits-viz holds every prey, and the cutoffs are set there. "
+            "Leave out score, threshold and top, or export to .graphml."
+        )
+    else:
+        io.write(_for_prohits(Interactions.of(scores)), path)
+
+
+def check_export(path: str | os.PathLike[str]) -> None:
+    """Refuse a name of no known format."""
+    if as_path(path).suffix.lower() not in (".graphml", *PROHITS_ENDINGS):
+        raise BaitpreyError(
+            f"{path}: the name must end in .graphml for Cytoscape, "
+            f"or in one of {', '.join(PROHITS_ENDINGS)} for ProHits-viz."
+        )
+
+
+def _for_prohits(found: Interactions) -> Table:
+    """The columns under the names that ProHits-viz preselects for a SAINT file."""
+    table = found.table
+    amount = "AvgSpec" if found.holds_counts else found.amount_column
+    columns: dict[str, Column] = {"Bait": found.bait, "Prey": found.prey_id, "PreyGene": found.prey}
+    columns[amount] = found.amount
+    if controls := found.first_of(CONTROLS):
+        lists = distinct(table, controls)
+        filled = as_names("|".join(control_values(text)) for text in lists.names)
+        columns[controls] = Labels(lists.codes, filled)
+    for name, column in table.columns.items():
+        if not isinstance(column, Labels) and name != "IsBait":
+            columns.setdefault(name, column)
+    # Unrounded, since two decimals would let a BFDR of 0.014 pass for 0.01.
+    return Table(columns).take(~found.is_bait)

@@ -1,0 +1,1 @@
+"""Design sheets: reading them, matching their runs, and drafting them."""

@@ -1,0 +1,1 @@
+"""What is known already: priors, gold standards and gene sets."""

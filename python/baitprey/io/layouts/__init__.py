@@ -1,0 +1,1 @@
+"""From cells to measurements: a description of each upstream program's table."""

@@ -1,0 +1,53 @@
+"""A study as SAINT's three files, for other tools."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+
+import numpy as np
+
+from baitprey.io.layouts.saint import FILES
+from baitprey.io.output.writer import delimited
+from baitprey.io.text.files import PathLike, as_path, atomic
+from baitprey.model.study import Study
+from baitprey.model.table import Column, Labels, Names, Table, as_names
+from baitprey.runtime.errors import BaitpreyError
+
+
+def write_saint(study: Study, folder: PathLike) -> None:
+    runs, proteins, cells = study.runs, study.proteins, study.cells
+    whole = study.quantity == "counts" and (cells.value == np.floor(cells.value)).all()
+    ids, run_names = _without_spaces(proteins.ids), _without_spaces(runs.names)
+    baits = _without_spaces(runs.baits)
+    each_run, each_protein = np.arange(len(runs)), np.arange(len(proteins))
+    inter: list[Column] = [
+        Labels(cells.run, run_names),
+        Labels(cells.run, baits),
+        Labels(cells.protein, ids),
+        cells.value.astype(np.int64) if whole else cells.value,
+    ]
+    prey: list[Column] = [
+        Labels(each_protein, ids),
+        Labels(each_protein, _without_spaces(proteins.genes)),
+    ]
+    # FragPipe writes -1 for an unknown length too.
+    if study.quantity == "counts" or not np.isnan(proteins.lengths).all():
+        prey.insert(1, np.nan_to_num(proteins.lengths, nan=-1).round().astype(np.int64))
+    flags = Labels(runs.is_control.astype(np.uint32), as_names("TC"))
+    bait: list[Column] = [Labels(each_run, run_names), Labels(each_run, baits), flags]
+    folder = as_path(folder)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise BaitpreyError(f"Cannot make the folder {folder}: {error.strerror}.") from None
+    with ExitStack() as stack:
+        for name, columns in zip(FILES, (inter, prey, bait), strict=True):
+            table = Table({str(at): column for at, column in enumerate(columns)})
+            with stack.enter_context(atomic(folder / name)).open("wb") as file:
+                file.writelines(delimited([table], "\t", header=[]))
+
+
+def _without_spaces(names: Names) -> Names:
+    """SAINT splits its lines at any space. Names stay as they are if two would become one."""
+    joined = as_names("_".join(name.split()) for name in names)
+    return joined if len(set(joined)) == len(set(names)) else names

@@ -1,0 +1,1 @@
+"""A file, workbook or DataFrame as rows and cells. Knows nothing of proteins."""

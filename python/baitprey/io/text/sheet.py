@@ -1,0 +1,196 @@
+"""The one table reader: opens a table of any origin, and finds its header and its columns."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from baitprey.io import columns
+from baitprey.io.text.files import PathLike, as_path, load, tidy_text
+from baitprey.io.text.numbers import is_number, is_value
+from baitprey.io.text.rows import Delimited, Row, Rows
+from baitprey.model.study import some_of
+from baitprey.model.table import Column, Labels
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Source: TypeAlias = "PathLike | pd.DataFrame"
+
+DESIGN = "design sheet"
+_MOST_HEADINGS = 20
+_BINARY = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1")
+
+
+class Sheet(Delimited):
+    sources: tuple[str, ...] = ()
+
+    @classmethod
+    def open(
+        cls, source: Source, label: str = "table", *, tab: str | None = None, least: int = 2
+    ) -> Sheet:
+        """A file of text, Excel or Parquet, told apart by content, or a DataFrame."""
+        if hasattr(source, "iloc") or isinstance(source, dict | list):
+            from baitprey.io.text.containers import frame_text
+
+            return cls(frame_text(source), f"The {label}", typed=True)
+        path = as_path(source)
+        data = load(path)
+        typed = data.startswith(_BINARY)
+        if typed:
+            from baitprey.io.text.containers import unpack
+
+            data, typed = unpack(data, path, tab, "design" if label == DESIGN else "")
+        sheet = cls(tidy_text(data, str(path)), str(path), typed=typed, least=least)
+        sheet.sources = (str(path),)
+        return sheet
+
+    @property
+    def usual_filled(self) -> int:
+        filled = sorted(row.filled for row in self.head if not row.is_remark) or [0]
+        return filled[len(filled) // 2]
+
+    def header_row(self, known: Collection[str], least: int = 1) -> int | None:
+        """Which row of `head` has the most known names, if it has at least so many."""
+        # Details of the export, such as "Sample: HeLa", can stand above a table. They are short.
+        usual = 0 if least > 1 else self.usual_filled
+        best, found, widest, wide_rows = least - 1, None, 0, 0
+        for at, row in enumerate(self.head):
+            if wide_rows > _MOST_HEADINGS:
+                break
+            if 2 * row.filled <= usual:
+                continue
+            # Runs can be named by numbers, but numbers under a row as wide are data.
+            if row.filled <= widest + 1 and row.filled > 2 and any(map(is_number, row.cells[:50])):
+                break
+            names = {columns.key(cell) for cell in row.cells[:2000] if not cell[:1].isdigit()}
+            if (count := sum(name in known for name in names)) > best:
+                best, found = count, at
+            wide_rows += row.filled > 2 and not row.is_remark
+            widest = max(widest, 0 if row.is_remark and found != at else row.filled)
+        return found
+
+    def first_row(self, wanted: Callable[[Row], object]) -> int | None:
+        """Which row of `head` is the first that is wanted and is no title or comment."""
+        rows = enumerate(self.head)
+        return next((at for at, row in rows if not row.is_remark and wanted(row)), None)
+
+    def use_header(self, at: int) -> None:
+        row = self.head[at]
+        self._check_no_data_above(at)
+        self.start_at(at + 1)
+        self.header = [""] * self._has_row_names(row.cells) + row.cells
+        if self.head and _is_units(self.head[0]):
+            self.start_at(1)
+        self.drop_repeats_of(row)
+
+    def skip_numbered_header(self) -> None:
+        """R and pandas save a table that has no column names under V1, V2... or 0, 1..."""
+        names = [cell for cell in self.head[0].cells if cell]
+        styles = (("V", 1), ("X", 1), ("Column", 1), ("", 0))
+        numbered = ([f"{word}{start + n}" for n in range(len(names))] for word, start in styles)
+        if len(self.head) > 1 and len(names) > 1 and names in numbered:
+            self.start_at(1)
+
+    def _check_no_data_above(self, at: int) -> None:
+        """Sorting in a spreadsheet can leave the header among the rows."""
+
+        def shape(row: Row) -> tuple[int, list[bool]]:
+            return len(row.cells), [is_number(cell) for cell in row.cells[:20]]
+
+        below = [shape(row) for row in self.head[at + 1 : at + 20]] if at else []
+        for row in self.head[:at]:
+            if row.filled > 2 and not row.is_remark and shape(row) in below and any(shape(row)[1]):
+                message = "there are data above this header. Move it to the top."
+                raise self.error(message, self.head[at].line)
+
+    def _has_row_names(self, header: list[str]) -> bool:
+        """R's write.table gives its row names no header cell, so the others slip to the left."""
+        rows = [row.cells for row in self.head]
+        if not rows or any(len(cells) != len(header) + 1 for cells in rows):
+            return False
+        if not any(cells[-1] for cells in rows):
+            return all(cells[0] == str(number) for number, cells in enumerate(rows, 1))
+        if len({cells[0] for cells in rows}) < len(rows):
+            return False
+        first_is_name = columns.key(header[0]) in columns.PROTEIN + columns.GENE + columns.RUN
+        return not first_is_name or all(c[0].isdigit() or c[0] == c[1] for c in rows)
+
+    def find(self, names: Iterable[str]) -> int | None:
+        """The column that has the most preferred of the names."""
+        found = columns.find(self.header, names)
+        same = [at for at in found if self.header[at] == self.header[found[0]]]
+        if any(len({row.cell(at) for at in same}) > 1 for row in self.head):
+            raise self.error(f'two columns are named "{self.header[same[0]]}". Rename one.')
+        return found[0] if found else None
+
+    def sample(self, column: int | None) -> list[str]:
+        """The first texts of a column, without the empty ones."""
+        if column is None:
+            return []
+        return [cells[column] for _, _, cells in self.head if column < len(cells) and cells[column]]
+
+    def is_numeric(self, column: int) -> bool:
+        texts = self.sample(column)[:20]
+        return 2 * sum(map(is_value, texts)) >= len(texts)
+
+    def margin(self, column: int, fits: Callable[[str], object]) -> int:
+        """How many columns of row numbers or of nothing push a column right of its usual place."""
+        return max(
+            range(4), key=lambda extra: sum(map(bool, map(fits, self.sample(column + extra))))
+        )
+
+    def data_columns(self, needed: int) -> list[int]:
+        """The columns without an empty margin, and without row numbers if they are one too many."""
+        used = [at for at in range(self.width) if any(row.cell(at) for row in self.head)] or [0]
+        first = self.sample(used[0])
+        numbered = all(map(str.isdigit, first)) and len(set(first)) == len(first) > 1
+        start = used[numbered and first[0] in ("0", "1") and len(used) > needed]
+        return list(range(start, max(self.width, start + needed)))
+
+    @property
+    def width(self) -> int:
+        return max((len(row.cells) for row in self.head), default=len(self.header))
+
+    def listed_columns(self) -> str:
+        return some_of([name for name in self.header if name] or ["none"], 30)
+
+    def require(
+        self, rows: Rows, labels: Labels, what: str, among: NDArray[np.bool_] | bool = True
+    ) -> None:
+        """Refuse a column that has an empty cell, in any row or among some."""
+        empty = labels.names == ""
+        if empty.any() and (blank := empty[labels.codes] & among).any():
+            message = f"the {what} is missing. Fill it in, or remove the {self._unit}."
+            raise self.error(message, rows.lines[np.argmax(blank)])
+
+    def first_of_each(
+        self, rows: Rows, labels: Labels, what: str, details: Mapping[str, Column]
+    ) -> NDArray[np.intp]:
+        """The first row of each name. Later rows may only repeat its details."""
+        first = np.zeros(len(labels.names), np.intp)
+        first[labels.codes[::-1]] = np.arange(len(labels))[::-1]
+        earlier = first[labels.codes]
+        later = np.flatnonzero(earlier != np.arange(len(labels)))
+        for detail, column in details.items() if len(later) else ():
+            cells = column.codes if isinstance(column, Labels) else column
+            differs = (cells[later] != cells[earlier[later]]).reshape(len(later), -1).any(axis=1)
+            if differs.any():
+                row = later[np.argmax(differs)]
+                if isinstance(column, Labels):
+                    detail += ' ("{}" and "{}")'.format(*column[[row, earlier[row]]].texts())
+                raise self.error(
+                    f"the {what} {labels.names[labels.codes[row]]} is also in {self._unit} "
+                    f"{rows.lines[earlier[row]]}, and the two differ in their {detail}. Make them "
+                    "agree, or give each its own name.",
+                    rows.lines[row],
+                )
+        return first
+
+
+def _is_units(row: Row) -> bool:
+    return all(re.fullmatch(r"-?|\[\D+\]|\(\D+\)", cell) for cell in row.cells)

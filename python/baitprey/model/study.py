@@ -1,0 +1,351 @@
+"""The one data model: a sparse runs × proteins matrix with its design."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import InitVar, dataclass, fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from baitprey.model.baits import Match, ProteinFinder
+from baitprey.model.table import Labels, Names, as_names
+from baitprey.runtime.errors import import_extra
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from scipy.sparse import csr_array
+
+    from baitprey.io.text.files import PathLike
+    from baitprey.io.text.sheet import Source
+
+Quantity: TypeAlias = Literal["counts", "intensities"]
+
+
+@dataclass(frozen=True, eq=False)
+class _Columns:
+    """Read-only arrays of equal length, which are indexed together."""
+
+    def __post_init__(self) -> None:
+        for column in fields(self):
+            getattr(self, column.name).flags.writeable = False
+
+    def __len__(self) -> int:
+        return len(getattr(self, fields(self)[0].name))
+
+    def __getitem__(self, rows: Any) -> Self:
+        return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+    def followed_by(self, other: Self) -> Self:
+        both = ([getattr(part, column.name) for part in (self, other)] for column in fields(self))
+        return type(self)(*map(np.concatenate, both))
+
+
+@dataclass(frozen=True, eq=False)
+class Runs(_Columns):
+    names: Names
+    baits: Names
+    is_control: NDArray[np.bool_]
+    genes: Names
+    """The bait's protein as the design names it, or ``""``."""
+    groups: Names
+    """The control group, or ``""``. A control without a group serves every group."""
+
+    @classmethod
+    def of(
+        cls,
+        names: Iterable[str],
+        baits: Iterable[str],
+        is_control: ArrayLike,
+        genes: Iterable[str] | None = None,
+        groups: Iterable[str] | None = None,
+    ) -> Self:
+        controls = np.array(is_control, dtype=bool)
+        blank = [""] * len(controls)
+        optional = (as_names(blank if column is None else column) for column in (genes, groups))
+        return cls(as_names(names), as_names(baits), controls, *optional)
+
+
+@dataclass(frozen=True, eq=False)
+class Proteins(_Columns):
+    ids: Names
+    genes: Names
+    lengths: NDArray[np.float64]
+    """NaN where unknown."""
+
+    @classmethod
+    def of(
+        cls,
+        ids: Iterable[str],
+        genes: Iterable[str] | None = None,
+        lengths: ArrayLike | None = None,
+    ) -> Self:
+        """A protein without a gene goes by its id."""
+        names = as_names(ids)
+        given = names if genes is None else as_names(genes)
+        known = np.full(len(names), np.nan) if lengths is None else np.array(lengths, dtype=float)
+        return cls(names, np.where(given == "", names, given), np.where(known > 0, known, np.nan))
+
+
+@dataclass(frozen=True, eq=False)
+class Cells(_Columns):
+    run: NDArray[np.uint32]
+    protein: NDArray[np.uint32]
+    value: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, run: ArrayLike, protein: ArrayLike, value: ArrayLike) -> Self:
+        return cls(np.array(run, np.uint32), np.array(protein, np.uint32), np.array(value, float))
+
+    def sorted_as(self, run_at: NDArray[np.uint32], protein_at: NDArray[np.uint32]) -> Cells:
+        """The cells with their runs and proteins renumbered, by run and then by protein."""
+        shift, spare = len(protein_at).bit_length(), len(self).bit_length()
+        keys = (run_at.astype(np.int64) << shift).take(self.run)
+        keys |= protein_at.take(self.protein)
+        if len(run_at).bit_length() + shift + spare < 64:
+            # Sorting keys that carry their position is several times faster than an argsort.
+            keys <<= spare
+            keys |= np.arange(len(self))
+            keys.sort()
+            order = keys & ((1 << spare) - 1)
+            keys >>= spare
+        else:
+            keys = keys[order := np.argsort(keys)]
+        protein = keys.astype(np.uint32)
+        protein &= (1 << shift) - 1
+        keys >>= shift
+        return Cells(keys.astype(np.uint32), protein, self.value.take(order))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study:
+    """Runs × proteins, validated once and never changed. Everything keeps its input order."""
+
+    runs: Runs
+    proteins: Proteins
+    listed: Cells
+    """The cells that the input named, zeros included; no run and protein twice."""
+    quantity: Quantity
+    reading_notes: tuple[str, ...] = ()
+    """What was chosen or dropped on reading, in sentences."""
+    sources: tuple[str, ...] = ()
+    """The files that it was read from."""
+    locate: InitVar[Callable[[int], str] | None] = None
+    """Gives the file and line of a cell of `listed`, for messages."""
+
+    def __post_init__(self, locate: Callable[[int], str] | None) -> None:
+        from baitprey.model.validation import validated_cells
+
+        cells = validated_cells(self, locate)
+        if repeats := len(self.listed) - len(cells):
+            note = f"Ignored {counted(repeats, 'exact repeat')} of a run, protein and value."
+            self.__dict__.update(listed=cells, reading_notes=(*self.reading_notes, note))
+
+    @staticmethod
+    def from_long(frame: pd.DataFrame, design: Source | None = None, **options: Any) -> Study:
+        """A study from a DataFrame with one value a row.
+
+        The columns are found by their usual names (run, bait, type, prey, gene, length, count or
+        intensity), or named as in ``from_long(frame, run="IP", prey="Accession", count="PSMs")``.
+        ``control`` names a column that is true for controls.
+        The other options are those of `baitprey.read`.
+        """
+        from baitprey.io.arrays import from_long
+
+        return from_long(frame, design, **options)
+
+    @staticmethod
+    def from_matrix(matrix: Any, design: Source | None = None, **options: Any) -> Study:
+        """A study from a DataFrame, a NumPy array or a SciPy sparse matrix.
+
+        Args:
+            matrix: Runs × proteins, or the other way round if the design or the labels show it.
+            design: A design sheet, as a path or a DataFrame.
+            **options: ``runs``, ``proteins``, ``genes`` and ``lengths`` label the matrix;
+                ``baits`` and ``is_control``, one for each run, stand in for the design sheet.
+                A dict or a Series is matched by name, a list by position.
+                The other options are those of `baitprey.read`.
+        """
+        from baitprey.io.arrays import from_matrix
+
+        return from_matrix(matrix, design, **options)
+
+    @staticmethod
+    def from_anndata(data: Any, design: Source | None = None, **options: Any) -> Study:
+        """A study from an AnnData of runs × proteins, whose ``obs`` is the design if none is given.
+
+        ``layer`` names a layer to use instead of ``X``; ``bait``, ``type``, ``control``, ``group``
+        and ``sample`` name columns of ``obs``. The other options are those of `baitprey.read`.
+        """
+        from baitprey.io.arrays import from_anndata
+
+        return from_anndata(data, design, **options)
+
+    def write_saint(self, folder: PathLike) -> None:
+        """Write ``inter.dat``, ``prey.dat`` and ``bait.dat``, for tools that want the triple."""
+        from baitprey.io.output.saint import write_saint
+
+        write_saint(self, folder)
+
+    @cached_property
+    def cells(self) -> Cells:
+        """The cells with a value above zero."""
+        seen = self.listed.value > 0
+        return self.listed if seen.all() else self.listed[seen]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.runs), len(self.proteins)
+
+    @cached_property
+    def bait_matches(self) -> tuple[Match, ...]:
+        """For each run, the proteins that are its bait, the most abundant first."""
+        finder = ProteinFinder(self.proteins.ids.tolist(), self.proteins.genes.tolist())
+        wanted = np.where(self.runs.genes == "", self.runs.baits, self.runs.genes)
+        # Looking for a control's protein in vain would take longer than finding all the others.
+        names = Labels.of(np.where(self.runs.is_control, "", wanted).tolist())
+        matches = [finder.find(name) if name else Match(()) for name in names.names.tolist()]
+        if any(len(match.proteins) > 1 for match in matches):
+            matches = self._most_abundant_first(matches, names.codes)
+        return tuple(map(matches.__getitem__, names.codes.tolist()))
+
+    def _most_abundant_first(self, matches: list[Match], name_of_run: NDArray[Any]) -> list[Match]:
+        cells, width = self.cells, len(self.proteins)
+        keys = name_of_run[cells.run].astype(np.int64) * width + cells.protein
+        wanted = [n * width + p for n, match in enumerate(matches) for p in match.proteins]
+        peak = dict.fromkeys(wanted, 0.0)
+        own = np.isin(keys, wanted)
+        for key, value in zip(keys[own].tolist(), cells.value[own].tolist(), strict=True):
+            peak[key] = max(peak[key], value)
+
+        def ranked(name: int, match: Match) -> Match:
+            rank = {p: (-peak[name * width + p], self.proteins.ids[p]) for p in match.proteins}
+            return Match(tuple(sorted(rank, key=rank.__getitem__)), match.guessed)
+
+        return [ranked(name, match) for name, match in enumerate(matches)]
+
+    @cached_property
+    def bait_proteins(self) -> NDArray[np.int64]:
+        """For each run, the index of its bait's protein; -1 for controls and unmatched baits."""
+        return np.array(
+            [match.proteins[0] if match.proteins else -1 for match in self.bait_matches]
+        )
+
+    def is_own(self, run: NDArray[Any], protein: NDArray[Any]) -> NDArray[np.bool_]:
+        """Whether each protein is the bait of the run beside it, or an isoform of the bait."""
+        own: NDArray[np.bool_] = self.bait_proteins[run] == protein
+        width = len(self.proteins)
+        matches = enumerate(self.bait_matches)
+        if isoforms := [r * width + p for r, match in matches for p in match.proteins[1:]]:
+            own |= np.isin(run.astype(np.int64) * width + protein, isoforms)
+        return own
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was chosen, dropped or guessed in making the study, in sentences."""
+        tests = np.flatnonzero(~self.runs.is_control)
+        matches = {self.runs.baits[run]: self.bait_matches[run] for run in tests}
+        genes = self.proteins.genes
+        guessed = [f"{bait} = {genes[m.proteins[0]]}" for bait, m in matches.items() if m.guessed]
+        unmatched = [bait for bait, match in matches.items() if not match.proteins]
+        notes = list(self.reading_notes)
+        if guessed:
+            notes.append(f"Guessed the protein of a bait from its name: {some_of(guessed)}.")
+        if unmatched:
+            notes.append(
+                f"No protein of the study matches the bait {some_of(unmatched)}; "
+                "a design sheet's gene column can name it."
+            )
+        return tuple(notes)
+
+    def __repr__(self) -> str:
+        controls = int(self.runs.is_control.sum())
+        baits = len(set(self.runs.baits[~self.runs.is_control]))
+        return (
+            f"Study of {self.quantity}: {counted(len(self.runs) - controls, 'test run')} of "
+            f"{counted(baits, 'bait')}, {counted(controls, 'control')}, "
+            f"{counted(len(self.proteins), 'protein')}, {counted(len(self.cells), 'value')}"
+        )
+
+    def _derive(self, **changes: Any) -> Study:
+        """A trusted variant, which skips validation and keeps the baits' proteins as found."""
+        study = object.__new__(Study)
+        kept = {column.name: getattr(self, column.name) for column in fields(self)}
+        study.__dict__.update(kept | {"bait_matches": self.bait_matches} | changes)
+        return study
+
+    def with_cells(self, cells: Cells, quantity: Quantity | None = None) -> Study:
+        """The same runs and proteins with other values, which the caller vouches for."""
+        return self._derive(listed=cells, quantity=quantity or self.quantity)
+
+    def with_runs(self, runs: Runs) -> Study:
+        """The same values under other names or roles. The baits' proteins stay as found."""
+        return self._derive(runs=runs)
+
+    def select_runs(self, which: NDArray[Any]) -> Study:
+        """The runs picked by a mask or by positions, with all the proteins."""
+        picked = np.arange(len(self.runs))[which]
+        position = np.full(len(self.runs), -1)
+        position[picked] = np.arange(len(picked))
+        kept = self.listed[(position >= 0)[self.listed.run]]
+        return self._derive(
+            runs=self.runs[picked],
+            listed=Cells(position.astype(np.uint32)[kept.run], kept.protein, kept.value),
+            bait_matches=tuple(self.bait_matches[run] for run in picked.tolist()),
+        )
+
+    @cached_property
+    def in_name_order(self) -> Study:
+        """Runs, proteins and cells sorted by name, so that no sum depends on the input's order."""
+        runs, proteins = name_order(self.runs.names), name_order(self.proteins.ids)
+        run_at, protein_at = (np.argsort(order).astype(np.uint32) for order in (runs, proteins))
+        moved = protein_at.tolist()
+        matches = (self.bait_matches[run] for run in runs.tolist())
+        return self._derive(
+            runs=self.runs[runs],
+            proteins=self.proteins[proteins],
+            listed=self.cells.sorted_as(run_at, protein_at),
+            bait_matches=tuple(Match(tuple(map(moved.__getitem__, own)), g) for own, g in matches),
+        )
+
+    def to_sparse(self) -> csr_array[np.float64]:
+        """The runs × proteins matrix for SciPy."""
+        cells = self.cells
+        sparse = import_extra("scipy.sparse", "network")
+        matrix: csr_array[np.float64] = sparse.csr_array(
+            (cells.value, (cells.run, cells.protein)), shape=self.shape
+        )
+        return matrix
+
+    def to_dense(self) -> NDArray[np.float64]:
+        """The runs × proteins matrix, with 0 for what was not seen."""
+        matrix = np.zeros(self.shape)
+        matrix[self.cells.run, self.cells.protein] = self.cells.value
+        return matrix
+
+
+def name_order(names: Names) -> NDArray[np.intp]:
+    """The positions that sort the names."""
+    return np.array(sorted(range(len(names)), key=names.tolist().__getitem__), dtype=np.intp)
+
+
+def some_of(names: Iterable[str], most: int = 5) -> str:
+    """The first few names, for a message.
+
+    >>> some_of("ABCD", most=2)
+    'A, B and 2 more'
+    """
+    names = list(names)
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def counted(number: int, noun: str) -> str:
+    """A number with its noun, for a message.
+
+    >>> counted(1, "run"), counted(1200, "run")
+    ('1 run', '1,200 runs')
+    """
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,1 @@
+"""Errors, progress, memory, workers and the wording of messages. Knows nothing of proteins."""

@@ -1,0 +1,147 @@
+"""Co-enrichment, our own pair score: do two proteins rise above their background in the same runs?
+
+1. A cell's residual is ∛(n + 4) − ∛(μ + 4), with μ = run total × protein total / grand total.
+2. The direction in which the controls differ most among themselves is damped.
+3. S is the cosine of two proteins' residuals, shrunk for those with little evidence.
+4. Score = S − the two proteins' mean S with their best neighbours + the neighbours that they share
+   + how strongly one, as bait, pulled down the other.
+"""
+
+from __future__ import annotations
+
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from baitprey.model.study import Cells, Study
+from baitprey.scores.methods import method
+from baitprey.scores.pairs.engine.purifications import Purifications
+from baitprey.scores.pairs.engine.ranking import PairRanking
+from baitprey.scores.pairs.engine.request import Formula, PairScore
+from baitprey.scores.pairs.engine.residuals import Floats, Residuals
+
+INTENSITY_POWER = 0.75
+LEAST_CONTROLS = 3
+NEIGHBOURS = 25
+# Differences and norms below these are rounding, or the error of the low rank.
+TIE = 1e-7
+LEAST_NORM = 1e-4
+
+
+@dataclass(frozen=True)
+class Model:
+    """The constants, the same for all studies. A 0 for any but the first removes its part."""
+
+    offset: float = 4
+    damping: float = 0.7
+    norm_shrinkage: float = 1 / 8
+    runs_for_half_weight: float = 2
+    hub_weight: float = 1
+    shared_weight: float = 0.5
+    bait_weight: float = 0.25
+
+    def __call__(self, study: Purifications, threads: int | None) -> Formula:
+        """The vectors whose inner products are the scores."""
+        residuals = Residuals(study.cells, len(study.runs), len(study.proteins), self.offset)
+        similarity = self._similarity(study, residuals)
+        request = PairScore("Co-enrichment", similarity, threads).request(study)
+        with request.job() as job:
+            found = request.engine().best_partners(NEIGHBOURS + 1, job)
+        partners, best = (array.reshape(-1, NEIGHBOURS + 1) for array in found)
+        # All who tie for the last place are left out, so that no order decides between them.
+        protein, place = np.nonzero(best > best[:, -1:] + TIE)
+        weights = best[protein, place] * np.sqrt(self.shared_weight / NEIGHBOURS)
+        order = np.lexsort((protein, partners[protein, place]))
+        hub, ones = -self.hub_weight / 2 * best[:, :-1].mean(axis=1), np.ones(len(best))
+        left, right = (similarity[side].reshape(len(best), -1) for side in ("left", "right"))
+        return similarity | {
+            "left": np.column_stack([left, hub, ones]).ravel(),
+            "right": np.column_stack([right, ones, hub]).ravel(),
+            "neighbours": Cells.of(partners[protein, place], protein, weights)[order],
+            "bonuses": self.bait_weight * _bait_evidence(study, residuals),
+        }
+
+    def _similarity(self, study: Purifications, residuals: Residuals) -> dict[str, Any]:
+        of_cells, left, right = residuals.as_inner_products()
+        if (batch := self._batch(study, residuals)) is not None:
+            along = residuals.by_protein(batch)
+            left = np.column_stack([left, along])
+            right = np.column_stack([right, -self.damping * (2 - self.damping) * along])
+
+        protein, proteins = study.cells.protein, len(study.proteins)
+        runs = np.bincount(protein, minlength=proteins)
+        protein = protein[: len(of_cells)]
+        norms = np.bincount(protein, of_cells**2, proteins) + (left * right).sum(axis=1)
+        norms += self.norm_shrinkage * norms.sum() / max(np.count_nonzero(runs), 1) + LEAST_NORM
+        scale = np.sqrt(runs / np.maximum(runs + self.runs_for_half_weight, 1) / norms)
+        return {
+            "weights": of_cells * scale[protein],
+            "bonuses": np.zeros(len(study.cells)),
+            "left": (left * scale[:, None]).ravel(),
+            "right": (right * scale[:, None]).ravel(),
+            "neighbours": Cells.of([], [], []),
+        }
+
+    def _batch(self, study: Purifications, residuals: Residuals) -> Floats | None:
+        """Where each test run lies along the controls' main axis, as a unit vector."""
+        cells = study.controls[residuals.shares[study.controls.protein] > 0]
+        runs, run = np.unique(cells.run, return_inverse=True)
+        if len(runs) < LEAST_CONTROLS:
+            return None
+        proteins, protein = np.unique(cells.protein, return_inverse=True)
+        counts = np.zeros((len(runs), len(proteins)))
+        counts[run, protein] = cells.value
+        expected = np.outer(counts.sum(axis=1), counts.sum(axis=0) / counts.sum())
+        controls = np.cbrt(counts + self.offset) - np.cbrt(expected + self.offset)
+        axis = np.zeros(len(study.proteins))
+        axis[proteins] = np.linalg.eigh(controls @ controls.T)[1][:, -1] @ controls
+        batch = residuals.by_run(axis)
+        length = np.linalg.norm(batch)
+        return np.asarray(batch / length) if length > LEAST_NORM else None
+
+
+def _bait_evidence(study: Purifications, residuals: Residuals) -> Floats:
+    """For each cell, its protein's residual over the bait's runs, as a share of the bait's best."""
+    cells, proteins = study.cells, len(study.proteins)
+    keys = study.bait_of_run[cells.run].astype(np.int64) * proteins + cells.protein
+    keys, pair_of_cell = np.unique(keys, return_inverse=True)
+    bait, prey = np.divmod(keys, proteins)
+    sums = np.bincount(pair_of_cell, residuals.of_cells).astype(float)
+    for axis, of_empty in zip(residuals.basis.T, residuals.of_empty.T, strict=True):
+        sums += np.bincount(study.bait_of_run, axis, proteins)[bait] * of_empty[prey]
+    best = np.full(proteins, LEAST_NORM)
+    np.maximum.at(best, bait, sums)
+    return np.asarray(np.maximum(sums, 0) / best[bait]).take(pair_of_cell)
+
+
+def count_like(study: Study) -> Purifications:
+    """Intensities become (x / their median)^0.75, which behaves like counts and has no unit."""
+    purifications = Purifications.of(study)
+    if study.quantity == "counts":
+        return purifications
+    median = np.median(study.cells.value)
+    cells, controls = (
+        replace(cells, value=(cells.value / median) ** INTENSITY_POWER)
+        for cells in (purifications.cells, purifications.controls)
+    )
+    return replace(purifications, cells=cells, controls=controls)
+
+
+@method
+def coenrichment(
+    study: Study,
+    *,
+    fdr: bool = False,
+    seed: int = 0,
+    top: int | None = None,
+    threads: int | None = None,
+    executor: Executor | None = None,
+) -> PairRanking:
+    """Score protein pairs by being enriched in the same runs, from counts or intensities.
+
+    The options are those of `baitprey.pe`; only the FDR uses the seed.
+    """
+    score = PairScore("Co-enrichment", Model(), threads)
+    return PairRanking(score, count_like(study), top=top, fdr=fdr, seed=seed, executor=executor)

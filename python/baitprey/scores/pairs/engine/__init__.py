@@ -1,0 +1,1 @@
+"""The Python side of the pair engine, which all scores of protein pairs share."""

@@ -1,0 +1,71 @@
+"""A study as the pair scores see it: test runs only, and a protein for every bait."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from baitprey.model.study import Cells, Proteins, Study, name_order
+from baitprey.model.table import Column, Labels, Table
+
+
+@dataclass(frozen=True)
+class Purifications:
+    """Runs, proteins and cells are in name order, so ties and sums ignore the input's order."""
+
+    cells: Cells
+    bait_of_run: NDArray[np.uint32]
+    runs: list[str]
+    proteins: Proteins
+    controls: Cells
+    """Runs are numbered among the controls alone."""
+
+    @classmethod
+    def of(cls, study: Study) -> Purifications:
+        study = study.in_name_order
+        is_control, known = study.runs.is_control, study.proteins
+        runs, baits = study.runs[~is_control], study.bait_proteins[~is_control]
+        # A bait that matches no protein gets an entry of its own.
+        strangers = Labels.of(np.where(runs.genes == "", runs.baits, runs.genes)[baits < 0])
+        baits[baits < 0] = len(known) + strangers.codes
+        proteins = Proteins.of(
+            np.append(known.ids, strangers.names),
+            np.append(known.genes, strangers.names),
+            np.append(known.lengths, np.full(len(strangers.names), np.nan)),
+        )
+        order = name_order(proteins.ids)
+        place = np.argsort(order).astype(np.uint32)
+
+        def cells_of(chosen: NDArray[np.bool_]) -> Cells:
+            cells = study.cells[chosen[study.cells.run]]
+            number = np.cumsum(chosen, dtype=np.uint32) - chosen
+            return Cells(number[cells.run], place[cells.protein], cells.value)
+
+        tests, controls = cells_of(~is_control), cells_of(is_control)
+        return cls(tests, place[baits], runs.names.tolist(), proteins[order], controls)
+
+    @property
+    def ids(self) -> list[str]:
+        return list(self.proteins.ids)
+
+
+def pair_table(
+    proteins: Proteins,
+    a: NDArray[Any],
+    b: NDArray[Any],
+    score: NDArray[Any],
+    standard_error: NDArray[Any] | None = None,
+) -> Table:
+    columns: dict[str, Column] = {
+        "ProteinA": Labels(a, proteins.ids),
+        "ProteinB": Labels(b, proteins.ids),
+        "GeneA": Labels(a, proteins.genes),
+        "GeneB": Labels(b, proteins.genes),
+        "Score": score,
+    }
+    if standard_error is not None:
+        columns["StandardError"] = standard_error
+    return Table(columns, categorical=True)

@@ -1,0 +1,34 @@
+"""HGSCore (Guruharsha et al., Cell 147:690, 2011)."""
+
+from __future__ import annotations
+
+from concurrent.futures import Executor
+
+from baitprey.model.study import Study
+from baitprey.scores.margins import notes_on_lengths, usable_lengths
+from baitprey.scores.methods import method
+from baitprey.scores.pairs.engine.purifications import Purifications
+from baitprey.scores.pairs.engine.ranking import PairRanking
+from baitprey.scores.pairs.engine.request import PairScore
+
+
+@method
+def hgscore(
+    study: Study,
+    *,
+    fdr: bool = False,
+    seed: int = 0,
+    top: int | None = None,
+    threads: int | None = None,
+    executor: Executor | None = None,
+) -> PairRanking:
+    """Score protein pairs by Hart's test, with co-occurrences weighted by normalised counts.
+
+    The options are those of `baitprey.pe`.
+    """
+    purifications = Purifications.of(study)
+    score = PairScore("HGSCore", {"lengths": usable_lengths(purifications.proteins)}, threads)
+    notes = notes_on_lengths(study, "HGSCore")
+    return PairRanking(
+        score, purifications, top=top, fdr=fdr, seed=seed, executor=executor, notes=notes
+    )

@@ -1,0 +1,156 @@
+"""CompPASS (Sowa et al., Cell 138:389, 2009): each bait judged against all the others.
+
+For a pair, a is the mean count over the bait's replicates and n the number that saw the prey. For
+a prey, f of the K baits saw it, and m and s are the mean and standard deviation of a over all K.
+
+    Z = (a − m)/s    S = √(a·K/f)    D = √(a·(K/f)ⁿ)    WD = √(a·(s/m·K/f)ⁿ)    NWD = WD/t
+
+t is a high quantile of WD. Where definitions differ, these are those of BioPlex's cRomppass: s/m
+may be below 1, and a protein's counts as its own bait add nothing to m and s.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from baitprey.model.study import Study
+from baitprey.model.table import Table
+from baitprey.runtime.errors import BaitpreyError, real_number, warn
+from baitprey.scores.margins import places_in
+from baitprey.scores.methods import METHODS, method
+from baitprey.scores.preys.spokes import Floats, Spokes, best_first
+
+# A standard deviation below this share of the mean is rounding error.
+_NO_SPREAD = 1e-12
+
+
+@method
+def comppass(
+    study: Study,
+    *,
+    quantile: float = 0.98,
+    floor_weight: bool = False,
+    background: Study | None = None,
+) -> Table:
+    """Score each bait–prey pair by how specific, abundant and reproducible it is among the baits.
+
+    Controls are not used. The usual cut is NWD ≥ 1.
+
+    Args:
+        quantile: The quantile of WD that becomes NWD = 1.
+        floor_weight: Hold the weight s/m at 1 or more, as the papers do.
+        background: Another study, whose baits alone give the preys' statistics and the quantile.
+
+    >>> import baitprey as bp
+    >>> bp.comppass(bp.simulate()).query("Bait == 'CX1A'").PreyGene[:4].str[:3].tolist()
+    ['CX1', 'CX1', 'CX1', 'CX1']
+    """
+    quantile = real_number("quantile", quantile, above=0, most=1)
+    spokes = Spokes.of(study.in_name_order)
+    reference = spokes if background is None else Spokes.of(_checked(background).in_name_order)
+    preys = _Preys.of(reference)
+    pairs = _Pairs.of(spokes, preys if background is None else preys.matched(background, study))
+    log_wd = pairs.log_wd(floor_weight)
+    ranked = log_wd if background is None else _Pairs.of(reference, preys).log_wd(floor_weight)
+    log_threshold = _log_quantile(ranked, quantile)
+    if log_threshold == -np.inf:
+        warn("NWD is missing, because nearly all preys have the same count with every bait.")
+        log_threshold = np.nan
+    # With hundreds of replicates a score can pass the largest float, and is then infinite.
+    with np.errstate(over="ignore"):
+        table = spokes.table(
+            AvePSM=pairs.a,
+            Z=(pairs.a - pairs.m) / np.where(pairs.s > 0, pairs.s, np.inf) + 0.0,
+            S=np.sqrt(pairs.a * pairs.rarity),
+            D=np.sqrt(pairs.a) * pairs.rarity ** (pairs.n / 2),
+            WD=np.exp(log_wd),
+            NWD=np.exp(log_wd - log_threshold),
+            Entropy=_entropy(spokes),
+        )
+        note = f"CompPASS compared {preys.baits:,} baits; NWD = WD / {np.exp(log_threshold):.4g}."
+    return best_first(replace(table, notes=(note,)), "WD")
+
+
+def _checked(background: Study) -> Study:
+    if not isinstance(background, Study):
+        raise BaitpreyError("background must be a Study. Make one with baitprey.read.")
+    if reason := METHODS["comppass"].unmet_need(background):
+        raise BaitpreyError(f"The background does not fit: CompPASS {reason}.")
+    return background
+
+
+def _mean_counts(spokes: Spokes) -> Floats:
+    return spokes.sum(spokes.cells.value) / spokes.replicates[spokes.bait]
+
+
+@dataclass(frozen=True)
+class _Preys:
+    """K, and for each protein f, m and s. m = 0 where no other bait saw the protein."""
+
+    baits: int
+    f: NDArray[np.intp]
+    m: Floats
+    s: Floats
+
+    @classmethod
+    def of(cls, spokes: Spokes) -> _Preys:
+        baits, proteins = len(spokes.replicates), len(spokes.study.proteins)
+        prey, a = spokes.prey[~spokes.is_bait], _mean_counts(spokes)[~spokes.is_bait]
+        f = np.bincount(spokes.prey, minlength=proteins)
+        m = np.bincount(prey, a, proteins) / baits
+        squares = np.bincount(prey, (a - m[prey]) ** 2, proteins) + (baits - f) * m**2
+        s = np.sqrt(squares / (baits - 1))
+        return cls(baits, f, m, np.where(s > _NO_SPREAD * m, s, 0.0))
+
+    def matched(self, source: Study, study: Study) -> _Preys:
+        """For the proteins of another study, by id."""
+        place = places_in(source.in_name_order, study.in_name_order)
+        return _Preys(self.baits, *(np.append(x, 0)[place] for x in (self.f, self.m, self.s)))
+
+
+@dataclass(frozen=True)
+class _Pairs:
+    """For each pair: a, n, and its prey's K/f, m and s."""
+
+    a: Floats
+    n: NDArray[np.intp]
+    rarity: Floats
+    m: Floats
+    s: Floats
+
+    @classmethod
+    def of(cls, spokes: Spokes, preys: _Preys) -> _Pairs:
+        a, baits = _mean_counts(spokes), preys.baits
+        f, m, s = preys.f[spokes.prey], preys.m[spokes.prey], preys.s[spokes.prey]
+        # A prey that no other bait saw is described by this pair alone.
+        alone = m == 0
+        f[alone], m[alone] = 1, a[alone] / baits
+        s[alone] = np.sqrt(((a - m) ** 2 + baits * m**2)[alone] / (baits - 1))
+        return cls(a, np.bincount(spokes.pair_of_cell), baits / f, m, s)
+
+    def log_wd(self, floor_weight: bool) -> Floats:
+        weight = np.maximum(self.s / self.m, 1 if floor_weight else 0)
+        with np.errstate(divide="ignore"):
+            return (np.log(self.a) + self.n * np.log(weight * self.rarity)) / 2
+
+
+def _log_quantile(logs: Floats, quantile: float) -> float:
+    """ln of the linearly interpolated quantile of e^logs, which is exact on a tie."""
+    if len(logs) == 0:
+        return 0.0
+    low, high = (float(np.quantile(logs, quantile, method=side)) for side in ("lower", "higher"))
+    share = quantile * (len(logs) - 1) % 1
+    return high if low == high else high + float(np.log(share + (1 - share) * np.exp(low - high)))
+
+
+def _entropy(spokes: Spokes) -> Floats:
+    """Of a pair's counts over its replicates, in bits, with one pseudocount shared among them."""
+    replicates, pair = spokes.replicates[spokes.bait], spokes.pair_of_cell
+    total = 1 + spokes.sum(spokes.cells.value)
+    seen, unseen = (spokes.cells.value + 1 / replicates[pair]) / total[pair], 1 / replicates / total
+    absences = replicates - np.bincount(pair)
+    entropy: Floats = 0.0 - spokes.sum(seen * np.log2(seen)) - absences * unseen * np.log2(unseen)
+    return entropy

@@ -1,0 +1,279 @@
+"""SAINTexpress (Teo et al., J Proteomics 100:37, 2014): the probability that a prey is enriched.
+
+The model is in the core. This module arranges its input and makes the table that users know.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from baitprey import _core
+from baitprey.io import read_groups
+from baitprey.model.study import Study
+from baitprey.model.table import Column, Labels, Table, as_names
+from baitprey.runtime.errors import BaitpreyError, real_number, warn, whole_number
+from baitprey.runtime.progress import Job
+from baitprey.scores.methods import method
+from baitprey.scores.preys.spokes import (
+    Floats,
+    Spokes,
+    bayesian_fdr,
+    best_first,
+    by_control_group,
+    joined_values,
+)
+
+DEFAULT_LIMIT = 100
+DEFAULT_FOLD = 5.0
+
+_COUNT_NAMES = ("Spec", "SpecSum", "AvgSpec", "ctrlCounts", "logOddsScore")
+_INTENSITY_NAMES = ("Intensity", "IntensitySum", "AvgIntensity", "ctrlIntensity", "OddsScore")
+
+
+@dataclass(frozen=True)
+class Settings:
+    top_controls: int
+    best_replicates: int
+    fold: float
+    classic: bool
+    priors: dict[str, tuple[NDArray[np.uint32], NDArray[np.uint32]]]
+    """For each prior's name, its memberships: groups and preys."""
+
+
+@dataclass(frozen=True)
+class Problem(Settings):
+    """What the core fits; the fields are those of its `Data`."""
+
+    intensities: bool
+    replicates: NDArray[np.uint32]
+    bait: NDArray[np.uint32]
+    prey: NDArray[np.uint32]
+    is_bait: NDArray[np.bool_]
+    values: Floats
+    controls: Floats
+    prey_ids: list[str]
+
+
+@method
+def saintexpress(
+    study: Study,
+    *,
+    top_controls: int = DEFAULT_LIMIT,
+    best_replicates: int = DEFAULT_LIMIT,
+    prior: Any = None,
+    max_group_size: int | None = None,
+    fold: float = DEFAULT_FOLD,
+    classic: bool = False,
+    threads: int | None = None,
+) -> Table:
+    """Score each bait–prey pair against the controls, from counts or intensities.
+
+    Args:
+        top_controls: L, how many of a prey's largest control values describe its background.
+        best_replicates: R, how many of a pair's best replicates are averaged.
+        prior: Known interactions or complexes: a file, a table, a mapping, or a list of these.
+        max_group_size: Leave out the prior's groups that have more members (GO terms: 20).
+        fold: The factor between the means of a true and a false interaction.
+        classic: Give the numbers, rows and columns of SAINTexpress 3.6, with its quirks.
+        threads: How many threads to use; all by default.
+    """
+    top_controls = whole_number("top_controls (L)", top_controls)
+    best_replicates = whole_number("best_replicates (R)", best_replicates)
+    fold = real_number("fold", fold, above=1, most=1e6)
+    if classic and fold != DEFAULT_FOLD:
+        raise BaitpreyError("Classic mode has a fixed fold of 5. Leave out one of the two options.")
+    controls = int(study.runs.is_control.sum())
+    if classic and study.quantity == "intensities":
+        if top_controls < controls:
+            warn("L is ignored for intensities in classic mode, as in SAINTexpress 3.6.")
+        top_controls = controls
+
+    ordered = study if classic else study.in_name_order
+    priors, notes = _match_priors(prior, max_group_size, ordered)
+    settings = Settings(top_controls, best_replicates, fold, classic, priors)
+    place_in_design = {name: place for place, name in enumerate(study.runs.names)}
+
+    def score(group: Study) -> Table:
+        with Job("SAINTexpress", threads) as job:
+            table, order = _score(group, settings, place_in_design, job)
+        # Only now that the fit's arrays are gone is there room for a second copy.
+        return table.take(order)
+
+    table = by_control_group(ordered, score)
+    table = table.with_columns(BFDR=bayesian_fdr(table.numbers("AvgP"), inclusive=not classic))
+
+    replicates = np.bincount(Labels.of(study.runs.baits[~study.runs.is_control]).codes).max()
+    notes.insert(
+        0,
+        f"SAINTexpress used L = {min(top_controls, controls)} of {controls} controls and "
+        f"R = {min(best_replicates, replicates)} of at most {replicates} replicates.",
+    )
+    table = replace(table, notes=tuple(notes))
+    if not classic:
+        return best_first(table, "SaintScore", "FoldChange")
+    floats = (name for name, column in table.columns.items() if _is_float(column))
+    return replace(table, decimals=dict.fromkeys(floats, 2 if study.quantity == "counts" else 3))
+
+
+def _is_float(column: Column) -> bool:
+    return not isinstance(column, Labels) and column.dtype.kind == "f"
+
+
+def _match_priors(
+    prior: Any, max_size: int | None, study: Study
+) -> tuple[dict[str, Any], list[str]]:
+    if max_size is not None:
+        max_size = whole_number("max_group_size", max_size, least=2)
+    sources = prior if isinstance(prior, list | tuple) else [] if prior is None else [prior]
+    priors: dict[str, Any] = {}
+    notes = []
+    for number, source in enumerate(sources, 1):
+        groups = read_groups(source, max_size=max_size)
+        group, prey, note = groups.match(study.proteins)
+        priors[f"{groups.name}_{number}" if groups.name in priors else groups.name] = group, prey
+        notes.append(note)
+    return priors, notes
+
+
+def _score(
+    study: Study, settings: Settings, place_in_design: dict[str, int], job: Job
+) -> tuple[Table, Any]:
+    """One control group's table, with BFDR still to be filled in, and the order of its rows."""
+    cells = study.listed if settings.classic else study.cells
+    if study.quantity == "counts":
+        cells = replace(cells, value=np.floor(cells.value))
+    spokes = Spokes.of(study, cells)
+    problem = Problem(
+        **vars(settings),
+        intensities=study.quantity != "counts",
+        replicates=spokes.replicates.astype(np.uint32),
+        bait=spokes.bait,
+        prey=spokes.prey,
+        is_bait=_named_as_bait(spokes) if settings.classic else spokes.is_bait,
+        values=spokes.replicate_values(),
+        controls=spokes.control_values(),
+        prey_ids=study.proteins.ids.tolist() if settings.priors else [],
+    )
+    background, scale, plain, with_priors = _core.fit_saintexpress(problem, job)
+    units = _Units(*scale, settings.classic) if scale else None
+    design = np.argsort([place_in_design[name] for name in study.runs.names])
+    measured = _measurements(spokes, problem, design, units, job)
+    listed, total, mean, in_controls, odds = _INTENSITY_NAMES if units else _COUNT_NAMES
+    replicates = spokes.replicates[spokes.bait]
+    average = measured.total / replicates
+    background = units.of_standard(background) if units else background
+    topology = _Topology.of(plain, dict(zip(settings.priors, with_priors, strict=True)))
+    columns: dict[str, Column] = {
+        listed: measured.replicates,
+        total: measured.total,
+        mean: average,
+        "NumReplicates": replicates,
+        in_controls: measured.controls,
+        "AvgP": plain[0],
+        "MaxP": plain[1],
+        "TopoAvgP": topology.mean,
+        "TopoMaxP": topology.best,
+        "SaintScore": np.maximum(plain[0], topology.mean),
+        odds: topology.log_odds,
+        "FoldChange": average / background[spokes.prey],
+        "BFDR": plain[0],
+        "boosted_by": topology.boosted_by,
+        **topology.by_prior,
+    }
+    if not settings.classic:
+        return spokes.table(**columns), slice(None)
+    first_cell = np.full(len(spokes), len(spokes.pair_of_cell))
+    np.minimum.at(first_cell, spokes.pair_of_cell, np.arange(len(spokes.pair_of_cell)))
+    return Table(spokes.names() | columns), np.argsort(first_cell)
+
+
+def _named_as_bait(spokes: Spokes) -> NDArray[np.bool_]:
+    """The release's rule: the prey's gene is exactly the bait's name."""
+    number = {name: bait for bait, name in enumerate(spokes.bait_of_run.names)}
+    bait_of_gene = np.array([number.get(gene, -1) for gene in spokes.study.proteins.genes])
+    return np.asarray(bait_of_gene[spokes.prey] == spokes.bait)
+
+
+class _Measurements(NamedTuple):
+    replicates: Labels
+    total: NDArray[Any]
+    controls: Labels
+
+
+def _measurements(
+    spokes: Spokes, problem: Problem, design: NDArray[np.intp], units: _Units | None, job: Job
+) -> _Measurements:
+    """Lists follow the design's order of runs; sums keep the fit's, so as not to depend on it."""
+    replicates = spokes.replicates[spokes.bait]
+    values, controls = spokes.replicate_values(design), spokes.control_values(design)
+    summed, decimals = problem.values, None
+    if problem.classic:
+        summed = values = values * ~np.repeat(problem.is_bait, replicates)
+    if units is not None:
+        values, controls = units.shown(values), units.shown(controls)
+        summed = np.nan_to_num(units.shown(summed), nan=units.of_standard(units.missing))
+        decimals = 3 if problem.classic else None
+    total = np.add.reduceat(summed, np.cumsum(replicates) - replicates)
+    return _Measurements(
+        joined_values(values, replicates, job, decimals),
+        total if units else total.astype(np.int64),
+        joined_values(controls, None, job, decimals)[spokes.prey],
+    )
+
+
+@dataclass(frozen=True)
+class _Units:
+    """How intensities are shown: as measured, or as the release's e^x of the standardised log."""
+
+    mean: float
+    sd: float
+    missing: float
+    classic: bool
+
+    def of_standard(self, x: Any) -> Any:
+        return np.exp(x if self.classic else x * self.sd + self.mean)
+
+    def shown(self, values: Floats) -> Floats:
+        """NaN where missing."""
+        values = np.where(values > 0, values, np.nan)
+        return np.exp((np.log(values) - self.mean) / self.sd) if self.classic else values
+
+
+@dataclass(frozen=True)
+class _Topology:
+    """The columns that depend on the prior. Among several priors, each row takes its best."""
+
+    mean: Floats
+    best: Floats
+    log_odds: Floats
+    boosted_by: Labels
+    by_prior: dict[str, Column]
+
+    @classmethod
+    def of(cls, plain: Sequence[Floats], fits: dict[str, Any]) -> _Topology:
+        rows = len(plain[0])
+        if not fits:
+            mean, best, log_odds = plain
+            return cls(mean, best, log_odds, Labels(np.zeros(rows, np.uint32), as_names([""])), {})
+        by_prior: dict[str, Column] = {}
+        tables = []
+        for name, ((mean, best, log_odds), (codes, names)) in fits.items():
+            columns: dict[str, Column] = {
+                "TopoAvgP": mean,
+                "TopoMaxP": best,
+                "boosted_by": Labels(codes, as_names(names)),
+            }
+            tables.append(Table({**columns, "odds": log_odds}))
+            if len(fits) > 1:
+                by_prior |= {f"{column}_{name}": cells for column, cells in columns.items()}
+        chosen = Table.concatenate(tables)
+        if len(fits) > 1:
+            winner = chosen.numbers("TopoAvgP").reshape(len(fits), rows).argmax(axis=0)
+            chosen = chosen.take(winner * rows + np.arange(rows))
+        mean, best, log_odds = map(chosen.numbers, ("TopoAvgP", "TopoMaxP", "odds"))
+        return cls(mean, best, log_odds, chosen.labels("boosted_by"), by_prior)
