@@ -1,7 +1,7 @@
 """Reruns the comparisons of the two papers: findings.py DATA
 
-DATA is the folder of the public data, with studies/ and gold/. The tables of docs/methods/findings.md are
-rewritten in place, and so are its plots.
+DATA is the folder of the public data, with studies/ and gold/. The tables of
+docs/methods/findings.md are rewritten in place, and so are its plots.
 """
 
 import argparse

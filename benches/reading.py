@@ -12,7 +12,7 @@ from pathlib import Path
 import baitprey as bp
 import numpy as np
 import pandas as pd
-from baitprey.model.study import Proteins
+from baitprey.model.proteins import Proteins
 from timing import duration, execute, header, installed, row, seconds
 
 EDGES, GENES = 1_000_000, 20_000

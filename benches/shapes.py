@@ -2,7 +2,8 @@
 
 import baitprey as bp
 import numpy as np
-from baitprey.model.study import Cells, Study
+from baitprey.model.cells import Cells
+from baitprey.model.study import Study
 
 
 def deep(quantity, baits, controls, proteins, seen):

@@ -2,7 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from baitprey.model.study import Cells, Proteins, Runs, Study
+from baitprey.model.cells import Cells
+from baitprey.model.proteins import Proteins
+from baitprey.model.runs import Runs
+from baitprey.model.study import Study
 from support import aligned, public_data
 
 

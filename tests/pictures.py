@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import baitprey as bp
 import numpy as np
-from baitprey.model.study import Proteins, Runs, Study
+from baitprey.model.proteins import Proteins
+from baitprey.model.runs import Runs
+from baitprey.model.study import Study
 from support import study_of
 
 HOSTILE = {

@@ -7,7 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from baitprey.model.study import Cells, Proteins, Runs, Study
+from baitprey.model.cells import Cells
+from baitprey.model.proteins import Proteins
+from baitprey.model.runs import Runs
+from baitprey.model.study import Study
 from hypothesis import strategies as st
 
 ROOT = Path(__file__).parents[1]

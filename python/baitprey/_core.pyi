@@ -3,7 +3,7 @@ from typing import Any, TypeAlias, TypedDict, final, type_check_only
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.study import Cells
+from baitprey.model.cells import Cells
 from baitprey.runtime.progress import Job
 from baitprey.scores.pairs.engine.purifications import Purifications
 from baitprey.scores.pairs.engine.sampling import Sampling

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from baitprey.model.cells import Cells
 from baitprey.model.groups import Groups
-from baitprey.model.study import Cells, Proteins, Quantity, Runs, Study
+from baitprey.model.proteins import Proteins
+from baitprey.model.runs import Runs
+from baitprey.model.study import Quantity, Study
 from baitprey.runtime.errors import BaitpreyError, whole_number
 
 

@@ -4,8 +4,8 @@ import baitprey as bp
 import numpy as np
 import pandas as pd
 import pytest
-from baitprey.model.study import Runs
-from baitprey.model.table import as_names
+from baitprey.model.arrays import as_names
+from baitprey.model.runs import Runs
 from support import public_data, shuffled
 
 STUDY = bp.simulate(baits=4, proteins=300)

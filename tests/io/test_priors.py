@@ -5,7 +5,7 @@ import baitprey as bp
 import numpy as np
 import pandas as pd
 import pytest
-from baitprey.model.study import Proteins
+from baitprey.model.proteins import Proteins
 
 PROTEINS = Proteins.of(["P1", "P2", "P3", "P4"], ["GA", "GB", "GC", "GD"])
 COMPLEXES, PAIRS = [[0, 1, 2], [2, 3]], [[0, 1], [1, 2], [2, 3]]

@@ -9,7 +9,8 @@ import openpyxl
 import pandas as pd
 import pytest
 from baitprey.io import atomic, check_output, read_results
-from baitprey.model.table import Labels, Table
+from baitprey.model.arrays import Labels
+from baitprey.model.table import Table
 from hypothesis import given
 from hypothesis import strategies as st
 

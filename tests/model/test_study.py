@@ -5,7 +5,10 @@ import baitprey as bp
 import numpy as np
 import pandas as pd
 import pytest
-from baitprey.model.study import Cells, Proteins, Runs, Study
+from baitprey.model.cells import Cells
+from baitprey.model.proteins import Proteins
+from baitprey.model.runs import Runs
+from baitprey.model.study import Study
 from hypothesis import given
 from scipy import sparse
 from support import shuffled, studies

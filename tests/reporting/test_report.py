@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from baitprey.analysis.interactions import Interactions
-from baitprey.model.table import as_names
+from baitprey.model.arrays import as_names
 from baitprey.reporting import rows
 from baitprey.reporting.provenance import without_folders
 from pictures import ODD_SHAPES, swapped

@@ -12,8 +12,10 @@ import numpy as np
 
 from baitprey.analysis.clustering import Edges, cluster
 from baitprey.io import read_results
-from baitprey.model.study import Proteins, Study
-from baitprey.model.table import Labels, Table, as_names, returns_frame
+from baitprey.model.arrays import Labels, as_names
+from baitprey.model.proteins import Proteins
+from baitprey.model.study import Study
+from baitprey.model.table import Table, returns_frame
 from baitprey.runtime.errors import BaitpreyError, real_number, whole_number
 from baitprey.runtime.progress import track
 from baitprey.scores.methods import METHODS, Method, find_method

@@ -16,9 +16,10 @@ import numpy as np
 from baitprey.analysis.rankings import Genes, Ranking, raw_counts, read_rankings
 from baitprey.analysis.support import Integers, Memberships
 from baitprey.io import read_groups
+from baitprey.model.arrays import Labels, as_names
 from baitprey.model.groups import Groups, expand
 from baitprey.model.study import Study
-from baitprey.model.table import Labels, Table, as_names, returns_frame
+from baitprey.model.table import Table, returns_frame
 from baitprey.runtime.errors import BaitpreyError, whole_number
 
 Tops = int | Iterable[int] | Literal["curve"]

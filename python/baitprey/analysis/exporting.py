@@ -21,8 +21,9 @@ from baitprey.analysis.interactions import (
 from baitprey.analysis.network import hit_graph, is_pair_table, pair_graph
 from baitprey.io.output.graphml import graphml_lines
 from baitprey.io.text.files import as_path, refuse_inputs
+from baitprey.model.arrays import Labels, as_names
 from baitprey.model.study import Study
-from baitprey.model.table import Column, Labels, Table, as_names
+from baitprey.model.table import Column, Table
 from baitprey.runtime.errors import BaitpreyError, import_extra, whole_number
 
 if TYPE_CHECKING:

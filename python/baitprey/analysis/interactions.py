@@ -16,10 +16,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.analysis.scoring import Scoring
+from baitprey.model.arrays import Labels, Names, as_names
 from baitprey.model.baits import ProteinFinder
-from baitprey.model.study import Study, some_of
-from baitprey.model.table import Labels, Names, Table, as_names
+from baitprey.model.study import Study
+from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.wording import some_of
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -16,8 +16,9 @@ import numpy as np
 from baitprey.analysis.interactions import Interactions, distinct
 from baitprey.analysis.quality import samples_of
 from baitprey.analysis.scoring import Scoring
+from baitprey.model.arrays import Labels
 from baitprey.model.study import Study
-from baitprey.model.table import Column, Labels, Table
+from baitprey.model.table import Column, Table
 from baitprey.runtime.errors import BaitpreyError, BaitpreyWarning, whole_number
 from baitprey.runtime.progress import track
 

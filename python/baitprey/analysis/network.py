@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.analysis.interactions import CONTROLS, Interactions, distinct, qualified
-from baitprey.model.table import Labels, Names, Table
+from baitprey.model.arrays import Labels, Names
+from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError, import_extra
 
 if TYPE_CHECKING:

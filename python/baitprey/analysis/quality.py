@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from baitprey.analysis.interactions import distinct, qualified
 from baitprey.analysis.scoring import require_study
+from baitprey.model.arrays import Labels, as_names
 from baitprey.model.study import Study
-from baitprey.model.table import Labels, Table, as_names
+from baitprey.model.table import Table
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -14,10 +14,13 @@ from numpy.typing import NDArray
 from baitprey.analysis.interactions import distinct
 from baitprey.analysis.support import Integers, pair_keys
 from baitprey.io import read_results
+from baitprey.model.arrays import Labels, as_names
 from baitprey.model.baits import ProteinFinder
-from baitprey.model.study import Proteins, Study, some_of
-from baitprey.model.table import Labels, Table, as_names
+from baitprey.model.proteins import Proteins
+from baitprey.model.study import Study
+from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.wording import some_of
 from baitprey.scores.joined import score_columns
 from baitprey.scores.preys.spokes import Spokes
 

@@ -33,7 +33,7 @@ def command(path: Path, output: str, force: bool, **options: Any) -> None:
     """
     from baitprey.io import check_output, write
     from baitprey.io.design.draft import draft_table
-    from baitprey.model.study import counted
+    from baitprey.runtime.wording import counted
 
     check_output(output)
     if Path(output).is_file() and not force:

@@ -21,8 +21,10 @@ from baitprey.io.reading import make_study, measure
 from baitprey.io.text.containers import as_frame
 from baitprey.io.text.files import damage_reported
 from baitprey.io.text.sheet import Source
-from baitprey.model.study import Runs, Study, some_of
+from baitprey.model.runs import Runs
+from baitprey.model.study import Study
 from baitprey.runtime.errors import BaitpreyError, import_extra
+from baitprey.runtime.wording import some_of
 
 _STUDY_OPTIONS = list(inspect.signature(make_study).parameters)[2:]
 _LABELS = ("runs", "proteins", "genes", "lengths", "baits", "is_control")

@@ -13,10 +13,14 @@ from baitprey.io.design.plan import Design
 from baitprey.io.design.sheet import DesignSheet
 from baitprey.io.layouts.measurements import Measurements, positions, tagged
 from baitprey.io.layouts.quantity import judge
+from baitprey.model.arrays import Labels, Names, as_names
 from baitprey.model.baits import ProteinFinder
-from baitprey.model.study import Cells, Proteins, Runs, Study, counted, some_of
-from baitprey.model.table import Labels, Names, as_names
+from baitprey.model.cells import Cells
+from baitprey.model.proteins import Proteins
+from baitprey.model.runs import Runs
+from baitprey.model.study import Study
 from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.wording import counted, some_of
 
 
 @dataclass(frozen=True)

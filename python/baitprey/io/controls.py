@@ -12,9 +12,13 @@ from baitprey.io.assembly import Choices, assemble
 from baitprey.io.design.plan import Design
 from baitprey.io.layouts.measurements import Measurements, positions
 from baitprey.model.baits import ProteinFinder, parts
+from baitprey.model.cells import Cells
 from baitprey.model.groups import expand
-from baitprey.model.study import Cells, Proteins, Runs, Study, counted, some_of
+from baitprey.model.proteins import Proteins
+from baitprey.model.runs import Runs
+from baitprey.model.study import Study
 from baitprey.runtime.errors import BaitpreyError, warn
+from baitprey.runtime.wording import counted, some_of
 
 _LEAST_SHARED = 0.1
 _DEPTH_FACTOR = 3

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,8 +14,10 @@ from baitprey.io.layouts.quantity import check_choice
 from baitprey.io.layouts.saint import FILES, read_saint
 from baitprey.io.text.files import as_path
 from baitprey.io.text.sheet import Sheet, Source
-from baitprey.model.study import Study, some_of
+from baitprey.model.arrays import listed
+from baitprey.model.study import Study
 from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.wording import some_of
 
 if TYPE_CHECKING:
     from baitprey.io.design.sheet import DesignSheet
@@ -96,11 +98,6 @@ def make_study(
         _check_is_table(source, study)
         study = add_controls(study, measure(source, table.quantity or study.quantity), choices)
     return study
-
-
-def listed(names: str | Iterable[object] | None) -> list[str]:
-    """One name, several or none as a list."""
-    return [] if names is None else [names] if isinstance(names, str) else list(map(str, names))
 
 
 def _check_is_table(controls: Any, study: Study) -> None:

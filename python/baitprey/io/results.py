@@ -9,7 +9,8 @@ import numpy as np
 from baitprey.io.columns import REPLICATE, RUN, key, words
 from baitprey.io.text.numbers import is_value
 from baitprey.io.text.sheet import Sheet, Source
-from baitprey.model.table import Column, Labels, Table, as_names
+from baitprey.model.arrays import Labels, as_names
+from baitprey.model.table import Column, Table
 
 _NAMES = words("Bait Prey PreyGene ProteinA ProteinB GeneA GeneB Complex Protein Gene Group")
 _REQUIRED = words("Bait Prey ProteinA ProteinB Protein")

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from baitprey.model.arrays import Labels
 from baitprey.model.baits import ProteinFinder
-from baitprey.model.study import Proteins, some_of
-from baitprey.model.table import Labels
+from baitprey.model.proteins import Proteins
 from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.wording import some_of
 
 
 @dataclass(frozen=True)

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import InitVar, dataclass, fields
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
+from baitprey.model.arrays import Labels, name_order
 from baitprey.model.baits import Match, ProteinFinder
-from baitprey.model.table import Labels, Names, as_names
+from baitprey.model.cells import Cells
+from baitprey.model.proteins import Proteins
+from baitprey.model.replicates import Replicates
+from baitprey.model.runs import Runs
 from baitprey.runtime.errors import import_extra
+from baitprey.runtime.wording import counted, some_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,101 +27,6 @@ if TYPE_CHECKING:
     from baitprey.io.text.sheet import Source
 
 Quantity: TypeAlias = Literal["counts", "intensities"]
-
-
-@dataclass(frozen=True, eq=False)
-class _Columns:
-    """Read-only arrays of equal length, which are indexed together."""
-
-    def __post_init__(self) -> None:
-        for column in fields(self):
-            getattr(self, column.name).flags.writeable = False
-
-    def __len__(self) -> int:
-        return len(getattr(self, fields(self)[0].name))
-
-    def __getitem__(self, rows: Any) -> Self:
-        return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
-
-    def followed_by(self, other: Self) -> Self:
-        both = ([getattr(part, column.name) for part in (self, other)] for column in fields(self))
-        return type(self)(*map(np.concatenate, both))
-
-
-@dataclass(frozen=True, eq=False)
-class Runs(_Columns):
-    names: Names
-    baits: Names
-    is_control: NDArray[np.bool_]
-    genes: Names
-    """The bait's protein as the design names it, or ``""``."""
-    groups: Names
-    """The control group, or ``""``. A control without a group serves every group."""
-
-    @classmethod
-    def of(
-        cls,
-        names: Iterable[str],
-        baits: Iterable[str],
-        is_control: ArrayLike,
-        genes: Iterable[str] | None = None,
-        groups: Iterable[str] | None = None,
-    ) -> Self:
-        controls = np.array(is_control, dtype=bool)
-        blank = [""] * len(controls)
-        optional = (as_names(blank if column is None else column) for column in (genes, groups))
-        return cls(as_names(names), as_names(baits), controls, *optional)
-
-
-@dataclass(frozen=True, eq=False)
-class Proteins(_Columns):
-    ids: Names
-    genes: Names
-    lengths: NDArray[np.float64]
-    """NaN where unknown."""
-
-    @classmethod
-    def of(
-        cls,
-        ids: Iterable[str],
-        genes: Iterable[str] | None = None,
-        lengths: ArrayLike | None = None,
-    ) -> Self:
-        """A protein without a gene goes by its id."""
-        names = as_names(ids)
-        given = names if genes is None else as_names(genes)
-        known = np.full(len(names), np.nan) if lengths is None else np.array(lengths, dtype=float)
-        return cls(names, np.where(given == "", names, given), np.where(known > 0, known, np.nan))
-
-
-@dataclass(frozen=True, eq=False)
-class Cells(_Columns):
-    run: NDArray[np.uint32]
-    protein: NDArray[np.uint32]
-    value: NDArray[np.float64]
-
-    @classmethod
-    def of(cls, run: ArrayLike, protein: ArrayLike, value: ArrayLike) -> Self:
-        return cls(np.array(run, np.uint32), np.array(protein, np.uint32), np.array(value, float))
-
-    def sorted_as(self, run_at: NDArray[np.uint32], protein_at: NDArray[np.uint32]) -> Cells:
-        """The cells with their runs and proteins renumbered, by run and then by protein."""
-        shift, spare = len(protein_at).bit_length(), len(self).bit_length()
-        keys = (run_at.astype(np.int64) << shift).take(self.run)
-        keys |= protein_at.take(self.protein)
-        if len(run_at).bit_length() + shift + spare < 64:
-            # Sorting keys that carry their position is several times faster than an argsort.
-            keys <<= spare
-            keys |= np.arange(len(self))
-            keys.sort()
-            order = keys & ((1 << spare) - 1)
-            keys >>= spare
-        else:
-            keys = keys[order := np.argsort(keys)]
-        protein = keys.astype(np.uint32)
-        protein &= (1 << shift) - 1
-        keys >>= shift
-        return Cells(keys.astype(np.uint32), protein, self.value.take(order))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -198,6 +108,10 @@ class Study:
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.runs), len(self.proteins)
+
+    @cached_property
+    def replicates(self) -> Replicates:
+        return Replicates.of(self.runs)
 
     @cached_property
     def bait_matches(self) -> tuple[Match, ...]:
@@ -324,28 +238,3 @@ class Study:
         matrix = np.zeros(self.shape)
         matrix[self.cells.run, self.cells.protein] = self.cells.value
         return matrix
-
-
-def name_order(names: Names) -> NDArray[np.intp]:
-    """The positions that sort the names."""
-    return np.array(sorted(range(len(names)), key=names.tolist().__getitem__), dtype=np.intp)
-
-
-def some_of(names: Iterable[str], most: int = 5) -> str:
-    """The first few names, for a message.
-
-    >>> some_of("ABCD", most=2)
-    'A, B and 2 more'
-    """
-    names = list(names)
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest
-
-
-def counted(number: int, noun: str) -> str:
-    """A number with its noun, for a message.
-
-    >>> counted(1, "run"), counted(1200, "run")
-    ('1 run', '1,200 runs')
-    """
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -4,48 +4,19 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from baitprey.model.arrays import Labels, as_names
+
 if TYPE_CHECKING:
     import pandas as pd
 
 Arguments = ParamSpec("Arguments")
-Names: TypeAlias = NDArray[np.object_]
-
-
-def as_names(names: Iterable[str]) -> Names:
-    """An array of Python strings, which can be indexed by an array."""
-    return np.fromiter(names, dtype=object)
-
-
-@dataclass(frozen=True)
-class Labels:
-    """A text column: row i holds ``names[codes[i]]``. Names need not be distinct."""
-
-    codes: NDArray[np.integer[Any]]
-    names: Names
-
-    @classmethod
-    def of(cls, texts: Iterable[str]) -> Labels:
-        """Number the distinct texts in order of first appearance."""
-        seen: dict[str, int] = {}
-        codes = np.fromiter((seen.setdefault(text, len(seen)) for text in texts), np.uint32)
-        return cls(codes, as_names(seen))
-
-    def __len__(self) -> int:
-        return len(self.codes)
-
-    def __getitem__(self, rows: Any) -> Labels:
-        return Labels(self.codes[rows], self.names)
-
-    def texts(self) -> Names:
-        return self.names.take(self.codes)
-
 
 Column: TypeAlias = NDArray[Any] | Labels
 

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.table import Names
+from baitprey.model.arrays import Names
 from baitprey.runtime.errors import BaitpreyError
 
 if TYPE_CHECKING:
-    from baitprey.model.study import Cells, Study
+    from baitprey.model.cells import Cells
+    from baitprey.model.study import Study
 
 Locate = Callable[[int], str] | None
 
@@ -45,7 +45,7 @@ def _check_layout(study: Study) -> None:
     if study.quantity not in ("counts", "intensities"):
         raise BaitpreyError(f"A study holds counts or intensities, not {study.quantity!r}.")
     for part in (study.runs, study.proteins, study.listed):
-        shapes = {column.name: getattr(part, column.name).shape for column in fields(part)}
+        shapes = {name: column.shape for name, column in part.arrays().items()}
         if set(shapes.values()) != {(len(part),)}:
             raise BaitpreyError(f"The columns of {type(part).__name__} differ in shape: {shapes}.")
     cells = study.listed

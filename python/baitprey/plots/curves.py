@@ -13,11 +13,11 @@ from matplotlib.ticker import MaxNLocator
 
 from baitprey.analysis.interactions import Scores, as_table, distinct
 from baitprey.io.text.sheet import Sheet
-from baitprey.model.study import some_of
 from baitprey.model.table import Table
 from baitprey.plots import canvas
 from baitprey.plots.canvas import Picture, short, styled
 from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.wording import some_of
 
 COLUMNS = ("Ranking", "Support", "Top", "Known", "Precision", "Recall")
 LINE_COLOURS = (*canvas.PALETTE[:6], canvas.INK)

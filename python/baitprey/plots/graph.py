@@ -18,11 +18,11 @@ from numpy.typing import NDArray
 
 from baitprey.analysis.interactions import Interactions, Scores, as_table, distinct
 from baitprey.analysis.network import hit_graph, is_pair_table
-from baitprey.model.study import counted
 from baitprey.plots import canvas
 from baitprey.plots.canvas import GREY, INK, MUTED, ORANGE, SMALL, Picture, short, styled
 from baitprey.plots.layout import arrange
 from baitprey.runtime.errors import BaitpreyError, whole_number
+from baitprey.runtime.wording import counted
 
 MOST_BAITS, MOST_PREYS = 30, 100
 LIMIT = 400

@@ -13,11 +13,11 @@ from matplotlib.ticker import LogLocator
 from numpy.typing import NDArray
 
 from baitprey.analysis.interactions import Interactions, Scores
-from baitprey.model.study import some_of
 from baitprey.plots import canvas
 from baitprey.plots.canvas import BLUE, GREY, INK, MUTED, ORANGE, SKY, Picture, short, styled
 from baitprey.plots.labels import label_above, label_points
 from baitprey.runtime.errors import BaitpreyError, whole_number
+from baitprey.runtime.wording import some_of
 
 LABELS = 25
 MOST_SLANTED, LONGEST_SLANTED = 40, 14

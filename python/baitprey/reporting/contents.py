@@ -13,8 +13,9 @@ from baitprey.analysis.interactions import Interactions
 from baitprey.analysis.mock_baits import MOST_MOCKS, count_hits, draw_mocks
 from baitprey.analysis.quality import Quality
 from baitprey.analysis.scoring import Scoring
+from baitprey.model.arrays import as_names
 from baitprey.model.study import Study
-from baitprey.model.table import Table, as_names
+from baitprey.model.table import Table
 from baitprey.reporting.provenance import without_folders
 from baitprey.runtime.errors import BaitpreyWarning, warn, whole_number
 from baitprey.scores.methods import METHODS

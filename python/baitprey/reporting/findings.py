@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from baitprey.analysis.interactions import Interactions
 from baitprey.analysis.quality import Quality
 from baitprey.analysis.swaps import Swap, find_swaps
-from baitprey.model.study import counted, some_of
 from baitprey.model.table import Table
+from baitprey.runtime.wording import counted, some_of
 
 LEVELS = ("problem", "caution", "note", "good")
 MOST_SWAPS = 8

@@ -18,7 +18,6 @@ from matplotlib.figure import Figure
 from baitprey import plots
 from baitprey._core import __version__
 from baitprey.analysis.interactions import distinct
-from baitprey.model.study import counted
 from baitprey.model.table import Table
 from baitprey.plots.canvas import Picture, any_glyphs
 from baitprey.reporting import provenance
@@ -26,6 +25,7 @@ from baitprey.reporting.contents import COMPLEX_TRIALS, LEAST_BAITS_FOR_PAIRS, C
 from baitprey.reporting.findings import findings
 from baitprey.reporting.rows import table_data
 from baitprey.runtime.progress import track
+from baitprey.runtime.wording import counted
 
 MOST_BAIT_PLOTS = 80
 FEW_BAIT_PLOTS = 30

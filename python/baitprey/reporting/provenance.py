@@ -16,7 +16,8 @@ from baitprey.analysis.interactions import Cutoff
 from baitprey.analysis.scoring import Scoring
 from baitprey.io.text.files import as_path
 from baitprey.model.groups import Groups
-from baitprey.model.study import Study, counted
+from baitprey.model.study import Study
+from baitprey.runtime.wording import counted
 from baitprey.scores.methods import METHODS, Method
 
 # The folders of an absolute path: after a drive, a server, a tilde or a bare slash.

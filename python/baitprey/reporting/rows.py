@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.analysis.interactions import CONTROLS, FOLD_CHANGES, Interactions
-from baitprey.model.table import Labels, Table
+from baitprey.model.arrays import Labels
+from baitprey.model.table import Table
 
 MOST_ROWS = 200_000
 DIGITS = 4

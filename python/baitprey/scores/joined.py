@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from baitprey.model.arrays import Labels
 from baitprey.model.study import Study
-from baitprey.model.table import Column, Labels, Table, returns_frame
+from baitprey.model.table import Column, Table, returns_frame
 from baitprey.runtime.errors import BaitpreyError, whole_number
 from baitprey.scores.methods import METHODS, Method, Pending, find_method
 

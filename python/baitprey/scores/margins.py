@@ -5,9 +5,11 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.study import Proteins, Study, some_of
+from baitprey.model.arrays import Floats
+from baitprey.model.proteins import Proteins
+from baitprey.model.study import Study
 from baitprey.runtime.errors import BaitpreyError
-from baitprey.scores.preys.spokes import Floats
+from baitprey.runtime.wording import some_of
 
 
 def usable_lengths(proteins: Proteins) -> Floats:

@@ -13,10 +13,12 @@ from baitprey.io.design.matching import short_names
 from baitprey.io.design.plan import Design
 from baitprey.io.design.roles import named_as_controls
 from baitprey.io.design.sheet import DesignSheet, is_fragpipe_design
-from baitprey.io.reading import listed, measure
+from baitprey.io.reading import measure
 from baitprey.io.text.sheet import Sheet, Source
-from baitprey.model.study import Runs, some_of
-from baitprey.model.table import Labels, Table
+from baitprey.model.arrays import Labels, listed
+from baitprey.model.runs import Runs
+from baitprey.model.table import Table
+from baitprey.runtime.wording import some_of
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -14,9 +14,10 @@ from baitprey.io.design.roles import (
 )
 from baitprey.io.text.rows import Rows
 from baitprey.io.text.sheet import Sheet
-from baitprey.model.study import Runs, some_of
-from baitprey.model.table import Labels, Names, as_names
+from baitprey.model.arrays import Labels, Names, as_names
+from baitprey.model.runs import Runs
 from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.wording import some_of
 
 
 @dataclass(frozen=True)

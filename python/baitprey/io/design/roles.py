@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from baitprey.io.columns import CONTROL, TEST, key, words
 from baitprey.io.text.rows import Rows
 from baitprey.io.text.sheet import Sheet
-from baitprey.model.table import Labels
+from baitprey.model.arrays import Labels
 
 _CONTROL_WORDS = words("c control controls ctrl ctl negativecontrol negative neg background mock")
 _TEST_WORDS = words("t test bait sample experiment experimental exp target")

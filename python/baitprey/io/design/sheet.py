@@ -22,8 +22,9 @@ from baitprey.io.design.roles import (
 )
 from baitprey.io.text.rows import Row
 from baitprey.io.text.sheet import DESIGN, Sheet, Source
-from baitprey.model.study import Runs, some_of
-from baitprey.model.table import Labels, as_names
+from baitprey.model.arrays import Labels, as_names
+from baitprey.model.runs import Runs
+from baitprey.runtime.wording import some_of
 
 _KNOWN = (
     *columns.RUN,

@@ -10,8 +10,8 @@ import numpy as np
 from baitprey.io.columns import words
 from baitprey.io.text.rows import Row
 from baitprey.io.text.sheet import Sheet
+from baitprey.model.arrays import Labels, as_names
 from baitprey.model.groups import Groups
-from baitprey.model.table import Labels, as_names
 
 _STEMS = words("""
     protein gene symbol uniprot interactor node id prey officialsymbolinteractor officialsymbol

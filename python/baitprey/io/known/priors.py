@@ -16,10 +16,10 @@ from baitprey.io.known.networks import PAIR_COLUMNS, SOURCE, is_mitab, read_mita
 from baitprey.io.text.numbers import MISSING, is_number
 from baitprey.io.text.rows import Row
 from baitprey.io.text.sheet import Sheet, Source
+from baitprey.model.arrays import Labels
 from baitprey.model.groups import Groups, expand
-from baitprey.model.study import counted
-from baitprey.model.table import Labels
 from baitprey.runtime.errors import BaitpreyError, whole_number
+from baitprey.runtime.wording import counted
 
 GroupSource: TypeAlias = "Source | Groups | Mapping[str, Iterable[str]] | list[Any]"
 

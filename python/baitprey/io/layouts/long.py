@@ -15,10 +15,12 @@ from baitprey.io.layouts.measurements import Measurements, tagged
 from baitprey.io.text.numbers import lengths_of
 from baitprey.io.text.rows import Rows
 from baitprey.io.text.sheet import Sheet
-from baitprey.model.study import Cells, Proteins, counted, name_order, some_of
-from baitprey.model.table import Labels, as_names
+from baitprey.model.arrays import Labels, as_names, name_order
+from baitprey.model.cells import Cells
+from baitprey.model.proteins import Proteins
 from baitprey.model.validation import repeats
 from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.wording import counted, some_of
 
 VALUES = {
     "counts": columns.COUNTS,

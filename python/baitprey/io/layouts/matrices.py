@@ -15,8 +15,9 @@ from baitprey.io.design.sheet import DesignSheet
 from baitprey.io.layouts.axes import Axis, aligned, texts
 from baitprey.io.layouts.measurements import Measurements, cells_of, tagged
 from baitprey.io.text.numbers import lengths_of
-from baitprey.model.study import Cells, Proteins
-from baitprey.model.table import Labels, as_names
+from baitprey.model.arrays import Labels, as_names
+from baitprey.model.cells import Cells
+from baitprey.model.proteins import Proteins
 from baitprey.model.validation import check_names
 from baitprey.runtime.errors import BaitpreyError
 

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from baitprey.io.design.plan import Design
 from baitprey.io.layouts.formats import ANY_TAG, CONTAMINANT, DECOY
-from baitprey.model.study import Cells, Proteins
+from baitprey.model.cells import Cells
+from baitprey.model.proteins import Proteins
 
 
 @dataclass(frozen=True)

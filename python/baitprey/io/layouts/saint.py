@@ -13,9 +13,13 @@ from baitprey.io.layouts.saint_layout import check_order, read_baits, read_inter
 from baitprey.io.text.numbers import is_number
 from baitprey.io.text.rows import Rows
 from baitprey.io.text.sheet import Sheet, Source
-from baitprey.model.study import Cells, Proteins, Runs, Study, counted, name_order, some_of
-from baitprey.model.table import Labels, Names
+from baitprey.model.arrays import Labels, Names, name_order
+from baitprey.model.cells import Cells
+from baitprey.model.proteins import Proteins
+from baitprey.model.runs import Runs
+from baitprey.model.study import Study
 from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.wording import counted, some_of
 
 FILES = ("inter.dat", "prey.dat", "bait.dat")
 

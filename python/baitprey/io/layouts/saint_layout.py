@@ -10,7 +10,8 @@ from baitprey.io.design.roles import is_role, read_roles
 from baitprey.io.text.numbers import is_number, lengths_of
 from baitprey.io.text.rows import Row, Rows
 from baitprey.io.text.sheet import Sheet
-from baitprey.model.study import Proteins, Runs
+from baitprey.model.proteins import Proteins
+from baitprey.model.runs import Runs
 from baitprey.runtime.errors import BaitpreyError
 
 _VALUES = names.COUNTS + names.INTENSITIES + names.LFQ + names.IBAQ + names.VALUE

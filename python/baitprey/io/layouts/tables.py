@@ -13,8 +13,8 @@ from baitprey.io.layouts.turned import read_turned, run_rows
 from baitprey.io.layouts.wide import read_wide
 from baitprey.io.text.numbers import is_number, is_value
 from baitprey.io.text.sheet import Sheet
-from baitprey.model.study import some_of
 from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.wording import some_of
 
 ROLES = ("run", "bait", "type", "replicate", "prey", "gene", "length", "value")
 

@@ -9,7 +9,7 @@ from baitprey.io.design.sheet import DesignSheet
 from baitprey.io.layouts.long import unrecognised
 from baitprey.io.layouts.measurements import Measurements, cells_of, tagged
 from baitprey.io.text.sheet import Sheet
-from baitprey.model.study import Proteins
+from baitprey.model.proteins import Proteins
 
 
 def run_rows(sheet: Sheet, design: DesignSheet | None) -> int | None:

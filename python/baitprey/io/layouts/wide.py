@@ -16,8 +16,10 @@ from baitprey.io.layouts.measurements import Measurements, cells_of, tagged
 from baitprey.io.text.numbers import is_value, lengths_of
 from baitprey.io.text.rows import Row, Rows
 from baitprey.io.text.sheet import Sheet
-from baitprey.model.study import Proteins, Runs, counted
-from baitprey.model.table import Labels
+from baitprey.model.arrays import Labels
+from baitprey.model.proteins import Proteins
+from baitprey.model.runs import Runs
+from baitprey.runtime.wording import counted
 
 RunColumns = list[tuple[str, int]]
 

@@ -9,8 +9,9 @@ import numpy as np
 from baitprey.io.layouts.saint import FILES
 from baitprey.io.output.writer import delimited
 from baitprey.io.text.files import PathLike, as_path, atomic
+from baitprey.model.arrays import Labels, Names, as_names
 from baitprey.model.study import Study
-from baitprey.model.table import Column, Labels, Names, Table, as_names
+from baitprey.model.table import Column, Table
 from baitprey.runtime.errors import BaitpreyError
 
 

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from baitprey.model.table import Column, Labels, Table
+from baitprey.model.arrays import Labels
+from baitprey.model.table import Column, Table
 from baitprey.runtime.errors import BaitpreyError, import_extra
 
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767

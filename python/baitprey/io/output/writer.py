@@ -13,7 +13,8 @@ import numpy as np
 
 from baitprey import _core
 from baitprey.io.text.files import PathLike, as_path, atomic, check_writable
-from baitprey.model.table import Column, Labels, Names, Table, as_names
+from baitprey.model.arrays import Labels, Names, as_names
+from baitprey.model.table import Column, Table
 from baitprey.runtime.errors import BaitpreyError, import_extra
 from baitprey.runtime.progress import Job
 

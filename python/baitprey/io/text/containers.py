@@ -13,9 +13,9 @@ import numpy as np
 
 from baitprey.io.output.writer import delimited, with_index
 from baitprey.io.text.files import check_size, damage_reported, tidy_text
-from baitprey.model.study import some_of
 from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError, import_extra
+from baitprey.runtime.wording import some_of
 
 _DIMENSION = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 _UNCALCULATED = re.compile(rb'(<c r="\w+"(?: s="\d+")?)><f>([^<]*)</f>(?:<v ?/>|<v></v>)?</c>')

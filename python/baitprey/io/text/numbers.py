@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.table import Labels
+from baitprey.model.arrays import Labels
 
 MISSING = frozenset(
     {"", "na", "nan", "n/a", "n.a.", "#n/a", "<na>", "null", "none", "nd", "n.d.", "filtered"}

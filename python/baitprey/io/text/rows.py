@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from baitprey import _core
 from baitprey.io.text.numbers import UnreadableNumberError, interpret, is_number, is_value
 from baitprey.io.text.separators import MOST_COMMENTS, REMARKS, find_separator
-from baitprey.model.table import Labels, as_names
+from baitprey.model.arrays import Labels, as_names
 from baitprey.runtime.errors import BaitpreyError
 from baitprey.runtime.progress import Job
 

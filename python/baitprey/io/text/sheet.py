@@ -13,8 +13,9 @@ from baitprey.io import columns
 from baitprey.io.text.files import PathLike, as_path, load, tidy_text
 from baitprey.io.text.numbers import is_number, is_value
 from baitprey.io.text.rows import Delimited, Row, Rows
-from baitprey.model.study import some_of
-from baitprey.model.table import Column, Labels
+from baitprey.model.arrays import Labels
+from baitprey.model.table import Column
+from baitprey.runtime.wording import some_of
 
 if TYPE_CHECKING:
     import pandas as pd

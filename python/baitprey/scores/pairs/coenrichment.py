@@ -15,12 +15,14 @@ from typing import Any
 
 import numpy as np
 
-from baitprey.model.study import Cells, Study
+from baitprey.model.arrays import Floats
+from baitprey.model.cells import Cells
+from baitprey.model.study import Study
 from baitprey.scores.methods import method
 from baitprey.scores.pairs.engine.purifications import Purifications
 from baitprey.scores.pairs.engine.ranking import PairRanking
 from baitprey.scores.pairs.engine.request import Formula, PairScore
-from baitprey.scores.pairs.engine.residuals import Floats, Residuals
+from baitprey.scores.pairs.engine.residuals import Residuals
 
 INTENSITY_POWER = 0.75
 LEAST_CONTROLS = 3

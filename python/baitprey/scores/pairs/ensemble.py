@@ -15,7 +15,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.study import Cells, Proteins, Study
+from baitprey.model.arrays import Floats
+from baitprey.model.cells import Cells
+from baitprey.model.proteins import Proteins
+from baitprey.model.study import Study
 from baitprey.runtime.errors import BaitpreyError, whole_number
 from baitprey.runtime.progress import track
 from baitprey.runtime.workers import results_in_order
@@ -32,8 +35,6 @@ from baitprey.scores.pairs.engine.sampling import (
 
 if TYPE_CHECKING:
     import pandas as pd
-
-Floats = NDArray[np.float64]
 
 
 class Realisations:

@@ -16,12 +16,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from baitprey.model.arrays import Floats
 from baitprey.model.study import Study
 from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError, real_number, warn
 from baitprey.scores.margins import places_in
 from baitprey.scores.methods import METHODS, method
-from baitprey.scores.preys.spokes import Floats, Spokes, best_first
+from baitprey.scores.preys.spokes import Spokes, best_first
 
 # A standard deviation below this share of the mean is rounding error.
 _NO_SPREAD = 1e-12

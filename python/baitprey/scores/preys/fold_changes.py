@@ -11,12 +11,13 @@ from __future__ import annotations
 
 import numpy as np
 
+from baitprey.model.arrays import Floats
 from baitprey.model.study import Study
 from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError, real_number
 from baitprey.scores.margins import places_in, run_totals
 from baitprey.scores.methods import method
-from baitprey.scores.preys.spokes import Floats, Spokes, best_first, by_control_group
+from baitprey.scores.preys.spokes import Spokes, best_first, by_control_group
 
 WORST_CONTROLS = 3
 TITLE = "The fold change"

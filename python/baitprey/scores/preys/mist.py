@@ -22,12 +22,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.io.text.sheet import Sheet
-from baitprey.model.study import Runs, Study, some_of
+from baitprey.model.arrays import Floats
+from baitprey.model.runs import Runs
+from baitprey.model.study import Study
 from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError, warn
+from baitprey.runtime.wording import some_of
 from baitprey.scores.margins import notes_on_lengths, run_totals, usable_lengths
 from baitprey.scores.methods import method
-from baitprey.scores.preys.spokes import Floats, Spokes, best_first
+from baitprey.scores.preys.spokes import Spokes, best_first
 
 HIV_WEIGHTS = (0.30853, 0.00596, 0.68551)
 HIV_OTHER_BAITS = 18

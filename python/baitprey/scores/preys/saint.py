@@ -13,15 +13,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey import _core
-from baitprey.model.study import Study, some_of
-from baitprey.model.table import Column, Labels, Table, as_names
+from baitprey.model.arrays import Floats, Labels, as_names
+from baitprey.model.study import Study
+from baitprey.model.table import Column, Table
 from baitprey.runtime.errors import BaitpreyError, real_number, warn, whole_number
 from baitprey.runtime.progress import Job
+from baitprey.runtime.wording import some_of
 from baitprey.scores.margins import notes_on_lengths
 from baitprey.scores.methods import method
 from baitprey.scores.preys.saint_data import Observations
 from baitprey.scores.preys.spokes import (
-    Floats,
     Spokes,
     bayesian_fdr,
     best_first,

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.study import Cells
-from baitprey.model.table import Names
+from baitprey.model.arrays import Floats, Names
+from baitprey.model.cells import Cells
 from baitprey.scores.margins import usable_lengths
-from baitprey.scores.preys.spokes import Floats, Spokes
+from baitprey.scores.preys.spokes import Spokes
 
 # The largest count that adds to a run's total; the core caps counts at the same values.
 CAP_WITH_CONTROLS = 500

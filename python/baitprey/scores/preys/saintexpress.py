@@ -14,13 +14,13 @@ from numpy.typing import NDArray
 
 from baitprey import _core
 from baitprey.io import read_groups
+from baitprey.model.arrays import Floats, Labels, as_names
 from baitprey.model.study import Study
-from baitprey.model.table import Column, Labels, Table, as_names
+from baitprey.model.table import Column, Table
 from baitprey.runtime.errors import BaitpreyError, real_number, warn, whole_number
 from baitprey.runtime.progress import Job
 from baitprey.scores.methods import method
 from baitprey.scores.preys.spokes import (
-    Floats,
     Spokes,
     bayesian_fdr,
     best_first,

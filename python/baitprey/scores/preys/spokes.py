@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from baitprey import _core
-from baitprey.model.study import Cells, Study, name_order
-from baitprey.model.table import Column, Labels, Table, as_names
+from baitprey.model.arrays import Floats, Labels, as_names, name_order
+from baitprey.model.cells import Cells
+from baitprey.model.study import Study
+from baitprey.model.table import Column, Table
 from baitprey.runtime.errors import BaitpreyError
 from baitprey.runtime.progress import Job
-
-Floats: TypeAlias = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

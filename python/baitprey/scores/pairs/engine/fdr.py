@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey import _core
-from baitprey.model.study import Cells
+from baitprey.model.cells import Cells
 from baitprey.runtime.progress import Job, track
 from baitprey.runtime.workers import results_in_order, threads_of_task
 from baitprey.scores.pairs.engine.purifications import Purifications

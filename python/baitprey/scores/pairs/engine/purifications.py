@@ -8,8 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.study import Cells, Proteins, Study, name_order
-from baitprey.model.table import Column, Labels, Table
+from baitprey.model.arrays import Labels, name_order
+from baitprey.model.cells import Cells
+from baitprey.model.proteins import Proteins
+from baitprey.model.study import Study
+from baitprey.model.table import Column, Table
 
 
 @dataclass(frozen=True)

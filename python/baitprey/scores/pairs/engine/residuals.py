@@ -6,15 +6,13 @@ low rank, and the engine needs only the cells and a few numbers for each protein
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.polynomial import chebyshev
-from numpy.typing import NDArray
 
-from baitprey.model.study import Cells
-
-Floats: TypeAlias = NDArray[np.float64]
+from baitprey.model.arrays import Floats
+from baitprey.model.cells import Cells
 
 NODES = 48
 # Where two proteins share this part of the runs on average, dense vectors are faster than cells.

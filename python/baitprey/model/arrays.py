@@ -1,0 +1,139 @@
+"""The kinds of array that studies and tables are made of."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.wording import nearest_names
+
+Floats: TypeAlias = NDArray[np.float64]
+Names: TypeAlias = NDArray[np.object_]
+
+
+def as_names(names: Iterable[str]) -> Names:
+    """An array of Python strings, which can be indexed by an array."""
+    return np.fromiter(names, dtype=object)
+
+
+def name_order(names: Names) -> NDArray[np.intp]:
+    """The positions that sort the names."""
+    return np.array(sorted(range(len(names)), key=names.tolist().__getitem__), dtype=np.intp)
+
+
+def listed(names: str | Iterable[object] | None) -> list[str]:
+    """One name, several or none as a list."""
+    if names is None:
+        return []
+    several = isinstance(names, Iterable) and not isinstance(names, str)
+    return list(map(str, names)) if several else [str(names)]
+
+
+def unknown_name(name: str, names: Iterable[str], kind: str) -> BaitpreyError:
+    return BaitpreyError(f"No {kind} is called {name!r}. Nearest: {nearest_names(name, names)}.")
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A text column: row i holds ``names[codes[i]]``. Names need not be distinct."""
+
+    codes: NDArray[np.integer[Any]]
+    names: Names
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> Labels:
+        """Number the distinct texts in order of first appearance."""
+        seen: dict[str, int] = {}
+        codes = np.fromiter((seen.setdefault(text, len(seen)) for text in texts), np.uint32)
+        return cls(codes, as_names(seen))
+
+    @classmethod
+    def repeated(cls, text: str, rows: int) -> Labels:
+        return cls(np.zeros(rows, np.uint32), as_names([text]))
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: Any) -> Labels:
+        return Labels(self.codes[rows], self.names)
+
+    def texts(self) -> Names:
+        return self.names.take(self.codes)
+
+    def distinct(self) -> Labels:
+        """The same column with each text that its rows hold once, numbered in name order."""
+        used = np.flatnonzero(np.bincount(self.codes, minlength=len(self.names)))
+        texts = self.names[used].tolist()
+        position = {text: i for i, text in enumerate(sorted(set(texts)))}
+        recode = np.zeros(len(self.names), np.intp)
+        recode[used] = [position[text] for text in texts]
+        return Labels(recode[self.codes], as_names(position))
+
+
+def qualified(names: Labels, details: Labels, always: bool = False) -> Labels:
+    """The names, with the detail in brackets where one name goes with several, or `always`.
+
+    Both columns must be distinct.
+
+    >>> qualified(Labels.of("AAB"), Labels.of("xyx")).texts().tolist()
+    ['A (x)', 'A (y)', 'B']
+    """
+    width = max(len(details.names), 1)
+    keys, codes = np.unique(names.codes.astype(np.int64) * width + details.codes, False, True)
+    name, detail = np.divmod(keys, width)
+    shared = (np.bincount(name)[name] > 1) | always
+    parts = zip(names.names[name], details.names[detail], shared.tolist(), strict=True)
+    texts = (f"{a} ({b})" if both and a and b else a or b for a, b, both in parts)
+    return Labels(codes, as_names(texts))
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """Read-only arrays of equal length, which are indexed together.
+
+    A field may also be a mapping of further text columns.
+    """
+
+    def __post_init__(self) -> None:
+        for column in self.arrays().values():
+            column.flags.writeable = False
+
+    def _fields(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        arrays: dict[str, NDArray[Any]] = {}
+        for name, column in self._fields().items():
+            if isinstance(column, Mapping):
+                arrays |= {f"{name}[{key!r}]": texts for key, texts in column.items()}
+            else:
+                arrays[name] = column
+        return arrays
+
+    def __len__(self) -> int:
+        return len(getattr(self, fields(self)[0].name))
+
+    def __getitem__(self, rows: Any) -> Self:
+        def pick(column: Any) -> Any:
+            if isinstance(column, Mapping):
+                return {name: texts[rows] for name, texts in column.items()}
+            return column[rows]
+
+        return type(self)(*map(pick, self._fields().values()))
+
+    def followed_by(self, other: Self) -> Self:
+        def join(ours: Any, theirs: Any) -> Any:
+            if not isinstance(ours, Mapping):
+                return np.concatenate([ours, theirs])
+            blanks = [np.full(len(part), "", object) for part in (self, other)]
+            return {
+                name: join(ours.get(name, blanks[0]), theirs.get(name, blanks[1]))
+                for name in {**ours, **theirs}
+            }
+
+        return type(self)(*map(join, self._fields().values(), other._fields().values()))

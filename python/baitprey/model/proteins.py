@@ -1,0 +1,41 @@
+"""What a study knows of its proteins."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from baitprey.model.arrays import Columns, Floats, Names, as_names
+
+
+@dataclass(frozen=True, eq=False)
+class Proteins(Columns):
+    ids: Names
+    genes: Names
+    lengths: Floats
+    """NaN where unknown."""
+    descriptions: Names
+    """``""`` where unknown."""
+
+    @classmethod
+    def of(
+        cls,
+        ids: Iterable[str],
+        genes: Iterable[str] | None = None,
+        lengths: ArrayLike | None = None,
+        descriptions: Iterable[str] | None = None,
+    ) -> Self:
+        """A protein without a gene goes by its id."""
+        names = as_names(ids)
+        given = names if genes is None else as_names(genes)
+        known = np.full(len(names), np.nan) if lengths is None else np.array(lengths, dtype=float)
+        return cls(
+            names,
+            np.where(given == "", names, given),
+            np.where(known > 0, known, np.nan),
+            np.full(len(names), "", object) if descriptions is None else as_names(descriptions),
+        )

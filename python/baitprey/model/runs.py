@@ -1,0 +1,77 @@
+"""A study's design: what is known of each run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from baitprey.model.arrays import Columns, Names, as_names
+
+
+@dataclass(frozen=True, eq=False)
+class Runs(Columns):
+    """A text that the design does not give is ``""``."""
+
+    names: Names
+    baits: Names
+    is_control: NDArray[np.bool_]
+    genes: Names
+    """The bait's protein as the design names it."""
+    groups: Names
+    """The control group. A control without a group serves every group."""
+    conditions: Names
+    """A control without a condition serves every condition."""
+    batches: Names
+    others: Mapping[str, Names]
+    """The sheet's further columns, under their own headers."""
+
+    @classmethod
+    def of(
+        cls,
+        names: Iterable[str],
+        baits: Iterable[str],
+        is_control: ArrayLike,
+        genes: Iterable[str] | None = None,
+        groups: Iterable[str] | None = None,
+        conditions: Iterable[str] | None = None,
+        batches: Iterable[str] | None = None,
+        others: Mapping[str, Iterable[str]] | None = None,
+    ) -> Self:
+        controls = np.array(is_control, dtype=bool)
+
+        def texts(column: Iterable[str] | None) -> Names:
+            return np.full(len(controls), "", object) if column is None else as_names(column)
+
+        return cls(
+            as_names(names),
+            as_names(baits),
+            controls,
+            texts(genes),
+            texts(groups),
+            texts(conditions),
+            texts(batches),
+            {header: as_names(column) for header, column in (others or {}).items()},
+        )
+
+    @property
+    def has_conditions(self) -> bool:
+        return any(self.conditions[~self.is_control])
+
+    def as_sheet(self) -> dict[str, Names]:
+        """The columns of a design sheet, without the optional ones that are empty."""
+        types = np.where(self.is_control, "C", "T").astype(object)
+        optional = {
+            "condition": self.conditions,
+            "batch": self.batches,
+            "gene": self.genes,
+            "group": self.groups,
+        }
+        sheet = {"run": self.names, "bait": self.baits, "type": types}
+        sheet |= {header: column for header, column in optional.items() if any(column)}
+        for header, column in self.others.items():
+            sheet[f"{header} (as given)" if header in sheet else header] = column
+        return sheet
