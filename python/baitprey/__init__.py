@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from baitprey.scores.preys.mist import mist as mist
     from baitprey.scores.preys.saint import saint as saint
     from baitprey.scores.preys.saintexpress import saintexpress as saintexpress
+    from baitprey.simulation import planted_changes as planted_changes
     from baitprey.simulation import planted_complexes as planted_complexes
     from baitprey.simulation import simulate as simulate
 
@@ -59,6 +60,7 @@ _HOMES = {
     "write": "io",
     "simulate": "simulation",
     "planted_complexes": "simulation",
+    "planted_changes": "simulation",
     "saintexpress": "scores.preys.saintexpress",
     "saint": "scores.preys.saint",
     "comppass": "scores.preys.comppass",

@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from baitprey.model.arrays import Labels, listed
 from baitprey.model.cells import Cells
 from baitprey.model.groups import Groups
 from baitprey.model.proteins import Proteins
 from baitprey.model.runs import Runs
 from baitprey.model.study import Quantity, Study
+from baitprey.model.table import Table, returns_frame
 from baitprey.runtime.errors import BaitpreyError, whole_number
+
+GAINED, LOST = "C", "D"
+"""The members of each complex that the conditions after the first gain and lose."""
+LOG2_CHANGE = 3.0
 
 
 def simulate(
@@ -20,6 +28,7 @@ def simulate(
     controls: int = 8,
     proteins: int = 800,
     quantity: Quantity = "counts",
+    conditions: Sequence[str] = (),
 ) -> Study:
     """Simulate pull-downs of two members each from planted complexes.
 
@@ -27,14 +36,23 @@ def simulate(
     The genes tell the truth: ``CX3A`` and ``CX3B`` share complex 3, and ``BG17`` is background.
     `planted_complexes` lists them.
 
+    With ``conditions``, every bait has its replicates in each, and the controls are dealt among
+    them. After the first condition, member C of each complex binds 8 times more and member D 8
+    times less. `planted_changes` lists them.
+
     >>> simulate(baits=2, replicates=2, controls=3, proteins=50).shape
     (7, 50)
+    >>> simulate(baits=2, replicates=2, controls=4, conditions=["DMSO", "drug"]).shape
+    (12, 800)
     """
     rng = np.random.default_rng(whole_number("seed", seed, least=0))
     baits, replicates = whole_number("baits", baits), whole_number("replicates", replicates)
     controls = whole_number("controls", controls, least=0)
     if quantity not in ("counts", "intensities"):
         raise BaitpreyError(f"quantity must be 'counts' or 'intensities', not {quantity!r}.")
+    states = listed(conditions) or [""]
+    if len(set(states)) < len(states) or (len(states) > 1 and not all(states)):
+        raise BaitpreyError(f"conditions must be different names, not {conditions!r}.")
     sizes = rng.integers(4, 11, (baits + 1) // 2)
     planted = int(sizes.sum())
     proteins = whole_number(f"With {baits} baits, proteins", proteins, least=planted)
@@ -45,15 +63,19 @@ def simulate(
     )
     abundance = rng.lognormal(2.0, 0.8, planted)
     starts = np.cumsum(sizes) - sizes
-    own = np.repeat(starts[np.arange(baits) // 2] + np.arange(baits) % 2, replicates)
+    own = np.repeat(starts[np.arange(baits) // 2] + np.arange(baits) % 2, replicates * len(states))
+    state = np.append(np.arange(len(own)) // replicates, np.arange(controls)) % len(states)
 
     rows = []
     for run in range(len(own) + controls):
         mean = stickiness * rng.gamma(4.0, 0.25, proteins)
         if run < len(own):
-            complex_ = run // replicates // 2
+            complex_ = run // replicates // len(states) // 2
             members = np.arange(sizes[complex_]) + starts[complex_]
-            mean[members] += abundance[members] * rng.gamma(4.0, 0.25, len(members))
+            bound = abundance[members] * rng.gamma(4.0, 0.25, len(members))
+            if len(states) > 1:
+                bound[ord(GAINED if state[run] else LOST) - ord("A")] *= 2**LOG2_CHANGE
+            mean[members] += bound
             mean[own[run]] += rng.lognormal(3.7, 0.3)
         mean *= rng.lognormal(0.0, 0.25)
         counts = rng.poisson(mean)
@@ -63,12 +85,12 @@ def simulate(
             values = np.round(1e6 * (mean[seen] + 0.3) * rng.lognormal(0.0, 0.3, len(seen)))
         rows.append((np.full(len(seen), run), seen, values))
 
-    names = [f"{genes[bait]}_{run % replicates + 1}" for run, bait in enumerate(own)]
-    runs = Runs.of(
-        names + [f"CTRL_{i + 1}" for i in range(controls)],
-        [genes[bait] for bait in own] + ["CTRL"] * controls,
-        np.arange(len(rows)) >= len(own),
-    )
+    bait_of = [genes[bait] for bait in own] + ["CTRL"] * controls
+    condition_of = [states[at] for at in state]
+    numbers = np.append(np.arange(len(own)) % replicates, np.arange(controls) // len(states)) + 1
+    parts = zip(bait_of, condition_of, map(str, numbers), strict=True)
+    names = ["_".join(filter(None, name)) for name in parts]
+    runs = Runs.of(names, bait_of, np.arange(len(rows)) >= len(own), conditions=condition_of)
     ids = [f"P{i + 1:05}" for i in range(proteins)]
     lengths = np.round(rng.lognormal(6.1, 0.5, proteins)) + 50
     cells = Cells.of(*(np.concatenate(column) for column in zip(*rows, strict=True)))
@@ -82,3 +104,26 @@ def planted_complexes(study: Study) -> Groups:
         if gene.startswith("CX"):
             complexes.setdefault(gene[:-1], []).append(gene)
     return Groups.of(complexes, "planted")
+
+
+@returns_frame
+def planted_changes(study: Study) -> Table:
+    """The true changes of a study from `simulate`, with the columns of `baitprey.contrast`.
+
+    >>> study = simulate(baits=1, conditions=["DMSO", "drug"])
+    >>> planted_changes(study)
+       Bait      Contrast    Prey PreyGene  Log2FoldChange
+    0  CX1A  drug vs DMSO  P00003     CX1C             3.0
+    1  CX1A  drug vs DMSO  P00004     CX1D            -3.0
+    """
+    sets = study.replicates
+    ids = dict(zip(study.proteins.genes, study.proteins.ids, strict=True))
+    rows = [
+        (bait, f"{condition} vs {sets.conditions[0]}", ids[gene], gene)
+        for bait, condition in zip(sets.baits, sets.conditions, strict=True)
+        if condition != sets.conditions[0]
+        for gene in (bait[:-1] + GAINED, bait[:-1] + LOST)
+    ]
+    headers = enumerate(("Bait", "Contrast", "Prey", "PreyGene"))
+    table = Table({header: Labels.of(row[at] for row in rows) for at, header in headers})
+    return table.with_columns(Log2FoldChange=np.resize([LOG2_CHANGE, -LOG2_CHANGE], len(rows)))
