@@ -20,16 +20,17 @@ from baitprey.analysis.interactions import (
 )
 from baitprey.analysis.network import hit_graph, is_pair_table, pair_graph
 from baitprey.io.output.graphml import graphml_lines
-from baitprey.io.text.files import as_path, refuse_inputs
+from baitprey.io.text.files import as_path
 from baitprey.model.arrays import Labels, as_names
 from baitprey.model.study import Study
 from baitprey.model.table import Column, Table
 from baitprey.runtime.errors import BaitpreyError, import_extra, whole_number
+from baitprey.runtime.guard import keeping_inputs, will_read, will_write
 
 if TYPE_CHECKING:
     import networkx as nx
 
-PROHITS_ENDINGS = (".tsv", ".txt", ".csv")
+PROHITS_ENDINGS = (".tsv", ".txt")
 
 
 def to_networkx(
@@ -67,6 +68,7 @@ def to_networkx(
     return pair_graph(table.take(np.argsort(-table.numbers("Score"), kind="stable")[best]))
 
 
+@keeping_inputs()
 def export(
     scores: Scores,
     path: str | os.PathLike[str],
@@ -75,14 +77,14 @@ def export(
     threshold: float | None = None,
     top: int | None = None,
 ) -> None:
-    """Write ``.graphml`` for Cytoscape, or ``.tsv``, ``.txt`` or ``.csv`` for ProHits-viz.
+    """Write ``.graphml`` for Cytoscape, or ``.tsv`` or ``.txt`` for ProHits-viz.
 
     GraphML holds the graph of `to_networkx`, whose arguments these are. The table holds every
     prey, since ProHits-viz applies its own cutoffs.
     """
     check_export(path)
-    named = [scores] if isinstance(scores, str | os.PathLike) else []
-    refuse_inputs(path, scores.sources if isinstance(scores, Study) else named)
+    will_write(path)
+    will_read(*scores.sources if isinstance(scores, Study) else ())
     if Path(path).suffix.lower() == ".graphml":
         graph = to_networkx(scores, score=score, threshold=threshold, top=top)
         with io.atomic(path) as temporary, temporary.open("w", encoding="utf-8") as file:
@@ -101,7 +103,7 @@ def check_export(path: str | os.PathLike[str]) -> None:
     if as_path(path).suffix.lower() not in (".graphml", *PROHITS_ENDINGS):
         raise BaitpreyError(
             f"{path}: the name must end in .graphml for Cytoscape, "
-            f"or in one of {', '.join(PROHITS_ENDINGS)} for ProHits-viz."
+            f"or in {' or '.join(PROHITS_ENDINGS)} for ProHits-viz, which takes only tabs."
         )
 
 

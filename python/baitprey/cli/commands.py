@@ -5,14 +5,13 @@ from __future__ import annotations
 import copy
 import importlib
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import click
 
 from baitprey._core import __version__
 from baitprey.cli import plain_errors
-from baitprey.io.text.files import refuse_inputs
+from baitprey.runtime.guard import keeping_inputs, will_write
 
 COMMANDS = ("demo", "score", "design", "report", "plot", "export", "evaluate", "complexes")
 
@@ -26,21 +25,18 @@ class _Commands(click.Group):
             return None
         command: click.Command = importlib.import_module(f"baitprey.cli.{cmd_name}").command
         command = copy.copy(command)
-        command.callback = partial(_keeping_inputs, command.callback)
+        command.callback = partial(_announcing_output, command.callback)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
-        with plain_errors():
+        with plain_errors(), keeping_inputs():
             return super().invoke(ctx)
 
 
-def _keeping_inputs(callback: Any, /, **arguments: Any) -> Any:
-    """Refuse an output that is one of the command's other files, or part of an input folder."""
-    given = (value for name, value in arguments.items() if name != "output")
-    values = (v for value in given for v in (value if isinstance(value, tuple) else [value]))
-    paths = [value for value in values if isinstance(value, Path)]
-    paths += [path / f"{name}.dat" for path in paths for name in ("inter", "prey", "bait")]
-    refuse_inputs(arguments.get("output") or "-", paths)
+def _announcing_output(callback: Any, /, **arguments: Any) -> Any:
+    """With the output known first, an input of that name is refused before any work on it."""
+    if output := arguments.get("output"):
+        will_write(output)
     return callback(**arguments)
 
 

@@ -14,7 +14,7 @@ from baitprey.cli.scored import hit_options, output_option, read_scores
 
 
 @click.command()
-@output_option(".graphml for Cytoscape; .tsv, .txt or .csv for ProHits-viz.")
+@output_option(".graphml for Cytoscape; .tsv or .txt for ProHits-viz.")
 @hit_options
 @click.option("--top", type=int, help="Keep only so many of the network's best edges.")
 @study_input

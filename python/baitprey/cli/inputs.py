@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from baitprey.cli import say
-from baitprey.io.text.files import refuse_inputs
 
 if TYPE_CHECKING:
     from baitprey.model.study import Study
@@ -84,8 +83,6 @@ class StudyInput:
         from baitprey.io import read
 
         study = read(self.path, **self.options)
-        # Only reading tells which files of a folder are the study's.
-        refuse_inputs(click.get_current_context().params.get("output") or "-", study.sources)
         say(repr(study), *study.notes)
         return study
 

@@ -9,14 +9,14 @@ if TYPE_CHECKING:
     from baitprey.io.design.draft import draft_design
     from baitprey.io.known.priors import read_groups
     from baitprey.io.layouts.saint import read_saint
+    from baitprey.io.output.files import atomic
     from baitprey.io.output.writer import check_output, write
     from baitprey.io.reading import read
     from baitprey.io.results import read_results
-    from baitprey.io.text.files import atomic
 
 # Names load on first use, so that a command pays only for the formats that it meets.
 _HOMES = {
-    "atomic": "text.files",
+    "atomic": "output.files",
     "check_output": "output.writer",
     "draft_design": "design.draft",
     "read": "reading",

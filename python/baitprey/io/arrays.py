@@ -24,6 +24,7 @@ from baitprey.io.text.sheet import Source
 from baitprey.model.runs import Runs
 from baitprey.model.study import Study
 from baitprey.runtime.errors import BaitpreyError, import_extra
+from baitprey.runtime.guard import will_read
 from baitprey.runtime.wording import some_of
 
 _STUDY_OPTIONS = list(inspect.signature(make_study).parameters)[2:]
@@ -78,6 +79,7 @@ def measure_anndata_file(
     anndata = import_extra("anndata", "anndata")
     if not path.is_file():
         raise BaitpreyError(f"Cannot read {path}: No such file.")
+    will_read(path)
     with damage_reported(path, "AnnData"):
         data = anndata.read_h5ad(path)
     axes = [Axis.of(data.obs), Axis.of(data.var)]

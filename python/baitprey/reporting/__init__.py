@@ -10,8 +10,10 @@ from baitprey.analysis.mock_baits import MOCKS
 from baitprey.analysis.scoring import Scoring
 from baitprey.model.study import Study
 from baitprey.runtime.errors import BaitpreyError, import_extra
+from baitprey.runtime.guard import keeping_inputs, will_read, will_write
 
 
+@keeping_inputs()
 def report(
     study: Study,
     path: str | os.PathLike[str],
@@ -43,6 +45,8 @@ def report(
         options: The method's options, such as ``top_controls`` or ``prior``.
     """
     check_ready(path)
+    will_write(path)
+    will_read(*study.sources)
     from baitprey.io import atomic
     from baitprey.reporting.contents import Contents
     from baitprey.reporting.page import render

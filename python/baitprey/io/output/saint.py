@@ -7,8 +7,9 @@ from contextlib import ExitStack
 import numpy as np
 
 from baitprey.io.layouts.saint import FILES
+from baitprey.io.output.files import atomic
 from baitprey.io.output.writer import delimited
-from baitprey.io.text.files import PathLike, as_path, atomic
+from baitprey.io.text.files import PathLike, as_path
 from baitprey.model.arrays import Labels, Names, as_names
 from baitprey.model.study import Study
 from baitprey.model.table import Column, Table

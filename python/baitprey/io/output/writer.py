@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from baitprey import _core
-from baitprey.io.text.files import PathLike, as_path, atomic, check_writable
+from baitprey.io.output.files import atomic, check_writable
+from baitprey.io.text.files import PathLike, as_path
 from baitprey.model.arrays import Labels, Names, as_names
 from baitprey.model.table import Column, Table
 from baitprey.runtime.errors import BaitpreyError, import_extra

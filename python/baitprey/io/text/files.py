@@ -1,4 +1,4 @@
-"""Bytes from a file and into one: size limits, decompression, decoding and atomic writing."""
+"""Bytes from a file: size limits, decompression and decoding."""
 
 from __future__ import annotations
 
@@ -6,12 +6,13 @@ import codecs
 import importlib
 import io
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
 from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.guard import will_read
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -34,6 +35,7 @@ def as_path(path: PathLike) -> Path:
 
 def load(path: Path) -> bytes:
     """The content of a file, unpacked if it is compressed, whatever its name."""
+    will_read(path)
     try:
         size = path.stat().st_size
         check_size(path, size, size)
@@ -115,45 +117,3 @@ def _not_text(data: bytes, at: int, name: str) -> BaitpreyError:
         f"{name}, line {line}: the byte 0x{data[at]:02X} is not text in the UTF-8 encoding. "
         "Save the file as UTF-8 (in Excel: CSV UTF-8)."
     )
-
-
-def check_writable(path: Path) -> None:
-    cause = None
-    if path.is_dir():
-        cause = "it is a folder"
-    elif not path.parent.is_dir():
-        cause = f"there is no folder {path.parent}"
-    elif not os.access(path if path.exists() else path.parent, os.W_OK):
-        cause = "permission denied"
-    if cause:
-        raise BaitpreyError(f"Cannot write {path}: {cause}.")
-
-
-def refuse_inputs(output: PathLike, inputs: Iterable[PathLike]) -> None:
-    """Refuse an output that would replace one of the files it is made from."""
-    target = as_path(output)
-    if target.is_file() and any(p.is_file() and target.samefile(p) for p in map(as_path, inputs)):
-        raise BaitpreyError(f"{output} is an input. Write to another file.")
-
-
-@contextmanager
-def atomic(path: PathLike) -> Iterator[Path]:
-    """Yield a temporary path with the same extension, which becomes `path` only on success."""
-    path = as_path(path)
-    check_writable(path)
-    try:
-        # Renaming would replace a device or a pipe instead of writing to it.
-        if path.exists() and not path.is_file():
-            yield path
-            return
-        target = path.resolve()
-        temporary = target.with_name(f".{os.urandom(4).hex()}.{path.name[-60:]}")
-        try:
-            yield temporary
-            if target.exists():
-                temporary.chmod(target.stat().st_mode)
-            temporary.replace(target)
-        finally:
-            temporary.unlink(missing_ok=True)
-    except OSError as error:
-        raise BaitpreyError(f"Cannot write {path}: {error.strerror or error}.") from error
