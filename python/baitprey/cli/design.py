@@ -29,10 +29,10 @@ from baitprey.runtime.errors import BaitpreyError
 def command(path: Path, output: str, force: bool, **options: Any) -> None:
     """Draft a design sheet to fill in.
 
-    INPUT is a table of measurements, or FragPipe's experiment annotation or manifest.
+    INPUT is a table of measurements, FragPipe's experiment annotation or manifest, or an SDRF.
     """
     from baitprey.io import check_output, write
-    from baitprey.io.design.draft import draft_table
+    from baitprey.io.drafting import draft_table
     from baitprey.runtime.wording import counted
 
     check_output(output)

@@ -6,7 +6,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from baitprey.io.design.draft import draft_design
+    from baitprey.io.drafting import draft_design
     from baitprey.io.known.priors import read_groups
     from baitprey.io.layouts.saint import read_saint
     from baitprey.io.output.files import atomic
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "atomic": "output.files",
     "check_output": "output.writer",
-    "draft_design": "design.draft",
+    "draft_design": "drafting",
     "read": "reading",
     "read_groups": "known.priors",
     "read_results": "results",

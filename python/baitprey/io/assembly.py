@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.io.design.matching import short_names
 from baitprey.io.design.plan import Design
+from baitprey.io.design.samples import merge_samples
 from baitprey.io.design.sheet import DesignSheet
 from baitprey.io.layouts.measurements import Measurements, positions, tagged
 from baitprey.io.layouts.quantity import judge
-from baitprey.model.arrays import Labels, Names, as_names
+from baitprey.model.arrays import as_names
 from baitprey.model.baits import ProteinFinder
 from baitprey.model.cells import Cells
 from baitprey.model.proteins import Proteins
@@ -32,7 +33,7 @@ class Choices:
 
 
 def assemble(table: Measurements, sheet: DesignSheet | None, choices: Choices) -> Study:
-    design = _design(table, sheet, choices)
+    design = _design(table, sheet, choices).with_batches(table.batches)
     notes = table.notes + design.notes
     run_at = _place_runs(table, design, sheet, choices, notes)
     kept = _kept_proteins(table, design.runs, choices, notes)
@@ -54,7 +55,7 @@ def assemble(table: Measurements, sheet: DesignSheet | None, choices: Choices) -
         table.sources + (sheet.sheet.sources if sheet else ()),
         locate=locate and (lambda cell: locate(used[cell])),
     )
-    return study if design.samples is None else _merge_samples(study, design.samples)
+    return study if design.samples is None else merge_samples(study, design.samples)
 
 
 def _design(table: Measurements, sheet: DesignSheet | None, choices: Choices) -> Design:
@@ -130,36 +131,3 @@ def _baits_among(proteins: Proteins, runs: Runs, flagged: NDArray[np.bool_]) -> 
     if len(found_in(np.flatnonzero(flagged))):
         own[found_in(np.arange(len(proteins)))] = True
     return own
-
-
-def _merge_samples(study: Study, samples: Names) -> Study:
-    """Counts are summed. Intensities are averaged over the injections that saw the protein."""
-    runs, cells = study.runs, study.cells
-    # A run without a sample stays on its own, even if a sample has its name.
-    merged = Labels.of(
-        sample or f"\t{run}" for sample, run in zip(samples, runs.names, strict=True)
-    )
-    if len(merged.names) == len(runs):
-        return study
-    first = np.unique(merged.codes, return_index=True)[1]
-    for what, column in (("bait", runs.baits), ("type", runs.is_control), ("group", runs.groups)):
-        if (differs := column != column[first][merged.codes]).any():
-            raise BaitpreyError(
-                f"The runs of the sample {samples[np.argmax(differs)]} differ in their {what}. The "
-                "design's sample column merges repeat injections; rename it if it means otherwise."
-            )
-    keys = merged.codes[cells.run].astype(np.int64) << 32 | cells.protein
-    order = np.lexsort((cells.value, keys))
-    keys, starts, sizes = np.unique(keys[order], return_index=True, return_counts=True)
-    values = np.add.reduceat(cells.value[order], starts)
-    summed = study.quantity == "counts"
-    note = (
-        f"Merged {counted(len(runs), 'run')} into {counted(len(first), 'sample')}, "
-        f"{'summing counts' if summed else 'averaging intensities'}."
-    )
-    return replace(
-        study,
-        runs=replace(runs[first], names=as_names(name.lstrip("\t") for name in merged.names)),
-        listed=Cells.of(keys >> 32, keys & 0xFFFFFFFF, values if summed else values / sizes),
-        reading_notes=(*study.reading_notes, note),
-    )

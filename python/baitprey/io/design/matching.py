@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable, Sequence
 _EXTENSION = re.compile(
     r"(\.(raw|d|wiff2?|mzml|mzxml|mgf|dia|htrms|zip|gz))+[\\/]?$", re.IGNORECASE
 )
+# FragPipe quantifies its own copy of a raw file.
+_CONVERTED = re.compile(r"_((un)?calibrated|diatracer)$", re.IGNORECASE)
 
 
 def stem(name: str) -> str:
@@ -41,6 +43,7 @@ _SPELLINGS: tuple[Callable[[str], str], ...] = (
     lambda name: stem(name).casefold(),
     _dotted,
     lambda name: _dotted(stem(name)),
+    lambda name: _dotted(_CONVERTED.sub("", stem(name))),
 )
 
 

@@ -1,23 +1,32 @@
-"""A design: each run's bait and role, and optionally its gene, control group and sample."""
+"""A design: each run's bait and role, and what else is known of it."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.io.design.roles import (
-    named_as_controls,
-    tells_roles_apart,
-)
+from baitprey.io import columns
+from baitprey.io.design.checks import check_spelling
+from baitprey.io.design.conditions import with_conditions
+from baitprey.io.design.roles import named_as_controls, tells_roles_apart
 from baitprey.io.text.rows import Rows
 from baitprey.io.text.sheet import Sheet
 from baitprey.model.arrays import Labels, Names, as_names
 from baitprey.model.runs import Runs
 from baitprey.runtime.errors import BaitpreyError
 from baitprey.runtime.wording import some_of
+
+DETAILS = {
+    "gene": columns.BAIT_PROTEIN,
+    "group": columns.CONTROL_GROUP,
+    "sample": columns.SAMPLE,
+    "condition": columns.words("condition conditions rcondition"),
+    "batch": columns.words("batch batches batchid plex tmtplex"),
+}
+"""What a design may say besides run, bait and type, with the names of each column."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +64,13 @@ class Design:
         runs = replace(self.runs, is_control=self.runs.is_control | named)
         return replace(self, runs=runs, marked=self.marked or bool(baits), notes=notes)
 
+    def with_batches(self, batches: Sequence[str] | None) -> Design:
+        """Take the batch of each of the table's runs, such as its plex, unless there is one."""
+        if batches is None or any(self.runs.batches):
+            return self
+        own = as_names(batches) if self.places is None else as_names(batches)[self.places]
+        return replace(self, runs=replace(self.runs, batches=own))
+
 
 def design_of(
     sheet: Sheet,
@@ -62,21 +78,51 @@ def design_of(
     run: Labels,
     bait: Labels,
     is_control: NDArray[np.bool_] | None,
-    optional: Sequence[Labels | None] = (None, None, None),
+    details: Mapping[str, Labels] | None = None,
+    others: Mapping[str, Labels] | None = None,
 ) -> Design:
-    """The design in the columns of a sheet or a long table. `optional` is gene, group, sample."""
+    """The design in the columns of a sheet or a long table.
+
+    `details` has any of the keys of `DETAILS`, and `others` the further columns by their headers.
+    """
     controls = np.zeros(len(run), bool) if is_control is None else is_control
     sheet.require(rows, bait, "bait", among=~controls)
-    extras = zip(("gene", "group", "sample"), optional, strict=True)
-    details = {what: column for what, column in extras if column is not None}
-    first = sheet.first_of_each(rows, run, "run", {"bait": bait, "type": controls, **details})
-    genes, groups, samples = (None if c is None else c[first].texts() for c in optional)
-    baits = as_names(name or "control" for name in bait[first].texts())
-    runs, notes = Runs.of(run.names, baits, controls[first], genes, groups), []
+    cells = {what: _without_missing(what, column) for what, column in (details or {}).items()}
+    agreeing = {what: column for what, column in cells.items() if what != "batch"}
+    first = sheet.first_of_each(rows, run, "run", {"bait": bait, "type": controls, **agreeing})
+    said = {what: column[first].texts() for what, column in agreeing.items()}
+    further = {header: gathered(column, run) for header, column in (others or {}).items()}
+    notes = [f"Kept the design's further columns: {some_of(further, 12)}."] * bool(further)
+    runs = Runs.of(
+        run.names,
+        (name or "control" for name in bait[first].texts()),
+        controls[first],
+        *map(said.get, ("gene", "group", "condition")),
+        gathered(cells["batch"], run) if "batch" in cells else None,
+        further | ({"sample": said["sample"]} if "sample" in said else {}),
+    )
     if _groups_replicates(runs):
-        runs = Runs.of(run.names, baits, controls[first], genes)
+        ignored = {"group": runs.groups, **runs.others}
+        runs = replace(runs, groups=as_names([""] * len(runs)), others=ignored)
         notes.append("Ignored the column of groups, which only repeats the baits or their types.")
-    return Design(runs, is_control is not None, samples, notes)
+    runs, more = with_conditions(runs)
+    check_spelling(sheet, "conditions", runs.conditions)
+    return Design(runs, is_control is not None, said.get("sample"), notes + more)
+
+
+def gathered(column: Labels, owner: Labels) -> Names:
+    """For each owner what its rows hold, with semicolons between different texts."""
+    pairs = np.unique(owner.codes.astype(np.int64) << 32 | column.codes)
+    texts: list[list[str]] = [[] for _ in owner.names]
+    for at, text in zip((pairs >> 32).tolist(), column.names[pairs & 0xFFFFFFFF], strict=True):
+        texts[at].append(text)
+    return as_names(";".join(sorted(filter(None, found))) for found in texts)
+
+
+def _without_missing(what: str, column: Labels) -> Labels:
+    """R and pandas fill an empty cell with these. NA is also the gene of a neuraminidase."""
+    missing = () if what == "gene" else ("NA", "N/A", "n/a", "NaN", "nan", "<NA>")
+    return Labels.of("" if text in missing else text for text in column.names)[column.codes]
 
 
 def _groups_replicates(runs: Runs) -> bool:

@@ -18,6 +18,10 @@ _TEST_WORDS = words("t test bait sample experiment experimental exp target")
 # As `key` spells them, which makes 10 of 1.0.
 _YES, _NO = words("true t yes y 1 10 x wahr"), words("false f no n 0 00 falsch")
 _CONTROL_NAME = re.compile(r"(neg(ative)?[\W_]?)?(control|ctrl(?![a-z]))", re.IGNORECASE)
+_USUAL_CONTROL = re.compile(
+    r"e?[gy]fp|mcherry|beads?|empty|ev|vector|parental|untagged|bira|turboid|igg([-_ ].*)?",
+    re.IGNORECASE,
+)
 
 
 def role_of(word: str) -> bool | None:
@@ -69,6 +73,15 @@ def answers(texts: list[str], header: str) -> list[bool] | None:
     if not set(said) <= {*_YES, *_NO, ""} or ("t" in said and "f" not in said):
         return None
     return [(word in _YES) == (key(header) in CONTROL) for word in said]
+
+
+def is_usual_control(bait: str) -> bool:
+    """Whether labs usually mean a control by this name. Only a hint: GFP is also tested.
+
+    >>> [is_usual_control(name) for name in ("EGFP", "ctrl2", "IgG_ESR1", "GFP-KINA")]
+    [True, True, True, False]
+    """
+    return bool(_CONTROL_NAME.match(bait) or _USUAL_CONTROL.fullmatch(bait))
 
 
 def named_as_controls(baits: Iterable[str], letter: bool) -> list[str]:

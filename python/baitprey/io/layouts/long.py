@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from baitprey.io import columns
-from baitprey.io.design.plan import Design, design_of
+from baitprey.io.design.plan import DETAILS, Design, design_of
 from baitprey.io.design.roles import answers, is_role, read_roles, tells_roles_apart
 from baitprey.io.layouts.measurements import Measurements, tagged
 from baitprey.io.text.numbers import lengths_of
@@ -31,10 +31,8 @@ VALUES = {
 }
 _DALTONS_A_RESIDUE = 110
 _TEXTS = ("run", "replicate", "bait", "type", "prey", "gene", "length")
-_OF_RUNS = {
-    "baitgene": columns.BAIT_PROTEIN[1:7],
-    "group": columns.CONTROL_GROUP,
-    "sample": columns.SAMPLE,
+_OF_RUNS = {"baitgene": columns.BAIT_PROTEIN[1:7]} | {
+    what: names for what, names in DETAILS.items() if what != "gene"
 }
 
 Found = dict[str, int | None]
@@ -142,9 +140,10 @@ def read_long(
 
 def _design_columns(sheet: Sheet, found: Found) -> Found:
     """A table that gives the runs' types can hold the rest of a design sheet too."""
-    if found["type"] is None or found["bait"] is None:
+    if found["bait"] is None:
         return {}
-    more = {role: sheet.find(names) for role, names in _OF_RUNS.items()}
+    roles = ("condition", "batch") if found["type"] is None else _OF_RUNS
+    more = {role: sheet.find(_OF_RUNS[role]) for role in roles}
     return {role: at for role, at in more.items() if at is not None and at not in found.values()}
 
 
@@ -192,8 +191,12 @@ def _design(
     )
     is_control = read_roles(sheet, rows, flags, header) if marked else None
     # With more values than there are runs, a column such as group describes the proteins.
-    of_runs = {role: c for role, c in texts.items() if len(c.names) <= len(run.names)}
-    return design_of(sheet, rows, run, texts["bait"], is_control, list(map(of_runs.get, _OF_RUNS)))
+    details = {
+        role.removeprefix("bait"): column
+        for role, column in texts.items()
+        if role in _OF_RUNS and len(column.names) <= len(run.names)
+    }
+    return design_of(sheet, rows, run, texts["bait"], is_control, details)
 
 
 def _split_experiments(design: Design, run: Labels, experiment: Labels) -> Design:
@@ -209,7 +212,7 @@ def _split_experiments(design: Design, run: Labels, experiment: Labels) -> Desig
     baits = np.where(split, runs.baits + "_" + ids, runs.baits)
     runs = replace(runs, baits=baits, genes=np.where(split, runs.baits, runs.genes))
     note = f"Each experiment of {some_of(several)} counts as a bait, with its id in the name."
-    return replace(design, runs=runs, notes=[note])
+    return replace(design, runs=runs, notes=[*design.notes, note])
 
 
 def _largest_of_repeats(cells: Cells, shape: tuple[int, int], notes: list[str]) -> Cells:

@@ -33,6 +33,8 @@ class Measurements:
     """Gives the run that a whole column header stands for."""
     notes: list[str] = field(default_factory=list)
     sources: tuple[str, ...] = ()
+    batches: list[str] | None = None
+    """Each run's batch, where the table tells it, as of TMT plexes."""
 
 
 def tagged(names: Iterable[str]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
