@@ -18,16 +18,16 @@ if TYPE_CHECKING:
     from baitprey.io import draft_design as draft_design
     from baitprey.io import read as read
     from baitprey.io import read_groups as read_groups
-    from baitprey.io import read_results as read_results
     from baitprey.io import read_saint as read_saint
     from baitprey.io import write as write
     from baitprey.model.groups import Groups as Groups
+    from baitprey.model.schema import Field as Field
     from baitprey.model.study import Study as Study
     from baitprey.reporting import report as report
     from baitprey.runtime.errors import BaitpreyError as BaitpreyError
     from baitprey.runtime.errors import BaitpreyWarning as BaitpreyWarning
-    from baitprey.scores.joined import score as score
     from baitprey.scores.methods import METHODS as METHODS
+    from baitprey.scores.methods import method as method
     from baitprey.scores.pairs.coenrichment import coenrichment as coenrichment
     from baitprey.scores.pairs.ensemble import ensemble as ensemble
     from baitprey.scores.pairs.ensemble import realisations as realisations
@@ -40,6 +40,8 @@ if TYPE_CHECKING:
     from baitprey.scores.preys.mist import mist as mist
     from baitprey.scores.preys.saint import saint as saint
     from baitprey.scores.preys.saintexpress import saintexpress as saintexpress
+    from baitprey.scores.results import read_results as read_results
+    from baitprey.scores.scoring import score as score
     from baitprey.simulation import planted_changes as planted_changes
     from baitprey.simulation import planted_complexes as planted_complexes
     from baitprey.simulation import simulate as simulate
@@ -48,13 +50,15 @@ if TYPE_CHECKING:
 _HOMES = {
     "BaitpreyError": "runtime.errors",
     "BaitpreyWarning": "runtime.errors",
+    "Field": "model.schema",
+    "method": "scores.methods",
     "Groups": "model.groups",
     "METHODS": "scores.methods",
     "Study": "model.study",
     "__version__": "_core",
     "read": "io",
     "read_groups": "io",
-    "read_results": "io",
+    "read_results": "scores.results",
     "read_saint": "io",
     "draft_design": "io",
     "write": "io",
@@ -66,7 +70,7 @@ _HOMES = {
     "comppass": "scores.preys.comppass",
     "mist": "scores.preys.mist",
     "fold_changes": "scores.preys.fold_changes",
-    "score": "scores.joined",
+    "score": "scores.scoring",
     "pe": "scores.pairs.pe",
     "hart": "scores.pairs.hart",
     "sai": "scores.pairs.sai",
@@ -82,6 +86,7 @@ _HOMES = {
     "to_networkx": "analysis.exporting",
 }
 _MODULES = ("io", "plots", "reference")
+__all__ = [*_HOMES]  # Without the modules, as `plots` needs an extra.
 
 
 def __getattr__(name: str) -> Any:

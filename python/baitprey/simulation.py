@@ -12,8 +12,9 @@ from baitprey.model.groups import Groups
 from baitprey.model.proteins import Proteins
 from baitprey.model.runs import Runs
 from baitprey.model.study import Quantity, Study
-from baitprey.model.table import Table, returns_frame
+from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError, whole_number
+from baitprey.scores.public import public
 
 GAINED, LOST = "C", "D"
 """The members of each complex that the conditions after the first gain and lose."""
@@ -106,7 +107,7 @@ def planted_complexes(study: Study) -> Groups:
     return Groups.of(complexes, "planted")
 
 
-@returns_frame
+@public
 def planted_changes(study: Study) -> Table:
     """The true changes of a study from `simulate`, with the columns of `baitprey.contrast`.
 

@@ -1,7 +1,7 @@
 import baitprey as bp
 import pandas as pd
 import pytest
-from baitprey.scores.joined import score_columns
+from baitprey.scores.results import load
 from support import study_of
 
 STUDY = bp.simulate(baits=6, proteins=120)
@@ -24,7 +24,11 @@ def test_bait_prey_scores_stand_side_by_side_in_the_order_of_the_first():
     pd.testing.assert_frame_equal(table[first.columns], first)
     assert_holds(table, bp.comppass(STUDY, quantile=0.9), ["Bait", "Prey"])
     assert_holds(table, bp.mist(STUDY), ["Bait", "Prey"])
-    assert score_columns(table) == ["SaintScore", "NWD", "MiST"]
+    assert [field.name for field in load(table).schema.all("score")] == [
+        "SaintScore",
+        "NWD",
+        "MiST",
+    ]
     assert len(table.attrs["notes"]) == len(first.attrs["notes"]) + 2
 
 
@@ -32,7 +36,7 @@ def test_bait_prey_scores_stand_side_by_side_in_the_order_of_the_first():
 def test_shared_column_names_get_the_name_of_their_method():
     table = bp.score(STUDY, ["saint", "saintexpress"], burn_in=10, iterations=10)
     assert {"AvgP_saint", "AvgP_saintexpress", "FDR", "BFDR", "IsBait"} <= set(table)
-    assert score_columns(table) == ["AvgP_saint", "SaintScore"]
+    assert [field.name for field in load(table).schema.all("score")] == ["SaintScore", "AvgP_saint"]
 
 
 def test_pair_scores_are_joined_with_gaps_where_a_method_has_no_row():

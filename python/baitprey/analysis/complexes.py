@@ -11,21 +11,23 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from baitprey.analysis.clustering import Edges, cluster
-from baitprey.io import read_results
 from baitprey.model.arrays import Labels, as_names
 from baitprey.model.proteins import Proteins
+from baitprey.model.schema import PAIRS
 from baitprey.model.study import Study
-from baitprey.model.table import Table, returns_frame
+from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError, real_number, whole_number
 from baitprey.runtime.progress import track
 from baitprey.scores.methods import METHODS, Method, find_method
 from baitprey.scores.pairs.engine.purifications import Purifications, pair_table
+from baitprey.scores.public import public
+from baitprey.scores.results import COMPLEXES, chosen_field, load
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Complexes: TypeAlias = list[tuple[int, ...]]
-Clustering: TypeAlias = "Callable[[pd.DataFrame], Iterable[Iterable[str]]]"
+Clustering: TypeAlias = Callable[[Any], Iterable[Iterable[str]]]
 
 KEPT = 0.8
 """The chance of a spectrum, or of a table's pair, to be in a realisation."""
@@ -33,7 +35,7 @@ INTENSITY_NOISE = 0.25
 """The standard deviation by which a realisation moves a log intensity."""
 
 
-@returns_frame
+@public
 def complexes(
     source: Study | Table | pd.DataFrame | str | os.PathLike[str],
     *,
@@ -70,7 +72,7 @@ def complexes(
     if isinstance(source, Study):
         evidence = _OfStudy(source.in_name_order, _pair_method(method), threads)
     else:
-        evidence = _OfTable(_as_table(source))
+        evidence = _OfTable(load(source, PAIRS))
     considered = max(round(pairs_per_protein * evidence.count), 1)
 
     def find(random: np.random.Generator | None) -> Complexes:
@@ -84,7 +86,7 @@ def complexes(
     confidences = _confidences(found, (find(np.random.default_rng([seed, n])) for n in numbers))
     table = _to_table(found, confidences, evidence.proteins)
     note = f"Found {len(found):,} complexes with {len(set().union(*found)):,} proteins."
-    return replace(table, notes=(note,))
+    return replace(table, notes=(note,), schema=COMPLEXES)
 
 
 def _pair_method(name: str) -> Method:
@@ -129,10 +131,16 @@ class _OfStudy:
 
 class _OfTable:
     def __init__(self, table: Table) -> None:
-        sides = [_labels(table, name) for name in ("ProteinA", "ProteinB")]
+        score = table.schema.first("score")
+        if score is None or "ProteinA" not in table.columns:
+            raise BaitpreyError(
+                "Complexes come from a Study, or from a table with the columns ProteinA, ProteinB "
+                "and a numeric Score, as the pair scores give it."
+            )
+        sides = [table.labels(name) for name in ("ProteinA", "ProteinB")]
         gene_of: dict[str, str] = {}
         for side, name in zip(sides, ("GeneA", "GeneB"), strict=True):
-            genes = _labels(table, name) if name in table.columns else side
+            genes = table.labels(name) if name in table.columns else side
             row_of = np.full(len(side.names), -1)
             row_of[side.codes] = np.arange(len(side))
             rows = row_of[row_of >= 0]
@@ -142,7 +150,9 @@ class _OfTable:
         number = {name: place for place, name in enumerate(ids)}
         a, b = (np.array([number.get(n, 0) for n in s.names], np.int64)[s.codes] for s in sides)
         # An infinite score is merely the best.
-        scores = np.minimum(table.numbers("Score"), np.finfo(np.float32).max)
+        scores = np.minimum(
+            table.numbers(chosen_field(table, score.name).name), np.finfo(np.float32).max
+        )
         self._all = Edges(a, b, scores).pick((a != b) & ~np.isnan(scores))
         self._best: Edges | None = None
 
@@ -160,27 +170,6 @@ def _best_distinct(edges: Edges, count: int, proteins: int) -> Edges:
     edges = Edges(np.minimum(edges.a, edges.b), np.maximum(edges.a, edges.b), edges.score)
     edges = edges.pick(np.lexsort((edges.b, edges.a, -edges.score)))
     return edges.pick(np.sort(np.unique(edges.a * proteins + edges.b, return_index=True)[1]))
-
-
-def _as_table(source: Any) -> Table:
-    if isinstance(source, str | os.PathLike):
-        source = read_results(source)
-    elif hasattr(source, "iloc"):
-        source = Table.from_frame(source)
-    columns = source.columns if isinstance(source, Table) else {}
-    if not {"ProteinA", "ProteinB", "Score"} <= columns.keys() or isinstance(
-        columns["Score"], Labels
-    ):
-        raise BaitpreyError(
-            "Complexes come from a Study, or from a table with the columns ProteinA, ProteinB and "
-            "a numeric Score, as the pair scores give it."
-        )
-    return Table(columns)
-
-
-def _labels(table: Table, name: str) -> Labels:
-    column = table.columns[name]
-    return column if isinstance(column, Labels) else Labels.of(map(str, column.tolist()))
 
 
 def _by_user(

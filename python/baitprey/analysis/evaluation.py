@@ -13,22 +13,39 @@ from typing import Any, Literal
 
 import numpy as np
 
-from baitprey.analysis.rankings import Genes, Ranking, raw_counts, read_rankings
-from baitprey.analysis.support import Integers, Memberships
+from baitprey.analysis.rankings import Genes, Ranking, Rankings
+from baitprey.analysis.support import Integers, Memberships, pair_keys
 from baitprey.io import read_groups
-from baitprey.model.arrays import Labels, as_names
+from baitprey.model.arrays import Floats, Labels
 from baitprey.model.groups import Groups, expand
+from baitprey.model.schema import Field, Schema
 from baitprey.model.study import Study
-from baitprey.model.table import Table, returns_frame
+from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError, whole_number
+from baitprey.scores.public import public
 
 Tops = int | Iterable[int] | Literal["curve"]
 
 CURVE_POINTS = 60
 MOST_TOP = 2**40
+EVALUATION = Schema(
+    "evaluation",
+    ("Ranking", "Support", "Top", "Known", "Precision", "Recall"),
+    (
+        Field("Ranking", "The table or method that ranked the pairs.", "key"),
+        Field("Support", "Pairs count as known if so many sources report them."),
+        Field("Top", "How many of the best pairs were asked for."),
+        Field("Known", "How many of them are known; a tie counts with its share.", better="high"),
+        Field("Precision", "Known over Pairs.", better="high", unit="share"),
+        Field("Recall", "Known over Possible.", better="high", unit="share"),
+        Field("Pairs", "How many pairs there were."),
+        Field("Possible", "The known pairs whose two genes both occur."),
+        Field("Gain", "Known, over that of ranking by raw counts.", better="high"),
+    ),
+)
 
 
-@returns_frame
+@public
 def evaluate(
     ranking: Any,
     gold: Any,
@@ -48,12 +65,14 @@ def evaluate(
         max_size: Leave out the complexes that have more members.
         max_support: Count the pairs of at least 1, 2… sources, up to so many.
         study: The study that was scored, which adds the ranking by raw counts and the gain over it.
-        score: The column to rank by, highest first; by default that of each method in the table.
+        score: The column to rank by; by default that of each method in the table. One of your own
+            needs its better end after it, as in ``qvalue:low`` or ``mine:high``.
 
     Returns:
         A row for each ``Ranking``, ``Support`` and ``Top``. ``Known`` of the ``Pairs`` that were
         looked at are among the ``Possible`` known pairs of the tables' genes, which gives
-        ``Precision`` and ``Recall``. ``Gain`` is ``Known`` over the raw counts' ``Known``.
+        ``Precision`` and ``Recall``. ``Gain`` is ``Known`` over the raw counts' ``Known``. Where
+        ``Top`` ends inside a tie, ``Known`` is the mean over all orders of the tie.
 
     >>> import baitprey as bp
     >>> study = bp.simulate()
@@ -68,14 +87,15 @@ def evaluate(
         raise BaitpreyError("study must be a Study. Make one with baitprey.read.")
     groups = read_groups(gold, max_size=max_size)
     genes = Genes()
-    rankings = read_rankings(ranking, score, study, genes)
+    reader = Rankings(MOST_TOP if tops is None else int(tops[-1]), score, study, genes)
+    rankings = reader.read(ranking)
     if study is not None:
-        rankings.append(raw_counts(study, genes))
+        rankings.append(reader.raw_counts(study))
     if not len(genes):
         raise BaitpreyError("There is nothing to evaluate: no ranking has any rows.")
     memberships, note = _match(groups, genes)
 
-    best = [r.best(MOST_TOP if tops is None else int(tops[-1]), len(genes)) for r in rankings]
+    best = [pair_keys(r.a, r.b, len(genes)) for r in rankings]
     support, possible = memberships.support(np.concatenate(best))
     if not len(possible):
         raise BaitpreyError(f"No pair of {groups.name} has both its members in the ranking. {note}")
@@ -88,7 +108,10 @@ def evaluate(
     if study is not None:
         baseline = np.tile(tables[-1].numbers("Known"), len(tables))
         table = table.with_columns(Gain=_share(table.numbers("Known"), baseline))
-    return replace(table, notes=(note,), decimals=dict.fromkeys(("Precision", "Recall", "Gain"), 4))
+    known = table.numbers("Known")
+    decimals = dict.fromkeys(("Known", "Precision", "Recall", "Gain"), 4)
+    table = table if (known % 1).any() else table.with_columns(Known=known.astype(np.int64))
+    return replace(table, notes=(note,), decimals=decimals).described_by(EVALUATION)
 
 
 def _parse_tops(top: Tops) -> Integers | None:
@@ -138,12 +161,16 @@ def _split_sources(text: str) -> list[str]:
 def _count(ranking: Ranking, support: Integers, possible: Integers, tops: Integers) -> Table:
     """One ranking's rows, from the support of each of its pairs, best first."""
     levels = np.arange(1, len(possible) + 1)
-    known = np.concatenate([np.searchsorted(np.flatnonzero(support >= n), tops) for n in levels])
+    # Between the ends of two ties, the expected number of known pairs rises evenly.
+    is_last = np.append(ranking.cost[1:] != ranking.cost[:-1], True)[: len(support)]
+    ends = np.append(0, np.flatnonzero(is_last) + 1)
+    so_far = (np.append(0, np.cumsum(support >= level))[ends] for level in levels)
+    known = np.concatenate([np.interp(tops, ends, counts) for counts in so_far])
     pairs = np.tile(tops.clip(max=len(support)), len(levels))
     possible = np.repeat(possible, len(tops))
     return Table(
         {
-            "Ranking": Labels(np.zeros(len(known), np.uint32), as_names([ranking.name])),
+            "Ranking": Labels.repeated(ranking.name, len(known)),
             "Support": np.repeat(levels, len(tops)),
             "Top": np.tile(tops, len(levels)),
             "Known": known,
@@ -155,5 +182,5 @@ def _count(ranking: Ranking, support: Integers, possible: Integers, tops: Intege
     )
 
 
-def _share(part: Integers, whole: Integers) -> Any:
+def _share(part: Floats, whole: Integers | Floats) -> Any:
     return part / np.where(whole > 0, whole, np.nan)

@@ -3,29 +3,23 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from baitprey import io
-from baitprey.analysis.interactions import (
-    CONTROLS,
-    Cutoff,
-    Interactions,
-    Scores,
-    as_table,
-    control_values,
-    distinct,
-)
-from baitprey.analysis.network import hit_graph, is_pair_table, pair_graph
+from baitprey.analysis.interactions import Cutoff, Interactions
+from baitprey.analysis.network import hit_graph, pair_graph
 from baitprey.io.output.graphml import graphml_lines
 from baitprey.io.text.files import as_path
-from baitprey.model.arrays import Labels, as_names
+from baitprey.model.schema import BAIT_PREY, PAIRS
 from baitprey.model.study import Study
 from baitprey.model.table import Column, Table
 from baitprey.runtime.errors import BaitpreyError, import_extra, whole_number
 from baitprey.runtime.guard import keeping_inputs, will_read, will_write
+from baitprey.scores.results import Scores, load
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -56,16 +50,19 @@ def to_networkx(
     (True, True)
     """
     import_extra("networkx", "network")
-    table = as_table(scores)
+    table = load(scores, BAIT_PREY, PAIRS)
     best = slice(None if top is None else whole_number("top", top))
-    if not is_pair_table(table):
+    if table.schema.kind == "bait-prey":
         found = Interactions.of(table, score, threshold)
         rows = found.best_first(np.flatnonzero(found.is_hit))[best]
         baits = np.arange(len(found.bait.names)) if top is None else found.bait.codes[rows]
         return hit_graph(found, rows, baits)
-    if threshold is not None or score is not None:
-        table = table.take(Cutoff.of(table, score or "Score", threshold).passes(table))
-    return pair_graph(table.take(np.argsort(-table.numbers("Score"), kind="stable")[best]))
+    usual = table.schema.first("score")
+    if threshold is not None or score is not None or usual is None:
+        cutoff = Cutoff.of(table, score or (usual.name if usual else None), threshold)
+        table, usual = table.take(cutoff.passes(table)), usual or cutoff.field
+    order = np.argsort(usual.costs(table.numbers(usual.name)), kind="stable")
+    return pair_graph(table.take(order[best]))
 
 
 @keeping_inputs()
@@ -110,15 +107,14 @@ def check_export(path: str | os.PathLike[str]) -> None:
 def _for_prohits(found: Interactions) -> Table:
     """The columns under the names that ProHits-viz preselects for a SAINT file."""
     table = found.table
-    amount = "AvgSpec" if found.holds_counts else found.amount_column
+    amount = "AvgSpec" if found.holds_counts else found.amount_field.name
     columns: dict[str, Column] = {"Bait": found.bait, "Prey": found.prey_id, "PreyGene": found.prey}
     columns[amount] = found.amount
-    if controls := found.first_of(CONTROLS):
-        lists = distinct(table, controls)
-        filled = as_names("|".join(control_values(text)) for text in lists.names)
-        columns[controls] = Labels(lists.codes, filled)
+    if controls := found.field("controls"):
+        lists = table.lists(controls.name)
+        columns[controls.name] = replace(lists, values=np.nan_to_num(lists.values), decimals=None)
     for name, column in table.columns.items():
-        if not isinstance(column, Labels) and name != "IsBait":
+        if table.has_numbers(name) and name != "IsBait":
             columns.setdefault(name, column)
     # Unrounded, since two decimals would let a BFDR of 0.014 pass for 0.01.
     return Table(columns).take(~found.is_bait)

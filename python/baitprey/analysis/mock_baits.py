@@ -9,29 +9,38 @@ from __future__ import annotations
 import warnings
 from dataclasses import replace
 from itertools import cycle
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from baitprey.analysis.interactions import Interactions, distinct
-from baitprey.analysis.quality import samples_of
-from baitprey.analysis.scoring import Scoring
+from baitprey.analysis.interactions import Interactions
 from baitprey.model.arrays import Labels
+from baitprey.model.schema import Field, Schema
 from baitprey.model.study import Study
 from baitprey.model.table import Column, Table
 from baitprey.runtime.errors import BaitpreyError, BaitpreyWarning, whole_number
 from baitprey.runtime.progress import track
-
-if TYPE_CHECKING:
-    import pandas as pd
+from baitprey.scores.public import public
+from baitprey.scores.scoring import Scoring
 
 MOCKS = 8
 MOST_MOCKS = 1000
 ATTEMPTS = 50
 # Readers strip names, so no real bait has this one.
 _MOCK = " mock bait "
+MOCK_BAITS = Schema(
+    "mock baits",
+    ("Bait", "IsMock", "Hits"),
+    (
+        Field("Bait", "A real bait, or controls that were scored as one.", "key"),
+        Field("IsMock", "Whether its runs are controls, so that all its hits are false."),
+        Field("Runs", "Its runs.", "list"),
+        Field("Hits", "Its number of hits."),
+    ),
+)
 
 
+@public
 def mock_baits(
     study: Study,
     *,
@@ -42,7 +51,7 @@ def mock_baits(
     mocks: int = MOCKS,
     seed: int = 0,
     **options: Any,
-) -> pd.DataFrame:
+) -> Table:
     """Count the hits of controls that are scored as a bait, beside those of the real baits.
 
     Args:
@@ -63,7 +72,7 @@ def mock_baits(
     >>> hits.IsMock.tolist()
     [True, True, False, False, False, False]
     """
-    scoring = Scoring.of(study, method, seed=seed, **options)
+    scoring = Scoring.of_preys(study, method, seed=seed, **options)
     draws = draw_mocks(study, replicates, whole_number("mocks", mocks, most=MOST_MOCKS), seed)
     if not draws:
         raise BaitpreyError(
@@ -71,16 +80,18 @@ def mock_baits(
             f"group, to remain a control. This study has {study.runs.is_control.sum()} in all."
         )
     real = Interactions.of(scoring.table(study), score, threshold)
-    return count_hits(study, scoring, real, draws).to_frame()
+    return count_hits(study, scoring, real, draws)
 
 
 def draw_mocks(study: Study, replicates: int | None, mocks: int, seed: int) -> list[list[int]]:
-    """Distinct sets of control runs, each from one group and each of the least used so far."""
+    """Distinct sets of control runs, each of one group and condition, and of the least used."""
     runs = study.runs
     rng = np.random.default_rng(whole_number("seed", seed, least=0))
-    groups: dict[str, list[int]] = {}
+    groups: dict[tuple[str, str], list[int]] = {}
+    own = {comparison.condition for comparison in study.replicates.comparisons}
     for run in sorted(np.flatnonzero(runs.is_control).tolist(), key=runs.names.__getitem__):
-        groups.setdefault(runs.groups[run], []).append(run)
+        condition = runs.conditions[run] if runs.conditions[run] in own else ""
+        groups.setdefault((runs.groups[run], condition), []).append(run)
     least = 1 if replicates is None else whole_number("replicates", replicates)
     pools = [pool for pool in groups.values() if len(pool) > least]
     uses = np.zeros(len(runs), int)
@@ -103,7 +114,7 @@ def _real_sizes(study: Study, mocks: int) -> list[int]:
 
     One run gives far more false hits than two, so only equal sizes make a fair comparison.
     """
-    sizes = np.sort(np.bincount(samples_of(study).codes[~study.runs.is_control]))
+    sizes = np.sort(study.replicates.sizes)
     return [int(sizes[int((i + 0.5) / mocks * len(sizes))]) for i in range(mocks)]
 
 
@@ -118,7 +129,13 @@ def _shuffle_by_kind(study: Study, pool: list[int], rng: np.random.Generator) ->
 def count_hits(study: Study, scoring: Scoring, real: Interactions, draws: list[list[int]]) -> Table:
     """The table of `mock_baits`, for real baits that are already scored."""
     rows: list[tuple[str, bool, list[str], int]] = []
-    if real.cutoff.is_rate:
+    field = real.cutoff.field
+    scoring = scoring.only(field.method or scoring.method.name)
+    own = scoring.method.schema
+    cutoff = replace(
+        real.cutoff, field=own.get(field.name.removesuffix(f"_{field.method}")) or field
+    )
+    if field.role == "rate":
         # A prior has no part in the error rate, and a large one takes long to read and fit.
         scoring = replace(
             scoring, options={k: v for k, v in scoring.options.items() if k != "prior"}
@@ -126,25 +143,27 @@ def count_hits(study: Study, scoring: Scoring, real: Interactions, draws: list[l
     for number, draw in enumerate(track(draws, "Mock baits", len(draws)), 1):
         with warnings.catch_warnings(action="ignore", category=BaitpreyWarning):
             table = scoring.table(_with_mock(study, draw))
-        baits = distinct(table, "Bait")
-        hits = real.cutoff.passes(table) & (baits.names == _MOCK)[baits.codes]
+        baits = table.distinct("Bait")
+        hits = cutoff.passes(table) & (baits.names == _MOCK)[baits.codes]
         rows.append((f"Mock {number}", True, list(study.runs.names[draw]), int(hits.sum())))
-    samples = samples_of(study)
     found = dict(zip(real.bait.names, real.hits_per_bait.tolist(), strict=True))
-    members: dict[str, list[str]] = {}
-    for run in np.flatnonzero(~study.runs.is_control):
-        members.setdefault(samples.names[samples.codes[run]], []).append(study.runs.names[run])
-    rows += [(bait, False, members[bait], found.get(bait, 0)) for bait in sorted(members)]
+    members = dict(zip(study.replicates.names, study.replicates.members, strict=True))
+    for bait in sorted(members):
+        rows.append((bait, False, list(study.runs.names[members[bait]]), found.get(bait, 0)))
     columns: dict[str, Column] = {
         "Bait": Labels.of(row[0] for row in rows),
         "IsMock": np.array([row[1] for row in rows]),
         "Runs": Labels.of("|".join(sorted(row[2])) for row in rows),
         "Hits": np.array([row[3] for row in rows]),
     }
-    return Table(columns, notes=(f"A hit has {real.cutoff}.",))
+    return Table(columns, notes=(f"A hit has {real.cutoff}.",), schema=MOCK_BAITS)
 
 
 def _with_mock(study: Study, draw: list[int]) -> Study:
     baits, is_control = study.runs.baits.copy(), study.runs.is_control.copy()
     baits[draw], is_control[draw] = _MOCK, False
-    return study.with_runs(replace(study.runs, baits=baits, is_control=is_control))
+    conditions = study.runs.conditions.copy()
+    conditions[draw] = conditions[draw[0]] if len(set(conditions[draw])) == 1 else ""
+    return study.with_runs(
+        replace(study.runs, baits=baits, is_control=is_control, conditions=conditions)
+    )

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.analysis.interactions import CONTROLS, Interactions, distinct, qualified
-from baitprey.model.arrays import Labels, Names
+from baitprey.analysis.interactions import Interactions
+from baitprey.model.arrays import Names, qualified
 from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError, import_extra
 
@@ -20,10 +20,6 @@ if TYPE_CHECKING:
 
 MOST_EDGES = 1_000_000
 PAIR_NAMES = ("ProteinA", "ProteinB", "GeneA", "GeneB")
-
-
-def is_pair_table(table: Table) -> bool:
-    return {"ProteinA", "ProteinB", "Score"} <= table.columns.keys()
 
 
 def hit_graph(found: Interactions, rows: NDArray[Any], baits: NDArray[Any]) -> nx.DiGraph[str]:
@@ -39,7 +35,8 @@ def hit_graph(found: Interactions, rows: NDArray[Any], baits: NDArray[Any]) -> n
     for node, row in described:
         protein, gene = (labels.names[labels.codes[row]] for labels in (found.prey_id, found.gene))
         graph.add_node(node, IsBait=node in bait_names, Protein=protein, Gene=gene)
-    skipped = ("Bait", "Prey", "PreyGene", "IsBait", *CONTROLS)
+    controls = (field.name for field in found.table.schema.all("controls"))
+    skipped = ("Bait", "Prey", "PreyGene", "IsBait", "Description", *controls)
     sources, targets = found.bait[rows].texts(), node_of_prey[found.prey.codes[rows]]
     scores = _attributes(found.table.take(rows), skipped)
     graph.add_edges_from(zip(sources, targets, scores, strict=True))
@@ -69,12 +66,12 @@ def pair_graph(pairs: Table) -> nx.Graph[str]:
     _check_size(len(pairs))
     graph: nx.Graph[str] = import_extra("networkx", "network").Graph()
     ends = [
-        Table({"id": distinct(pairs, f"Protein{end}"), "gene": distinct(pairs, gene)})
+        Table({"id": pairs.distinct(f"Protein{end}"), "gene": pairs.distinct(gene)})
         for end in "AB"
         for gene in [f"Gene{end}" if f"Gene{end}" in pairs.columns else f"Protein{end}"]
     ]
     both = Table.concatenate(ends)
-    ids, genes = distinct(both, "id"), distinct(both, "gene")
+    ids, genes = both.distinct("id"), both.distinct("gene")
     nodes = qualified(genes, ids).texts()
     for node, protein, gene in dict.fromkeys(zip(nodes, ids.texts(), genes.texts(), strict=True)):
         graph.add_node(node, Protein=protein, Gene=gene)
@@ -85,7 +82,7 @@ def pair_graph(pairs: Table) -> nx.Graph[str]:
 def _attributes(table: Table, skipped: tuple[str, ...]) -> Iterator[dict[str, Any]]:
     """Each row in Python's own types, without NaN and infinity, which Cytoscape cannot read."""
     columns = {
-        name: (column.texts() if isinstance(column, Labels) else column).tolist()
+        name: (column if isinstance(column, np.ndarray) else table.labels(name).texts()).tolist()
         for name, column in table.columns.items()
         if name not in skipped
     }

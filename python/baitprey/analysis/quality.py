@@ -9,11 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.analysis.interactions import distinct, qualified
-from baitprey.analysis.scoring import require_study
 from baitprey.model.arrays import Labels, as_names
-from baitprey.model.study import Study
-from baitprey.model.table import Table
+from baitprey.model.study import Study, require_study
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -26,13 +23,10 @@ MOST_REPLICATES = 200
 
 
 def samples_of(study: Study) -> Labels:
-    """For each run its bait, numbered in name order; all controls are one more sample, the last."""
-    runs, is_test = study.runs, ~study.runs.is_control
-    tests = Table({"Bait": Labels.of(runs.baits[is_test]), "In": Labels.of(runs.groups[is_test])})
-    baits = qualified(distinct(tests, "Bait"), distinct(tests, "In"))
-    codes = np.full(len(runs), len(baits.names))
-    codes[is_test] = baits.codes
-    return Labels(codes, as_names([*baits.names, *[CONTROLS][: int(runs.is_control.any())]]))
+    """For each run its set of replicates, in name order; all controls are one more, the last."""
+    sets, has_controls = study.replicates, int(study.runs.is_control.any())
+    codes = np.append(sets.labels.codes, len(sets))[sets.of_run]
+    return Labels(codes, as_names([*sets.labels.names, *[CONTROLS][:has_controls]]))
 
 
 @dataclass(frozen=True)
@@ -45,7 +39,7 @@ class Quality:
     def of(cls, study: Study | Quality) -> Quality:
         if isinstance(study, Quality):
             return study
-        require_study(study)
+        require_study(study, "A check of the runs")
         return cls(study.in_name_order)
 
     @cached_property
@@ -67,7 +61,7 @@ class Quality:
 
     @cached_property
     def proteins(self) -> NDArray[np.intp]:
-        return self._sum(None)
+        return self.study.proteins_seen
 
     @cached_property
     def total(self) -> NDArray[np.float64]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,20 +11,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.analysis.interactions import distinct
 from baitprey.analysis.support import Integers, pair_keys
-from baitprey.io import read_results
-from baitprey.model.arrays import Labels, as_names
+from baitprey.model.arrays import Floats, Labels, as_names
 from baitprey.model.baits import ProteinFinder
 from baitprey.model.proteins import Proteins
+from baitprey.model.schema import BAIT_PREY, PAIRS
 from baitprey.model.study import Study
 from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError
 from baitprey.runtime.wording import some_of
-from baitprey.scores.joined import score_columns
+from baitprey.scores.methods import Method
 from baitprey.scores.preys.spokes import Spokes
+from baitprey.scores.results import chosen_field, load
 
-_NAMING = ("ProteinA", "ProteinB", "GeneA", "GeneB", "Bait", "Prey", "PreyGene", "IsBait")
+_MOST_GENES = 2**31
 
 
 class Genes:
@@ -60,54 +60,99 @@ def _genes_of(ids: Labels, genes: Labels) -> list[str]:
 
 @dataclass(frozen=True)
 class Ranking:
+    """The best distinct pairs of two different genes, up to the end of the last tie."""
+
     name: str
     a: Integers
     b: Integers
-    score: NDArray[Any]
+    cost: Floats
+    """Rising."""
 
-    def best(self, top: int, genes: int) -> Integers:
-        """The keys of the best distinct pairs of two different genes; ties keep their order."""
-        rows = np.flatnonzero((self.a != self.b) & ~np.isnan(self.score))
-        cost = -self.score[rows].astype(np.float64)
-        enough = 2 * top
+    @classmethod
+    def of(cls, name: str, a: Integers, b: Integers, cost: Floats, top: int) -> Ranking:
+        rows = np.flatnonzero((a != b) & ~np.isnan(cost))
+        costs, enough = cost[rows], 2 * top
         while True:
             is_all = enough >= len(rows)
-            cut = np.inf if is_all else np.partition(cost, enough)[enough]
-            within = np.flatnonzero(cost <= cut)
-            ranked = rows[within[np.argsort(cost[within], kind="stable")]]
-            keys = pair_keys(self.a[ranked], self.b[ranked], genes)
-            first = np.unique(keys, return_index=True)[1]
-            if is_all or len(first) >= top:
-                return keys[np.sort(first)[:top]]
+            ranked = rows if is_all else rows[costs <= np.partition(costs, enough)[enough]]
+            ranked = ranked[np.argsort(cost[ranked], kind="stable")]
+            keys = pair_keys(a[ranked], b[ranked], _MOST_GENES)
+            ranked = ranked[np.sort(np.unique(keys, return_index=True)[1])]
+            if len(ranked) >= top:
+                ranked = ranked[cost[ranked] <= cost[ranked[top - 1]]]
+            if is_all or len(ranked) >= top:
+                return cls(name, a[ranked], b[ranked], cost[ranked])
             enough *= 4
 
 
-def read_rankings(
-    source: Any, score: str | None, study: Study | None, genes: Genes
-) -> list[Ranking]:
-    """One ranking for each score column of each table."""
-    if isinstance(source, Mapping):
-        named = [(str(name), table) for name, table in source.items()]
-    else:
-        tables = source if isinstance(source, list | tuple) else [source]
-        named = list(zip(names_of(tables), tables, strict=True))
-    rankings = []
-    for name, given in named:
-        table, columns = _with_scores(given, score, name or "The ranking")
-        a, b = _ends(table, study, genes, name or "The ranking")
-        for column in columns:
-            label = f"{name}: {column}" if name and len(columns) > 1 else name or column
-            rankings.append(Ranking(label, a, b, table.numbers(column)))
-    return rankings
+@dataclass(frozen=True)
+class Rankings:
+    """Keeps no more of each table than its best pairs, so that many fit in memory."""
 
+    top: int
+    score: str | None
+    study: Study | None
+    genes: Genes
 
-def raw_counts(study: Study, genes: Genes) -> Ranking:
-    """Bait–prey pairs by their largest value in any replicate."""
-    spokes = Spokes.of(study.in_name_order)
-    largest = np.zeros(len(spokes))
-    np.maximum.at(largest, spokes.pair_of_cell, spokes.cells.value)
-    ends = _ends(spokes.table(), study, genes, "The study")
-    return Ranking(f"raw {study.quantity}", *ends, largest)
+    def read(self, source: Any) -> list[Ranking]:
+        """One ranking for each score column of each table."""
+        if isinstance(source, Mapping):
+            named = [(str(name), table) for name, table in source.items()]
+        else:
+            tables = source if isinstance(source, list | tuple) else [source]
+            named = list(zip(names_of(tables), tables, strict=True))
+        return [
+            ranking
+            for name, given in named
+            for ranking in (
+                self._of_method(name, given)
+                if isinstance(given, Method)
+                else self._of_table(name, load(given, BAIT_PREY, PAIRS))
+            )
+        ]
+
+    def _of_method(self, name: str, method: Method) -> list[Ranking]:
+        """A pair score is asked for no more pairs than it takes to see the last tie end."""
+        if self.study is None:
+            raise BaitpreyError(f"Evaluating the method {method.name} needs the study.")
+        wanted = 4 * self.top
+        while "top" in method.options:
+            table = method.table(self.study, top=wanted)
+            [ranking] = self._of_table(name, table)
+            [costs] = self._costs(table, name).values()
+            if len(table) < wanted or (
+                len(ranking.cost) >= self.top and ranking.cost[-1] < costs[-1]
+            ):
+                return [ranking]
+            wanted *= 16
+        return list(self._of_table(name, method.table(self.study)))
+
+    def _of_table(self, name: str, table: Table) -> Iterator[Ranking]:
+        costs = self._costs(table, name or "The ranking")
+        a, b = _ends(table, self.study, self.genes)
+        for column, cost in costs.items():
+            label = f"{name}: {column}" if name and len(costs) > 1 else name or column
+            yield Ranking.of(label, a, b, cost, self.top)
+
+    def _costs(self, table: Table, name: str) -> dict[str, Floats]:
+        """Each score, turned so that the lowest is the best."""
+        declared = {field.name for field in table.schema.all("score")}
+        scores = [column for column in table.columns if column in declared]
+        if self.score is None and not scores:
+            raise BaitpreyError(
+                f"{name} has no column of a known score. Name the one to rank by as the score, "
+                f"with :high or :low after it for its better end: {some_of(table.columns, 20)}."
+            )
+        fields = (chosen_field(table, score) for score in ([self.score] if self.score else scores))
+        return {field.name: field.costs(table.numbers(field.name)) for field in fields}
+
+    def raw_counts(self, study: Study) -> Ranking:
+        """Bait–prey pairs by their largest value in any replicate."""
+        spokes = Spokes.of(study.in_name_order)
+        largest = np.zeros(len(spokes))
+        np.maximum.at(largest, spokes.pair_of_cell, spokes.cells.value)
+        ends = _ends(spokes.table(), study, self.genes)
+        return Ranking.of(f"raw {study.quantity}", *ends, -largest, self.top)
 
 
 def names_of(tables: Sequence[Any]) -> list[str]:
@@ -118,40 +163,16 @@ def names_of(tables: Sequence[Any]) -> list[str]:
     return [str(name or (at if len(names) > 1 else "")) for at, name in enumerate(names, 1)]
 
 
-def _with_scores(given: Any, score: str | None, name: str) -> tuple[Table, list[str]]:
-    if isinstance(given, str | os.PathLike):
-        given = read_results(given)
-    if not hasattr(given, "columns"):
-        raise BaitpreyError(f"{name} must be a table of scores or its path, not {given!r:.80}.")
-    present = [str(column) for column in given.columns]
-    columns = score_columns(present) if score is None else [score]
-    if not columns or columns[0] not in present:
-        raise BaitpreyError(
-            f"{name} has no column {score or 'of a known score'}. Name the one to rank by as the "
-            f"score: {some_of(present, 20)}."
-        )
-    if not isinstance(given, Table):
-        given = Table.from_frame(given[[c for c in present if c in (*_NAMING, *columns)]])
-    for column in columns:
-        if isinstance(given.columns[column], Labels):
-            raise BaitpreyError(f"{name} cannot be ranked by {column}, which holds text.")
-    return given, columns
-
-
 def _texts(table: Table, names: Iterable[str]) -> list[Labels]:
-    return [distinct(table, name) for name in names if name in table.columns]
+    return [table.distinct(name) for name in names if name in table.columns]
 
 
-def _ends(table: Table, study: Study | None, genes: Genes, name: str) -> tuple[Integers, Integers]:
+def _ends(table: Table, study: Study | None, genes: Genes) -> tuple[Integers, Integers]:
     """The two genes of each row."""
     a, b = (_texts(table, (f"Protein{end}", f"Gene{end}")) for end in "AB")
-    if a and b:
+    if "Prey" not in table.columns:
         return genes.number(a[0], a[-1]), genes.number(b[0], b[-1])
     bait, prey = _texts(table, ["Bait"]), _texts(table, ("Prey", "PreyGene"))
-    if not (bait and prey):
-        raise BaitpreyError(
-            f"{name} needs the columns Bait and Prey, ProteinA and ProteinB, or GeneA and GeneB."
-        )
     is_bait = (
         table.numbers("IsBait") == 1 if "IsBait" in table.columns else np.zeros(len(table), bool)
     )

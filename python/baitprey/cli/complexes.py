@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +9,15 @@ import click
 
 from baitprey.analysis.complexes import complexes
 from baitprey.cli.inputs import StudyInput, study_input
-from baitprey.cli.options import function_options, table_option
+from baitprey.cli.options import Sectioned, function_options, table_option
 from baitprey.cli.score import write_scores
 from baitprey.io import check_output
 
 
-@click.command()
+@click.command(cls=Sectioned)
 @study_input
 @table_option("baitprey-complexes.tsv")
-@function_options({"complexes": complexes})
+@function_options(complexes)
 def command(source: StudyInput, output: Path | None, options: dict[str, Any]) -> None:
     """Group proteins into complexes, with a confidence for each member.
 
@@ -27,4 +26,4 @@ def command(source: StudyInput, output: Path | None, options: dict[str, Any]) ->
     output = output or Path("baitprey-complexes.tsv")
     check_output(output)
     evidence = source.path if source.is_results() else source.read()
-    write_scores(inspect.unwrap(complexes)(evidence, **options), output)
+    write_scores(complexes.table(evidence, **options), output)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +11,11 @@ from baitprey.analysis.evaluation import Tops, evaluate
 from baitprey.analysis.rankings import names_of
 from baitprey.cli import say
 from baitprey.cli.inputs import StudyInput, study_input
+from baitprey.cli.options import Sectioned
 from baitprey.io import check_output, read_groups, write
-from baitprey.model.study import Study
 from baitprey.runtime.errors import BaitpreyError
-from baitprey.scores.joined import find_methods
 from baitprey.scores.methods import METHODS
+from baitprey.scores.scoring import find_methods
 
 
 def _tops(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> Tops:
@@ -25,7 +24,7 @@ def _tops(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> Tops
     return [click.INT(number) for number in ",".join(texts).split(",")]
 
 
-@click.command()
+@click.command(cls=Sectioned)
 @study_input
 @click.argument("tables", metavar="[SCORES]...", nargs=-1, type=Path)
 @click.option(
@@ -62,7 +61,11 @@ def _tops(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> Tops
     help="Score the study by these methods, joined by commas. "
     "[default: none if SCORES are given, else all that fit but saint, which is slow]",
 )
-@click.option("--score", metavar="COLUMN", help="The column to rank by. [default: the method's]")
+@click.option(
+    "--score",
+    metavar="COLUMN",
+    help="The column to rank by; one of your own as NAME:high or NAME:low. [default: the method's]",
+)
 @click.option(
     "-o", "--output", default="-", metavar="FILE", help="Where to write. [default: standard output]"
 )
@@ -88,20 +91,9 @@ def command(
     if methods:
         if study is None:
             raise BaitpreyError(f"--method needs a study, but {source.path} is scored already.")
-        rankings |= {m.name: m.table(study) for m in find_methods(",".join(methods))}
+        rankings |= {m.name: m for m in find_methods(",".join(methods))}
     elif study is not None and not tables:
-        rankings = _all_that_fit(study)
-    table = inspect.unwrap(evaluate)(rankings, groups, study=study, **options)
+        rankings = {m.name: m for m in METHODS.values() if not (m.is_slow or m.unmet_need(study))}
+    table = evaluate.table(rankings, groups, study=study, **options)
     say(*table.notes)
     write(table, output)
-
-
-def _all_that_fit(study: Study) -> dict[str, Any]:
-    rankings = {}
-    for method in METHODS.values():
-        if method.name != "saint" and not method.unmet_need(study):
-            try:
-                rankings[method.name] = method.table(study)
-            except BaitpreyError as error:
-                say(f"Left out {method.name}: {error}")
-    return rankings

@@ -10,19 +10,23 @@ import click
 from baitprey.analysis.exporting import check_export, export
 from baitprey.cli import say
 from baitprey.cli.inputs import StudyInput, study_input
+from baitprey.cli.options import Sectioned, method_options
 from baitprey.cli.scored import hit_options, output_option, read_scores
 
 
-@click.command()
+@click.command(cls=Sectioned)
 @output_option(".graphml for Cytoscape; .tsv or .txt for ProHits-viz.")
 @hit_options
 @click.option("--top", type=int, help="Keep only so many of the network's best edges.")
 @study_input
-def command(source: StudyInput, output: Path, method: str | None, **choices: Any) -> None:
+@method_options("bait-prey")
+def command(
+    source: StudyInput, output: Path, method: str | None, options: dict[str, Any], **choices: Any
+) -> None:
     """Export to Cytoscape or ProHits-viz.
 
     INPUT is a table of scores, from baitprey or SAINTexpress, or a study, which is scored first.
     """
     check_export(output)
-    export(read_scores(source, method), output, **choices)
+    export(read_scores(source, method, options), output, **choices)
     say(f"Wrote {output}.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -77,6 +77,18 @@ INPUT = click.argument("path", metavar="INPUT", type=_FILE)
 class StudyInput:
     path: Path
     options: dict[str, Any]
+
+    @classmethod
+    def of(cls, arguments: Mapping[str, Any]) -> StudyInput:
+        """From a command's arguments, whether or not `study_input` has gathered them yet."""
+        return arguments.get("source") or cls(arguments["path"], {n: arguments[n] for n in OPTIONS})
+
+    def read_like(self, path: Path) -> Study:
+        """Another study, with the options that say how to read a table, not which runs it has."""
+        from baitprey.io import read
+
+        alike = ("quantity", "keep_contaminants", "keep_decoys", "columns")
+        return read(path, **{name: self.options[name] for name in alike})
 
     def read(self) -> Study:
         """Read the study, and tell the user what was read."""

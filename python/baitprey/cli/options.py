@@ -2,114 +2,131 @@
 
 from __future__ import annotations
 
+import ast
 import functools
-import inspect
-import re
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+import os
+import typing
+from collections import abc
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
-from baitprey import io
-from baitprey.cli.inputs import Command
-from baitprey.runtime.errors import BaitpreyError, import_extra
+from baitprey.cli.inputs import OPTIONS, Command, StudyInput
+from baitprey.model.study import Study
 from baitprey.scores.methods import METHODS
+from baitprey.scores.options import Option, options_of
 
-
-def _study(path: str) -> Any:
-    return io.read(path)
-
-
-TYPES: dict[str, Any] = {
-    "bool": bool,
-    "int": int,
-    "float": float,
-    "str": str,
-    "Study": _study,
-}
 SHORT_FLAGS = {"top_controls": ["-L"], "best_replicates": ["-R"]}
-CONNECT_SECONDS = 10
+_COLLECTIONS = (list, tuple, abc.Sequence, abc.Iterable, abc.Collection)
+_PYTHON_ONLY = (abc.Callable, Executor)
 
 
-def function_options(functions: Mapping[str, Command]) -> Callable[[Command], Command]:
-    """Add the functions' flags to a command, which gets those that were given as `options`."""
-    takers: dict[str, dict[str, Command]] = {}
-    defaults: dict[str, inspect.Parameter] = {}
-    for title, function in functions.items():
-        for name, parameter in inspect.signature(function).parameters.items():
-            if parameter.kind == parameter.KEYWORD_ONLY:
-                takers.setdefault(name, {})[title] = function
-                defaults.setdefault(name, parameter)
-    made = {n: _flag(defaults[n], takers[n], credit=len(functions) > 1) for n in takers}
-    flags = {name: flag for name, flag in made.items() if flag is not None}
+class Sectioned(click.Command):
+    """Lists its options under headings: its own, those for reading, and each method's."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {"Options": [], "Reading INPUT": []}
+        for parameter in self.get_params(ctx):
+            if isinstance(parameter, click.Option) and (row := parameter.get_help_record(ctx)):
+                usual = "Reading INPUT" if parameter.name in OPTIONS else "Options"
+                sections.setdefault(getattr(parameter, "section", "") or usual, []).append(row)
+        for title, rows in sections.items():
+            if rows:
+                with formatter.section(title):
+                    formatter.write_dl(rows)
+
+
+class _Flag(click.Option):
+    def __init__(self, *arguments: Any, section: str, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        self.section = section
+
+
+def function_options(function: Command, skip: Iterable[str] = ()) -> Callable[[Command], Command]:
+    """Add a function's flags to a command, which gets those that were given as `options`."""
+    options = options_of(function)
+    return _with_flags({"": {name: options[name] for name in options if name not in skip}})
+
+
+def method_options(*kinds: str) -> Callable[[Command], Command]:
+    """The flags of all methods of these kinds."""
+    return _with_flags({m.name: m.options for m in METHODS.values() if m.kind in kinds})
+
+
+def _with_flags(owners: Mapping[str, Mapping[str, Option]]) -> Callable[[Command], Command]:
+    takers: dict[str, dict[str, Option]] = {}
+    for owner, options in owners.items():
+        for name, option in options.items():
+            if not any((typing.get_origin(t) or t) in _PYTHON_ONLY for t in option.types):
+                takers.setdefault(name, {})[owner] = option
+    studies = [name for name, own in takers.items() if any(Study in o.types for o in own.values())]
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def with_options(**arguments: Any) -> Any:
             source = click.get_current_context().get_parameter_source
-            values = {name: arguments.pop(name) for name in flags}
+            values = {name: arguments.pop(name) for name in takers}
             given = {n: v for n, v in values.items() if source(n) != ParameterSource.DEFAULT}
+            for name in given.keys() & studies:
+                given[name] = StudyInput.of(arguments).read_like(given[name])
             return command(options=given, **arguments)
 
         decorated: Command = with_options
-        for flag in reversed(flags.values()):
-            decorated = flag(decorated)
+        for own in reversed(takers.values()):
+            decorated = _flag(own)(decorated)
         return decorated
 
     return decorate
 
 
-def method_options(*kinds: str) -> Callable[[Command], Command]:
-    """The flags of all methods of these kinds."""
-    return function_options({m.name: m.function for m in METHODS.values() if m.kind in kinds})
+def _flag(takers: Mapping[str, Option]) -> Callable[[Command], Command]:
+    option = next(iter(takers.values()))
+    flag = "--" + option.name.replace("_", "-")
+    help_ = next(filter(None, (other.help for other in takers.values())), "")
+    owners = ", ".join(takers)
+    settings: dict[str, Any] = {"cls": _Flag, "section": owners and f"With {owners}", "help": help_}
+    if option.types == (bool,):
+        switch = f"{flag}/--no-{flag[2:]}" if option.default is not False else flag
+        return click.option(switch, option.name, is_flag=True, **settings)
+    if isinstance(option.default, int | float | str):
+        settings["help"] = f"{help_} [default: {option.default}]"
+    names = flag, *SHORT_FLAGS.get(option.name, []), option.name
+    return click.option(*names, **settings, **_parsing(option))
 
 
-def _flag(parameter: inspect.Parameter, takers: dict[str, Command], credit: bool) -> Command | None:
-    """None for an option that only Python can give, such as a function."""
-    name = parameter.name
-    flag = "--" + name.replace("_", "-")
-    help_ = next(filter(None, (_description(function, name) for function in takers.values())), "")
-    remarks = [", ".join(takers)] if credit else []
-    if parameter.default is not None and not isinstance(parameter.default, bool):
-        remarks.append(f"default: {parameter.default}")
-    remark = f" [{'; '.join(remarks)}]" if remarks else ""
-    if name == "prior":
-        help_ = "A file of known interactions or complexes. Repeatable."
-        return click.option(flag, multiple=True, type=Path, metavar="FILE", help=help_ + remark)
-    allowed = str(parameter.annotation).split(" | ")
-    kind = next((TYPES[name] for name in allowed if name in TYPES), None)
-    if kind is None:
-        return None
-    if kind is bool:
-        switch = f"{flag}/--no-{flag[2:]}" if parameter.default else flag
-        return click.option(switch, name, is_flag=True, help=help_ + remark)
-    names = flag, *SHORT_FLAGS.get(name, []), name
-    metavar = "INPUT" if kind is _study else None
-    return click.option(*names, type=kind, metavar=metavar, help=help_ + remark)
+def _parsing(option: Option) -> dict[str, Any]:
+    """How click reads the first alternative of the hint that it can."""
+    if option.from_file and option.from_file.repeatable:
+        return {"type": Path, "multiple": True, "metavar": "FILE"}
+    hints = (float,) if {int, float} <= set(option.types) else option.types
+    return next(filter(None, map(_parsing_of, hints)), {"type": _literal, "metavar": "VALUE"})
 
 
-def _description(function: Command, option: str) -> str:
-    """The option's entry under ``Args:`` in the function's docstring."""
-    entry = re.search(rf"^    {option}:(.*(?:\n        .*)*)", inspect.getdoc(function) or "", re.M)
-    return " ".join(entry[1].split()) if entry else ""
+def _parsing_of(hint: Any) -> dict[str, Any] | None:
+    origin, inner = typing.get_origin(hint) or hint, typing.get_args(hint)
+    if origin in (bool, int, float, str):
+        return {"type": origin}
+    if origin is typing.Literal:
+        return {"type": click.Choice(inner)}
+    if origin in (Path, os.PathLike, Study):
+        return {"type": Path, "metavar": "INPUT" if origin is Study else "FILE"}
+    if origin in _COLLECTIONS and inner and (each := _parsing_of(inner[0])):
+        return each | {"multiple": True}
+    return None
+
+
+def _literal(text: str) -> Any:
+    try:
+        return ast.literal_eval(text)
+    except (SyntaxError, ValueError):
+        return text
 
 
 def table_option(default: str) -> Callable[[Command], Command]:
     formats = ".tsv, .csv, .gz, .xlsx or .parquet, or - for standard output"
     help_ = f"Where to write: {formats}. [default: {default}]"
     return click.option("-o", "--output", type=Path, metavar="FILE", help=help_)
-
-
-@contextmanager
-def cluster(address: str) -> Iterator[Any]:
-    """A client of the Dask scheduler that the user named."""
-    distributed = import_extra("distributed", "cluster")
-    try:
-        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise BaitpreyError(f"No Dask scheduler answers at {address}: {error}") from error
-    with client:
-        yield client

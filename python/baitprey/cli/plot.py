@@ -12,7 +12,7 @@ import click
 import baitprey as bp
 from baitprey.cli import say
 from baitprey.cli.inputs import Command, StudyInput, study_input
-from baitprey.cli.options import method_options
+from baitprey.cli.options import Sectioned, method_options
 from baitprey.cli.scored import (
     hit_options,
     output_option,
@@ -40,7 +40,7 @@ def command() -> None:
 def picture(draw: Callable[..., Any]) -> click.Command:
     """Make a subcommand of a function that returns a figure."""
 
-    @command.command(draw.__name__.replace("_", "-"))
+    @command.command(draw.__name__.replace("_", "-"), cls=Sectioned)
     @output_option("The picture to write: .pdf, .svg or .png.")
     @click.option(
         "--dpi", type=click.IntRange(30, 1200), default=300, help="Of a PNG. [default: 300]"
@@ -61,10 +61,13 @@ def of_scores(draw: Command) -> Command:
 
     @hit_options
     @study_input
+    @method_options("bait-prey")
     @functools.wraps(draw)
-    def with_scores(source: StudyInput, method: str | None, **options: Any) -> Any:
-        given = {name: value for name, value in options.items() if value not in (None, ())}
-        return draw(read_scores(source, method), **given)
+    def with_scores(
+        source: StudyInput, method: str | None, options: dict[str, Any], **choices: Any
+    ) -> Any:
+        given = {name: value for name, value in choices.items() if value not in (None, ())}
+        return draw(read_scores(source, method, options), **given)
 
     return with_scores
 

@@ -10,12 +10,12 @@ import click
 from baitprey.analysis.mock_baits import MOCKS
 from baitprey.cli import say
 from baitprey.cli.inputs import StudyInput, study_input
-from baitprey.cli.options import method_options
+from baitprey.cli.options import Sectioned, method_options
 from baitprey.cli.scored import hit_options, output_option, read_study
 from baitprey.reporting import check_ready, report
 
 
-@click.command()
+@click.command(cls=Sectioned)
 @output_option("The page to write.", default="report.html")
 @study_input
 @click.option("--title", metavar="TEXT", help="The page's heading.")

@@ -12,17 +12,18 @@ import click
 
 from baitprey.cli import say
 from baitprey.cli.inputs import StudyInput, study_input
-from baitprey.cli.options import cluster, method_options, table_option
+from baitprey.cli.options import Sectioned, method_options, table_option
 from baitprey.io import check_output, write
 from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError
-from baitprey.scores.joined import find_methods, start_joined
-from baitprey.scores.methods import METHODS, Pending
+from baitprey.scores.methods import METHODS
+from baitprey.scores.public import Pending
+from baitprey.scores.scoring import Scoring, find_methods
 
 HIT_RATES = (0.01, 0.05)
 
 
-@click.command()
+@click.command(cls=Sectioned)
 @study_input
 @table_option("baitprey-METHOD.tsv")
 @click.option(
@@ -52,12 +53,14 @@ def command(
     study = source.read()
     with ExitStack() as stack:
         if scheduler:
+            from baitprey.runtime.workers import cluster
+
             if METHODS[names[0]].kind != "pairs":
                 raise BaitpreyError(
                     f"--scheduler is for pair scores; {names[0]} runs on one machine."
                 )
             options["executor"] = stack.enter_context(cluster(scheduler))
-        write_scores(start_joined(study, names, **options), output)
+        write_scores(Scoring.of(study, names if methods else None, **options).start(study), output)
 
 
 def write_scores(result: Table | Pending, output: Path) -> None:
@@ -91,7 +94,7 @@ class _Summary:
             self._best = ", ".join(f"{a}–{b}" for a, b in zip(*genes, strict=True))
         self.rows += len(table)
         self._notes = self._notes or table.notes
-        for column in {"BFDR", "FDR"} & table.columns.keys():
+        for column in (field.name for field in table.schema.all("rate")):
             rates = table.numbers(column)
             if "IsBait" in table.columns:
                 rates = rates[~table.numbers("IsBait")]

@@ -14,6 +14,8 @@ from baitprey.model.study import Study
 from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError
 from baitprey.scores.methods import METHODS
+from baitprey.scores.results import load
+from baitprey.scores.scoring import Scoring
 
 BAIT_PREY = [method for method in METHODS.values() if method.kind == "bait-prey"]
 
@@ -38,7 +40,8 @@ def hit_options(command: Command) -> Command:
         click.option(
             "--score",
             metavar="COLUMN",
-            help="The column that decides what a hit is. [default: the method's, such as BFDR]",
+            help="The column that decides what a hit is; one of your own as NAME:high or NAME:low. "
+            "[default: the method's]",
         ),
         click.option(
             "--threshold",
@@ -60,19 +63,17 @@ def read_study(source: StudyInput) -> Study:
     return source.read()
 
 
-def read_scores(source: StudyInput, method: str | None) -> Table:
+def read_scores(source: StudyInput, method: str | None, options: dict[str, Any]) -> Table:
     """INPUT's scores, computed if it is a study."""
-    from baitprey.analysis.scoring import Scoring
-    from baitprey.io import read_results
-
     if not source.is_results():
         study = source.read()
-        table = Scoring.of(study, method).table(study)
+        table = Scoring.of(study, method, **options).table(study)
         say(*table.notes)
         return table
-    if method is not None:
+    if method is not None or options:
+        flag = "method" if method is not None else next(iter(options)).replace("_", "-")
         raise BaitpreyError(
-            f"{source.path} is scored already, so --method does not apply. "
+            f"{source.path} is scored already, so --{flag} does not apply. "
             "--score chooses among its columns."
         )
-    return read_results(source.path)
+    return load(source.path)

@@ -12,18 +12,18 @@ if TYPE_CHECKING:
     from baitprey.io.output.files import atomic
     from baitprey.io.output.writer import check_output, write
     from baitprey.io.reading import read
-    from baitprey.io.results import read_results
+    from baitprey.scores.results import read_results
 
 # Names load on first use, so that a command pays only for the formats that it meets.
 _HOMES = {
-    "atomic": "output.files",
-    "check_output": "output.writer",
-    "draft_design": "drafting",
-    "read": "reading",
-    "read_groups": "known.priors",
-    "read_results": "results",
-    "read_saint": "layouts.saint",
-    "write": "output.writer",
+    "atomic": "io.output.files",
+    "check_output": "io.output.writer",
+    "draft_design": "io.drafting",
+    "read": "io.reading",
+    "read_groups": "io.known.priors",
+    "read_results": "scores.results",
+    "read_saint": "io.layouts.saint",
+    "write": "io.output.writer",
 }
 
 __all__ = [
@@ -41,4 +41,4 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'baitprey.io' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"baitprey.io.{_HOMES[name]}"), name)
+    return getattr(importlib.import_module(f"baitprey.{_HOMES[name]}"), name)

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import InitVar, dataclass, fields
+from collections.abc import Callable, Iterator
+from dataclasses import InitVar, dataclass, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from baitprey.model import selection, views
 from baitprey.model.arrays import Labels, name_order
 from baitprey.model.baits import Match, ProteinFinder
 from baitprey.model.cells import Cells
 from baitprey.model.proteins import Proteins
 from baitprey.model.replicates import Replicates
 from baitprey.model.runs import Runs
-from baitprey.runtime.errors import import_extra
+from baitprey.model.selection import Choice
+from baitprey.model.validation import validated_cells
+from baitprey.runtime.errors import BaitpreyError, import_extra
 from baitprey.runtime.wording import counted, some_of
 
 if TYPE_CHECKING:
@@ -42,12 +45,12 @@ class Study:
     """What was chosen or dropped on reading, in sentences."""
     sources: tuple[str, ...] = ()
     """The files that it was read from."""
+    program: str = ""
+    """The search program that wrote its table, if that is known."""
     locate: InitVar[Callable[[int], str] | None] = None
     """Gives the file and line of a cell of `listed`, for messages."""
 
     def __post_init__(self, locate: Callable[[int], str] | None) -> None:
-        from baitprey.model.validation import validated_cells
-
         cells = validated_cells(self, locate)
         if repeats := len(self.listed) - len(cells):
             note = f"Ignored {counted(repeats, 'exact repeat')} of a run, protein and value."
@@ -108,6 +111,11 @@ class Study:
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.runs), len(self.proteins)
+
+    @cached_property
+    def proteins_seen(self) -> NDArray[np.intp]:
+        """For each run, how many proteins have a value."""
+        return np.bincount(self.cells.run, minlength=len(self.runs))
 
     @cached_property
     def replicates(self) -> Replicates:
@@ -176,12 +184,17 @@ class Study:
 
     def __repr__(self) -> str:
         controls = int(self.runs.is_control.sum())
-        baits = len(set(self.runs.baits[~self.runs.is_control]))
+        baits = counted(len(set(self.replicates.baits)), "bait")
+        if self.runs.has_conditions:
+            baits += f" in {counted(len(set(self.replicates.conditions)), 'condition')}"
         return (
             f"Study of {self.quantity}: {counted(len(self.runs) - controls, 'test run')} of "
-            f"{counted(baits, 'bait')}, {counted(controls, 'control')}, "
+            f"{baits}, {counted(controls, 'control')}, "
             f"{counted(len(self.proteins), 'protein')}, {counted(len(self.cells), 'value')}"
         )
+
+    def _repr_html_(self) -> str:
+        return views.html_of(self)
 
     def _derive(self, **changes: Any) -> Study:
         """A trusted variant, which skips validation and keeps the baits' proteins as found."""
@@ -198,9 +211,74 @@ class Study:
         """The same values under other names or roles. The baits' proteins stay as found."""
         return self._derive(runs=runs)
 
-    def select_runs(self, which: NDArray[Any]) -> Study:
+    def select(
+        self,
+        *,
+        runs: Choice = None,
+        baits: Choice = None,
+        conditions: Choice = None,
+        proteins: Choice = None,
+    ) -> Study:
+        """The part that has all the given names. Its notes say what was left out.
+
+        Baits and conditions keep the controls that they are compared with; to keep only some, name
+        those among the baits. Proteins go by id or by gene.
+
+        >>> import baitprey as bp
+        >>> bp.simulate(controls=4).select(baits="CX1A", proteins=["CX1A", "CX1B"]).shape
+        (7, 2)
+        """
+        masks = selection.named_runs(self.replicates, run=runs, bait=baits, condition=conditions)
+        kept = None if proteins is None else selection.named_proteins(self.proteins, proteins)
+        return self._selected(selection.selected_runs(self.replicates, masks), kept)
+
+    def drop(
+        self,
+        *,
+        runs: Choice = None,
+        baits: Choice = None,
+        conditions: Choice = None,
+        proteins: Choice = None,
+    ) -> Study:
+        """The study without whatever has one of the given names. Its notes say what that was.
+
+        >>> import baitprey as bp
+        >>> bp.simulate().drop(runs="CTRL_2").notes
+        ('Left out 1 run by choice: CTRL_2.',)
+        """
+        masks = selection.named_runs(self.replicates, run=runs, bait=baits, condition=conditions)
+        gone = np.logical_or.reduce([np.zeros(len(self.runs), bool), *masks.values()])
+        return self._selected(~gone, ~selection.named_proteins(self.proteins, proteins))
+
+    def select_runs(self, which: Any) -> Study:
         """The runs picked by a mask or by positions, with all the proteins."""
-        picked = np.arange(len(self.runs))[which]
+        return self._selected(which, None)
+
+    def _selected(self, runs: Any, proteins: NDArray[np.bool_] | None) -> Study:
+        picked = selection.positions_of(runs, len(self.runs))
+        kept = np.ones(len(self.proteins), bool) if proteins is None else proteins
+        if not len(picked) or not kept.any():
+            raise BaitpreyError("The selection is empty: no run or no protein is left.")
+        notes = selection.note_on(self.runs.names, picked, "run")
+        notes += selection.note_on(self.proteins.genes, kept, "protein")
+        part = self.part(picked)
+        cells = part.listed[kept[part.listed.protein]]
+        place = np.cumsum(kept, dtype=np.uint32) - kept
+        return replace(
+            part,
+            proteins=self.proteins[kept],
+            listed=replace(cells, protein=place[cells.protein]),
+            reading_notes=(*self.reading_notes, *notes),
+        )
+
+    def comparisons(self) -> Iterator[Study]:
+        """For each of `replicates.comparisons`, its test runs and its controls."""
+        for comparison in self.replicates.comparisons:
+            runs = np.union1d(self.replicates.runs_of(comparison.sets), comparison.controls)
+            yield self if len(runs) == len(self.runs) else self.part(runs)
+
+    def part(self, picked: NDArray[np.intp]) -> Study:
+        """Distinct runs by position, which the caller vouches for."""
         position = np.full(len(self.runs), -1)
         position[picked] = np.arange(len(picked))
         kept = self.listed[(position >= 0)[self.listed.run]]
@@ -224,6 +302,19 @@ class Study:
             bait_matches=tuple(Match(tuple(map(moved.__getitem__, own)), g) for own, g in matches),
         )
 
+    @property
+    def design(self) -> pd.DataFrame:
+        """The design sheet, with every column that it was given. `baitprey.read` takes it back."""
+        return views.design_frame(self)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Runs × proteins, labelled by name and id, with 0 for what was not seen."""
+        return views.values_frame(self)
+
+    def to_anndata(self) -> Any:
+        """Runs × proteins, with the design in ``obs`` and the genes in ``var``."""
+        return views.anndata_of(self)
+
     def to_sparse(self) -> csr_array[np.float64]:
         """The runs × proteins matrix for SciPy."""
         cells = self.cells
@@ -238,3 +329,11 @@ class Study:
         matrix = np.zeros(self.shape)
         matrix[self.cells.run, self.cells.protein] = self.cells.value
         return matrix
+
+
+def require_study(study: object, user: str) -> None:
+    if not isinstance(study, Study):
+        raise BaitpreyError(
+            f"{user} takes a Study, not a {type(study).__name__}. "
+            "Make one with baitprey.read, Study.from_long or Study.from_matrix."
+        )

@@ -2,28 +2,27 @@
 
 from __future__ import annotations
 
-import functools
-import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.model.arrays import Labels, as_names
+from baitprey.model.lists import Lists
+from baitprey.model.schema import Schema
+from baitprey.runtime.errors import BaitpreyError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Arguments = ParamSpec("Arguments")
-
-Column: TypeAlias = NDArray[Any] | Labels
+Column: TypeAlias = NDArray[Any] | Labels | Lists
 
 
 @dataclass(frozen=True)
 class Table:
-    """Columns of equal length: floats, integers, booleans or `Labels`."""
+    """Columns of equal length: floats, integers, booleans, `Labels` or `Lists`."""
 
     columns: Mapping[str, Column]
     notes: tuple[str, ...] = ()
@@ -32,19 +31,39 @@ class Table:
     """Float columns that are printed with so many decimals; the others keep every digit."""
     categorical: bool = False
     """Whether text becomes pandas categoricals, as suits millions of rows."""
+    schema: Schema = field(default_factory=Schema)
+    """What its columns mean, as far as that is known."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
 
+    def has_numbers(self, name: str) -> bool:
+        return isinstance(self.columns.get(name), np.ndarray)
+
     def numbers(self, name: str) -> NDArray[Any]:
         column = self.columns[name]
-        assert not isinstance(column, Labels)
+        assert isinstance(column, np.ndarray)
         return column
 
     def labels(self, name: str) -> Labels:
+        """Any column as text. pandas reads ids such as 4506341 as numbers."""
         column = self.columns[name]
-        assert isinstance(column, Labels)
-        return column
+        if isinstance(column, np.ndarray):
+            numbers, codes = np.unique(column, return_inverse=True)
+            return Labels(codes, as_names(map(str, numbers.tolist())))
+        return column.labels() if isinstance(column, Lists) else column
+
+    def distinct(self, name: str) -> Labels:
+        """A column as the distinct texts that its rows hold, numbered in name order."""
+        return self.labels(name).distinct()
+
+    def lists(self, name: str) -> Lists:
+        """A column of lists, which is still text if it came from a file or a DataFrame."""
+        column = self.columns[name]
+        try:
+            return column if isinstance(column, Lists) else Lists.parse(self.labels(name))
+        except ValueError as error:
+            raise BaitpreyError(f"{name} must hold numbers joined by |: {error}.") from None
 
     def take(self, rows: Any) -> Table:
         """The rows picked by a slice, a mask or an array of positions."""
@@ -53,21 +72,32 @@ class Table:
     def with_columns(self, **columns: Column) -> Table:
         return replace(self, columns={**self.columns, **columns})
 
+    def with_notes(self, *notes: str) -> Table:
+        return replace(self, notes=tuple(dict.fromkeys((*self.notes, *notes))))
+
+    def described_by(self, schema: Schema) -> Table:
+        return replace(self, schema=schema.of_columns(self.columns))
+
+    def printable(self) -> Table:
+        """With its lists as text."""
+        lists = {name: c for name, c in self.columns.items() if isinstance(c, Lists)}
+        return self.with_columns(**{name: column.labels() for name, column in lists.items()})
+
     @staticmethod
     def concatenate(tables: Sequence[Table]) -> Table:
         first = tables[0]
         if len(tables) == 1:
             return first
         columns = {name: _stack([t.columns[name] for t in tables]) for name in first.columns}
-        notes = dict.fromkeys(note for table in tables for note in table.notes)
-        return replace(first, columns=columns, notes=tuple(notes))
+        return replace(first, columns=columns).with_notes(*(n for t in tables for n in t.notes))
 
     def to_frame(self) -> pd.DataFrame:
         import pandas as pd
 
-        def convert(column: Column) -> Any:
-            if not isinstance(column, Labels):
-                return column.astype(np.float64) if column.dtype == np.float32 else column
+        def convert(name: str) -> Any:
+            if isinstance(numbers := self.columns[name], np.ndarray):
+                return numbers.astype(np.float64) if numbers.dtype == np.float32 else numbers
+            column = self.labels(name)
             if not self.categorical:
                 return column.texts()
             distinct, categories = pd.factorize(column.names, sort=True)
@@ -78,7 +108,7 @@ class Table:
             )
             return pd.Categorical.from_codes(codes, pd.Index(categories), validate=False)
 
-        frame = pd.DataFrame({name: convert(c) for name, c in self.columns.items()}, copy=False)
+        frame = pd.DataFrame({name: convert(name) for name in self.columns}, copy=False)
         frame.attrs["notes"] = self.notes
         return frame
 
@@ -99,19 +129,9 @@ class Table:
         return cls(columns, tuple(frame.attrs.get("notes", ())))
 
 
-def returns_frame(function: Callable[Arguments, Table]) -> Callable[Arguments, pd.DataFrame]:
-    """Make a function public. `inspect.unwrap` gives the command line its `Table` as it is."""
-
-    @functools.wraps(function)
-    def public(*arguments: Arguments.args, **options: Arguments.kwargs) -> pd.DataFrame:
-        return function(*arguments, **options).to_frame()
-
-    signature = inspect.signature(function).replace(return_annotation="pandas.DataFrame")
-    vars(public)["__signature__"] = signature
-    return public
-
-
 def _stack(parts: Sequence[Any]) -> Column:
+    if isinstance(parts[0], Lists):
+        return Lists.concatenate(parts)
     if not isinstance(parts[0], Labels):
         return np.concatenate(parts)
     if all(part.names is parts[0].names for part in parts):

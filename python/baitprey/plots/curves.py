@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from itertools import cycle
 from typing import Any
 
@@ -11,18 +10,15 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from baitprey.analysis.interactions import Scores, as_table, distinct
-from baitprey.io.text.sheet import Sheet
-from baitprey.model.table import Table
+from baitprey.analysis.evaluation import EVALUATION
 from baitprey.plots import canvas
 from baitprey.plots.canvas import Picture, short, styled
 from baitprey.runtime.errors import BaitpreyError
 from baitprey.runtime.wording import some_of
+from baitprey.scores.results import Scores, load
 
-COLUMNS = ("Ranking", "Support", "Top", "Known", "Precision", "Recall")
 LINE_COLOURS = (*canvas.PALETTE[:6], canvas.INK)
 DASHES = ("-", "--", ":", "-.")
-_WRONG_TABLE = f"This needs the table of baitprey evaluate, with rows of {', '.join(COLUMNS)}."
 
 
 @styled
@@ -33,14 +29,14 @@ def evaluation(curves: Scores, *, support: int | None = None) -> Figure:
         curves: The table of `baitprey.evaluate` with ``top="curve"``, or its path.
         support: Count pairs known from so many sources; by default the fewest in the table.
     """
-    table = _read(curves) if isinstance(curves, str | os.PathLike) else as_table(curves)
-    if not set(COLUMNS) <= table.columns.keys() or not len(table):
-        raise BaitpreyError(_WRONG_TABLE)
+    table = load(curves, EVALUATION)
+    if not len(table):
+        raise BaitpreyError("The table of the evaluation has no rows.")
     levels = np.unique(table.numbers("Support")).tolist()
     if support is not None and support not in levels:
         raise BaitpreyError(f"support must be one of {some_of(map(canvas.number, levels), 10)}.")
     table = table.take(table.numbers("Support") == (support or levels[0]))
-    rankings = distinct(table, "Ranking")
+    rankings = table.distinct("Ranking")
     codes = list(dict.fromkeys(rankings.codes.tolist()))
     names = [short(name, 32) for name in rankings.names[codes]]
     note = f"Pairs known from at least {support} sources." if (support or 1) > 1 else ""
@@ -69,14 +65,3 @@ def evaluation(curves: Scores, *, support: int | None = None) -> Figure:
         canvas.plain_ticks(axis)
     picture.key(468, 12, keys, ncols=1, handletextpad=0.6)
     return picture
-
-
-def _read(path: str | os.PathLike[str]) -> Table:
-    sheet = Sheet.open(path)
-    header = sheet.header_row([name.lower() for name in COLUMNS], least=len(COLUMNS))
-    if header is None:
-        raise BaitpreyError(f"{path}: {_WRONG_TABLE}")
-    sheet.use_header(header)
-    ranking, *numbers = (sheet.find([name.lower()]) or 0 for name in COLUMNS)
-    rows = sheet.read([ranking], numbers)
-    return Table(dict(zip(COLUMNS, [*rows.texts, *rows.numbers.T], strict=True)))

@@ -18,11 +18,12 @@ from numpy.typing import NDArray
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist
 
-from baitprey.analysis.interactions import CONTROLS, Interactions, Scores
+from baitprey.analysis.interactions import Interactions
 from baitprey.plots import canvas
 from baitprey.plots.canvas import BLUES, INK, SMALL, Picture, dot, short, styled
 from baitprey.plots.scatter import AMOUNT_TITLES
 from baitprey.runtime.errors import BaitpreyError, whole_number
+from baitprey.scores.results import Scores
 
 PITCH = 11.0
 DIAMETER = 9.0
@@ -155,9 +156,12 @@ def _keys(
 ) -> None:
     bar = picture.panel(left, top + 22, 84, 7)
     picture.colorbar(scale, bar, orientation="horizontal").outline.set_linewidth(0.4)
-    title = AMOUNT_TITLES.get(found.amount_column, found.amount_column)
+    title = AMOUNT_TITLES.get(found.amount_field.unit, found.amount_field.name)
     bar.set_title(
-        title + "\nabove controls" * bool(found.first_of(CONTROLS)), size=SMALL, loc="left", pad=4
+        title + "\nabove controls" * bool(found.field("background", "controls")),
+        size=SMALL,
+        loc="left",
+        pad=4,
     )
     if isinstance(scale.norm, LogNorm):
         bar.xaxis.set_major_locator(LogLocator(numticks=4))

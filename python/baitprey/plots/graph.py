@@ -16,13 +16,15 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyBboxPatch, Patch
 from numpy.typing import NDArray
 
-from baitprey.analysis.interactions import Interactions, Scores, as_table, distinct
-from baitprey.analysis.network import hit_graph, is_pair_table
+from baitprey.analysis.interactions import Interactions
+from baitprey.analysis.network import hit_graph
+from baitprey.model.schema import PAIRS
 from baitprey.plots import canvas
 from baitprey.plots.canvas import GREY, INK, MUTED, ORANGE, SMALL, Picture, short, styled
 from baitprey.plots.layout import arrange
 from baitprey.runtime.errors import BaitpreyError, whole_number
 from baitprey.runtime.wording import counted
+from baitprey.scores.results import COMPLEXES, Scores, load
 
 MOST_BAITS, MOST_PREYS = 30, 100
 LIMIT = 400
@@ -90,28 +92,27 @@ def _nodes_by_protein(graph: nx.Graph[str]) -> dict[str, str]:
 
 
 def _links(graph: nx.Graph[str], pairs: Scores) -> list[tuple[str, str]]:
-    table = as_table(pairs)
-    if not is_pair_table(table):
+    table = load(pairs, PAIRS)
+    score = table.schema.first("score")
+    if score is None or "ProteinA" not in table.columns:
         raise BaitpreyError("pairs must be a pair table, with ProteinA, ProteinB and Score.")
     node_of = _nodes_by_protein(graph)
-    a, b = distinct(table, "ProteinA"), distinct(table, "ProteinB")
+    a, b = table.distinct("ProteinA"), table.distinct("ProteinB")
     in_a, in_b = (
         np.array([name in node_of for name in end.names], bool)[end.codes] for end in (a, b)
     )
     rows = np.flatnonzero(in_a & in_b)
-    rows = rows[np.argsort(-table.numbers("Score")[rows], kind="stable")]
+    rows = rows[np.argsort(score.costs(table.numbers(score.name)[rows]), kind="stable")]
     ends = ((node_of[x], node_of[y]) for x, y in zip(a[rows].texts(), b[rows].texts(), strict=True))
     return [link for link in ends if not graph.has_edge(*link)][: len(graph)]
 
 
 def _membership(graph: nx.Graph[str], complexes: Scores) -> dict[str, str]:
     """For each node the complex it most surely belongs to, if another member is shown too."""
-    table = as_table(complexes)
-    if not {"Complex", "Protein", "Confidence"} <= table.columns.keys():
-        raise BaitpreyError("complexes must be a table with Complex, Protein and Confidence.")
+    table = load(complexes, COMPLEXES)
     table = table.take(np.argsort(-table.numbers("Confidence"), kind="stable")[::-1])
     best = dict(
-        zip(*(distinct(table, name).texts() for name in ("Protein", "Complex")), strict=True)
+        zip(*(table.distinct(name).texts() for name in ("Protein", "Complex")), strict=True)
     )
     proteins = nx.get_node_attributes(graph, "Protein")
     shown = Counter(best[protein] for protein in set(proteins.values()) if protein in best)

@@ -8,13 +8,13 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from baitprey.analysis.interactions import as_table, distinct
+from baitprey.analysis.mock_baits import MOCK_BAITS
 from baitprey.analysis.mock_baits import mock_baits as check_mock_baits
 from baitprey.model.study import Study
 from baitprey.model.table import Table
 from baitprey.plots import canvas
 from baitprey.plots.canvas import BLUE, ORANGE, Picture, dot, short, styled
-from baitprey.runtime.errors import BaitpreyError
+from baitprey.scores.results import load
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,14 +29,12 @@ def mock_baits(hits: Study | Table | pd.DataFrame) -> Figure:
     Args:
         hits: The table of `baitprey.mock_baits`, or a study to make it from.
     """
-    table = as_table(check_mock_baits(hits) if isinstance(hits, Study) else hits)
-    if not {"Bait", "IsMock", "Hits"} <= table.columns.keys():
-        raise BaitpreyError("This needs a study, or the table that baitprey.mock_baits makes.")
+    table = load(check_mock_baits.table(hits) if isinstance(hits, Study) else hits, MOCK_BAITS)
     table = table.take(np.argsort(-table.numbers("Hits"), kind="stable"))
     counts, is_mock = table.numbers("Hits"), table.numbers("IsMock").astype(bool)
     places = np.arange(len(table)) + 1
     named = len(table) <= MOST_NAMED
-    names = [short(name) for name in distinct(table, "Bait").texts()] if named else []
+    names = [short(name) for name in table.distinct("Bait").texts()] if named else []
     width = float(np.clip(14 * len(table), 150, max(480, 7.6 * len(names))))
     picture = Picture.sized(width + 56, 170 + (canvas.widest(names) if named else 26))
     axes = picture.panel(44, 24, width, 134)

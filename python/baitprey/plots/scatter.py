@@ -12,22 +12,21 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator
 from numpy.typing import NDArray
 
-from baitprey.analysis.interactions import Interactions, Scores
+from baitprey.analysis.interactions import Interactions
 from baitprey.plots import canvas
 from baitprey.plots.canvas import BLUE, GREY, INK, MUTED, ORANGE, SKY, Picture, short, styled
 from baitprey.plots.labels import label_above, label_points
 from baitprey.runtime.errors import BaitpreyError, whole_number
 from baitprey.runtime.wording import some_of
+from baitprey.scores.results import Scores
 
 LABELS = 25
 MOST_SLANTED, LONGEST_SLANTED = 40, 14
-PROBABILITIES = ("SaintScore", "AvgP", "MaxP", "TopoAvgP", "TopoMaxP", "MiST")
 SPOT = 0.8
 AMOUNT_TITLES = {
-    "AvgSpec": "Mean spectral count",
-    "AvePSM": "Mean spectral count",
-    "AvgIntensity": "Mean intensity",
-    "Abundance": "Share of the run",
+    "counts": "Mean spectral count",
+    "intensities": "Mean intensity",
+    "share": "Share of the run",
 }
 
 
@@ -54,7 +53,7 @@ def bait(
         raise BaitpreyError(f"Name one of the baits: {some_of(found.bait.names, 10)}.")
     [code] = found.find_baits(found.bait.names[0] if name is None else name)
     rows = found.best_first(np.flatnonzero(found.bait.codes == code))
-    fold, confidence = found.fold_change[rows], found.table.numbers(found.confidence_column)[rows]
+    fold, confidence = found.fold_change[rows], found.table.numbers(found.confidence.name)[rows]
     shown = (fold > 0) & np.isfinite(fold) & np.isfinite(confidence)
     rows, points = rows[shown], np.column_stack([fold, confidence])[shown]
     hit, near, own = found.is_hit[rows], found.is_near_miss[rows], found.is_bait[rows]
@@ -63,14 +62,14 @@ def bait(
     named = np.flatnonzero(hit)
     names = found.prey[rows[named]].texts().tolist()
     # The hits of a probability crowd along its top, so their names go above the axes.
-    is_probability = found.confidence_column in PROBABILITIES
+    is_probability = found.confidence.unit == "probability"
 
     picture = Picture.sized(430, 340)
     slanted = [short(name, LONGEST_SLANTED) for name in names[: min(most, MOST_SLANTED)]]
     room = 24 + 0.87 * canvas.widest(slanted) if is_probability and slanted else 0
     axes = picture.panel(46, 44 + room, 346, 262 - room)
     _title(picture, short(found.bait.names[code], 50))
-    axes.set(xlabel=f"Fold change over {found.baseline}", ylabel=found.confidence_column)
+    axes.set(xlabel=f"Fold change over {found.baseline}", ylabel=found.confidence.name)
     axes.set(xscale="log", xlim=_log_limits(np.append(points[:, 0], [0.8, 5])))
     _log_ticks(axes.xaxis)
     axes.axvline(1, color=canvas.FAINT, lw=0.8, zorder=0)
@@ -91,11 +90,11 @@ def bait(
 
 def _confidence_axis(axes: Axes, found: Interactions, values: NDArray[Any]) -> None:
     cutoff = found.cutoff
-    if cutoff.column == found.confidence_column:
+    if cutoff.column == found.confidence.name:
         axes.axhline(cutoff.value, color=MUTED, lw=0.6, ls=(0, (4, 3)), zorder=0)
         values = np.append(values, cutoff.value)
     low, high = values.min(initial=0), values.max(initial=1)
-    if found.confidence_column in PROBABILITIES:
+    if found.confidence.unit == "probability":
         axes.set_ylim(-0.04, 1.04)
     elif low == 0:
         axes.set_yscale("symlog", linthresh=0.1, linscale=0.5)
@@ -137,7 +136,7 @@ def compare(
     picture = Picture.sized(400, 412)
     axes = picture.panel(50, 42, 336, 336)
     _title(picture, f"{short(first)} against {short(second)}")
-    title = AMOUNT_TITLES.get(found.amount_column, found.amount_column)
+    title = AMOUNT_TITLES.get(found.amount_field.unit, found.amount_field.name)
     axes.set(xlabel=f"{title}, {short(first)}", ylabel=f"{title}, {short(second)}")
     _square_axes(axes, least, points.max(initial=least * 10))
     a, b = hits.T

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from baitprey.analysis.mock_baits import MOCKS
-from baitprey.analysis.scoring import Scoring
 from baitprey.model.study import Study
 from baitprey.runtime.errors import BaitpreyError, import_extra
 from baitprey.runtime.guard import keeping_inputs, will_read, will_write
+from baitprey.scores.scoring import Scoring
 
 
 @keeping_inputs()
@@ -51,7 +51,7 @@ def report(
     from baitprey.reporting.contents import Contents
     from baitprey.reporting.page import render
 
-    scoring = Scoring.of(study, method, seed=seed, threads=threads, **options)
+    scoring = Scoring.of_preys(study, method, seed=seed, threads=threads, **options)
     with atomic(path) as temporary:
         contents = Contents.of(study, scoring, score, threshold, mocks, seed, threads)
         temporary.write_bytes(render(contents, title).encode("utf-8", "replace"))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import warnings
 from dataclasses import dataclass, replace
 
@@ -12,13 +11,13 @@ from baitprey.analysis.complexes import complexes
 from baitprey.analysis.interactions import Interactions
 from baitprey.analysis.mock_baits import MOST_MOCKS, count_hits, draw_mocks
 from baitprey.analysis.quality import Quality
-from baitprey.analysis.scoring import Scoring
 from baitprey.model.arrays import as_names
 from baitprey.model.study import Study
 from baitprey.model.table import Table
 from baitprey.reporting.provenance import without_folders
 from baitprey.runtime.errors import BaitpreyWarning, warn, whole_number
 from baitprey.scores.methods import METHODS
+from baitprey.scores.scoring import Scoring
 
 # With fewer baits, two preys are found together merely because they share one.
 LEAST_BAITS_FOR_PAIRS = 8
@@ -83,6 +82,4 @@ def _prey_evidence(
         return None, None
     top = len(np.unique(study.cells.protein))
     pairs = METHODS["coenrichment"].table(study, top=top, threads=threads)
-    return pairs, inspect.unwrap(complexes)(
-        study, trials=COMPLEX_TRIALS, seed=seed, threads=threads
-    )
+    return pairs, complexes.table(study, trials=COMPLEX_TRIALS, seed=seed, threads=threads)

@@ -17,7 +17,6 @@ from matplotlib.figure import Figure
 
 from baitprey import plots
 from baitprey._core import __version__
-from baitprey.analysis.interactions import distinct
 from baitprey.model.table import Table
 from baitprey.plots.canvas import Picture, any_glyphs
 from baitprey.reporting import provenance
@@ -144,7 +143,7 @@ def _complex_rows(complexes: Table | None) -> list[tuple[str, list[tuple[str, fl
     """Each complex with its members' genes and confidence, in the table's order."""
     members: dict[str, list[tuple[str, float]]] = {}
     if complexes is not None:
-        texts = (distinct(complexes, name).texts() for name in ("Complex", "Gene"))
+        texts = (complexes.distinct(name).texts() for name in ("Complex", "Gene"))
         for name, gene, confidence in zip(*texts, complexes.numbers("Confidence"), strict=True):
             members.setdefault(name, []).append((gene, float(confidence)))
     return list(members.items())

@@ -13,12 +13,12 @@ import numpy as np
 
 from baitprey._core import __version__
 from baitprey.analysis.interactions import Cutoff
-from baitprey.analysis.scoring import Scoring
 from baitprey.io.text.files import as_path
 from baitprey.model.groups import Groups
 from baitprey.model.study import Study
 from baitprey.runtime.wording import counted
 from baitprey.scores.methods import METHODS, Method
+from baitprey.scores.scoring import Scoring
 
 # The folders of an absolute path: after a drive, a server, a tilde or a bare slash.
 _FOLDERS = re.compile(
@@ -84,7 +84,7 @@ def describe(value: object) -> str:
 
 def settings(scoring: Scoring, **others: Any) -> dict[str, str]:
     """The options that bear on the result; the number of threads does not."""
-    everything = {"method": scoring.method.name, **scoring.settings, **others}
+    everything = {"method": scoring.method.name, **scoring.settings(scoring.method), **others}
     return {name: describe(value) for name, value in everything.items() if name != "threads"}
 
 
@@ -128,11 +128,11 @@ def _cited(method: Method) -> str:
 
 
 def _options_clause(study: Study, scoring: Scoring) -> str:
-    options, defaults = dict(scoring.settings), scoring.method.options
+    options, defaults = scoring.settings(scoring.method), scoring.method.options
     runs, parts = study.runs, []
     if (kept := options.pop("top_controls", None)) and kept < runs.is_control.sum():
         parts.append(f"each prey's {kept} highest control values")
-    most = np.unique(runs.baits[~runs.is_control], return_counts=True)[1].max()
+    most = study.replicates.sizes.max()
     if (kept := options.pop("best_replicates", None)) and kept < most:
         parts.append(f"the best {counted(kept, 'replicate')} of each interaction")
     for name, value in options.items():

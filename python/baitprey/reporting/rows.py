@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.analysis.interactions import CONTROLS, FOLD_CHANGES, Interactions
+from baitprey.analysis.interactions import Interactions
 from baitprey.model.arrays import Labels
 from baitprey.model.table import Table
 
@@ -25,20 +25,20 @@ def table_data(found: Interactions) -> dict[str, Any]:
     texts = {"Bait": found.bait, "Gene": found.gene}
     if (found.gene[rows].texts() != found.prey_id[rows].texts()).any():
         texts["Protein"] = found.prey_id
-    numbers = {found.amount_column: found.amount[rows]}
-    if found.first_of(CONTROLS):
+    numbers = {found.amount_field.name: found.amount[rows]}
+    if found.field("background", "controls"):
         numbers["Control mean"] = found.control_means(rows)
-    numbers[found.first_of(FOLD_CHANGES) or "Fold change"] = found.fold_change[rows]
-    numbers |= {
-        name: table.numbers(name)[rows] for name in (found.confidence_column, cutoff.column)
-    }
+    fold = found.field("fold")
+    numbers[fold.name if fold else "Fold change"] = found.fold_change[rows]
+    numbers |= {name: table.numbers(name)[rows] for name in (found.confidence.name, cutoff.column)}
     rounded = {name: _rounded(values) for name, values in numbers.items()}
     # Rounding must not carry a row across the cutoff.
     moved = cutoff.passes(Table(rounded)) != cutoff.passes(Table(numbers))
     rounded[cutoff.column][moved] = numbers[cutoff.column][moved]
     columns = [_text_column(name, labels[rows]) for name, labels in texts.items()]
-    if (replicates := found.first_of(["Spec"])) and isinstance(table.columns[replicates], Labels):
-        columns.append(_text_column(replicates, table.labels(replicates)[rows], searched=False))
+    if (values := found.field("values")) and values.unit == "counts":
+        listed = table.take(rows).labels(values.name)
+        columns.append(_text_column(values.name, listed, searched=False))
     columns += [{"title": name, "values": _plain(values)} for name, values in rounded.items()]
     return {
         "columns": columns,

@@ -7,6 +7,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
@@ -18,6 +19,7 @@ Result = TypeVar("Result")
 
 # Finished results wait in memory for their turn, so not all tasks go out at once.
 MOST_IN_FLIGHT = 64
+CONNECT_SECONDS = 10
 
 
 def threads_of_task(threads: int | None) -> int:
@@ -76,3 +78,15 @@ def _on_dask(
 
 def _run_sealed(work: bytes, task: Any) -> bytes:
     return pickle.dumps(pickle.loads(work)(task), protocol=4)
+
+
+@contextmanager
+def cluster(address: str) -> Iterator[Any]:
+    """A client of the Dask scheduler that the user named."""
+    distributed = import_extra("distributed", "cluster")
+    try:
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise BaitpreyError(f"No Dask scheduler answers at {address}: {error}") from error
+    with client:
+        yield client

@@ -28,15 +28,9 @@ def notes_on_lengths(study: Study, title: str) -> tuple[str, ...]:
     return ()
 
 
-def run_totals(study: Study, values: Floats, title: str) -> Floats:
-    """For each run, the sum of a value of its cells, for a score that divides by it."""
-    totals = np.bincount(study.cells.run, values, len(study.runs)).astype(np.float64)
-    if (totals == 0).any():
-        raise BaitpreyError(
-            f"{title} needs each protein's share of a run, but no protein was seen in "
-            f"{some_of(study.runs.names[totals == 0])}. Leave such runs out of the design."
-        )
-    return totals
+def run_totals(study: Study, values: Floats) -> Floats:
+    """For each run, the sum of a value of its cells."""
+    return np.bincount(study.cells.run, values, len(study.runs)).astype(np.float64)
 
 
 def places_in(other: Study, study: Study) -> NDArray[np.intp]:

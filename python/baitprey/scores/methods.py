@@ -1,7 +1,6 @@
 """The one list of methods, which feeds the command line, the report, benchmarks and tests.
 
-To add a method, write ``scores/<name>.py`` with a function of that name under ``@method``, and give
-it an entry here. Its keyword arguments, with their lines under ``Args:``, are its options.
+A method is a function under `method`. One of ours also has an entry in `_BUILT_IN`.
 """
 
 from __future__ import annotations
@@ -9,129 +8,207 @@ from __future__ import annotations
 import functools
 import importlib
 import inspect
-from collections.abc import Callable, Generator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, ParamSpec, Protocol, cast
+from typing import TYPE_CHECKING, Any, Literal, ParamSpec, TypeAlias
 
-import numpy as np
-
-from baitprey.model.study import Study
-from baitprey.model.table import Table, returns_frame
+from baitprey.model.schema import BAIT_PREY, PAIRS, Field, Schema
+from baitprey.model.study import Study, require_study
+from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError
+from baitprey.scores.needs import Need, Options
+from baitprey.scores.options import Option, options_of
+from baitprey.scores.public import Pending, Public, finished, public
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Options = ParamSpec("Options")
-Need = Literal["controls", "counts", "lengths", "baits"]
+Arguments = ParamSpec("Arguments")
+Kind: TypeAlias = Literal["bait-prey", "pairs"]
+Result: TypeAlias = "Table | Pending | pd.DataFrame"
+
+KINDS = {schema.kind: schema for schema in (BAIT_PREY, PAIRS)}
+
+# In order of precedence: of a table with several methods, the first decides the hits.
+_BUILT_IN = (
+    "preys.saintexpress",
+    "preys.saint",
+    "preys.comppass",
+    "preys.mist",
+    "preys.fold_changes",
+    "pairs.coenrichment",
+    "pairs.pe",
+    "pairs.hart",
+    "pairs.sai",
+    "pairs.hgscore",
+)
 
 
-class Pending(Protocol):
-    """A result that may be too large to hold, and is computed when it is asked for."""
-
-    def table(self) -> Table: ...
-
-    def batches(self, scratch: Path) -> Generator[Table]: ...
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Method:
     name: str
     title: str
-    kind: Literal["bait-prey", "pairs"]
+    kind: Kind
+    fields: tuple[Field, ...]
     needs: tuple[Need, ...]
-    score: str
-    """The column to rank by, highest first."""
     citation: str
+    is_slow: bool
+    function: Callable[..., Result]
+
+    @cached_property
+    def schema(self) -> Schema:
+        return KINDS[self.kind].with_fields(self.fields)
 
     @property
-    def function(self) -> Callable[..., Table | Pending]:
-        """The public function's own code, before its result becomes a DataFrame."""
-        folder = "pairs" if self.kind == "pairs" else "preys"
-        module = importlib.import_module(f"baitprey.scores.{folder}.{self.name}")
-        function: Callable[..., Table | Pending] = inspect.unwrap(getattr(module, self.name))
-        return function
+    def score(self) -> str:
+        """The column to rank by."""
+        return self.schema.all("score")[0].name
 
-    @property
-    def options(self) -> dict[str, inspect.Parameter]:
-        return dict(list(inspect.signature(self.function).parameters.items())[1:])
+    @cached_property
+    def options(self) -> dict[str, Option]:
+        return options_of(self.function)
 
-    def unmet_need(self, study: Study, options: Mapping[str, Any] | None = None) -> str | None:
+    def unmet_need(self, study: Study, options: Options | None = None) -> str | None:
         """Why the method is not made for this study, if it is not."""
-        runs = study.runs
-        if "counts" in self.needs and study.quantity != "counts":
-            return "needs spectral counts, but this study holds intensities"
-        if "controls" in self.needs and not runs.is_control.any():
-            return "needs control runs, but no run of this study is marked as a control (C)"
-        if "lengths" in self.needs and np.isnan(study.proteins.lengths).all():
-            return "needs protein lengths, but this study has none"
-        is_alone = (options or {}).get("background") is None
-        if "baits" in self.needs and is_alone and len(set(runs.baits[~runs.is_control])) < 2:
-            return "compares baits with each other, but this study has only one"
-        return None
+        return next(filter(None, (need(study, options or {}) for need in self.needs)), None)
 
-    def check(self, study: Study, options: Mapping[str, Any] | None = None) -> None:
-        if not isinstance(study, Study):
-            raise BaitpreyError(
-                f"{self.name} takes a Study, not a {type(study).__name__}. "
-                "Make one with baitprey.read, Study.from_long or Study.from_matrix."
-            )
+    def check(self, study: Study, options: Options | None = None) -> None:
+        require_study(study, self.name)
         if reason := self.unmet_need(study, options):
-            fitting = ", ".join(m.name for m in METHODS.values() if not m.unmet_need(study))
-            raise BaitpreyError(f"{self.title} {reason}. Methods that fit it: {fitting}.")
+            others = [m.name for m in methods_of(self.kind) if not m.unmet_need(study)]
+            advice = f" Methods that fit it: {', '.join(others)}." if others else ""
+            raise BaitpreyError(f"{self.title} {reason}.{advice}")
 
-    def start(self, study: Study, /, *args: Any, **options: Any) -> Table | Pending:
+    def start(self, study: Study, /, **options: Any) -> Table | Pending:
         self.check(study, options)
-        return self.function(study, *args, **options)
+        for name, value in options.items():
+            if value is not None and (option := self.options.get(name)) and option.from_file:
+                options[name] = option.from_file.read(value, options)
+        result: Any = self.function(study, **options)
+        if hasattr(result, "batches") and not hasattr(result, "iloc"):
+            return _Described(result, self)
+        return self.described(result)
 
-    def table(self, study: Study, /, *args: Any, **options: Any) -> Table:
-        result = self.start(study, *args, **options)
-        return result if isinstance(result, Table) else result.table()
+    def table(self, study: Study, /, **options: Any) -> Table:
+        return finished(self.start(study, **options))
+
+    def described(self, result: Table | pd.DataFrame) -> Table:
+        table = Table.from_frame(result) if hasattr(result, "iloc") else result  # type: ignore[arg-type]
+        wanted = (*self.schema.required, self.score)
+        if not isinstance(table, Table) or not table.columns.keys() >= set(wanted):
+            raise BaitpreyError(f"{self.name} must return a table with {', '.join(wanted)}.")
+        return table.described_by(self.schema)
 
 
-_TUCKER = "sampled as in Tucker, Loh and Berger, BMC Bioinformatics 14:299 (2013)"
+@dataclass(frozen=True)
+class _Described:
+    pending: Pending
+    method: Method
 
-# fmt: off
-METHODS = {entry.name: entry for entry in (
-    Method("saintexpress", "SAINTexpress", "bait-prey", ("controls",), "SaintScore",
-           "Teo et al., J Proteomics 100:37 (2014)"),
-    Method("saint", "SAINT", "bait-prey", ("counts",), "AvgP",
-           "Choi et al., Nat Methods 8:70 (2011)"),
-    Method("comppass", "CompPASS", "bait-prey", ("counts", "baits"), "NWD",
-           "Sowa et al., Cell 138:389 (2009)"),
-    Method("mist", "MiST", "bait-prey", (), "MiST",
-           "Jäger et al., Nature 481:365 (2012)"),
-    Method("fold_changes", "CRAPome fold change", "bait-prey", ("counts", "controls"), "FC_A",
-           "Mellacheruvu et al., Nat Methods 10:730 (2013)"),
-    Method("coenrichment", "Co-enrichment", "pairs", (), "Score",
-           "baitprey's own score"),
-    Method("pe", "PE", "pairs", ("counts",), "Score",
-           f"Collins et al., Mol Cell Proteomics 6:439 (2007), {_TUCKER}"),
-    Method("hart", "Hart", "pairs", ("counts",), "Score",
-           f"Hart, Lee and Marcotte, BMC Bioinformatics 8:236 (2007), {_TUCKER}"),
-    Method("sai", "SAI", "pairs", ("counts",), "Score",
-           f"Gavin et al., Nature 440:631 (2006), {_TUCKER}"),
-    Method("hgscore", "HGSCore", "pairs", ("counts", "lengths"), "Score",
-           "Guruharsha et al., Cell 147:690 (2011)"),
-)}
-# fmt: on
+    def table(self) -> Table:
+        return self.method.described(self.pending.table())
+
+    def batches(self, scratch: Path) -> Generator[Table]:
+        for batch in self.pending.batches(scratch):
+            yield self.method.described(batch)
+
+
+class _Methods(Mapping[str, Method]):
+    """Ours load on first use, so that a command pays only for what it runs."""
+
+    def __init__(self) -> None:
+        self.homes = {path.partition(".")[2]: f"baitprey.scores.{path}" for path in _BUILT_IN}
+        self.declared: dict[str, Method] = {}
+
+    def __getitem__(self, name: str) -> Method:
+        if name not in self.declared:
+            importlib.import_module(self.homes[name])
+        return self.declared[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter({**self.homes, **self.declared})
+
+    def __len__(self) -> int:
+        return len(self.homes.keys() | self.declared.keys())
+
+    def __repr__(self) -> str:
+        return f"<methods: {', '.join(self)}>"
+
+    def add(self, new: Method) -> None:
+        if new.function.__module__ != self.homes.get(new.name):
+            self._check_guest(new)
+        self.declared[new.name] = new
+
+    def _check_guest(self, new: Method) -> None:
+        if new.name in self.homes:
+            raise BaitpreyError(f"A method is called {new.name} already. Rename the function.")
+        # A file does not say whose column it holds, so a name must not point both ways.
+        for other in methods_of(new.kind):
+            for field in new.fields if other.name != new.name else ():
+                known = other.schema.get(field.name)
+                if known and {known.better, field.better} == {"high", "low"}:
+                    raise BaitpreyError(
+                        f"{field.name} is better when {known.better} in {other.name}, and cannot "
+                        f"be the reverse in {new.name}. Give the column another name."
+                    )
+
+
+METHODS = _Methods()
+
+
+def methods_of(kind: str) -> list[Method]:
+    return [entry for entry in METHODS.values() if entry.kind == kind]
 
 
 def find_method(name: str) -> Method:
-    try:
-        return METHODS[name.strip().lower().replace("-", "_")]
-    except KeyError:
+    for spelling in (name, name.strip().lower().replace("-", "_")):
+        if spelling in METHODS:
+            return METHODS[spelling]
+    raise BaitpreyError(f"No method is called {name!r}. Choose from: {', '.join(METHODS)}.")
+
+
+def method(
+    title: str,
+    *fields: Field,
+    kind: Kind = "bait-prey",
+    needs: Iterable[Need] = (),
+    citation: str = "",
+    is_slow: bool = False,
+) -> Callable[[Callable[Arguments, Result]], Public[Arguments]]:
+    """Make a function a method, under its own name, for `score`, reports, plots and commands.
+
+    The function takes a `Study`, and returns a DataFrame with ``Bait`` and ``Prey``, or with
+    ``ProteinA`` and ``ProteinB``, and its own columns. Its keyword arguments are its options.
+
+    Args:
+        title: Its name in messages and reports.
+        fields: Its own columns, of which one has the role ``score``.
+        kind: ``bait-prey`` or ``pairs``.
+        needs: Functions of the study and the options that say why it does not fit, or None.
+        citation: For the methods paragraph.
+        is_slow: Leave it out where every method is tried.
+    """
+    if kind not in KINDS:
+        raise BaitpreyError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}.")
+    if not isinstance(title, str) or [field.role for field in fields].count("score") != 1:
         raise BaitpreyError(
-            f"No method is called {name!r}. Choose from: {', '.join(METHODS)}."
-        ) from None
+            "A method needs a title and one column to rank by, as in "
+            '@method("Mine", Field("Mine", "What it means.", "score")).'
+        )
 
+    def declare(function: Callable[Arguments, Result]) -> Public[Arguments]:
+        name, signature = function.__name__, inspect.signature(function)
+        own = tuple(replace(field, method=name) for field in fields)
+        entry = Method(name, title, kind, own, tuple(needs), citation, is_slow, function)
+        METHODS.add(entry)
 
-def method(function: Callable[Options, Table | Pending]) -> Callable[Options, pd.DataFrame]:
-    """Make a score public: it checks what the method needs, and returns a DataFrame."""
+        @functools.wraps(function)
+        def start(*arguments: Arguments.args, **options: Arguments.kwargs) -> Table | Pending:
+            given = signature.bind(*arguments, **options).arguments
+            return entry.start(given.pop(next(iter(given))), **given)
 
-    @functools.wraps(function)
-    def checked(study: Study, *args: Any, **options: Any) -> Table:
-        return METHODS[function.__name__].table(study, *args, **options)
+        return public(start)
 
-    return returns_frame(cast("Callable[Options, Table]", checked))
+    return declare

@@ -71,6 +71,7 @@ def _cells(column: Column) -> list[Any]:
                 "Write .tsv or .parquet."
             )
         return texts
+    assert isinstance(column, np.ndarray)
     cells = column.astype(object)
     if column.dtype.kind == "f":
         # Excel has no numbers for these.

@@ -96,7 +96,7 @@ def _batches(table: Any, job: Job) -> Iterator[Table]:
     if not isinstance(first, Table) or not first.columns:
         raise BaitpreyError("There is nothing to write: expected a DataFrame with columns.")
     step = max(1, _CELLS_AT_ONCE // len(first.columns))
-    for part in chain([first], parts):
+    for part in map(Table.printable, chain([first], parts)):
         for start in range(0, max(len(part), 1), step):
             yield part.take(slice(start, start + step))
             if whole:
@@ -130,7 +130,7 @@ class _Printer:
         return _core.print_rows(columns, len(table), self._separator, job)
 
     def _column(self, column: Column, decimals: int | None, earlier: dict[int, Any]) -> Any:
-        if not isinstance(column, Labels):
+        if isinstance(column, np.ndarray):
             if column.dtype.kind == "f" and decimals is not None:
                 return np.ascontiguousarray(column, np.float64), decimals
             if column.dtype.kind in "iuf":
@@ -138,6 +138,7 @@ class _Printer:
                 return np.ascontiguousarray(column, floats if column.dtype.kind == "f" else "i8")
             is_boolean = column.dtype.kind == "b"
             column = Labels(column, _BOOLEANS) if is_boolean else Labels.of(map(str, column))
+        assert isinstance(column, Labels)
         # Batches share their names, which are escaped once. Holding them keeps their id unique.
         names = column.names
         if id(names) not in self._escaped:

@@ -178,7 +178,7 @@ class Sheet(Delimited):
         earlier = first[labels.codes]
         later = np.flatnonzero(earlier != np.arange(len(labels)))
         for detail, column in details.items() if len(later) else ():
-            cells = column.codes if isinstance(column, Labels) else column
+            cells = column if isinstance(column, np.ndarray) else column.codes
             differs = (cells[later] != cells[earlier[later]]).reshape(len(later), -1).any(axis=1)
             if differs.any():
                 row = later[np.argmax(differs)]

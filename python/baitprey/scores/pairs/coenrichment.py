@@ -17,9 +17,10 @@ import numpy as np
 
 from baitprey.model.arrays import Floats
 from baitprey.model.cells import Cells
+from baitprey.model.schema import Field
 from baitprey.model.study import Study
 from baitprey.scores.methods import method
-from baitprey.scores.pairs.engine.purifications import Purifications
+from baitprey.scores.pairs.engine.purifications import PAIR_FDR, Purifications
 from baitprey.scores.pairs.engine.ranking import PairRanking
 from baitprey.scores.pairs.engine.request import Formula, PairScore
 from baitprey.scores.pairs.engine.residuals import Residuals
@@ -131,7 +132,13 @@ def count_like(study: Study) -> Purifications:
     return replace(purifications, cells=cells, controls=controls)
 
 
-@method
+@method(
+    "Co-enrichment",
+    Field("Score", "How closely the two proteins rise and fall together over the runs.", "score"),
+    PAIR_FDR,
+    kind="pairs",
+    citation="baitprey's own score",
+)
 def coenrichment(
     study: Study,
     *,

@@ -19,6 +19,7 @@ from baitprey.model.arrays import Floats
 from baitprey.model.cells import Cells
 from baitprey.model.proteins import Proteins
 from baitprey.model.study import Study
+from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError, whole_number
 from baitprey.runtime.progress import track
 from baitprey.runtime.workers import results_in_order
@@ -32,6 +33,7 @@ from baitprey.scores.pairs.engine.sampling import (
     TRIALS_IN_BLOCK,
     Sampling,
 )
+from baitprey.scores.public import public
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,6 +69,7 @@ def realisations(
     return (drawn[trial] for trial in range(drawn.sampling.trials))
 
 
+@public
 def ensemble(
     study: Study,
     scorer: Callable[[Study], Any],
@@ -78,7 +81,7 @@ def ensemble(
     standard_error: bool = False,
     top: int | None = None,
     executor: Executor | None = None,
-) -> pd.DataFrame:
+) -> Table:
     """Average any binary scorer over sampled realisations of the counts.
 
     A pair that the scorer leaves out of a trial counts as 0 there.
@@ -109,7 +112,7 @@ def ensemble(
     keys = moments.keys[best]
     errors = moments.standard_errors(sampling.trials)[best] if standard_error else None
     table = pair_table(plugged.proteins, keys >> 32, keys & 0xFFFFFFFF, mean[best], errors)
-    return replace(table, notes=(sampling.note,)).to_frame()
+    return replace(table, notes=(sampling.note,))
 
 
 class _Scored(NamedTuple):

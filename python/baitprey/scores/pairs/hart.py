@@ -4,14 +4,25 @@ from __future__ import annotations
 
 from concurrent.futures import Executor
 
+from baitprey.model.schema import Field
 from baitprey.model.study import Study
+from baitprey.scores import needs
 from baitprey.scores.methods import method
+from baitprey.scores.pairs.engine.purifications import PAIR_FDR, STANDARD_ERROR
 from baitprey.scores.pairs.engine.ranking import PairRanking
 from baitprey.scores.pairs.engine.request import PairScore
-from baitprey.scores.pairs.engine.sampling import DEFAULT_P, DEFAULT_TRIALS, Sampling
+from baitprey.scores.pairs.engine.sampling import DEFAULT_P, DEFAULT_TRIALS, SAMPLED, Sampling
 
 
-@method
+@method(
+    "Hart",
+    Field("Score", "−ln P of meeting as often by chance.", "score"),
+    STANDARD_ERROR,
+    PAIR_FDR,
+    kind="pairs",
+    needs=(needs.counts,),
+    citation=f"Hart, Lee and Marcotte, BMC Bioinformatics 8:236 (2007), {SAMPLED}",
+)
 def hart(
     study: Study,
     *,

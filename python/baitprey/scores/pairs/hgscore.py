@@ -4,15 +4,24 @@ from __future__ import annotations
 
 from concurrent.futures import Executor
 
+from baitprey.model.schema import Field
 from baitprey.model.study import Study
+from baitprey.scores import needs
 from baitprey.scores.margins import notes_on_lengths, usable_lengths
 from baitprey.scores.methods import method
-from baitprey.scores.pairs.engine.purifications import Purifications
+from baitprey.scores.pairs.engine.purifications import PAIR_FDR, Purifications
 from baitprey.scores.pairs.engine.ranking import PairRanking
 from baitprey.scores.pairs.engine.request import PairScore
 
 
-@method
+@method(
+    "HGSCore",
+    Field("Score", "−ln P of meeting as often by chance, weighted by counts.", "score"),
+    PAIR_FDR,
+    kind="pairs",
+    needs=(needs.counts, needs.lengths),
+    citation="Guruharsha et al., Cell 147:690 (2011)",
+)
 def hgscore(
     study: Study,
     *,

@@ -4,15 +4,26 @@ from __future__ import annotations
 
 from concurrent.futures import Executor
 
+from baitprey.model.schema import Field
 from baitprey.model.study import Study
 from baitprey.runtime.errors import real_number
+from baitprey.scores import needs
 from baitprey.scores.methods import method
+from baitprey.scores.pairs.engine.purifications import PAIR_FDR, STANDARD_ERROR
 from baitprey.scores.pairs.engine.ranking import PairRanking
 from baitprey.scores.pairs.engine.request import PairScore
-from baitprey.scores.pairs.engine.sampling import DEFAULT_P, DEFAULT_TRIALS, Sampling
+from baitprey.scores.pairs.engine.sampling import DEFAULT_P, DEFAULT_TRIALS, SAMPLED, Sampling
 
 
-@method
+@method(
+    "PE",
+    Field("Score", "The log odds of an interaction, summed over the purifications.", "score"),
+    STANDARD_ERROR,
+    PAIR_FDR,
+    kind="pairs",
+    needs=(needs.counts,),
+    citation=f"Collins et al., Mol Cell Proteomics 6:439 (2007), {SAMPLED}",
+)
 def pe(
     study: Study,
     *,

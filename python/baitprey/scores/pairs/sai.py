@@ -4,14 +4,25 @@ from __future__ import annotations
 
 from concurrent.futures import Executor
 
+from baitprey.model.schema import Field
 from baitprey.model.study import Study
+from baitprey.scores import needs
 from baitprey.scores.methods import method
+from baitprey.scores.pairs.engine.purifications import PAIR_FDR, STANDARD_ERROR
 from baitprey.scores.pairs.engine.ranking import PairRanking
 from baitprey.scores.pairs.engine.request import PairScore
-from baitprey.scores.pairs.engine.sampling import DEFAULT_P, DEFAULT_TRIALS, Sampling
+from baitprey.scores.pairs.engine.sampling import DEFAULT_P, DEFAULT_TRIALS, SAMPLED, Sampling
 
 
-@method
+@method(
+    "SAI",
+    Field("Score", "The log odds of finding each other as often as they do.", "score"),
+    STANDARD_ERROR,
+    PAIR_FDR,
+    kind="pairs",
+    needs=(needs.counts,),
+    citation=f"Gavin et al., Nature 440:631 (2006), {SAMPLED}",
+)
 def sai(
     study: Study,
     *,

@@ -17,9 +17,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.model.arrays import Floats
+from baitprey.model.schema import Field
 from baitprey.model.study import Study
 from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError, real_number, warn
+from baitprey.scores import needs
 from baitprey.scores.margins import places_in
 from baitprey.scores.methods import METHODS, method
 from baitprey.scores.preys.spokes import Spokes, best_first
@@ -28,7 +30,18 @@ from baitprey.scores.preys.spokes import Spokes, best_first
 _NO_SPREAD = 1e-12
 
 
-@method
+@method(
+    "CompPASS",
+    Field("AvePSM", "The mean count over the bait's replicates.", "amount", unit="counts"),
+    Field("Z", "Standard deviations above the prey's mean over all baits.", better="high"),
+    Field("S", "The count, weighted by how few baits saw the prey.", better="high"),
+    Field("D", "S, weighted by how many replicates saw the prey.", better="high"),
+    Field("WD", "D, weighted by how much the prey varies between baits.", better="high"),
+    Field("NWD", "WD over a high quantile of all WD.", "score", cutoff=1),
+    Field("Entropy", "How evenly the counts are spread over the replicates.", better="high"),
+    needs=(needs.counts, needs.several_baits),
+    citation="Sowa et al., Cell 138:389 (2009)",
+)
 def comppass(
     study: Study,
     *,
@@ -50,8 +63,8 @@ def comppass(
     ['CX1', 'CX1', 'CX1', 'CX1']
     """
     quantile = real_number("quantile", quantile, above=0, most=1)
-    spokes = Spokes.of(study.in_name_order)
-    reference = spokes if background is None else Spokes.of(_checked(background).in_name_order)
+    spokes = _spokes(study)
+    reference = spokes if background is None else _spokes(_checked(background))
     preys = _Preys.of(reference)
     pairs = _Pairs.of(spokes, preys if background is None else preys.matched(background, study))
     log_wd = pairs.log_wd(floor_weight)
@@ -73,6 +86,10 @@ def comppass(
         )
         note = f"CompPASS compared {preys.baits:,} baits; NWD = WD / {np.exp(log_threshold):.4g}."
     return best_first(replace(table, notes=(note,)), "WD")
+
+
+def _spokes(study: Study) -> Spokes:
+    return Spokes.of(study.in_name_order, across_groups=True)
 
 
 def _checked(background: Study) -> Study:

@@ -12,18 +12,25 @@ from __future__ import annotations
 import numpy as np
 
 from baitprey.model.arrays import Floats
+from baitprey.model.schema import Field
 from baitprey.model.study import Study
 from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError, real_number
+from baitprey.scores import needs
 from baitprey.scores.margins import places_in, run_totals
 from baitprey.scores.methods import method
-from baitprey.scores.preys.spokes import Spokes, best_first, by_control_group
+from baitprey.scores.preys.spokes import Spokes, best_first, by_comparison
 
 WORST_CONTROLS = 3
-TITLE = "The fold change"
 
 
-@method
+@method(
+    "CRAPome fold change",
+    Field("FC_A", "The mean fold change of the prey's share over all controls.", "score", cutoff=4),
+    Field("FC_B", "The stricter fold change, over the three worst controls.", "fold", cutoff=4),
+    needs=(needs.counts, needs.controls, needs.no_empty_runs),
+    citation="Mellacheruvu et al., Nat Methods 10:730 (2013)",
+)
 def fold_changes(
     study: Study, *, pseudocount: float = 1.0, more_controls: Study | None = None
 ) -> Table:
@@ -41,7 +48,7 @@ def fold_changes(
     pseudocount = real_number("pseudocount", pseudocount, above=0, most=1e6)
     study = study.in_name_order
     more = None if more_controls is None else _further_controls(more_controls, study)
-    table = by_control_group(study, lambda part: _score(part, pseudocount, more))
+    table = by_comparison(study, lambda part: _score(part, pseudocount, more))
     return best_first(table, "FC_A", "FC_B")
 
 
@@ -49,15 +56,17 @@ def _further_controls(controls: Study, study: Study) -> tuple[Floats, Floats]:
     """The counts of the study's proteins × the further runs, and those runs' full totals."""
     if not isinstance(controls, Study) or controls.quantity != "counts":
         raise BaitpreyError("more_controls must be a Study of counts. Make one with baitprey.read.")
+    if reason := needs.no_empty_runs(controls, {}):
+        raise BaitpreyError(f"more_controls does not fit: the fold change {reason}.")
     controls = controls.in_name_order
     place = places_in(controls, study)
     counts = controls.to_dense().T[place] * (place >= 0)[:, None]
-    return counts, run_totals(controls, controls.cells.value, TITLE)
+    return counts, run_totals(controls, controls.cells.value)
 
 
 def _score(study: Study, pseudocount: float, more: tuple[Floats, Floats] | None) -> Table:
     spokes = Spokes.of(study)
-    totals = run_totals(study, study.cells.value, TITLE)
+    totals = run_totals(study, study.cells.value)
     share = spokes.cells.value / totals[spokes.cells.run]
     replicates = spokes.replicates[spokes.bait]
 

@@ -12,24 +12,24 @@ MiST has no notion of a control, so the controls act as further baits that get n
 
 from __future__ import annotations
 
-import os
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.io.text.sheet import Sheet
 from baitprey.model.arrays import Floats
-from baitprey.model.runs import Runs
+from baitprey.model.schema import Field
 from baitprey.model.study import Study
 from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError, warn
 from baitprey.runtime.wording import some_of
+from baitprey.scores import needs
 from baitprey.scores.margins import notes_on_lengths, run_totals, usable_lengths
 from baitprey.scores.methods import method
+from baitprey.scores.options import Exclusions
 from baitprey.scores.preys.spokes import Spokes, best_first
 
 HIV_WEIGHTS = (0.30853, 0.00596, 0.68551)
@@ -37,12 +37,29 @@ HIV_OTHER_BAITS = 18
 _UNREPRODUCED = 1e-6
 
 
-@method
+def _something_to_compare(study: Study, options: needs.Options) -> str | None:
+    if study.runs.is_control.any() and options.get("use_controls", True):
+        return None
+    if needs.several_baits(study, {}):
+        return "compares a bait with other baits or with controls, and here there are none"
+    return None
+
+
+@method(
+    "MiST",
+    Field("Abundance", "The prey's mean share of a run.", "amount", unit="share"),
+    Field("Reproducibility", "How evenly the replicates saw it, from 0 to 1.", better="high"),
+    Field("Specificity", "This bait's share of the prey's abundance with all.", better="high"),
+    Field("FcVsBg", "The abundance over its mean with the other baits.", better="high"),
+    Field("MiST", "The weighted sum of the three.", "score", cutoff=0.75, unit="probability"),
+    needs=(_something_to_compare, needs.no_empty_runs),
+    citation="Jäger et al., Nature 481:365 (2012)",
+)
 def mist(
     study: Study,
     *,
     weights: str | Sequence[float] = "fixed",
-    exclusions: str | os.PathLike[str] | Mapping[str, Iterable[str]] | None = None,
+    exclusions: Exclusions = None,
     use_controls: bool = True,
     standardize_specificity: bool = False,
     filter_singletons: bool = False,
@@ -66,17 +83,14 @@ def mist(
     """
     fixed_weights = _parse_weights(weights)
     tested = set(study.runs.baits[~study.runs.is_control])
-    spokes = Spokes.of(_with_baits_only(study.in_name_order, use_controls))
-    baits = spokes.bait_of_run.names
-    if len(baits) < 2:
-        raise BaitpreyError(
-            "MiST compares a bait with other baits or with controls, and here there are none."
-        )
+    spokes = Spokes.of(_with_baits_only(study.in_name_order, use_controls), across_groups=True)
+    baits = spokes.sets.baits
     is_tested = np.array([bait in tested for bait in baits])
     is_single = spokes.replicates == 1
     if (is_single & is_tested).any() and not trust_single_runs:
+        singles = some_of(spokes.sets.names[is_single & is_tested])
         warn(
-            f"MiST cannot reach its usual cut of 0.75 for {some_of(baits[is_single & is_tested])}:"
+            f"MiST cannot reach its usual cut of 0.75 for {singles}:"
             " a bait without replicates has reproducibility 0."
         )
 
@@ -115,19 +129,21 @@ def _with_baits_only(study: Study, use_controls: bool) -> Study:
     """Controls that share a bait name become one bait, and all the others one more."""
     runs = study.runs
     if not (use_controls and runs.is_control.any()):
-        return study.select_runs(~runs.is_control)
+        return study.part(np.flatnonzero(~runs.is_control))
     sizes, tested = Counter(runs.baits[runs.is_control]), set(runs.baits[~runs.is_control])
     baits = runs.baits.copy()
     for run in np.flatnonzero(runs.is_control):
         name = baits[run] if sizes[baits[run]] > 1 else "controls"
         baits[run] = f"{name} (control)" if name in tested else name
-    return replace(study, runs=Runs.of(runs.names, baits, np.zeros(len(runs), bool), runs.genes))
+    conditions = np.where(runs.is_control, "", runs.conditions)
+    is_control = np.zeros(len(runs), bool)
+    return study.with_runs(replace(runs, baits=baits, is_control=is_control, conditions=conditions))
 
 
 def _abundance_and_reproducibility(spokes: Spokes) -> tuple[Floats, Floats]:
     cells, replicates = spokes.cells, spokes.replicates[spokes.bait]
     amount = cells.value / usable_lengths(spokes.study.proteins)[cells.protein]
-    share = amount / run_totals(spokes.study, amount, "MiST")[cells.run]
+    share = amount / run_totals(spokes.study, amount)[cells.run]
     total = spokes.sum(share)
     part = share / total[spokes.pair_of_cell]
     entropy = 0.0 - spokes.sum(part * np.log(part))
@@ -153,34 +169,29 @@ def _specificity(
     return np.where(finders == 1, 1, abundance / np.maximum(total, abundance)), others[spokes.bait]
 
 
-def _listed(exclusions: Any) -> Iterable[tuple[str, Iterable[str]]]:
-    """Baits and their exclusions, which are a list or names joined by ``|``."""
-    if exclusions is None or isinstance(exclusions, Mapping):
-        return (exclusions or {}).items()
-    if isinstance(exclusions, str) and "=" in exclusions:
-        entries = (entry.partition("=") for entry in exclusions.split(",") if entry.strip())
-        return [(bait.strip(), ignored) for bait, _, ignored in entries]
-    if isinstance(exclusions, str | os.PathLike):
-        rows = Sheet.open(exclusions).all_rows()
-        return [(row.cells[0], "|".join(row.cells[1:])) for row in rows if row.filled]
-    raise BaitpreyError("exclusions must map each bait to a list of baits, or name a file.")
-
-
 def _excluded(exclusions: Any, baits: list[str]) -> dict[int, set[int]]:
-    """For each bait that has any, the other baits that it ignores, all by number."""
-    number = {name: bait for bait, name in enumerate(baits)}
-    excluded: dict[int, set[int]] = {}
-    for bait, ignored in _listed(exclusions):
-        parts = map(str.strip, ignored.split("|")) if isinstance(ignored, str) else ignored
-        names = [name for name in parts if name]
-        if unknown := [repr(name) for name in (bait, *names) if name not in number]:
-            raise BaitpreyError(
-                f"The exclusions name {some_of(unknown)}, but the baits are {some_of(baits)}. "
-                "Join the baits of a list with |."
-            )
-        if others := {number[name] for name in names if name != bait}:
-            excluded.setdefault(number[bait], set()).update(others)
-    return excluded
+    """For each set of replicates that has any, the others that it ignores, all by number.
+
+    A bait's other conditions are among them: a partner is no less specific for staying bound.
+    """
+    sets: dict[str, list[int]] = {}
+    for number, name in enumerate(baits):
+        sets.setdefault(name, []).append(number)
+    exclusions = exclusions or {}
+    names = (name for bait, ignored in exclusions.items() for name in (bait, *ignored))
+    if unknown := [repr(name) for name in names if name not in sets]:
+        raise BaitpreyError(
+            f"The exclusions name {some_of(unknown)}, but the baits are {some_of(sets)}. "
+            "Join the baits of a list with |."
+        )
+    return {
+        number: others
+        for number, bait in enumerate(baits)
+        if (
+            others := {n for name in (bait, *exclusions.get(bait, ())) for n in sets[name]}
+            - {number}
+        )
+    }
 
 
 def _parse_weights(weights: str | Sequence[float]) -> Floats | None:

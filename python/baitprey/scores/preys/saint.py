@@ -7,18 +7,21 @@ over a pair's replicates. The sampler is in the core; this module makes SAINT's 
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from baitprey import _core
 from baitprey.model.arrays import Floats, Labels, as_names
+from baitprey.model.lists import Lists
+from baitprey.model.schema import Field
 from baitprey.model.study import Study
 from baitprey.model.table import Column, Table
-from baitprey.runtime.errors import BaitpreyError, real_number, warn, whole_number
+from baitprey.runtime.errors import real_number, warn, whole_number
 from baitprey.runtime.progress import Job
 from baitprey.runtime.wording import some_of
+from baitprey.scores import needs
 from baitprey.scores.margins import notes_on_lengths
 from baitprey.scores.methods import method
 from baitprey.scores.preys.saint_data import Observations
@@ -26,8 +29,7 @@ from baitprey.scores.preys.spokes import (
     Spokes,
     bayesian_fdr,
     best_first,
-    by_control_group,
-    joined_values,
+    by_comparison,
 )
 
 MOST_SWEEPS = 10**9
@@ -54,7 +56,39 @@ class Settings:
     seed: int
 
 
-@method
+def _controls_or_many_baits(study: Study, options: needs.Options) -> str | None:
+    """A bait with that share of the runs would have all its partners called contaminants."""
+    if study.runs.is_control.any():
+        return needs.controls(study, options)
+    max_frequency, sets = options.get("max_frequency", 0.1), study.replicates
+    shares = sets.sizes / len(study.runs)
+    if not isinstance(max_frequency, float) or not 0 < max_frequency <= shares.max():
+        return None
+    return (
+        f"without controls needs many unrelated baits: it calls a prey a contaminant if it binds "
+        f"in {max_frequency:.0%} of the runs, and the replicates of "
+        f"{some_of(sets.names[shares >= max_frequency])} alone make up that share. Mark the "
+        f"control runs, or set max_frequency above {shares.max():.2g}"
+    )
+
+
+@method(
+    "SAINT",
+    Field("IP", "The bait's runs.", "list"),
+    Field("Spec", "The count in each replicate.", "values", unit="counts"),
+    Field("SpecSum", "The sum of the counts.", better="high", unit="counts"),
+    Field("NumRep", "The number of replicates."),
+    Field("Prob", "The probability of an interaction.", better="high", unit="probability"),
+    Field("iProb", "The probability in each replicate.", "list"),
+    Field("ctrlCounts", "The count in each control.", "controls", unit="counts"),
+    Field("AvgP", "The mean of iProb.", "score", cutoff=0.8, unit="probability"),
+    Field("MaxP", "The highest of iProb.", better="high", unit="probability"),
+    Field("FDR", "The expected false share of the pairs with such an AvgP.", "rate", cutoff=0.01),
+    Field("AvgP_SE", "The standard error that sampling leaves in AvgP."),
+    needs=(needs.counts, _controls_or_many_baits),
+    citation="Choi et al., Nat Methods 8:70 (2011)",
+    is_slow=True,
+)
 def saint(
     study: Study,
     *,
@@ -100,28 +134,14 @@ def saint(
     notes = notes_on_lengths(study, "SAINT")
     study = study.in_name_order
     if study.runs.is_control.any():
-        table = by_control_group(study, lambda part: _score(part, settings, threads))
+        table = by_comparison(study, lambda part: _score(part, settings, threads))
     else:
-        _check_baits_are_many(study, settings.max_frequency)
         warn(EXPERIMENTAL)
         notes += (EXPERIMENTAL,)
         table = _score(study, settings, threads)
     table = table.with_columns(FDR=bayesian_fdr(table.numbers("AvgP")))
     notes += (_convergence(table.numbers("AvgP_SE"), settings),)
-    return best_first(replace(table, notes=notes), "AvgP", "SpecSum")
-
-
-def _check_baits_are_many(study: Study, max_frequency: float) -> None:
-    """A bait with that share of the runs would have all its partners called contaminants."""
-    baits = Labels.of(study.runs.baits)
-    shares = np.bincount(baits.codes) / len(baits)
-    if shares.max() >= max_frequency:
-        raise BaitpreyError(
-            f"Without controls, SAINT needs many unrelated baits: it calls a prey a contaminant "
-            f"if it binds in {max_frequency:.0%} of the runs, and the replicates of "
-            f"{some_of(baits.names[shares >= max_frequency])} alone make up that share. Mark the "
-            f"control runs, use comppass or mist, or set max_frequency above {shares.max():.2g}."
-        )
+    return best_first(table.with_notes(*notes), "AvgP", "SpecSum")
 
 
 def _score(study: Study, settings: Settings, threads: int | None) -> Table:
@@ -137,14 +157,10 @@ def _score(study: Study, settings: Settings, threads: int | None) -> Table:
             true_runs = np.bincount(spokes.prey, states.mean(axis=0) * widths)
             allowed = (true_runs / len(study.runs) < settings.max_frequency)[spokes.prey]
             probabilities, states = probabilities * allowed[data.pair], states * allowed
-        probability = probabilities.mean(axis=0)
-        lists = (
-            joined_values(data.tests.value, widths, job),
-            joined_values(probability, widths, job, 2),
-        )
-        controls: dict[str, Column] = {}
-        if has_controls:
-            controls["ctrlCounts"] = joined_values(data.control_counts, None, job)[spokes.prey]
+    probability = probabilities.mean(axis=0)
+    controls: dict[str, Column] = {}
+    if has_controls:
+        controls["ctrlCounts"] = Lists.of(data.control_counts)[spokes.prey]
 
     starts = np.cumsum(widths) - widths
     estimates = np.add.reduceat(probabilities, starts, axis=1) / widths
@@ -152,11 +168,11 @@ def _score(study: Study, settings: Settings, threads: int | None) -> Table:
     total = spokes.sum(spokes.cells.value)
     return spokes.table(
         IP=_run_lists(data, starts, widths),
-        Spec=lists[0],
+        Spec=Lists.of(data.tests.value, widths),
         SpecSum=total if (total % 1).any() else total.astype(np.int64),
         NumRep=widths,
         Prob=average if has_controls else states.mean(axis=0),
-        iProb=lists[1],
+        iProb=Lists.of(probability, widths, 2),
         **controls,
         AvgP=average,
         MaxP=np.maximum.reduceat(probability, starts),

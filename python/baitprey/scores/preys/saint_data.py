@@ -46,7 +46,7 @@ class Observations:
         controls = Cells.of(control, prey, control_counts[proteins[prey], control])
 
         runs = np.flatnonzero(~study.runs.is_control)
-        runs = runs[np.argsort(spokes.bait_of_run.codes[runs], kind="stable")]
+        runs = runs[np.argsort(spokes.sets.of_run[runs], kind="stable")]
         pair, run, count = _replicates(spokes)
         tests = Cells.of(run, np.searchsorted(proteins, spokes.prey)[pair], count)
 

@@ -13,19 +13,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey import _core
-from baitprey.io import read_groups
 from baitprey.model.arrays import Floats, Labels, as_names
+from baitprey.model.groups import Groups
+from baitprey.model.lists import Lists
+from baitprey.model.schema import Field
 from baitprey.model.study import Study
 from baitprey.model.table import Column, Table
 from baitprey.runtime.errors import BaitpreyError, real_number, warn, whole_number
 from baitprey.runtime.progress import Job
+from baitprey.scores import needs
 from baitprey.scores.methods import method
+from baitprey.scores.options import Priors
 from baitprey.scores.preys.spokes import (
     Spokes,
     bayesian_fdr,
     best_first,
-    by_control_group,
-    joined_values,
+    by_comparison,
 )
 
 DEFAULT_LIMIT = 100
@@ -59,13 +62,56 @@ class Problem(Settings):
     prey_ids: list[str]
 
 
-@method
+def _spread(study: Study, _: needs.Options) -> str | None:
+    if study.quantity == "counts" or max(study.runs.is_control.sum(), *study.replicates.sizes) > 1:
+        return None
+    return (
+        "cannot tell how much intensities vary from one control and no replicates. "
+        "Add a second control"
+    )
+
+
+def _spread_somewhere(study: Study, options: needs.Options) -> str | None:
+    if study.quantity == "counts":
+        return None
+    reasons = [_spread(part, options) for part in study.comparisons()]
+    return reasons[0] if all(reasons) else None
+
+
+def _probability(name: str, meaning: str, cutoff: float | None = None) -> Field:
+    return Field(name, meaning, better="high", cutoff=cutoff, unit="probability")
+
+
+@method(
+    "SAINTexpress",
+    Field("Spec", "The count in each replicate.", "values", unit="counts"),
+    Field("SpecSum", "The sum of the counts.", better="high", unit="counts"),
+    Field("AvgSpec", "The mean count.", "amount", unit="counts"),
+    Field("ctrlCounts", "The count in each control.", "controls", unit="counts"),
+    Field("Intensity", "The intensity in each replicate.", "values", unit="intensities"),
+    Field("IntensitySum", "The sum of the intensities.", better="high", unit="intensities"),
+    Field("AvgIntensity", "The mean intensity.", "amount", unit="intensities"),
+    Field("ctrlIntensity", "The intensity in each control.", "controls", unit="intensities"),
+    Field("NumReplicates", "The number of replicates."),
+    _probability("AvgP", "The mean of the replicates' probabilities of an interaction.", 0.8),
+    _probability("MaxP", "The highest of the replicates' probabilities."),
+    _probability("TopoAvgP", "AvgP, with the support of the prior."),
+    _probability("TopoMaxP", "MaxP, with the support of the prior."),
+    Field("SaintScore", "The larger of AvgP and TopoAvgP.", "score", None, 0.8, "probability"),
+    Field("logOddsScore", "The lowest log odds of a replicate.", better="high"),
+    Field("OddsScore", "The lowest log odds of a replicate.", better="high"),
+    Field("FoldChange", "SAINTexpress's mean with the bait over its background.", "fold"),
+    Field("BFDR", "The expected false share of the pairs with such an AvgP.", "rate", cutoff=0.01),
+    Field("boosted_by", "The neighbours in the prior that lent support.", "text"),
+    needs=(needs.controls, _spread_somewhere),
+    citation="Teo et al., J Proteomics 100:37 (2014)",
+)
 def saintexpress(
     study: Study,
     *,
     top_controls: int = DEFAULT_LIMIT,
     best_replicates: int = DEFAULT_LIMIT,
-    prior: Any = None,
+    prior: Priors = None,
     max_group_size: int | None = None,
     fold: float = DEFAULT_FOLD,
     classic: bool = False,
@@ -94,7 +140,7 @@ def saintexpress(
         top_controls = controls
 
     ordered = study if classic else study.in_name_order
-    priors, notes = _match_priors(prior, max_group_size, ordered)
+    priors, notes = _match_priors(prior or [], ordered)
     settings = Settings(top_controls, best_replicates, fold, classic, priors)
     place_in_design = {name: place for place, name in enumerate(study.runs.names)}
 
@@ -104,16 +150,16 @@ def saintexpress(
         # Only now that the fit's arrays are gone is there room for a second copy.
         return table.take(order)
 
-    table = by_control_group(ordered, score)
+    table = by_comparison(ordered, score, _spread)
     table = table.with_columns(BFDR=bayesian_fdr(table.numbers("AvgP"), inclusive=not classic))
 
-    replicates = np.bincount(Labels.of(study.runs.baits[~study.runs.is_control]).codes).max()
+    replicates = study.replicates.sizes.max()
     notes.insert(
         0,
         f"SAINTexpress used L = {min(top_controls, controls)} of {controls} controls and "
         f"R = {min(best_replicates, replicates)} of at most {replicates} replicates.",
     )
-    table = replace(table, notes=tuple(notes))
+    table = replace(table, notes=(*notes, *table.notes))
     if not classic:
         return best_first(table, "SaintScore", "FoldChange")
     floats = (name for name, column in table.columns.items() if _is_float(column))
@@ -121,19 +167,13 @@ def saintexpress(
 
 
 def _is_float(column: Column) -> bool:
-    return not isinstance(column, Labels) and column.dtype.kind == "f"
+    return isinstance(column, np.ndarray) and column.dtype.kind == "f"
 
 
-def _match_priors(
-    prior: Any, max_size: int | None, study: Study
-) -> tuple[dict[str, Any], list[str]]:
-    if max_size is not None:
-        max_size = whole_number("max_group_size", max_size, least=2)
-    sources = prior if isinstance(prior, list | tuple) else [] if prior is None else [prior]
+def _match_priors(given: list[Groups], study: Study) -> tuple[dict[str, Any], list[str]]:
     priors: dict[str, Any] = {}
     notes = []
-    for number, source in enumerate(sources, 1):
-        groups = read_groups(source, max_size=max_size)
+    for number, groups in enumerate(given, 1):
         group, prey, note = groups.match(study.proteins)
         priors[f"{groups.name}_{number}" if groups.name in priors else groups.name] = group, prey
         notes.append(note)
@@ -162,7 +202,7 @@ def _score(
     background, scale, plain, with_priors = _core.fit_saintexpress(problem, job)
     units = _Units(*scale, settings.classic) if scale else None
     design = np.argsort([place_in_design[name] for name in study.runs.names])
-    measured = _measurements(spokes, problem, design, units, job)
+    measured = _measurements(spokes, problem, design, units)
     listed, total, mean, in_controls, odds = _INTENSITY_NAMES if units else _COUNT_NAMES
     replicates = spokes.replicates[spokes.bait]
     average = measured.total / replicates
@@ -189,24 +229,26 @@ def _score(
         return spokes.table(**columns), slice(None)
     first_cell = np.full(len(spokes), len(spokes.pair_of_cell))
     np.minimum.at(first_cell, spokes.pair_of_cell, np.arange(len(spokes.pair_of_cell)))
-    return Table(spokes.names() | columns), np.argsort(first_cell)
+    named = spokes.table(**columns).columns
+    released = {name: c for name, c in named.items() if name not in ("IsBait", "Description")}
+    return Table(released), np.argsort(first_cell)
 
 
 def _named_as_bait(spokes: Spokes) -> NDArray[np.bool_]:
     """The release's rule: the prey's gene is exactly the bait's name."""
-    number = {name: bait for bait, name in enumerate(spokes.bait_of_run.names)}
-    bait_of_gene = np.array([number.get(gene, -1) for gene in spokes.study.proteins.genes])
-    return np.asarray(bait_of_gene[spokes.prey] == spokes.bait)
+    genes, baits = spokes.study.proteins.genes, spokes.sets.baits
+    codes = Labels.of([*genes.tolist(), *baits.tolist()]).codes
+    return np.asarray(codes[spokes.prey] == codes[len(genes) :][spokes.bait])
 
 
 class _Measurements(NamedTuple):
-    replicates: Labels
+    replicates: Lists
     total: NDArray[Any]
-    controls: Labels
+    controls: Lists
 
 
 def _measurements(
-    spokes: Spokes, problem: Problem, design: NDArray[np.intp], units: _Units | None, job: Job
+    spokes: Spokes, problem: Problem, design: NDArray[np.intp], units: _Units | None
 ) -> _Measurements:
     """Lists follow the design's order of runs; sums keep the fit's, so as not to depend on it."""
     replicates = spokes.replicates[spokes.bait]
@@ -220,9 +262,9 @@ def _measurements(
         decimals = 3 if problem.classic else None
     total = np.add.reduceat(summed, np.cumsum(replicates) - replicates)
     return _Measurements(
-        joined_values(values, replicates, job, decimals),
+        Lists.of(values, replicates, decimals),
         total if units else total.astype(np.int64),
-        joined_values(controls, None, job, decimals)[spokes.prey],
+        Lists.of(controls, None, decimals)[spokes.prey],
     )
 
 

@@ -1,33 +1,34 @@
-"""What the bait–prey scores share: their rows, control groups, the FDR and the order of rows."""
+"""What the bait–prey scores share: their rows, their controls, the FDR and the order of rows."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey import _core
-from baitprey.model.arrays import Floats, Labels, as_names, name_order
+from baitprey.model.arrays import Floats, Labels, name_order
 from baitprey.model.cells import Cells
+from baitprey.model.replicates import Replicates
 from baitprey.model.study import Study
 from baitprey.model.table import Column, Table
-from baitprey.runtime.errors import BaitpreyError
-from baitprey.runtime.progress import Job
+from baitprey.runtime.errors import warn
+from baitprey.runtime.wording import some_of
+from baitprey.scores.needs import Need
 
 
 @dataclass(frozen=True)
 class Spokes:
-    """The bait–prey pairs that have a cell in a test run, sorted by bait number and prey."""
+    """The bait–prey pairs that have a cell in a test run, sorted by bait number and prey.
+
+    A bait here is a set of replicates: one in two conditions counts twice.
+    """
 
     study: Study
-    bait_of_run: Labels
-    """Baits are numbered by their first test run; a control's code has no meaning."""
-    replicates: NDArray[np.intp]
-    """For each bait, its number of runs."""
+    sets: Replicates
     cells: Cells
     """The cells of the test runs."""
     control_cells: Cells
@@ -36,29 +37,23 @@ class Spokes:
     prey: NDArray[np.uint32]
 
     @classmethod
-    def of(cls, study: Study, cells: Cells | None = None) -> Spokes:
+    def of(cls, study: Study, cells: Cells | None = None, *, across_groups: bool = False) -> Spokes:
         cells = study.cells if cells is None else cells
-        is_test = ~study.runs.is_control
-        baits = Labels.of(study.runs.baits[is_test])
-        bait_of_run = np.zeros(len(is_test), np.uint32)
-        bait_of_run[is_test] = baits.codes
-        in_test = is_test[cells.run]
+        sets = Replicates.of(study.runs, across_groups=True) if across_groups else study.replicates
+        in_test = (sets.of_run >= 0)[cells.run]
         cells, control_cells = cells[in_test], cells[~in_test]
-        keys = bait_of_run[cells.run].astype(np.int64) << 32 | cells.protein
+        keys = (sets.of_run.astype(np.int64) << 32)[cells.run] | cells.protein
         keys, pair_of_cell = np.unique(keys, return_inverse=True)
-        return cls(
-            study,
-            Labels(bait_of_run, baits.names),
-            np.bincount(baits.codes),
-            cells,
-            control_cells,
-            pair_of_cell,
-            (keys >> 32).astype(np.uint32),
-            keys.astype(np.uint32),
-        )
+        bait, prey = (keys >> 32).astype(np.uint32), keys.astype(np.uint32)
+        return cls(study, sets, cells, control_cells, pair_of_cell, bait, prey)
 
     def __len__(self) -> int:
         return len(self.prey)
+
+    @property
+    def replicates(self) -> NDArray[np.intp]:
+        """For each bait, its number of runs."""
+        return self.sets.sizes
 
     @cached_property
     def is_bait(self) -> NDArray[np.bool_]:
@@ -75,7 +70,7 @@ class Spokes:
         """The values of all replicates, 0 where absent, pair after pair."""
         runs = np.arange(len(self.study.runs)) if run_order is None else run_order
         runs = runs[~self.study.runs.is_control[runs]]
-        runs = runs[np.argsort(self.bait_of_run.codes[runs], kind="stable")]
+        runs = runs[np.argsort(self.sets.of_run[runs], kind="stable")]
         first_run = np.cumsum(self.replicates) - self.replicates
         place = np.zeros(len(self.study.runs), np.intp)
         place[runs] = np.arange(len(runs)) - np.repeat(first_run, self.replicates)
@@ -96,47 +91,56 @@ class Spokes:
         values[cells.protein, place[cells.run]] = cells.value
         return values
 
-    def names(self) -> dict[str, Column]:
-        proteins = self.study.proteins
-        return {
-            "Bait": Labels(self.bait, self.bait_of_run.names),
-            "Prey": Labels(self.prey, proteins.ids),
-            "PreyGene": Labels(self.prey, proteins.genes),
-        }
-
     def table(self, **scores: Column) -> Table:
-        """``Bait, Prey, PreyGene``, the given columns, and ``IsBait``."""
-        return Table({**self.names(), **scores, "IsBait": self.is_bait})
+        """``Bait, Prey, PreyGene``, the given columns and ``IsBait``.
+
+        ``Condition``, ``Group`` and ``Description`` are there if the study has such.
+        """
+        sets, proteins = self.sets, self.study.proteins
+        columns: dict[str, Column] = {"Bait": Labels(self.bait, sets.baits)}
+        if any(sets.conditions):
+            columns["Condition"] = Labels(self.bait, sets.conditions)
+        columns["Prey"] = Labels(self.prey, proteins.ids)
+        columns["PreyGene"] = Labels(self.prey, proteins.genes)
+        columns |= {**scores, "IsBait": self.is_bait}
+        if any(sets.groups):
+            columns["Group"] = Labels(self.bait, sets.groups)
+        if any(proteins.descriptions):
+            columns["Description"] = Labels(self.prey, proteins.descriptions)
+        return Table(columns)
 
 
-def joined_values(
-    values: Floats, widths: NDArray[Any] | None, job: Job, decimals: int | None = None
-) -> Labels:
-    """Lists such as ``3|0|5``: the rows of a matrix, or consecutive values of the given widths."""
-    ends = np.cumsum(np.full(*values.shape) if widths is None else widths, dtype=np.uint64)
-    codes, names = _core.join_values(values.ravel(), ends, decimals, job)
-    return Labels(codes, as_names(names))
+def by_comparison(study: Study, score: Callable[[Study], Table], need: Need | None = None) -> Table:
+    """Score the runs that share their controls as a study of their own, and stack the tables.
+
+    A part that lacks the `need` is left out, with a warning.
+    """
+    replicates = study.replicates
+    tables, notes = [], list(replicates.notes)
+    for comparison, part in zip(replicates.comparisons, study.comparisons(), strict=True):
+        if need and (reason := need(part, {})):
+            within = f" of group {comparison.group}" if comparison.group else ""
+            baits = some_of(replicates.names[comparison.sets])
+            notes.append(f"Left out {baits}{within}: the method {reason}.")
+            warn(notes[-1])
+        else:
+            tables.append(score(part))
+    return Table.concatenate(_with_same_keys(tables)).with_notes(*notes)
 
 
-def by_control_group(study: Study, score: Callable[[Study], Table]) -> Table:
-    """Score each group of runs against its own controls, and stack the tables."""
-    runs = study.runs
-    groups = sorted(set(runs.groups[~runs.is_control]))
-    if not any(runs.groups):
-        return score(study)
-    tables = []
-    for group in groups:
-        members = (runs.groups == group) | (runs.is_control & (runs.groups == ""))
-        if not runs.is_control[members].any():
-            label = f"Group {group!r} has" if group else "The test runs without a group have"
-            raise BaitpreyError(
-                f"{label} no control run. Give some controls that group in the design, "
-                "or leave their group empty so that they serve every group."
-            )
-        table = score(study.select_runs(members))
-        names = np.array([group], dtype=object)
-        tables.append(table.with_columns(Group=Labels(np.zeros(len(table), np.uint32), names)))
-    return Table.concatenate(tables)
+def _with_same_keys(tables: list[Table]) -> list[Table]:
+    """A part whose runs have no condition or no group lacks that column."""
+    names = list(tables[0].columns)
+    for table in tables:
+        for place, name in enumerate(own := list(table.columns)):
+            if name not in names:
+                names.insert(names.index(own[place - 1]) + 1, name)
+
+    def completed(table: Table) -> Table:
+        blank = Labels.repeated("", len(table))
+        return replace(table, columns={name: table.columns.get(name, blank) for name in names})
+
+    return list(map(completed, tables))
 
 
 def bayesian_fdr(
@@ -164,6 +168,7 @@ def best_first(table: Table, *scores: str) -> Table:
         ranks[order] = np.cumsum(np.append(False, names[1:] != names[:-1]))[: len(order)]
         return ranks.take(labels.codes)
 
-    keys = [rank(table.labels(name)) for name in ("Bait", "Group") if name in table.columns]
+    sets = [name for name in ("Bait", "Condition", "Group") if name in table.columns]
+    keys = [rank(table.labels(name)) for name in sets]
     keys += [-table.numbers(score) for score in scores] + [rank(table.labels("Prey"))]
     return table.take(np.lexsort(keys[::-1]))

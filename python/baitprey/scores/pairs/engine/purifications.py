@@ -11,8 +11,12 @@ from numpy.typing import NDArray
 from baitprey.model.arrays import Labels, name_order
 from baitprey.model.cells import Cells
 from baitprey.model.proteins import Proteins
+from baitprey.model.schema import Field
 from baitprey.model.study import Study
 from baitprey.model.table import Column, Table
+
+STANDARD_ERROR = Field("StandardError", "The standard error of Score over the sampled trials.")
+PAIR_FDR = Field("FDR", "The expected false share of the pairs with such a score.", "rate")
 
 
 @dataclass(frozen=True)

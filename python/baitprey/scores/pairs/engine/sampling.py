@@ -12,6 +12,7 @@ from baitprey.model.study import Study
 from baitprey.runtime.errors import BaitpreyError, real_number, whole_number
 from baitprey.runtime.progress import Job
 
+SAMPLED = "sampled as in Tucker, Loh and Berger, BMC Bioinformatics 14:299 (2013)"
 DEFAULT_P = 0.3
 DEFAULT_TRIALS = 120
 TRIALS_IN_BLOCK = 128

@@ -1,0 +1,75 @@
+"""Which runs and proteins a choice by name stands for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from baitprey.model.arrays import Names, listed, unknown_name
+from baitprey.model.baits import ProteinFinder
+from baitprey.model.proteins import Proteins
+from baitprey.model.replicates import Replicates
+from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.wording import counted, some_of
+
+Choice: TypeAlias = str | Iterable[str] | None
+Mask: TypeAlias = NDArray[np.bool_]
+
+
+def named_runs(replicates: Replicates, **choices: Choice) -> Mapping[str, Mask]:
+    """For each of `run`, `bait` and `condition` that is given, the runs that have those names."""
+    runs = replicates.runs
+    columns = {"run": runs.names, "bait": runs.baits, "condition": runs.conditions}
+    masks = {}
+    for kind, choice in choices.items():
+        if choice is not None:
+            wanted, known = set(listed(choice)), set(columns[kind]) - {""}
+            if unknown := wanted - known:
+                raise unknown_name(min(unknown), known, kind)
+            masks[kind] = np.array([name in wanted for name in columns[kind]], bool)
+    return masks
+
+
+def selected_runs(replicates: Replicates, masks: Mapping[str, Mask]) -> Mask:
+    """Baits and conditions bring their controls along, unless controls are named among them."""
+    is_control = replicates.runs.is_control
+    kept: Mask = np.logical_and.reduce([np.ones(len(is_control), bool), *masks.values()])
+    if "run" in masks or not masks:
+        return kept
+    kept[is_control] = False
+    sets = replicates.of_run[kept]
+    for comparison in replicates.comparisons:
+        kept[comparison.controls] |= np.isin(comparison.sets, sets).any()
+    if "bait" in masks and (masks["bait"] & is_control).any():
+        kept &= masks["bait"]
+    return kept
+
+
+def named_proteins(proteins: Proteins, choice: Choice) -> Mask:
+    """By id, else all with that gene."""
+    finder = ProteinFinder(proteins.ids.tolist(), proteins.genes.tolist())
+    mask = np.zeros(len(proteins), bool)
+    for name in listed(choice):
+        if not (found := finder.named(name)):
+            raise unknown_name(name, (*proteins.genes, *proteins.ids), "protein")
+        mask[found] = True
+    return mask
+
+
+def positions_of(which: Any, size: int) -> NDArray[np.intp]:
+    """The runs that a mask or positions pick."""
+    try:
+        return np.atleast_1d(np.arange(size)[which])
+    except (IndexError, TypeError):
+        raise BaitpreyError(
+            f"Pick runs by a mask of {size:,} truth values or by their positions, or by name with "
+            "select(runs=...)."
+        ) from None
+
+
+def note_on(names: Names, kept: NDArray[Any], noun: str) -> list[str]:
+    gone = np.delete(names, kept)
+    return [f"Left out {counted(len(gone), noun)} by choice: {some_of(gone, 20)}."][: len(gone)]

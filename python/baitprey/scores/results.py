@@ -1,0 +1,125 @@
+"""The one loader of results, which recovers what their columns mean, and the choice of a score."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeAlias
+
+from baitprey.model.schema import PAIRS, Field, Schema
+from baitprey.model.study import Study
+from baitprey.model.table import Table
+from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.wording import some_of
+from baitprey.scores.methods import KINDS, Method, methods_of
+from baitprey.scores.scoring import Scoring
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Results: TypeAlias = "Table | pd.DataFrame | str | os.PathLike[str]"
+Scores: TypeAlias = "Study | Results"
+
+COMPLEXES = Schema(
+    "complexes",
+    ("Complex", "Protein", "Confidence"),
+    (
+        Field("Complex", "The predicted complex.", "key"),
+        Field("Protein", "The id of a member.", "key"),
+        Field("Gene", "The member's gene.", "text"),
+        Field(
+            "Confidence",
+            "The mean share of the other members that it stays with when the data are resampled.",
+            "score",
+            unit="share",
+        ),
+    ),
+)
+# The more particular come first. A ranking of the user's own may name its pairs by gene alone.
+_SCHEMAS = (*KINDS.values(), replace(PAIRS, required=("GeneA", "GeneB")), COMPLEXES)
+
+
+def read_results(path: Results) -> Table:
+    """A table of scores or complexes: ours in any format, or the original SAINTexpress's."""
+    return load(path)
+
+
+def load(source: Scores, *expected: Schema) -> Table:
+    """A result in any of its forms, with its schema. A study is scored by default first.
+
+    Args:
+        expected: The kinds of table that will do. By default any that holds scores.
+    """
+    table = _as_table(source, expected)
+    if not table.schema.kind:
+        table = table.described_by(_recognise(table.columns, expected))
+    kind = table.schema.kind
+    if kind and (not expected or kind in [schema.kind for schema in expected]):
+        return table
+    wanted = (f"{', '.join(s.required[:-1])} and {s.required[-1]}" for s in expected or _SCHEMAS)
+    kinds = " or ".join(schema.kind for schema in expected) or "scores"
+    name = str(source) if isinstance(source, str | os.PathLike) else "The table"
+    raise BaitpreyError(
+        f"{name} is no table of {kinds}, which has the columns {', or '.join(wanted)}. "
+        f"It has {some_of(table.columns, 8)}."
+    )
+
+
+def _as_table(source: Scores, expected: tuple[Schema, ...]) -> Table:
+    if isinstance(source, Table):
+        return source
+    if isinstance(source, Study):
+        return Scoring.of(source).table(source)
+    if isinstance(source, str | os.PathLike):
+        from baitprey.io.results import read_table
+
+        spellings = [field.name for schema in (*expected, *_SCHEMAS) for field in schema]
+        return read_table(source, spellings, lambda names: _recognise(names, expected))
+    if not hasattr(source, "iloc") or source.ndim != 2:
+        raise BaitpreyError(
+            f"Expected a table of scores, its path or a Study, not a {type(source).__name__}."
+        )
+    return Table.from_frame(source)
+
+
+def _recognise(names: Collection[str], expected: tuple[Schema, ...]) -> Schema:
+    ours = [schema for schema in expected if schema.kind not in KINDS]
+    schema = next((s for s in (*ours, *_SCHEMAS) if set(names) >= set(s.required)), Schema())
+    if schema.kind not in KINDS:
+        return schema.of_columns(names)
+
+    def present(method: Method) -> dict[str, Field]:
+        spellings = (([f"{f.name}_{method.name}", f.name], f) for f in method.fields)
+        found = ((next(filter(names.__contains__, both), ""), f) for both, f in spellings)
+        return {name: replace(field, name=name) for name, field in found if name}
+
+    # Methods share some names, which go to the method that most of the columns speak for.
+    claims: dict[str, Field] = {}
+    found = {method: present(method) for method in methods_of(schema.kind)}
+    for method in sorted(found, key=lambda m: -len(found[m]) / len(m.fields)):
+        claims = found[method] | claims
+    fields = [
+        field for own in found.values() for name, field in own.items() if claims[name] is field
+    ]
+    return schema.with_fields(fields).of_columns(names)
+
+
+def chosen_field(table: Table, score: str) -> Field:
+    """The column that a user names as the score. ``qvalue:low`` also says which end is better."""
+    name, _, end = score.rpartition(":")
+    if end not in ("high", "low") or score in table.columns:
+        name, end = score, ""
+    if not table.has_numbers(name):
+        numeric = ", ".join(filter(table.has_numbers, table.columns))
+        raise BaitpreyError(
+            f"The table has no numbers called {name!r}. Name one of these as the score: {numeric}."
+        )
+    field = table.schema.get(name) or Field(name, "A column of your own.")
+    if end and end != field.better:
+        return Field(name, field.meaning, "score", "low" if end == "low" else "high")
+    if field.better is None:
+        raise BaitpreyError(
+            f"Is a high or a low {name} better? Give the score as {name}:high or {name}:low."
+        )
+    return field

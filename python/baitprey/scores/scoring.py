@@ -1,0 +1,140 @@
+"""Methods with their options settled: the ones that were named, or else the default."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from baitprey.model.study import Study, require_study
+from baitprey.model.table import Table
+from baitprey.runtime.errors import BaitpreyError, whole_number
+from baitprey.scores.joined import join
+from baitprey.scores.methods import KINDS, METHODS, Method, find_method, methods_of
+from baitprey.scores.public import Pending, finished, public
+
+# These say how to run, so they may be given whether or not a method has a use for them.
+GENERAL_OPTIONS = ("seed", "threads", "top")
+
+
+@public
+def score(
+    study: Study, methods: str | Iterable[str] | None = None, **options: Any
+) -> Table | Pending:
+    """Score a study by one method, or by several of one kind, in one table.
+
+    Rows are those of any of the methods, in the order of the first. A column name that two methods
+    share gets each method's name: ``Score_pe``, ``Score_hart``.
+
+    Args:
+        methods: Names from `METHODS`, as a list or joined by commas. By default `partners`, with
+            the columns of `saintexpress` beside its own where that fits.
+        options: Each goes to the methods that take it. ``seed`` and ``threads`` are always allowed,
+            and ``top`` keeps the best rows of a bait–prey table too.
+
+    >>> import baitprey as bp
+    >>> bp.score(bp.simulate(), "fold_changes,mist", pseudocount=2).columns[3:6].tolist()
+    ['FC_A', 'FC_B', 'Abundance']
+    """
+    return Scoring.of(study, methods, **options).start(study)
+
+
+@dataclass(frozen=True)
+class Scoring:
+    methods: tuple[Method, ...]
+    options: Mapping[str, Any]
+
+    @classmethod
+    def of(cls, study: Study, methods: str | Iterable[str] | None = None, **given: Any) -> Scoring:
+        require_study(study, "Scoring")
+        chosen = _default(study, given) if methods is None else find_methods(methods)
+        _check_options(chosen, given.keys() - set(GENERAL_OPTIONS))
+        return cls(tuple(chosen), given)
+
+    @classmethod
+    def of_preys(cls, study: Study, methods: str | None = None, **given: Any) -> Scoring:
+        """For work that needs baits with their preys."""
+        scoring = cls.of(study, methods, **given)
+        if scoring.method.kind != "bait-prey":
+            names = ", ".join(m.name for m in methods_of("bait-prey") if not m.unmet_need(study))
+            raise BaitpreyError(
+                f"{scoring.method.title} scores pairs of preys. "
+                f"This needs a bait–prey method: {names}."
+            )
+        return scoring
+
+    @property
+    def method(self) -> Method:
+        """The one that decides the hits."""
+        return next(METHODS[name] for name in METHODS if METHODS[name] in self.methods)
+
+    def options_for(self, method: Method) -> dict[str, Any]:
+        return {name: value for name, value in self.options.items() if name in method.options}
+
+    def settings(self, method: Method) -> dict[str, Any]:
+        """Every option of a method that is in effect, the defaults too."""
+        options = method.options.values()
+        defaults = {o.name: o.default for o in options if o.default is not inspect.Parameter.empty}
+        return defaults | self.options_for(method)
+
+    def only(self, name: str) -> Scoring:
+        return replace(self, methods=(METHODS[name],))
+
+    def start(self, study: Study) -> Table | Pending:
+        """The result of a single method may still be pending."""
+        first, top = self.methods[0], self.options.get("top")
+        cuts_itself = top is None or "top" in first.options
+        if len(self.methods) == 1 and cuts_itself:
+            return first.start(study, **self.options_for(first))
+        top = None if top is None else whole_number("top", top)
+        for method in self.methods:
+            method.check(study, self.options_for(method))
+        tables = {m.name: m.table(study, **self.options_for(m)) for m in self.methods}
+        table = join(tables) if len(tables) > 1 else tables[first.name]
+        if cuts_itself:
+            return table
+        ranked_by = next(f for f in table.schema.all("score") if f.method == first.name)
+        costs = ranked_by.costs(table.numbers(ranked_by.name))
+        if "IsBait" in table.columns:
+            costs[table.numbers("IsBait")] = np.nan
+        return table.take(np.sort(np.argsort(costs, kind="stable")[:top]))
+
+    def table(self, study: Study) -> Table:
+        return finished(self.start(study))
+
+
+def find_methods(methods: str | Iterable[str]) -> list[Method]:
+    """The methods of a list, or of names joined by commas, each once."""
+    names = methods.split(",") if isinstance(methods, str) else methods
+    chosen = list(dict.fromkeys(find_method(name) for name in names if name.strip()))
+    if not chosen:
+        raise BaitpreyError(f"No method was named. Choose from: {', '.join(METHODS)}.")
+    spokes, pairs = (", ".join(m.name for m in chosen if m.kind == kind) for kind in KINDS)
+    if spokes and pairs:
+        raise BaitpreyError(
+            f"One table cannot hold both scores of baits with preys ({spokes}) and scores of any "
+            f"two proteins ({pairs}). Ask for each kind on its own."
+        )
+    return chosen
+
+
+def _default(study: Study, options: Mapping[str, Any]) -> list[Method]:
+    if not study.runs.is_control.any() and len(set(study.runs.baits)) == 1:
+        raise BaitpreyError(
+            "With one bait and no controls, nothing tells partners from background. Mark "
+            "the control runs (C) in the design, or add outside ones with --controls."
+        )
+    preferred = [METHODS[name] for name in ("saintexpress", "comppass", "mist")]
+    return [next((m for m in preferred if not m.unmet_need(study, options)), preferred[0])]
+
+
+def _check_options(chosen: list[Method], options: Iterable[str]) -> None:
+    taken = dict.fromkeys(option for method in chosen for option in method.options)
+    for option in sorted(set(options) - taken.keys()):
+        owners = ", ".join(m.name for m in METHODS.values() if option in m.options)
+        hint = f"It belongs to {owners}." if owners else f"Choose from: {', '.join(taken)}."
+        names = ", ".join(method.name for method in chosen)
+        raise BaitpreyError(f"{option} is no option of {names}. {hint}")
