@@ -99,6 +99,10 @@ def _without_acquisition(names: Sequence[str]) -> list[str]:
             drop(lambda _, word, numbers=numbers: word in numbers)  # type: ignore[misc]
     if dated or len({words[0] for words in found}) == len(names):
         drop(lambda at, word: at == 0 and word.isdigit())
+    # A last word of all names, such as DIA, hides the number before it.
+    is_common = len({words[-1] for words in found}) == 1 and not found[0][-1][-1:].isdigit()
+    if is_common and all(len(words) > 1 and words[-2][-1].isdigit() for words in found):
+        found = [words[:-1] for words in found]
     return list(map(_joined, found, firsts))
 
 
@@ -139,7 +143,8 @@ def _conditions(labels: list[str], names_bait: Callable[[str], bool]) -> dict[st
                 first, condition = words[0], words.pop(end)
                 condition = condition if end == 0 else _bare(condition)
                 variants[_joined(words, first)][condition] = label
-        for label in set(labels) & variants.keys():
+        # A first word that some names lack is more often a tag or a control than a condition.
+        for label in variants.keys() & labels if end else ():
             variants[label]["none"] = label
         varied = {bait: found for bait, found in variants.items() if len(found) > 1}
         if not _is_crossed(varied.values(), len(labels)):
