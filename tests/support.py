@@ -34,11 +34,11 @@ def run(command, *arguments, cwd=None):
     return subprocess.run(words, cwd=cwd, capture_output=True, text=True, check=False)
 
 
-def study_of(matrix, baits, quantity="counts", lengths=None, groups=None):
+def study_of(matrix, baits, quantity="counts", lengths=None, **design):
     """A study from runs × proteins. Proteins are P0, P1...; runs of the bait CTRL are controls."""
     matrix = np.asarray(matrix, float)
     names = [f"run{i}" for i in range(len(matrix))]
-    runs = Runs.of(names, baits, [bait == "CTRL" for bait in baits], groups=groups)
+    runs = Runs.of(names, baits, [bait == "CTRL" for bait in baits], **design)
     proteins = Proteins.of([f"P{i}" for i in range(matrix.shape[1])], lengths=lengths)
     return Study(runs, proteins, Cells.of(*matrix.nonzero(), matrix[matrix > 0]), quantity)
 

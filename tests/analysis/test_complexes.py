@@ -79,7 +79,7 @@ def test_no_complex_is_an_empty_table():
 @pytest.mark.parametrize(
     ("source", "options", "message"),
     [
-        (pd.DataFrame({"Bait": ["A"], "Prey": ["B"]}), {}, "ProteinA, ProteinB"),
+        (pd.DataFrame({"Bait": ["A"], "Prey": ["B"]}), {}, "ProteinA(,| and) ProteinB"),
         (study_of([[3, 1]], ["P0"]), {"method": "mist"}, "score of protein pairs"),
         (cliques("ABC"), {"clustering": lambda pairs: [["A", "Z"]]}, "named 'Z'"),
     ],

@@ -18,11 +18,15 @@ def ranking(*pairs):
     return pd.DataFrame({"GeneA": a, "GeneB": b, "Score": -np.arange(len(pairs))})
 
 
-def best_pairs(table, top):
-    """The definition, with sets."""
-    table = table.dropna().sort_values("Score", ascending=False, kind="stable")
-    pairs = map(frozenset, zip(table.GeneA.str.upper(), table.GeneB.str.upper(), strict=True))
-    return [pair for pair in dict.fromkeys(pairs) if len(pair) == 2][:top]
+def expected_known(table, top, is_known):
+    """The definition: each pair counts with its chance to be among the best when ties are drawn."""
+    best = {}
+    for a, b, score in table.dropna()[["GeneA", "GeneB", "Score"]].itertuples(index=False):
+        if len(pair := frozenset((a.upper(), b.upper()))) == 2:
+            best[pair] = max(score, best.get(pair, score))
+    scores = np.array(list(best.values()))
+    known = (score for pair, score in best.items() if is_known(pair))
+    return sum(np.clip((top - (scores > s).sum()) / (scores == s).sum(), 0, 1) for s in known)
 
 
 def test_counts_distinct_pairs_of_different_genes():
@@ -57,7 +61,7 @@ def test_equals_the_definition(monkeypatch, seed, top, block):
     assert result.Support.max() == max(map(len, sources.values()))
     for row in result.itertuples():
         known = {pair for pair, names in sources.items() if len(names) >= row.Support}
-        assert row.Known == len(known & set(best_pairs(table, top)))
+        assert row.Known == pytest.approx(expected_known(table, top, known.__contains__))
         assert row.Possible == len(known)
 
 
@@ -121,8 +125,22 @@ def test_equals_the_definition_on_a_real_study(largest):
     table = bp.pe(bp.read(public_data("studies/tip49")), p=1)
     complexes = pd.read_csv(path, sep="\t").groupby("complex").gene.agg(lambda g: {*g.str.upper()})
     complexes = [genes for genes in complexes if len(genes) <= (largest or len(genes))]
-    known = sum(any(pair <= genes for genes in complexes) for pair in best_pairs(table, 1000))
-    assert bp.evaluate(table, path, top=1000, max_size=largest).Known.tolist() == [known]
+    known = expected_known(table[:3000], 1000, lambda pair: any(pair <= c for c in complexes))
+    assert bp.evaluate(table, path, top=1000, max_size=largest).Known[0] == pytest.approx(known)
+
+
+def test_the_order_of_tied_rows_does_not_matter():
+    table = ranking("AB", "AD", "AE", "DC").assign(Score=[2, 1, 1, 1])
+    for rows in (table, table[::-1]):
+        known = bp.evaluate(rows, COMPLEXES, top=[1, 2, 4]).Known
+        assert known.tolist() == pytest.approx([1, 4 / 3, 2])
+
+
+def test_a_method_gives_the_counts_of_its_whole_table():
+    study = bp.simulate(baits=6, proteins=60)
+    gold, tops = bp.planted_complexes(study), [1, 5, 40]
+    whole = bp.evaluate({"x": bp.hart(study)}, gold, top=tops, study=study)
+    assert whole.equals(bp.evaluate({"x": bp.METHODS["hart"]}, gold, top=tops, study=study))
 
 
 @pytest.mark.parametrize(
@@ -130,13 +148,13 @@ def test_equals_the_definition_on_a_real_study(largest):
     [
         (ranking("AB"), {"top": 0}, "top must be at least 1"),
         (ranking("AB"), {"top": "all"}, "top must be a whole number"),
-        (ranking("AB"), {"score": "Best"}, "no column Best.*GeneA, GeneB, Score"),
-        (ranking("AB"), {"score": "GeneA"}, "holds text"),
-        (ranking("AB")[["GeneA", "Score"]], {}, "needs the columns"),
+        (ranking("AB"), {"score": "Best"}, "no numbers called 'Best'.*: Score"),
+        (ranking("AB"), {"score": "GeneA"}, "no numbers called 'GeneA'"),
+        (ranking("AB")[["GeneA", "Score"]], {}, "has the columns Bait and Prey"),
         (ranking("AB")[:0], {}, "no ranking has any rows"),
         (ranking("PQ"), {}, "None of the members"),
         (ranking("AD"), {}, "No pair of .* has both its members"),
-        (bp.simulate(), {}, "must be a table of scores"),
+        (3.5, {}, "Expected a table of scores"),
     ],
 )
 def test_refusals_name_the_cause(table, options, message):

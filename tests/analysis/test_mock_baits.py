@@ -74,7 +74,7 @@ def test_two_controls_give_two_mock_baits():
         (STUDY, {"method": "pe"}, "scores pairs"),
         (STUDY, {"trials": 3}, "trials is no option"),
         (STUDY, {"threshold": 5}, "between 0 and 1"),
-        (pd.DataFrame(), {}, "runs of a Study"),
+        (pd.DataFrame(), {}, "takes a Study"),
     ],
 )
 def test_refusals(study, options, message):

@@ -87,3 +87,17 @@ def test_refuses_a_background_that_does_not_fit():
         bp.comppass(study, background=study_of([[1], [2]], ["A", "B"]))
     with pytest.raises(bp.BaitpreyError, match=r"background.*only one"):
         bp.comppass(study, background=bp.simulate(baits=1))
+
+
+def test_equals_a_calculation_by_hand():
+    """P0 has the means 6, 0 and 3, so m = s = 3; P1 has 2, 2 and 8, so m = 4 and s = √12."""
+    study = study_of([[4, 4], [8, 0], [0, 2], [3, 8]], list("AABC"))
+    rows = bp.comppass(study, quantile=1).set_index(["Bait", "Prey"])
+    entropy = -sum(q * np.log2(q) for q in (4.5 / 13, 8.5 / 13))
+    wd = (6 * 1.5**2) ** 0.5
+    expected = {"AvePSM": 6, "Z": 1, "S": 3, "D": wd, "WD": wd, "NWD": 1, "Entropy": entropy}
+    assert rows.loc["A", "P0"][list(expected)].tolist() == pytest.approx(list(expected.values()))
+    other = (2 * 12**0.5 / 4) ** 0.5
+    assert rows.loc["A", "P1"][["Z", "D", "WD", "NWD"]].tolist() == pytest.approx(
+        [-2 / 12**0.5, 2**0.5, other, other / wd]
+    )

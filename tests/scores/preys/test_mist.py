@@ -133,3 +133,13 @@ def test_refuses_bad_options(options, message):
 def test_refuses_an_empty_run():
     with pytest.raises(bp.BaitpreyError, match="no protein was seen in run1"):
         bp.mist(study_of([[1], [0], [2]], list("AAB")))
+
+
+def test_equals_a_calculation_by_hand():
+    """By length, P0 has the shares 1/2 and 1/4 with A, and 1/4 and 0 with B."""
+    study = study_of([[1, 2], [1, 6], [2, 12], [0, 5]], list("AABB"), lengths=[100, 200])
+    row = bp.mist(study).set_index(["Bait", "Prey"]).loc["A", "P0"]
+    reproducibility = -(2 / 3 * np.log2(2 / 3) + 1 / 3 * np.log2(1 / 3))
+    assert row[[*FEATURES, "FcVsBg"]].tolist() == pytest.approx([3 / 8, reproducibility, 3 / 4, 3])
+    expected = 0.30853 * reproducibility + 0.00596 * 3 / 8 + 0.68551 * 3 / 4
+    assert row.MiST == pytest.approx(expected, abs=1e-12)

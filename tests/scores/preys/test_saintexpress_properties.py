@@ -10,6 +10,7 @@ from support import aligned, shuffled, studies, study_of
 
 KEYS = "Bait", "Prey"
 SCORES = ["AvgP", "MaxP", "TopoAvgP", "TopoMaxP", "SaintScore"]
+pytestmark = pytest.mark.filterwarnings("ignore::baitprey.BaitpreyWarning")
 limits = st.sampled_from([1, 2, 100])
 
 
@@ -91,7 +92,7 @@ def test_order_and_threads_change_no_score(quantity, data, threads):
     [
         ([[5, 9], [1, 0]], ["B", "CTRL"], 2),
         ([[5], [7], [0], [1]], ["B", "B", "CTRL", "CTRL"], 1),
-        ([[5, 9], [0, 0], [0, 0]], ["B", "B", "CTRL"], 2),
+        ([[5, 9], [0, 0], [0, 0], [1, 0]], ["B", "B", "CTRL", "CTRL"], 2),
         ([[0, 0], [3, 1]], ["B", "CTRL"], 0),
     ],
     ids=["one run and one control", "one prey", "empty runs", "only controls have values"],
@@ -155,7 +156,7 @@ def test_groups_are_fitted_apart_and_share_the_fdr():
 
 def test_a_group_without_controls_is_named():
     study = study_of([[3], [4], [1]], ["A", "B", "CTRL"], groups=["x", "y", "x"])
-    with pytest.raises(bp.BaitpreyError, match="Group 'y' has no control"):
+    with pytest.raises(bp.BaitpreyError, match="group 'y' has no control"):
         bp.saintexpress(study)
 
 
@@ -186,7 +187,7 @@ def test_boosted_by_names_the_confident_neighbours():
 @pytest.mark.parametrize(
     ("study", "options", "message"),
     [
-        (bp.simulate(baits=2, controls=0), {}, r"needs control runs.*fit it: .*pe"),
+        (bp.simulate(baits=2, controls=0), {}, r"needs control runs.*fit it: .*mist"),
         (bp.simulate(baits=2), {"top_controls": 0}, r"top_controls \(L\) must be at least 1"),
         (bp.simulate(baits=2), {"fold": 1}, "fold must be above 1"),
         (bp.simulate(baits=2), {"fold": 3, "classic": True}, "fixed fold"),

@@ -5,25 +5,27 @@ The model is in the core. This module arranges its input and makes the table tha
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from baitprey import _core
-from baitprey.model.arrays import Floats, Labels, as_names
+from baitprey.model.arrays import Floats, Labels
 from baitprey.model.groups import Groups
-from baitprey.model.lists import Lists
 from baitprey.model.schema import Field
 from baitprey.model.study import Study
 from baitprey.model.table import Column, Table
 from baitprey.runtime.errors import BaitpreyError, real_number, warn, whole_number
 from baitprey.runtime.progress import Job
+from baitprey.runtime.wording import counted, some_of
 from baitprey.scores import needs
+from baitprey.scores.balance import TOO_DEEP, TOO_SHALLOW, Balance
 from baitprey.scores.methods import method
 from baitprey.scores.options import Priors
+from baitprey.scores.preys.saintexpress_columns import Measured, Topology, Units
 from baitprey.scores.preys.spokes import (
     Spokes,
     bayesian_fdr,
@@ -87,11 +89,11 @@ def _probability(name: str, meaning: str, cutoff: float | None = None) -> Field:
     Field("Spec", "The count in each replicate.", "values", unit="counts"),
     Field("SpecSum", "The sum of the counts.", better="high", unit="counts"),
     Field("AvgSpec", "The mean count.", "amount", unit="counts"),
-    Field("ctrlCounts", "The count in each control.", "controls", unit="counts"),
+    Field("ctrlCounts", "The counts in the controls that were used.", "controls", unit="counts"),
     Field("Intensity", "The intensity in each replicate.", "values", unit="intensities"),
     Field("IntensitySum", "The sum of the intensities.", better="high", unit="intensities"),
     Field("AvgIntensity", "The mean intensity.", "amount", unit="intensities"),
-    Field("ctrlIntensity", "The intensity in each control.", "controls", unit="intensities"),
+    Field("ctrlIntensity", "The intensities in the controls used.", "controls", unit="intensities"),
     Field("NumReplicates", "The number of replicates."),
     _probability("AvgP", "The mean of the replicates' probabilities of an interaction.", 0.8),
     _probability("MaxP", "The highest of the replicates' probabilities."),
@@ -114,6 +116,7 @@ def saintexpress(
     prior: Priors = None,
     max_group_size: int | None = None,
     fold: float = DEFAULT_FOLD,
+    normalize: bool = False,
     classic: bool = False,
     threads: int | None = None,
 ) -> Table:
@@ -125,6 +128,7 @@ def saintexpress(
         prior: Known interactions or complexes: a file, a table, a mapping, or a list of these.
         max_group_size: Leave out the prior's groups that have more members (GO terms: 20).
         fold: The factor between the means of a true and a false interaction.
+        normalize: Even out the depth of the runs first.
         classic: Give the numbers, rows and columns of SAINTexpress 3.6, with its quirks.
         threads: How many threads to use; all by default.
     """
@@ -139,6 +143,11 @@ def saintexpress(
             warn("L is ignored for intensities in classic mode, as in SAINTexpress 3.6.")
         top_controls = controls
 
+    balance = Balance(study)
+    doubts = [*_empty_runs(balance, best_replicates), *([] if normalize else _unequal(balance))]
+    for doubt in doubts:
+        warn(doubt)
+    study = balance.evened() if normalize else study
     ordered = study if classic else study.in_name_order
     priors, notes = _match_priors(prior or [], ordered)
     settings = Settings(top_controls, best_replicates, fold, classic, priors)
@@ -159,11 +168,43 @@ def saintexpress(
         f"SAINTexpress used L = {min(top_controls, controls)} of {controls} controls and "
         f"R = {min(best_replicates, replicates)} of at most {replicates} replicates.",
     )
+    if normalize:
+        notes.append("SAINTexpress's values are evened out to one depth, by median ratios.")
     table = replace(table, notes=(*notes, *table.notes))
     if not classic:
         return best_first(table, "SaintScore", "FoldChange")
     floats = (name for name, column in table.columns.items() if _is_float(column))
     return replace(table, decimals=dict.fromkeys(floats, 2 if study.quantity == "counts" else 3))
+
+
+def _unequal(balance: Balance) -> Iterator[str]:
+    ratios, names = balance.ratios, balance.study.replicates.names
+    for is_off, fault in (
+        (ratios >= TOO_DEEP, "calls background a hit, and its BFDR is too low"),
+        (ratios <= TOO_SHALLOW, "misses partners"),
+    ):
+        if is_off.any():
+            worst = sorted(np.flatnonzero(is_off), key=lambda at: -abs(np.log(ratios[at])))
+            listed = some_of((f"{names[at]} ({ratios[at]:.2g} times)" for at in worst), 3)
+            yield (
+                f"The depth of {counted(len(worst), 'bait')} is unlike that of the controls: "
+                f"{listed}. There SAINTexpress {fault}. partners, the default of baitprey score, "
+                "allows for depth, and so does SAINTexpress there with --normalize."
+            )
+
+
+def _empty_runs(balance: Balance, best_replicates: int) -> Iterator[str]:
+    """Such a run adds a probability of 0 to each mean, which no partner then passes."""
+    runs, sets = balance.study.runs, balance.study.replicates
+    empty = np.flatnonzero(balance.is_nearly_empty)
+    full = sets.sizes - np.bincount(sets.of_run[empty], minlength=len(sets))
+    if len(empty := empty[full[sets.of_run[empty]] < best_replicates]):
+        yield (
+            f"{some_of(runs.names[empty])} saw far fewer proteins than a replicate, so that "
+            f"SAINTexpress may find no partner of {some_of(dict.fromkeys(runs.baits[empty]))}. "
+            f"Leave such a run out, or average only the best {full[sets.of_run[empty]].min()} "
+            "replicates (-R)."
+        )
 
 
 def _is_float(column: Column) -> bool:
@@ -200,14 +241,13 @@ def _score(
         prey_ids=study.proteins.ids.tolist() if settings.priors else [],
     )
     background, scale, plain, with_priors = _core.fit_saintexpress(problem, job)
-    units = _Units(*scale, settings.classic) if scale else None
+    units = Units(*scale, settings.classic) if scale else None
     design = np.argsort([place_in_design[name] for name in study.runs.names])
-    measured = _measurements(spokes, problem, design, units)
+    measured = Measured.of(spokes, problem, design, units, background)
     listed, total, mean, in_controls, odds = _INTENSITY_NAMES if units else _COUNT_NAMES
     replicates = spokes.replicates[spokes.bait]
     average = measured.total / replicates
-    background = units.of_standard(background) if units else background
-    topology = _Topology.of(plain, dict(zip(settings.priors, with_priors, strict=True)))
+    topology = Topology.of(plain, dict(zip(settings.priors, with_priors, strict=True)))
     columns: dict[str, Column] = {
         listed: measured.replicates,
         total: measured.total,
@@ -220,7 +260,7 @@ def _score(
         "TopoMaxP": topology.best,
         "SaintScore": np.maximum(plain[0], topology.mean),
         odds: topology.log_odds,
-        "FoldChange": average / background[spokes.prey],
+        "FoldChange": average / measured.background[spokes.prey],
         "BFDR": plain[0],
         "boosted_by": topology.boosted_by,
         **topology.by_prior,
@@ -239,83 +279,3 @@ def _named_as_bait(spokes: Spokes) -> NDArray[np.bool_]:
     genes, baits = spokes.study.proteins.genes, spokes.sets.baits
     codes = Labels.of([*genes.tolist(), *baits.tolist()]).codes
     return np.asarray(codes[spokes.prey] == codes[len(genes) :][spokes.bait])
-
-
-class _Measurements(NamedTuple):
-    replicates: Lists
-    total: NDArray[Any]
-    controls: Lists
-
-
-def _measurements(
-    spokes: Spokes, problem: Problem, design: NDArray[np.intp], units: _Units | None
-) -> _Measurements:
-    """Lists follow the design's order of runs; sums keep the fit's, so as not to depend on it."""
-    replicates = spokes.replicates[spokes.bait]
-    values, controls = spokes.replicate_values(design), spokes.control_values(design)
-    summed, decimals = problem.values, None
-    if problem.classic:
-        summed = values = values * ~np.repeat(problem.is_bait, replicates)
-    if units is not None:
-        values, controls = units.shown(values), units.shown(controls)
-        summed = np.nan_to_num(units.shown(summed), nan=units.of_standard(units.missing))
-        decimals = 3 if problem.classic else None
-    total = np.add.reduceat(summed, np.cumsum(replicates) - replicates)
-    return _Measurements(
-        Lists.of(values, replicates, decimals),
-        total if units else total.astype(np.int64),
-        Lists.of(controls, None, decimals)[spokes.prey],
-    )
-
-
-@dataclass(frozen=True)
-class _Units:
-    """How intensities are shown: as measured, or as the release's e^x of the standardised log."""
-
-    mean: float
-    sd: float
-    missing: float
-    classic: bool
-
-    def of_standard(self, x: Any) -> Any:
-        return np.exp(x if self.classic else x * self.sd + self.mean)
-
-    def shown(self, values: Floats) -> Floats:
-        """NaN where missing."""
-        values = np.where(values > 0, values, np.nan)
-        return np.exp((np.log(values) - self.mean) / self.sd) if self.classic else values
-
-
-@dataclass(frozen=True)
-class _Topology:
-    """The columns that depend on the prior. Among several priors, each row takes its best."""
-
-    mean: Floats
-    best: Floats
-    log_odds: Floats
-    boosted_by: Labels
-    by_prior: dict[str, Column]
-
-    @classmethod
-    def of(cls, plain: Sequence[Floats], fits: dict[str, Any]) -> _Topology:
-        rows = len(plain[0])
-        if not fits:
-            mean, best, log_odds = plain
-            return cls(mean, best, log_odds, Labels(np.zeros(rows, np.uint32), as_names([""])), {})
-        by_prior: dict[str, Column] = {}
-        tables = []
-        for name, ((mean, best, log_odds), (codes, names)) in fits.items():
-            columns: dict[str, Column] = {
-                "TopoAvgP": mean,
-                "TopoMaxP": best,
-                "boosted_by": Labels(codes, as_names(names)),
-            }
-            tables.append(Table({**columns, "odds": log_odds}))
-            if len(fits) > 1:
-                by_prior |= {f"{column}_{name}": cells for column, cells in columns.items()}
-        chosen = Table.concatenate(tables)
-        if len(fits) > 1:
-            winner = chosen.numbers("TopoAvgP").reshape(len(fits), rows).argmax(axis=0)
-            chosen = chosen.take(winner * rows + np.arange(rows))
-        mean, best, log_odds = map(chosen.numbers, ("TopoAvgP", "TopoMaxP", "odds"))
-        return cls(mean, best, log_odds, chosen.labels("boosted_by"), by_prior)
