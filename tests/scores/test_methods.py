@@ -21,7 +21,7 @@ from support import studies
 STUDY = bp.simulate(baits=4, proteins=60)
 QUICK = {
     "saint": {"burn_in": 2, "iterations": 2},
-    **dict.fromkeys(["pe", "hart", "sai"], {"trials": 2}),
+    **{name: {"trials": 2} for name in ("pe", "hart", "sai")},
 }
 pytestmark = pytest.mark.filterwarnings("ignore::baitprey.BaitpreyWarning")
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from baitprey import _core
 from baitprey.model.arrays import Floats, Labels
+from baitprey.model.cells import Cells
 from baitprey.model.groups import Groups
 from baitprey.model.schema import Field
 from baitprey.model.study import Study
@@ -64,20 +65,35 @@ class Problem(Settings):
     prey_ids: list[str]
 
 
-def _spread(study: Study, _: needs.Options) -> str | None:
-    if study.quantity == "counts" or max(study.runs.is_control.sum(), *study.replicates.sizes) > 1:
+def _spread(study: Study, options: needs.Options) -> str | None:
+    if study.quantity == "counts":
+        return None
+    cells, sets = study.cells, study.replicates.of_run
+    of_controls = (sets < 0)[cells.run]
+    uses_controls = options.get("top_controls") != 1 or options.get("classic")
+    if uses_controls and _varies(cells[of_controls], sets):
+        return None
+    if _varies(cells[~of_controls & ~study.is_own(cells.run, cells.protein)], sets):
         return None
     return (
-        "cannot tell how much intensities vary from one control and no replicates. "
-        "Add a second control"
+        "cannot tell how much intensities vary: no protein has two different values among the "
+        "controls, or among the replicates of a bait. Add a second control"
     )
+
+
+def _varies(cells: Cells, set_of_run: NDArray[np.intp]) -> bool:
+    keys = set_of_run[cells.run].astype(np.int64) << 32 | cells.protein
+    order = np.argsort(keys)
+    return bool(((np.diff(keys[order]) == 0) & (np.diff(cells.value[order]) != 0)).any())
 
 
 def _spread_somewhere(study: Study, options: needs.Options) -> str | None:
     if study.quantity == "counts":
         return None
-    reasons = [_spread(part, options) for part in study.comparisons()]
-    return reasons[0] if all(reasons) else None
+    for part in study.comparisons():
+        if not (reason := _spread(part, options)):
+            break
+    return reason
 
 
 def _probability(name: str, meaning: str, cutoff: float | None = None) -> Field:
@@ -159,7 +175,7 @@ def saintexpress(
         # Only now that the fit's arrays are gone is there room for a second copy.
         return table.take(order)
 
-    table = by_comparison(ordered, score, _spread)
+    table = by_comparison(ordered, score, lambda part: _spread(part, vars(settings)))
     table = table.with_columns(BFDR=bayesian_fdr(table.numbers("AvgP"), inclusive=not classic))
 
     replicates = study.replicates.sizes.max()

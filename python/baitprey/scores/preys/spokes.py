@@ -17,7 +17,6 @@ from baitprey.model.study import Study
 from baitprey.model.table import Column, Table
 from baitprey.runtime.errors import warn
 from baitprey.runtime.wording import some_of
-from baitprey.scores.needs import Need
 
 
 @dataclass(frozen=True)
@@ -110,15 +109,19 @@ class Spokes:
         return Table(columns)
 
 
-def by_comparison(study: Study, score: Callable[[Study], Table], need: Need | None = None) -> Table:
+def by_comparison(
+    study: Study,
+    score: Callable[[Study], Table],
+    unfit: Callable[[Study], str | None] | None = None,
+) -> Table:
     """Score the runs that share their controls as a study of their own, and stack the tables.
 
-    A part that lacks the `need` is left out, with a warning.
+    A part that is `unfit`, for the reason that this gives, is left out, with a warning.
     """
     replicates = study.replicates
     tables, notes = [], list(replicates.notes)
     for comparison, part in zip(replicates.comparisons, study.comparisons(), strict=True):
-        if need and (reason := need(part, {})):
+        if unfit and (reason := unfit(part)):
             within = f" of group {comparison.group}" if comparison.group else ""
             baits = some_of(replicates.names[comparison.sets])
             notes.append(f"Left out {baits}{within}: the method {reason}.")
