@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from baitprey import _core
 from hypothesis import HealthCheck, settings
@@ -19,3 +21,21 @@ def vector_level(request):
     _core.use_vector_level(request.param)
     yield request.param
     _core.use_vector_level(_core.vector_levels()[0])
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _failing_if_skipped((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _failing_if_skipped((yield))
+
+
+def _failing_if_skipped(report):
+    """Where everything that tests need is at hand, a skip is a test that was lost."""
+    if report.skipped and os.environ.get("BAITPREY_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"BAITPREY_NO_SKIPS is set, but this was skipped: {report.longrepr}"
+    return report

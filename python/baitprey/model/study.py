@@ -207,9 +207,9 @@ class Study:
         """The same runs and proteins with other values, which the caller vouches for."""
         return self._derive(listed=cells, quantity=quantity or self.quantity)
 
-    def with_runs(self, runs: Runs) -> Study:
+    def with_runs(self, runs: Runs, *notes: str) -> Study:
         """The same values under other names or roles. The baits' proteins stay as found."""
-        return self._derive(runs=runs)
+        return self._derive(runs=runs, reading_notes=(*self.reading_notes, *notes))
 
     def select(
         self,

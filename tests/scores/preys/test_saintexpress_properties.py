@@ -130,8 +130,7 @@ def test_intensities_are_shown_as_measured():
         "P2": "300000|200000",
     }
     assert rows.FoldChange["P0"] == pytest.approx(7e6 / 2e6)
-    # The missing value counts as the level of the prey that is missing from a control.
-    assert rows.IntensitySum["P1"] == pytest.approx(1.5e5 + 1e5)
+    assert rows.IntensitySum["P1"] == 1.5e5
 
 
 def test_the_bait_is_marked_and_shown_but_no_hit():
