@@ -18,7 +18,7 @@ def load(folder):
     inter, prey, bait = read("inter.dat"), read("prey.dat"), read("bait.dat")
     bait = bait[bait[2] == "T"]
     inter = inter[inter[0].isin(bait[0])]
-    gene = inter[2].map(dict(zip(prey[0], prey[prey.columns[-1]])))
+    gene = inter[2].map(dict(zip(prey[0], prey[prey.columns[-1]], strict=False)))
     names = pd.Index(sorted(set(gene) | set(bait[1])))
     cells = pd.Index(bait[0]).get_indexer(inter[0]), names.get_indexer(gene)
     counts = sp.csr_matrix((inter[3].astype(float), cells), shape=(len(bait), len(names)))
@@ -75,7 +75,7 @@ def split(x, baits):
 
 def pe_hits(x, baits, r, q):
     """What each pair gains over missing every time, each bait's tries, and the preys seen."""
-    preys, own, size, seen = split(x, baits)
+    preys, _own, size, seen = split(x, baits)
     f = (seen + q) / (seen.sum() + (seen > 0).sum() * q)
 
     def gain(lam):
@@ -95,7 +95,7 @@ def pe(trials, baits, r=0.3, q=10):
     total, tries, seen = 0, [], []
     for x in trials:
         hits, t, s = pe_hits(x, baits, r, q)
-        total, tries, seen = total + hits, tries + [t], seen + [s]
+        total, tries, seen = total + hits, [*tries, t], [*seen, s]
     total, misses = total.tocoo(), np.array(tries).T @ np.array(seen)
     total.data += np.log10(1 - r) * (misses[total.row, total.col] + misses[total.col, total.row])
     return total.tocsr() / len(tries)

@@ -30,7 +30,7 @@ baits = rng.permutation(proteins)[: round(runs * 0.95)]
 baits = np.concatenate([baits, rng.choice(baits, runs - len(baits))])
 
 args.out.mkdir(parents=True, exist_ok=True)
-with open(args.out / "inter.dat", "w") as inter, open(args.out / "bait.dat", "w") as design:
+with (args.out / "inter.dat").open("w") as inter, (args.out / "bait.dat").open("w") as design:
     for run in range(runs + controls):
         mean = stickiness * rng.lognormal(0, 0.6) * rng.gamma(0.07, 14.0, proteins)
         name = "CTRL"
