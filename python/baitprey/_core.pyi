@@ -19,6 +19,7 @@ __all__ = [
     "PairEngine",
     "__version__",
     "available_memory",
+    "best_first",
     "draw_trials",
     "first_rows",
     "fit_saintexpress",
@@ -42,6 +43,9 @@ def fit_saintexpress(
 def join_values(
     values: _Floats, ends: NDArray[np.uint64], decimals: int | None, job: Job
 ) -> _Texts: ...
+def best_first(
+    group: NDArray[np.uint32], scores: list[_Floats], tie: NDArray[np.uint32], job: Job
+) -> NDArray[np.uintp]: ...
 def available_memory() -> int: ...
 
 @final

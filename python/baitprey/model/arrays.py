@@ -75,6 +75,22 @@ class Labels:
         return Labels(recode[self.codes], as_names(position))
 
 
+def combined(columns: Iterable[Labels]) -> NDArray[np.int64]:
+    """A number for each row, which sorts and compares as the texts of its columns do."""
+    keys, size = np.zeros(1, np.int64), 1
+    for column in columns:
+        order = name_order(column.names)
+        names = column.names[order]
+        ranks = np.empty(len(order), np.int64)
+        ranks[order] = np.cumsum(np.append(False, names[1:] != names[:-1]))[: len(order)]
+        width = int(ranks.max(initial=0)) + 1
+        if size * width >= 2**63:
+            distinct, keys = np.unique(keys, return_inverse=True)
+            size = len(distinct)
+        keys, size = keys * width + ranks.take(column.codes), size * width
+    return keys
+
+
 def qualified(names: Labels, details: Labels, always: bool = False) -> Labels:
     """The names, with the detail in brackets where one name goes with several, or `always`.
 

@@ -67,7 +67,10 @@ class Table:
 
     def take(self, rows: Any) -> Table:
         """The rows picked by a slice, a mask or an array of positions."""
-        return replace(self, columns={name: cells[rows] for name, cells in self.columns.items()})
+        # Without a prior, several of SAINTexpress's columns are one array.
+        distinct = {id(cells): cells for cells in self.columns.values()}
+        picked = {key: cells[rows] for key, cells in distinct.items()}
+        return replace(self, columns={name: picked[id(c)] for name, c in self.columns.items()})
 
     def with_columns(self, **columns: Column) -> Table:
         return replace(self, columns={**self.columns, **columns})
@@ -108,7 +111,13 @@ class Table:
             )
             return pd.Categorical.from_codes(codes, pd.Index(categories), validate=False)
 
-        frame = pd.DataFrame({name: convert(name) for name in self.columns}, copy=False)
+        columns, seen = {}, set()
+        for name in self.columns:
+            # Columns may be one array, but a user who changes one must not change another.
+            column = convert(name)
+            columns[name] = column.copy() if id(column) in seen else column
+            seen.add(id(column))
+        frame = pd.DataFrame(columns, copy=False)
         frame.attrs["notes"] = self.notes
         return frame
 

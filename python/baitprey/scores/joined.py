@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.arrays import Labels
+from baitprey.model.arrays import Labels, combined
 from baitprey.model.lists import Lists
 from baitprey.model.schema import Field, Schema
 from baitprey.model.table import Column, Table
 from baitprey.scores.methods import KINDS, METHODS
+
+Places = NDArray[np.int32]
 
 _LAST = ("IsBait", "Group", "Description")
 
@@ -33,7 +35,8 @@ def join(tables: Mapping[str, Table]) -> Table:
         labels = {
             n: f"{n}_{method}" if uses[n] > 1 else n for n in table.columns if n not in shared
         }
-        columns |= {label: _spread(table.columns[name], place) for name, label in labels.items()}
+        spread = _spread(table, labels, place)
+        columns |= {label: spread.columns[name] for name, label in labels.items()}
         decimals |= {labels[name]: digits for name, digits in table.decimals.items()}
         fields[method] = [replace(f, name=labels[f.name]) for f in table.schema if f.name in labels]
         if "IsBait" in table.columns:
@@ -45,41 +48,33 @@ def join(tables: Mapping[str, Table]) -> Table:
     return joined.with_notes(*(note for table in tables.values() for note in table.notes))
 
 
-def _union(
-    tables: list[Table], kind: Schema, naming: list[str]
-) -> tuple[Table, list[NDArray[np.int32]]]:
+def _union(tables: list[Table], kind: Schema, naming: list[str]) -> tuple[Table, list[Places]]:
     """The names of all rows, and for each table where it holds each of them, or −1.
 
     A table without groups lends its row of a pair to every group that has that pair.
     """
-    grouped = ["Group" in table.columns for table in tables]
-    stacked = Table.concatenate([_names(table, naming) for table in tables])
     keys = [field.name for field in kind.all("key") if field.name in naming]
-    pair, *others = (_numbered(stacked.labels(name)) for name in keys if name != "Group")
-    for other in others:
-        pair = _combined(pair, other)
-    row = _combined(pair, _numbered(stacked.labels("Group"))) if any(grouped) else pair
-    size = int(max(pair.max(initial=0), row.max(initial=0))) + 1
-    ends = np.cumsum([len(table) for table in tables])
-    spans = [slice(end - len(table), end) for table, end in zip(tables, ends, strict=True)]
-
-    seen_rows, seen_pairs = np.zeros((2, size), bool)
-    kept = []
-    for has_groups, span in sorted(
-        zip(grouped, spans, strict=True), key=lambda entry: not entry[0]
-    ):
-        seen = seen_rows[row[span]] if has_groups else seen_pairs[pair[span]]
-        kept.append(np.flatnonzero(~seen) + span.start)
-        seen_rows[row[span]] = seen_pairs[pair[span]] = True
-    union = np.concatenate(kept)
-
-    places = []
-    for has_groups, span in zip(grouped, spans, strict=True):
-        key, place = row if has_groups else pair, np.full(size, -1, np.int32)
-        place[key[span]] = np.arange(span.stop - span.start)
-        places.append(place[key[union]])
-    order = np.argsort(np.where(places[0] < 0, len(row), places[0]), kind="stable")
-    return stacked.take(union[order]), [place[order] for place in places]
+    # Tables with groups go first, so that the others add only the pairs that no group has.
+    turns = sorted(range(len(tables)), key=lambda at: "Group" not in tables[at].columns)
+    rows = _names(tables[turns[0]], naming)
+    found = {turns[0]: np.arange(len(rows), dtype=np.int32)}
+    for at in turns[1:]:
+        table = _names(tables[at], naming)
+        own = [key for key in keys if key != "Group" or key in tables[at].columns]
+        place = _places(rows, table, own)
+        is_new = np.ones(len(table) + 1, bool)
+        is_new[place] = False
+        if len(new := np.flatnonzero(is_new[:-1]).astype(np.int32)):
+            rows, place = Table.concatenate([rows, table.take(new)]), np.append(place, new)
+        found[at] = place
+    places = [
+        np.pad(found[at], (0, len(rows) - len(found[at])), constant_values=-1)
+        for at in range(len(tables))
+    ]
+    if turns[0] == 0:
+        return rows, places
+    order = np.argsort(np.where(places[0] < 0, len(rows), places[0]), kind="stable")
+    return rows.take(order), [place[order] for place in places]
 
 
 def _names(table: Table, naming: list[str]) -> Table:
@@ -87,24 +82,28 @@ def _names(table: Table, naming: list[str]) -> Table:
     return Table({name: table.labels(name) if name in table.columns else blank for name in naming})
 
 
-def _numbered(labels: Labels) -> NDArray[np.int64]:
-    """Codes that are equal where the texts are."""
-    return Labels.of(labels.names).codes.astype(np.int64).take(labels.codes)
+def _places(rows: Table, table: Table, keys: list[str]) -> Places:
+    """Where the table has each of the rows, or −1."""
+    both = Table.concatenate([_names(part, keys) for part in (rows, table)])
+    wanted, held = np.split(combined(map(both.labels, keys)), [len(rows)])
+    order = np.argsort(held).astype(np.int32)
+    held = np.append(held[order], -1)
+    at = np.searchsorted(held[:-1], wanted)
+    return np.where(held[at] == wanted, np.append(order, np.int32(-1))[at], np.int32(-1))
 
 
-def _combined(a: NDArray[np.int64], b: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Codes for pairs of codes, small enough to index an array. Sorting is the slow way there."""
-    keys = a * (int(b.max(initial=0)) + 1) + b
-    return keys if keys.max(initial=0) < 4 * len(keys) else np.unique(keys, return_inverse=True)[1]
+def _spread(table: Table, names: Iterable[str], place: Places) -> Table:
+    """Those columns at the given places, with an empty row for −1."""
+    table = Table({name: table.columns[name] for name in names})
+    if (place < 0).any():
+        table = Table({name: _with_blank(column) for name, column in table.columns.items()})
+    return table if np.array_equal(place, np.arange(len(table))) else table.take(place)
 
 
-def _spread(column: Column, place: NDArray[np.int32]) -> Column:
-    """The cells at the given places, with an empty one for −1."""
-    if (place >= 0).all():
-        return column[place]
+def _with_blank(column: Column) -> Column:
     if isinstance(column, Labels):
         codes = np.append(column.codes, len(column.names)).astype(np.uint32)
-        return Labels(codes[place], np.append(column.names, ""))
+        return Labels(codes, np.append(column.names, ""))
     if isinstance(column, Lists):
-        return Lists.concatenate([column, Lists.of(np.zeros((1, 0)))])[place]
-    return np.append(column, False if column.dtype == bool else np.float32(np.nan))[place]
+        return Lists.concatenate([column, Lists.of(np.zeros((1, 0)))])
+    return np.append(column, False if column.dtype == bool else np.float32(np.nan))

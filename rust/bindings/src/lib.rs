@@ -2,6 +2,7 @@
 
 mod job;
 mod matrix;
+mod order;
 mod saint;
 mod saintexpress;
 mod text;
@@ -63,6 +64,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(use_vector_level, module)?)?;
     module.add_function(wrap_pyfunction!(available_memory, module)?)?;
     matrix::register(module)?;
+    order::register(module)?;
     saint::register(module)?;
     saintexpress::register(module)?;
     text::register(module)

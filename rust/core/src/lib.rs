@@ -4,6 +4,7 @@ mod error;
 mod job;
 pub mod lists;
 pub mod matrix;
+pub mod order;
 pub mod random;
 pub mod saint;
 pub mod saintexpress;

@@ -70,6 +70,16 @@ impl<T> Rows<T> {
         &mut self.items
     }
 
+    pub fn into_items(self) -> Vec<T> {
+        self.items
+    }
+
+    pub fn rows_mut(&mut self) -> Vec<&mut [T]> {
+        let mut rest = &mut self.items[..];
+        let lengths = self.starts.windows(2).map(|span| span[1] - span[0]);
+        lengths.filter_map(|length| rest.split_off_mut(..length)).collect()
+    }
+
     pub fn rows(&self) -> impl Iterator<Item = &[T]> + Clone {
         (0..self.count()).map(|row| &self[row])
     }

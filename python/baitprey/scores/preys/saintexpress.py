@@ -274,7 +274,7 @@ def _score(
         "MaxP": plain[1],
         "TopoAvgP": topology.mean,
         "TopoMaxP": topology.best,
-        "SaintScore": np.maximum(plain[0], topology.mean),
+        "SaintScore": np.maximum(plain[0], topology.mean) if with_priors else plain[0],
         odds: topology.log_odds,
         "FoldChange": average / measured.background[spokes.prey],
         "BFDR": plain[0],

@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.arrays import Floats, Labels, name_order
+from baitprey import _core
+from baitprey.model.arrays import Floats, Labels, combined
 from baitprey.model.cells import Cells
 from baitprey.model.replicates import Replicates
 from baitprey.model.study import Study
 from baitprey.model.table import Column, Table
 from baitprey.runtime.errors import warn
+from baitprey.runtime.progress import Job
 from baitprey.runtime.wording import some_of
 
 
@@ -162,16 +164,12 @@ def bayesian_fdr(
 
 def best_first(table: Table, *scores: str) -> Table:
     """Sort by bait, then by each score downwards, then by prey."""
-
-    def rank(labels: Labels) -> NDArray[Any]:
-        # The smallest integer type gets NumPy's radix sort.
-        order = name_order(labels.names)
-        names = labels.names[order]
-        ranks = np.empty(len(order), np.min_scalar_type(len(order)))
-        ranks[order] = np.cumsum(np.append(False, names[1:] != names[:-1]))[: len(order)]
-        return ranks.take(labels.codes)
-
-    sets = [name for name in ("Bait", "Condition", "Group") if name in table.columns]
-    keys = [rank(table.labels(name)) for name in sets]
-    keys += [-table.numbers(score) for score in scores] + [rank(table.labels("Prey"))]
-    return table.take(np.lexsort(keys[::-1]))
+    sets = combined(table.labels(n) for n in ("Bait", "Condition", "Group") if n in table.columns)
+    if sets.max(initial=0) > len(table) + 2**16:
+        sets = np.unique(sets, return_inverse=True)[1]
+    preys = combined([table.labels("Prey")]).astype(np.uint32)
+    columns = [np.ascontiguousarray(table.numbers(score), np.float64) for score in scores]
+    with Job("Sorting", threads=1 if len(table) < 50_000 else None) as job:
+        order = _core.best_first(sets.astype(np.uint32), columns, preys, job)
+    del sets, preys, columns
+    return table.take(order.view(np.intp))
