@@ -82,6 +82,8 @@ class _SplitColumns(TypedDict):
     odd_texts: _Texts
     widest: tuple[int, int]
     short: tuple[int, int]
+    padded: bool
+    comments: tuple[int, int]
     runaway_quote: int | None
 
 @final
@@ -90,7 +92,7 @@ class EscapedNames:
 
 def first_rows(
     text: bytes, separator: int, quoting: bool, most: int
-) -> list[tuple[int, int, list[str]]]: ...
+) -> list[tuple[int, int, list[str], bool]]: ...
 def split_columns(
     text: bytes,
     start: int,

@@ -10,6 +10,7 @@ import openpyxl
 import pytest
 from baitprey.io.columns import words
 from baitprey.io.text import files
+from baitprey.io.text.delimited import Delimited
 from baitprey.io.text.sheet import Sheet
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -18,7 +19,7 @@ LONG = "run~bait~prey~count\n"
 
 
 def numbers(*cells):
-    sheet = Sheet("".join(f"P\t{cell}\n" for cell in cells).encode(), "table")
+    sheet = Sheet(Delimited("".join(f"P\t{cell}\n" for cell in cells).encode(), "table"))
     return sheet.read([], [1]).numbers[:, 0]
 
 
@@ -52,7 +53,7 @@ def test_ambiguous_numbers_are_refused(cells):
 @given(st.lists(st.text("ab\x01é", min_size=1, max_size=20), min_size=1, max_size=40))
 def test_names_of_any_length_stay_apart(names):
     text = "".join(f"{name}\t1\n" for name in names)
-    assert list(Sheet(text.encode(), "table").read([0]).texts[0].texts()) == names
+    assert list(Sheet(Delimited(text.encode(), "table")).read([0]).texts[0].texts()) == names
 
 
 def test_a_lone_quote_swallows_no_rows(save):
@@ -85,7 +86,12 @@ def test_short_rows(save):
     design = save("a~A~T\nb~B~C", "design")
     with pytest.raises(bp.BaitpreyError, match=r"line 11: .* cut short"):
         bp.read(save(rows + "P9~1"), design)
-    assert bp.read(save(rows + "P9~1\nP10~1"), design).to_dense().sum(axis=1).tolist() == [11, 18]
+    with pytest.raises(bp.BaitpreyError, match=r"line 11: .*2 such rows"):
+        bp.read(save(rows + "P9~1\nP10~1\nP11~1~2"), design)
+    trimmed = rows + "P9~1\nP10~1\nP11~~2"
+    assert bp.read(save(trimmed), design).to_dense().sum(axis=1).tolist() == [11, 20]
+    with pytest.raises(bp.BaitpreyError, match=r"line 11: .* cut short"):
+        bp.read(save(trimmed + "\nP12~1~"), design)
 
 
 def test_a_header_among_the_rows_is_refused(save):

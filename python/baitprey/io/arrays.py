@@ -18,8 +18,8 @@ from baitprey.io.layouts.measurements import Measurements
 from baitprey.io.layouts.quantity import check_choice
 from baitprey.io.layouts.tables import ROLES
 from baitprey.io.reading import make_study, measure
-from baitprey.io.text.containers import as_frame
 from baitprey.io.text.files import damage_reported
+from baitprey.io.text.frames import as_frame
 from baitprey.io.text.sheet import Source
 from baitprey.model.runs import Runs
 from baitprey.model.study import Study

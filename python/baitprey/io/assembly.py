@@ -12,7 +12,8 @@ from baitprey.io.design.matching import short_names
 from baitprey.io.design.plan import Design
 from baitprey.io.design.samples import merge_samples
 from baitprey.io.design.sheet import DesignSheet
-from baitprey.io.layouts.measurements import Measurements, positions, tagged
+from baitprey.io.layouts.identities import tagged
+from baitprey.io.layouts.measurements import Measurements, positions
 from baitprey.io.layouts.quantity import judge
 from baitprey.model.arrays import as_names
 from baitprey.model.baits import ProteinFinder

@@ -2,19 +2,10 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from baitprey.io.text.headers import find as find
+from baitprey.io.text.headers import key as key
 
-
-@lru_cache(maxsize=1 << 14)
-def key(name: str) -> str:
-    """A name without case, punctuation or a unit.
-
-    >>> key("MS/MS count") == key("MS.MS.Count"), key("Length (aa)")
-    (True, 'length')
-    """
-    return re.sub(r" [(\[]\w{1,4}[)\]]$|[\W_]", "", name).casefold()
+SAINT_FILES = ("inter.dat", "prey.dat", "bait.dat")
 
 
 def words(text: str) -> tuple[str, ...]:
@@ -51,6 +42,10 @@ GENE = words("""
     preygene preygenename gene genes genename genenames genesymbol symbol pggenes geneid
     alternateid
 """)
+DESCRIPTION = words("""
+    description proteindescription preydescription firstproteindescription pgproteindescriptions
+    proteinnames proteinname
+""")
 LENGTH = words("""
     length preylength proteinlength sequencelength preysequencelength protlen seqlength len aas
 """)
@@ -64,9 +59,5 @@ IBAQ = words("ibaq pgibaq")
 NOTES = words("note notes comment comments remark remarks description")
 VALUE = words("value values quantity quant abundance")
 
-
-def find(header: Sequence[str], names: Iterable[str]) -> list[int]:
-    """The positions of the columns that have one of the names, the preferred first."""
-    rank = {name: rank for rank, name in enumerate(dict.fromkeys(names))}
-    keys = enumerate(map(key, header))
-    return [at for _, at in sorted((rank[name], at) for at, name in keys if name in rank)]
+IDENTIFIERS = frozenset(PROTEIN + GENE + RUN)
+"""The columns that name a table's rows."""

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from baitprey.io.columns import SAINT_FILES
 from baitprey.io.layouts.quantity import check_choice
-from baitprey.io.layouts.saint import FILES, read_saint
+from baitprey.io.layouts.saint import read_saint
 from baitprey.io.text.files import as_path
 from baitprey.io.text.sheet import Sheet, Source
 from baitprey.model.arrays import listed
@@ -153,7 +154,7 @@ def _triple(source: Source) -> list[Path] | None:
         return None
     found = [
         _files(folder, name) or _files(folder, f"{name}.gz") or _files(folder, pattern)
-        for name, pattern in zip(FILES, _TRIPLE, strict=True)
+        for name, pattern in zip(SAINT_FILES, _TRIPLE, strict=True)
     ]
     return [paths[0] for paths in found] if all(len(paths) == 1 for paths in found) else None
 
@@ -162,7 +163,7 @@ def _table_in(folder: Path) -> Path:
     tables = _files(folder, "|".join(_TABLES))
     if len(tables) == 1:
         return tables[0]
-    missing = [name for name in FILES if not (folder / name).exists()]
+    missing = [name for name in SAINT_FILES if not (folder / name).exists()]
     present = [path.name for path in tables or _files(folder, ".*")]
     raise BaitpreyError(
         f"The folder {folder} has no {' or '.join(missing)}; it holds "

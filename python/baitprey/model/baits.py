@@ -13,8 +13,17 @@ Fold = Callable[[str], str]
 CONTAMINANT_TAG = "CON__|contam_|cRAP[-_]|Cont_"
 
 _BETWEEN_PARTS = re.compile(rf"(?:^|[;|])(?:{CONTAMINANT_TAG})|[;|]")
-# An isoform or a version of a UniProt, RefSeq or Ensembl accession.
-_VERSIONED = re.compile(r"([A-Z]\d[A-Z\d]{3}\d(?:[A-Z\d]{4})?|[A-Z]P_\d+|ENS[A-Z]+\d+)[-.]\d+")
+# An isoform of a UniProt accession, or a version or model of a locus: NP_000468.1, AT1G01010.2.
+# The worm's F54D5.1 and F54D5.2 are two genes, and have too few digits to pass for versions.
+_VERSIONED = re.compile(
+    r"([A-Z]\d[A-Z\d]{3}\d(?:[A-Z\d]{4})?(?=-)|[OPQ]\d[A-Z\d]{3}\d|[A-Z]P_\d+)[-.]\d+"
+    r"|(.*[A-Za-z_]\d{5,})(?:(?:\.t?\d{1,2})+(?:[.:]p(?:ep)?)?|_[PT]\d{2,3})"
+)
+# After an accession any species will do. On its own, only one that no gene's ending looks like.
+_ENTRY = re.compile(
+    r"\|\w[\w-]*\|([A-Z\d]{1,10})_[A-Z\d]{3,5}\b"
+    r"|(?<![^;\s])([A-Z\d]{1,10})_(?:[A-Z9][A-Z]{4}|RAT|PIG|SARS2)(?![^;\s])"
+)
 
 
 class Match(NamedTuple):
@@ -39,8 +48,9 @@ class ProteinFinder:
     def find(self, name: str) -> Match:
         if found := self._exact.get(name) or self._members.get(name):
             return Match(tuple(found))
-        if found := self._folded.get(name.casefold()):
-            return Match(tuple(found), guessed=True)
+        for spelling in dict.fromkeys([name, *parts(name)]):
+            if found := self._folded.get(spelling.casefold()):
+                return Match(tuple(found), guessed=True)
         # Genes such as HLA-A hold a hyphen, and so do bait names such as mT-MAFG.
         for separator in (r"[\s_;,]+", r"[\W_]+"):
             for fold in (str, str.casefold):
@@ -71,6 +81,8 @@ class ProteinFinder:
     @cached_property
     def _by_gene(self) -> dict[Fold, Lookup]:
         exact = _lookup(map(parts, self._genes))
+        # A protein without a gene goes by its id, which may hold an entry name.
+        exact = _lookup(map(entry_genes, self._genes)) | exact
         return {str: exact, str.casefold: _merged(exact.items(), str.casefold)}
 
 
@@ -84,7 +96,17 @@ def parts(names: str) -> list[str]:
         return [names]
     found = [part.strip() for part in _BETWEEN_PARTS.split(names)]
     found = [part for part in found if part not in ("", "sp", "tr")]
-    return found + [match[1] for part in found if (match := _VERSIONED.fullmatch(part))]
+    return found + [match[1] or match[2] for part in found if (match := _VERSIONED.fullmatch(part))]
+
+
+def entry_genes(names: str) -> list[str]:
+    """What UniProt's entry names give for a gene. It is mostly the gene's symbol, but not always.
+
+    >>> entry_genes("sp|P04637|P53_HUMAN;EGFR_MOUSE;EGFR_HUMAN;NP_000468;HLA_DRB1")
+    ['P53', 'EGFR']
+    """
+    found = _ENTRY.findall(names) if "_" in names else ()
+    return list(dict.fromkeys(map("".join, found)))
 
 
 def _lookup(names_of_proteins: Iterable[Iterable[str]]) -> Lookup:

@@ -28,7 +28,7 @@ fn part<'py, T: Element>(
     Ok(array.get_item(range)?.cast_into()?)
 }
 
-/// The first rows that are not blank, each with the line and the byte at which it ends.
+/// The first rows that are not blank, comments included.
 #[pyfunction]
 fn first_rows(text: &[u8], separator: u8, quoting: bool, most: usize) -> PyResult<Vec<split::Row>> {
     split::first_rows(text, split::Dialect { separator, quoting }, most).map_err(to_python)
@@ -43,7 +43,9 @@ struct PyColumns<'py> {
     odd_places: Array<'py, usize>,
     odd_texts: PyLabels<'py>,
     widest: (usize, u32),
-    short: (usize, u32),
+    short: split::Tally,
+    padded: bool,
+    comments: split::Tally,
     runaway_quote: Option<u32>,
 }
 
@@ -85,6 +87,8 @@ fn split_columns<'py>(
         odd_texts: (columns.odd_codes.into_pyarray(py), names_to_python(py, &columns.odd_names)?),
         widest: columns.widest,
         short: columns.short,
+        padded: columns.padded,
+        comments: columns.comments,
         runaway_quote: columns.runaway_quote,
     })
 }

@@ -16,7 +16,7 @@ from baitprey.io.design.matching import match_runs, nearest, short_names
 from baitprey.io.design.plan import Design
 from baitprey.io.design.roles import is_role
 from baitprey.io.text.rows import Row
-from baitprey.io.text.sheet import DESIGN, Sheet, Source
+from baitprey.io.text.sheet import Sheet, Source
 from baitprey.model.arrays import Labels, as_names
 from baitprey.runtime.wording import some_of
 
@@ -43,7 +43,7 @@ class DesignSheet:
     """A sheet whose rows have yet to be matched to the runs of a table."""
 
     def __init__(self, source: Source | Sheet) -> None:
-        self.sheet = source if isinstance(source, Sheet) else Sheet.open(source, DESIGN)
+        self.sheet = source if isinstance(source, Sheet) else Sheet.open(source, "design sheet")
         _find_header(self.sheet)
         self.entries = Entries.read(self.sheet)
         # A study's own design keeps a program's columns beside these.
@@ -122,7 +122,7 @@ def _find_header(sheet: Sheet) -> None:
         at = sheet.header_row(columns.BAIT)
     is_manifest = fragpipe.is_manifest_row(sheet.head[at or 0])
     if at is not None and not is_manifest and not any(map(_has_flag, sheet.head[: at + 1])):
-        sheet.use_header(at)
+        sheet.use_header(at, columns.IDENTIFIERS)
     elif (first := sheet.first_row(fragpipe.is_manifest_row)) is not None:
         sheet.start_at(first if first and sheet.head[first - 1].filled < 2 else 0)
         sheet.header = [*fragpipe.MANIFEST, *[""] * _ROOM_FOR_NOTES]

@@ -8,12 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from baitprey.io.columns import key, words
-from baitprey.model.baits import CONTAMINANT_TAG
 
-_DECOY_TAG = "rev_|REV__|DECOY_|decoy$|Decoy$|DECOY$"
-DECOY = re.compile(_DECOY_TAG)
-CONTAMINANT = re.compile(rf"([^;]*\|)?({CONTAMINANT_TAG})")
-ANY_TAG = re.compile(f"{_DECOY_TAG}|{CONTAMINANT_TAG}")
 CONTAMINANT_FLAGS = words("potentialcontaminant contaminant")
 DECOY_FLAGS = words("reverse decoy onlyidentifiedbysite")
 

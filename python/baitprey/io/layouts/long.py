@@ -11,8 +11,8 @@ import numpy as np
 from baitprey.io import columns
 from baitprey.io.design.plan import DETAILS, Design, design_of
 from baitprey.io.design.roles import answers, is_role, read_roles, tells_roles_apart
-from baitprey.io.layouts.measurements import Measurements, tagged
-from baitprey.io.text.numbers import lengths_of
+from baitprey.io.layouts.identities import lengths_of, tagged
+from baitprey.io.layouts.measurements import Measurements
 from baitprey.io.text.rows import Rows
 from baitprey.io.text.sheet import Sheet
 from baitprey.model.arrays import Labels, as_names, name_order

@@ -13,8 +13,8 @@ from baitprey.io import columns
 from baitprey.io.design.plan import Design
 from baitprey.io.design.sheet import DesignSheet
 from baitprey.io.layouts.axes import Axis, aligned, texts
-from baitprey.io.layouts.measurements import Measurements, cells_of, tagged
-from baitprey.io.text.numbers import lengths_of
+from baitprey.io.layouts.identities import lengths_of, tagged
+from baitprey.io.layouts.measurements import Measurements, cells_of
 from baitprey.model.arrays import Labels, as_names
 from baitprey.model.cells import Cells
 from baitprey.model.proteins import Proteins

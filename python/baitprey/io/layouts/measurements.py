@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.io.design.plan import Design
-from baitprey.io.layouts.formats import ANY_TAG, CONTAMINANT, DECOY
 from baitprey.model.cells import Cells
 from baitprey.model.proteins import Proteins
 
@@ -35,19 +33,6 @@ class Measurements:
     sources: tuple[str, ...] = ()
     batches: list[str] | None = None
     """Each run's batch, where the table tells it, as of TMT plexes."""
-
-
-def tagged(names: Iterable[str]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    """Which names are those of decoys, and which of contaminants.
-
-    >>> np.array(tagged(["rev_P1", "sp|cRAP_P2|X", "sp|P3|REV_HV1H2", "P4;CON__P5"])).tolist()
-    [[True, False, False, False], [False, True, False, False]]
-    """
-    names = list(names)
-    decoys, contaminants = np.zeros((2, len(names)), bool)
-    for at in compress(range(len(names)), map(ANY_TAG.search, names)):
-        decoys[at], contaminants[at] = (bool(tag.match(names[at])) for tag in (DECOY, CONTAMINANT))
-    return decoys, contaminants
 
 
 def cells_of(by_run: NDArray[Any]) -> Cells:

@@ -21,8 +21,6 @@ from baitprey.model.study import Study
 from baitprey.runtime.errors import BaitpreyError
 from baitprey.runtime.wording import counted, some_of
 
-FILES = ("inter.dat", "prey.dat", "bait.dat")
-
 _BLOCK = 1 << 14
 
 

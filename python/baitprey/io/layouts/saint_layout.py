@@ -7,7 +7,8 @@ from itertools import chain, count
 
 from baitprey.io import columns as names
 from baitprey.io.design.roles import is_role, read_roles
-from baitprey.io.text.numbers import is_number, lengths_of
+from baitprey.io.layouts.identities import lengths_of
+from baitprey.io.text.numbers import is_number
 from baitprey.io.text.rows import Row, Rows
 from baitprey.io.text.sheet import Sheet
 from baitprey.model.proteins import Proteins
@@ -47,7 +48,7 @@ def _skip_to_data(sheet: Sheet, known: Iterable[str], is_data: Callable[[Row], b
     if header is not None and not any(map(is_data, sheet.head[:header])):
         cells = sheet.head[header].cells
         if not any(is_number(cell) or cell.upper() in ("T", "C") for cell in cells):
-            return sheet.use_header(header)
+            return sheet.use_header(header, names.IDENTIFIERS)
     return sheet.start_at(sheet.first_row(is_data) or 0)
 
 

@@ -49,7 +49,7 @@ def read_table(
         return read_long(sheet, quantity, given, design is None)
     at = _last_header_row(sheet, first) if at is None else at
     above = sheet.head[:at]
-    sheet.use_header(at)
+    sheet.use_header(at, columns.IDENTIFIERS)
     given = {role: _position(sheet, role, name) for role, name in named.items()}
     program = recognise(sheet.header)
     if "value" in given or "run" in given or (program is None and is_long(sheet, given)):

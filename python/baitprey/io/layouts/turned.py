@@ -6,8 +6,9 @@ from baitprey.io import columns
 from baitprey.io.design.plan import design_of
 from baitprey.io.design.roles import read_roles
 from baitprey.io.design.sheet import DesignSheet
+from baitprey.io.layouts.identities import tagged
 from baitprey.io.layouts.long import unrecognised
-from baitprey.io.layouts.measurements import Measurements, cells_of, tagged
+from baitprey.io.layouts.measurements import Measurements, cells_of
 from baitprey.io.text.sheet import Sheet
 from baitprey.model.proteins import Proteins
 

@@ -11,9 +11,10 @@ from baitprey.io import columns
 from baitprey.io.design.plan import Design
 from baitprey.io.design.sheet import DesignSheet
 from baitprey.io.layouts.formats import ANNOTATION, CONTAMINANT_FLAGS, DECOY_FLAGS, Format
+from baitprey.io.layouts.identities import lengths_of, tagged
 from baitprey.io.layouts.long import unrecognised
-from baitprey.io.layouts.measurements import Measurements, cells_of, tagged
-from baitprey.io.text.numbers import is_value, lengths_of
+from baitprey.io.layouts.measurements import Measurements, cells_of
+from baitprey.io.text.numbers import is_value
 from baitprey.io.text.rows import Row, Rows
 from baitprey.io.text.sheet import Sheet
 from baitprey.model.arrays import Labels

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import numpy as np
 
-from baitprey.io.layouts.saint import FILES
+from baitprey.io.columns import SAINT_FILES
 from baitprey.io.output.files import atomic
 from baitprey.io.output.writer import delimited
 from baitprey.io.text.files import PathLike, as_path
@@ -43,7 +43,7 @@ def write_saint(study: Study, folder: PathLike) -> None:
     except OSError as error:
         raise BaitpreyError(f"Cannot make the folder {folder}: {error.strerror}.") from None
     with ExitStack() as stack:
-        for name, columns in zip(FILES, (inter, prey, bait), strict=True):
+        for name, columns in zip(SAINT_FILES, (inter, prey, bait), strict=True):
             table = Table({str(at): column for at, column in enumerate(columns)})
             with stack.enter_context(atomic(folder / name)).open("wb") as file:
                 file.writelines(delimited([table], "\t", header=[]))

@@ -14,6 +14,7 @@ import numpy as np
 from baitprey import _core
 from baitprey.io.output.files import atomic, check_writable
 from baitprey.io.text.files import PathLike, as_path
+from baitprey.io.text.frames import with_index
 from baitprey.model.arrays import Labels, Names, as_names
 from baitprey.model.table import Column, Table
 from baitprey.runtime.errors import BaitpreyError, import_extra
@@ -72,16 +73,6 @@ def _to_file(batches: Iterator[Table], path: Path, name: str) -> None:
         pieces = delimited(batches, "," if name.endswith((".csv", ".csv.gz")) else "\t")
         with path.open("wb") as file:
             file.writelines(_gzipped(pieces) if name.endswith(".gz") else pieces)
-
-
-def with_index(frame: Any) -> Any:
-    """The index as columns, unless it only numbers the rows or repeats a column."""
-    if not any(frame.index.names) and frame.index.dtype.kind in "iu":
-        return frame
-    names = [name or "" for name in frame.index.names]
-    return frame.reset_index(
-        names=names, drop=set(names) <= set(frame.columns), allow_duplicates=True
-    )
 
 
 def _batches(table: Any, job: Job) -> Iterator[Table]:

@@ -54,6 +54,18 @@ def load(path: Path) -> bytes:
     return data
 
 
+def opens_with(path: Path, magic: bytes) -> bool:
+    """Whether this is a plain file with such first bytes. A pipe would lose them, and is not."""
+    try:
+        if not path.is_file():
+            return False
+        will_read(path)
+        with path.open("rb") as file:
+            return file.read(len(magic)) == magic
+    except OSError:
+        return False  # `load` says why.
+
+
 def _read_within_limits(file: io.BufferedIOBase, path: Path, packed: Callable[[], int]) -> bytes:
     """`packed` tells how many bytes have gone into what was read so far."""
     content = io.BytesIO()
@@ -94,21 +106,30 @@ def damage_reported(path: Path, kind: str) -> Iterator[None]:
 def tidy_text(data: bytes, name: str) -> bytes:
     """UTF-8 in composed form, with every line ending in a line feed."""
     if not data.isascii():
-        import unicodedata
-
         marked = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         try:
             text = data.decode("utf-16" if marked else "utf-8")
         except UnicodeDecodeError as error:
             raise _not_text(data, error.start, name) from None
-        for invisible, plain in _INVISIBLE.items():
-            text = text.replace(invisible, plain)
-        data = unicodedata.normalize("NFC", text).encode()
+        data = _composed(text).encode()
     if b"\0" in data:
         raise _not_text(data, data.index(b"\0"), name)
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return data if data.endswith(b"\n") else data + b"\n"
+
+
+def tidy_name(text: str) -> str:
+    """A cell of a typed table, as it would be read from a file."""
+    return (text if text.isascii() else _composed(text)).strip()
+
+
+def _composed(text: str) -> str:
+    import unicodedata
+
+    for invisible, plain in _INVISIBLE.items():
+        text = text.replace(invisible, plain)
+    return unicodedata.normalize("NFC", text)
 
 
 def _not_text(data: bytes, at: int, name: str) -> BaitpreyError:

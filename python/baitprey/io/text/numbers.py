@@ -8,11 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.arrays import Labels
-
 MISSING = frozenset(
     {"", "na", "nan", "n/a", "n.a.", "#n/a", "<na>", "null", "none", "nd", "n.d.", "filtered"}
-    | {"-", "--", "–", "—", ".", "n. def."}
+    | {"-", "--", "–", "—", ".", "n. def.", "-inf"}
 )
 
 _PATTERNS = {
@@ -100,14 +98,6 @@ def _decimal_mark(doubtful: list[str], shown: set[str], plain: NDArray[np.float6
     return "." if are_counts and marks == {","} else None
 
 
-def lengths_of(labels: Labels) -> NDArray[np.float64]:
-    """Protein lengths: the first of a list, NaN if unreadable. 1.234 and 1,234 are both 1234."""
-
-    def length(text: str) -> float:
-        readings = (_reading(text.partition(";")[0], mark) for mark in _PATTERNS)
-        whole_first = sorted(filter(None, readings), key=lambda number: number < 10)
-        return whole_first[0] if whole_first else np.nan
-
-    texts = labels.names.tolist()
-    lengths = np.array([float(text) if text.isdecimal() else length(text) for text in texts])
-    return np.where(lengths < 1e9, lengths, np.nan).take(labels.codes)
+def readings(text: str) -> list[float]:
+    """What a text may stand for, other than zero, with a decimal point or with a decimal comma."""
+    return list(filter(None, (_reading(text, mark) for mark in _PATTERNS)))

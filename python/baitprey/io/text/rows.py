@@ -1,46 +1,37 @@
-"""Delimited text as rows and columns: its quotes, its numbers, and the rows that are no data."""
+"""Rows and cells, and what every origin of a table has to give of them."""
 
 from __future__ import annotations
 
-import io
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import islice, takewhile
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey import _core
-from baitprey.io.text.numbers import UnreadableNumberError, interpret, is_number, is_value
-from baitprey.io.text.separators import MOST_COMMENTS, REMARKS, find_separator
-from baitprey.model.arrays import Labels, as_names
+from baitprey.io.text.numbers import is_value
+from baitprey.model.arrays import Labels
 from baitprey.runtime.errors import BaitpreyError
-from baitprey.runtime.progress import Job
 
 MOST_COLUMNS = 200_000
 MOST_CELLS = 10**9
-_MOST_RAGGED_BYTES = 10**8
-_HEAD_ROWS = 60
-_HEAD_BYTES = 1 << 23
-_TOTAL = re.compile(r"((grand |column )?totals?|sum(me)?|gesamt):?", re.IGNORECASE)
+HEAD_ROWS = 60
+
+FOOT = re.compile(r"((grand |column )?totals?|sum(me)?|gesamt|end of file):?", re.IGNORECASE)
 
 
 class Row(NamedTuple):
     line: int
     end: int
+    """Where the next row starts."""
     cells: list[str]
+    is_remark: bool = False
 
     @property
     def filled(self) -> int:
         return len(self.cells) - self.cells.count("")
-
-    @property
-    def is_remark(self) -> bool:
-        first = self.cells[0]
-        alone = first.startswith(("#", "!")) and self.filled == 1
-        return alone or first.startswith(("# ", "##", "#!", "```"))
 
     def cell(self, column: int | None) -> str:
         return self.cells[column] if column is not None and column < len(self.cells) else ""
@@ -59,167 +50,93 @@ class Rows:
         missing = np.isnan(self.numbers)
         return np.where(missing, 0, self.numbers) if missing.any() else self.numbers
 
+    def __getitem__(self, rows: Any) -> Rows:
+        texts = [compact(labels[rows]) for labels in self.texts]
+        return Rows(self.lines[rows], texts, self.numbers[rows])
 
-class Delimited:
-    """Tidy text, cut into cells. Say where its data start, then `read`."""
 
-    def __init__(self, text: bytes, name: str, *, typed: bool = False, least: int = 2) -> None:
-        """`typed` text was printed by us; `least` is how many columns the table must have."""
-        self.name = name
-        self.notes: list[str] = []
-        self.header: list[str] = []
-        self.decimal_mark = "." if typed else None
-        self.separator = "\t" if typed else find_separator(text, least)
-        if self.separator == " ":
-            # A comment's sign must not become a cell of its own.
-            text = re.sub(rb"(?m)^ *# ", b"##", text.replace(b"\t", b" "))
-        self._unit = "row" if typed else "line"
-        self._text, self._quoting, self._start = text, True, Row(0, 0, [])
-        if b'"' in text and not typed:
-            self._check_quotes()
-        self.head = self._head()
-        """The first rows that are not blank, from where the data start once that is known."""
+@dataclass(frozen=True)
+class Cut:
+    """Rows whose columns of numbers may still hold text."""
 
-    def _head(self) -> list[Row]:
-        lines = islice(io.BytesIO(self._text), MOST_COMMENTS)
-        wanted = _HEAD_ROWS + sum(1 for _ in takewhile(lambda s: s.startswith(REMARKS), lines))
-        for size in (1 << 16, _HEAD_BYTES):
-            start = self._text[: self._text.rfind(b"\n", 0, size) + 1]
-            if len(head := self._split(start, wanted)) == wanted or len(self._text) <= size:
-                break
-        if not start:
-            raise self.error(f"a line is longer than the limit of {_HEAD_BYTES >> 20} MB.")
-        if not head:
-            raise BaitpreyError(f"{self.name} is empty. Check the step that wrote it.")
-        if max(len(row.cells) for row in head) > MOST_COLUMNS:
-            raise self.error(f"the table has more than the limit of {MOST_COLUMNS:,} columns.")
-        return head
+    rows: Rows
+    odd_places: NDArray[np.intp]
+    """Where such text stands, counting the numbers row after row."""
+    odd_texts: Labels
+    comments: tuple[int, int] = (0, 0)
+    """How many were passed over, and the line of the first."""
 
-    def title(self, column: int | None) -> str:
-        return self.header[column] if column is not None and column < len(self.header) else ""
+
+@dataclass
+class Grid(ABC):
+    """The cells of a file or a DataFrame, before it is known which row is the header."""
+
+    name: str
+    unit: str = "row"
+    separator: str = "\t"
+    decimal_mark: str | None = "."
+    head: list[Row] = field(default_factory=list)
+    """The first rows that are not blank."""
+    notes: list[str] = field(default_factory=list)
 
     def where(self, line: int) -> str:
-        return f"{self.name}, {self._unit} {line}"
+        return f"{self.name}, {self.unit} {line}"
 
     def error(self, message: str, line: int | None = None) -> BaitpreyError:
         return BaitpreyError(f"{self.name if line is None else self.where(line)}: {message}")
 
-    def start_at(self, at: int) -> None:
-        """Take the data to start at this row of `head`."""
-        if at:
-            self._start = self.head[at - 1]
-        self.head = [row for row in self.head[at:] if not row.is_remark]
+    def note(self, sentence: str) -> None:
+        if sentence not in self.notes:
+            self.notes.append(sentence)
 
-    def drop_repeats_of(self, header: Row) -> None:
-        """Files that were joined end to end repeat their header."""
-        end = header.end - 1
-        line = b"\n" + self._text[self._text.rfind(b"\n", 0, end) + 1 : end]
-        if self._text.find(line + b"\n", end) >= 0:
-            rest = re.sub(re.escape(line) + b"(?=\n)", b"\n", self._text[end:])
-            self._text = self._text[:end] + rest
-            self.head = [row for row in self.head if row.cells != header.cells]
+    @abstractmethod
+    def cut(
+        self, start: Row, header: Sequence[str], texts: Sequence[int | None], numbers: Sequence[int]
+    ) -> Cut:
+        """Some columns of the rows after `start`. Texts are numbered as they first appear."""
 
-    def read(
-        self, texts: Sequence[int | None], numbers: Sequence[int] = (), may_be_empty: bool = False
-    ) -> Rows:
-        """Whole columns, by position. A text column that is None comes back empty."""
-        self._drop_totals()
-        self._check_size(len(texts) + len(numbers))
-        wanted = [MOST_COLUMNS * 1000 if at is None else at for at in texts]
-        with Job(f"Reading {self.name}") as job:
-            split = _core.split_columns(
-                self._text, self._start.end, *self._dialect, wanted, list(numbers), job
-            )
-        lines = split["lines"]
-        lines += self._start.line
-        if not len(lines) and not may_be_empty:
-            raise self.error("there are no rows of data. Check the step that wrote it.")
-        self._check_widths(split["widest"], split["short"], len(lines), numbers)
-        values, places = split["numbers"], split["odd_places"]
-        if len(places):
-            codes, odd = split["odd_texts"]
-            try:
-                values[places] = np.array(interpret(odd, values, self.decimal_mark))[codes]
-            except UnreadableNumberError as error:
-                code, problem = error.args
-                row, at = divmod(int(places[np.argmax(codes == code)]), len(numbers))
-                column = self.title(numbers[at]) or numbers[at] + 1
-                message = f'"{odd[code][:60]}" in column {column} {problem}.'
-                raise self.error(message, lines[row]) from None
-        labels = [Labels(codes, as_names(names)) for codes, names in split["texts"]]
-        return Rows(lines, labels, values.reshape(len(lines), len(numbers)))
+    def parts(
+        self, start: Row, header: Sequence[str], texts: Sequence[int | None], numbers: Sequence[int]
+    ) -> Iterator[Cut]:
+        """As `cut`, in as many parts as save memory. Their texts may be numbered in any way."""
+        yield self.cut(start, header, texts, numbers)
 
-    def all_rows(self) -> list[Row]:
-        """Every row of data as it stands, for tables whose rows differ in length."""
-        if len(self._text) > _MOST_RAGGED_BYTES:
-            raise self.error(f"it is over this format's limit of {_MOST_RAGGED_BYTES // 10**6} MB.")
-        rows = self._split(self._text, len(self._text))
-        return [row for row in rows if row.end > self._start.end and not row.is_remark]
+    @abstractmethod
+    def all_rows(self) -> list[Row]: ...
 
-    @property
-    def _dialect(self) -> tuple[int, bool]:
-        return ord(self.separator), self._quoting
+    def drop_repeats_of(self, header: Row) -> list[int]:
+        """Files that were joined end to end repeat their header. Gives the repeats' lines."""
+        return []
 
-    def _split(self, text: bytes, most: int) -> list[Row]:
-        return [Row(*row) for row in _core.first_rows(text, *self._dialect, most)]
+    def _check_width(self, width: int) -> None:
+        if width > MOST_COLUMNS:
+            raise self.error(f"the table has more than the limit of {MOST_COLUMNS:,} columns.")
 
-    def _check_quotes(self) -> None:
-        """A lone quote, as in a protein's description, must not swallow the rows after it."""
-        with Job(f"Reading {self.name}") as job:
-            line = _core.split_columns(self._text, 0, *self._dialect, [], [], job)["runaway_quote"]
-        if line is not None and self.separator != "\t":
-            raise self.error("a quote opens here and is not closed in its row. Remove it.", line)
-        self._quoting = line is None
+    def _drops_foot(self, cells: Sequence[str]) -> bool:
+        """Whether the last row holds totals or only marks the end, which is then noted."""
+        label, *rest = [cell for cell in cells if cell] or [""]
+        if not FOOT.fullmatch(label) or not all(map(is_value, rest)):
+            return False
+        self.note(f'Left out 1 row at the end of {self.name}: "{label}".')
+        return True
 
-    def _drop_totals(self) -> None:
-        """Leave out a row of totals at the foot of the table."""
-        tail = self._text[max(self._start.end, len(self._text) - (1 << 16)) :]
-        tail = tail[: len(tail.rstrip(b'\n\t ,;"')) + 1]
-        last = tail[tail.rstrip(b"\n").rfind(b"\n") + 1 :]
-        label, *rest = [c for row in self._split(last + b"\n", 1) for c in row.cells if c] or [""]
-        if _TOTAL.fullmatch(label) and all(map(is_value, rest)):
-            self._text = self._text[: self._text.rfind(last)]
-            self.notes.append(f'Left out the row "{label}" at the end of {self.name}.')
 
-    def _check_widths(
-        self, widest: tuple[int, int], short: tuple[int, int], rows: int, numbers: Sequence[int]
-    ) -> None:
-        """A cell too many or too few would put values in the wrong column."""
-        width, line = widest
-        if self.header and width > len(self.header):
-            raise self.error(
-                f"the row has {width} cells, but the header has {len(self.header)}. Name every "
-                f"column, and quote any cell that holds the separator {self.separator!r}.",
-                line + self._start.line,
-            )
-        # Many short rows are those of an editor that trims empty cells; a few are damage.
-        count, line = short
-        if count and (rows > 50 * count or (count == 1 and rows > 5)):
-            raise self.error(
-                "the row has fewer cells than the others, so a value may be lost or the file cut "
-                "short. Complete the row; write 0 or NA for what was not seen.",
-                line + self._start.line,
-            )
-        if not self.header and numbers and self.separator in ", " and width > max(numbers) + 1:
-            self._check_not_cut(max(numbers))
+def first_rows_of(labels: Labels) -> NDArray[np.intp]:
+    """For each name the first row that holds it; the number of rows if none does."""
+    first = np.full(len(labels.names), len(labels))
+    first[labels.codes[::-1]] = np.arange(len(labels))[::-1]
+    return first
 
-    def _check_not_cut(self, column: int) -> None:
-        """Without a header, only the cells that follow a number show that it was split in two."""
-        rows = self.read([column + 1])
-        digits = np.array([is_number(text) for text in rows.texts[0].names])[rows.texts[0].codes]
-        if digits.any():
-            raise self.error(
-                f"more digits follow the value, so {self.separator!r} may stand inside numbers as "
-                "well as between columns. Separate the columns by tabs, or add a header row.",
-                rows.lines[np.argmax(digits)],
-            )
 
-    def _check_size(self, width: int) -> None:
-        # Every cell of a real table takes a byte at least; short rows could ask for any memory.
-        if width > 16 and self._text.count(b"\n") * width > min(
-            MOST_CELLS, 4 * len(self._text) + 10**7
-        ):
-            raise self.error(
-                f"the table has more than the limit of {MOST_CELLS:,} cells, or its rows are far "
-                "shorter than its header. Give it in long form, one value a row."
-            )
+def compact(labels: Labels) -> Labels:
+    """The same column with each text that it holds once, numbered as they first appear.
+
+    >>> compact(Labels(np.array([2, 0, 3]), np.array(list("abca"), object))).codes.tolist()
+    [0, 1, 1]
+    """
+    first = first_rows_of(labels)
+    used = np.argsort(first)[: np.count_nonzero(first < len(labels))]
+    distinct = Labels.of(labels.names[used].tolist())
+    codes = np.zeros(len(first), np.uint32)
+    codes[used] = distinct.codes
+    return Labels(codes.take(labels.codes), distinct.names)

@@ -10,16 +10,15 @@ from itertools import islice
 from baitprey import _core
 
 MOST_COMMENTS = 10_000
-REMARKS = (b"#", b"!", b"```")
 
-_BAIT_LINES = re.compile(rb"([ \t]*([^\s,;]+[ \t]+){2}[TCtc][ \t]*\n)+")
-_INTERACTION_LINES = re.compile(rb"([ \t]*([^\s,;]+[ \t]+){3}\d[\d.]*[ \t]*\n)+")
+_TWO_WORDS_AND_A_FLAG = re.compile(rb"([ \t]*([^\s,;]+[ \t]+){2}[TCtc][ \t]*\n)+")
+_THREE_WORDS_AND_A_NUMBER = re.compile(rb"([ \t]*([^\s,;]+[ \t]+){3}\d[\d.]*[ \t]*\n)+")
 
 
 def find_separator(text: bytes, least: int) -> str:
     """The separator that gives most rows enough cells: tab, else semicolon or comma, else space."""
     lines = (line for line in islice(io.BytesIO(text), MOST_COMMENTS) if line.strip(b"\t ,;\n"))
-    data = islice((line for line in lines if not line.startswith(REMARKS)), 40)
+    data = islice((line for line in lines if not _is_comment(line)), 40)
     sample = b"".join(line[: 1 << 14].rstrip(b"\n") + b"\n" for line in data) or text[: 1 << 14]
     if _is_typed_by_hand(sample, least):
         return " "
@@ -41,9 +40,14 @@ def find_separator(text: bytes, least: int) -> str:
     return "\t"
 
 
+def _is_comment(line: bytes) -> bool:
+    rows = [] if line[:1].isalnum() else _core.first_rows(line[: 1 << 14], ord("\t"), False, 1)
+    return any(is_comment for *_, is_comment in rows)
+
+
 def _is_typed_by_hand(sample: bytes, least: int) -> bool:
-    """SAINT's files get lined up in editors, with any mix of tabs and spaces."""
-    words = _INTERACTION_LINES if least == 4 else _BAIT_LINES
+    """Lists without a header get lined up in editors, with any mix of tabs and spaces."""
+    words = _THREE_WORDS_AND_A_NUMBER if least == 4 else _TWO_WORDS_AND_A_FLAG
     if not (b" " in sample or b"\t\t" in sample) or not words.fullmatch(sample):
         return False
     return any(

@@ -1,7 +1,4 @@
 //! Walks the rows of UTF-8 text whose every line ends in `\n`.
-//!
-//! Text with quotes goes through the CSV library. Text without has nothing to unescape, so its
-//! cells are only located, which is several times faster than copying them.
 
 use csv::{ByteRecord, Reader, ReaderBuilder, Terminator};
 
@@ -16,28 +13,21 @@ pub struct Dialect {
 }
 
 impl Dialect {
-    pub(super) fn needs_csv_reader(self, text: &[u8]) -> bool {
+    pub(super) fn rows_can_span_lines(self, text: &[u8]) -> bool {
         self.quoting && memchr::memchr(b'"', text).is_some()
     }
 }
 
 pub struct Records<'a> {
-    text: &'a [u8],
+    reader: Reader<&'a [u8]>,
     dialect: Dialect,
-    csv: Option<(Reader<&'a [u8]>, ByteRecord)>,
-    breaks: Breaks<'a>,
-    /// Where the cells start and end, in the CSV record if there is one, else in the text.
-    cells: Vec<(usize, usize)>,
-    end: usize,
-    line: u32,
+    cells: ByteRecord,
 }
 
 #[derive(Clone, Copy)]
 pub struct Record<'a> {
-    bytes: &'a [u8],
-    cells: &'a [(usize, usize)],
-    /// Whether the CSV reader has taken off the quotes.
-    unquoted: bool,
+    cells: &'a ByteRecord,
+    quoting: bool,
     /// The number of cells up to the last that holds text.
     pub filled: usize,
     /// The byte after the row.
@@ -48,25 +38,23 @@ pub struct Record<'a> {
 
 impl<'a> Records<'a> {
     pub fn new(text: &'a [u8], dialect: Dialect) -> Self {
-        let csv = dialect.needs_csv_reader(text).then(|| {
-            let reader = ReaderBuilder::new()
-                .has_headers(false)
-                .flexible(true)
-                .delimiter(dialect.separator)
-                .terminator(Terminator::Any(b'\n'))
-                .from_reader(text);
-            (reader, ByteRecord::new())
-        });
-        let breaks = Breaks { text, separator: dialect.separator, next_block: 0, found: 0 };
-        Self { text, dialect, csv, breaks, cells: Vec::new(), end: 0, line: 0 }
+        let reader = ReaderBuilder::new()
+            .has_headers(false)
+            .flexible(true)
+            .delimiter(dialect.separator)
+            .quoting(dialect.quoting)
+            .terminator(Terminator::Any(b'\n'))
+            .from_reader(text);
+        Self { reader, dialect, cells: ByteRecord::new() }
     }
 
     /// The next row that is not blank.
     #[inline(always)]
     pub fn advance(&mut self) -> Result<Option<Record<'_>>> {
-        while if self.csv.is_some() { self.next_quoted()? } else { self.next_plain() } {
+        let failed = |error: csv::Error| Error::Input(error.to_string());
+        while self.reader.read_byte_record(&mut self.cells).map_err(failed)? {
             if self.dialect.separator == b' ' {
-                self.cells.retain(|(start, end)| start < end);
+                self.cells = self.cells.iter().filter(|cell| !cell.is_empty()).collect();
             }
             let record = self.record(0);
             if let Some(last) = (0..record.width()).rfind(|&i| !record.cell(i).is_empty()) {
@@ -78,36 +66,9 @@ impl<'a> Records<'a> {
 
     #[inline(always)]
     fn record(&self, filled: usize) -> Record<'_> {
-        let bytes = self.csv.as_ref().map_or(self.text, |(_, record)| record.as_slice());
-        let (cells, unquoted) = (&self.cells, self.csv.is_some());
-        Record { bytes, cells, unquoted, filled, end: self.end, line: self.line }
-    }
-
-    #[inline(always)]
-    fn next_plain(&mut self) -> bool {
-        // Copies stay in registers.
-        let (mut breaks, mut start, text) = (self.breaks, self.end, self.text);
-        self.cells.clear();
-        while let Some(at) = breaks.next() {
-            self.cells.push((start, at));
-            start = at + 1;
-            if text[at] == b'\n' {
-                (self.breaks, self.end, self.line) = (breaks, start, self.line + 1);
-                return true;
-            }
-        }
-        false
-    }
-
-    fn next_quoted(&mut self) -> Result<bool> {
-        let Some((reader, record)) = &mut self.csv else { return Ok(false) };
-        let found = reader.read_byte_record(record).map_err(|e| Error::Input(e.to_string()))?;
-        self.cells.clear();
-        let ranges = (0..record.len()).filter_map(|i| record.range(i));
-        self.cells.extend(ranges.map(|range| (range.start, range.end)));
-        self.end = reader.position().byte() as usize;
-        self.line = (reader.position().line() - 1) as u32;
-        Ok(found)
+        let after = self.reader.position();
+        let (end, line) = (after.byte() as usize, (after.line() - 1) as u32);
+        Record { cells: &self.cells, quoting: self.dialect.quoting, filled, end, line }
     }
 }
 
@@ -116,31 +77,27 @@ impl<'a> Record<'a> {
         self.cells.len()
     }
 
-    #[inline(always)]
-    fn raw(self, column: usize) -> &'a [u8] {
-        self.cells.get(column).map_or(&[], |&(start, end)| &self.bytes[start..end])
-    }
-
     /// Without padding, and without the quotes that the CSV reader has not taken for such.
     #[inline(always)]
     pub fn cell(self, column: usize) -> &'a [u8] {
-        let raw = self.raw(column);
+        let raw = self.cells.get(column).unwrap_or_default();
         // Spaces and the quote sort below every letter and digit.
         if raw.first() > Some(&b'"') && raw.last() > Some(&b'"') {
             return raw;
         }
         match raw.trim_ascii() {
-            [b'"', inner @ .., b'"'] if !self.unquoted || raw[0] != b'"' => inner.trim_ascii(),
+            [b'"', inner @ .., b'"'] if !self.quoting || raw[0] != b'"' => inner.trim_ascii(),
             trimmed => trimmed,
         }
     }
 
-    /// A name such as `#1` or `#N/A` can open a row of data too.
+    /// A name such as `#1`, `# 2` or `#N/A` can open a row of data too.
     #[inline]
     pub fn is_comment(self) -> bool {
         match self.cell(0) {
-            [b'#', b' ' | b'#' | b'!', ..] | [b'`', b'`', b'`', ..] => true,
-            [b'#', ..] => self.filled == 1,
+            [b'#' | b'!', ..] if self.filled == 1 => true,
+            [b'#', b' ', rest @ ..] => !rest.iter().all(u8::is_ascii_digit),
+            [b'#', b'#' | b'!', ..] | [b'`', b'`', b'`', ..] => true,
             _ => false,
         }
     }
@@ -148,46 +105,6 @@ impl<'a> Record<'a> {
     /// Whether a cell spans lines and holds as many separators as a row of `width` cells.
     pub fn has_runaway_quote(self, separator: u8, width: usize) -> bool {
         let separators = |cell| memchr::memchr_iter(separator, cell).count();
-        let mut cells = (0..self.width()).map(|column| self.raw(column));
-        cells.any(|cell| cell.contains(&b'\n') && separators(cell) + 1 >= width.max(2))
-    }
-}
-
-/// The positions of separators and line ends. Cells are too short for `memchr` to pay.
-#[derive(Clone, Copy)]
-struct Breaks<'a> {
-    text: &'a [u8],
-    separator: u8,
-    next_block: usize,
-    /// A bit for each break in the block of 64 bytes before `next_block`.
-    found: u64,
-}
-
-impl Breaks<'_> {
-    #[inline(always)]
-    fn next(&mut self) -> Option<usize> {
-        while self.found == 0 {
-            let rest = self.text.get(self.next_block..)?;
-            self.found = match rest.first_chunk() {
-                Some(block) => self.marks(block),
-                None => self.marks(&std::array::from_fn(|i| rest.get(i).copied().unwrap_or(0))),
-            };
-            self.next_block += 64;
-        }
-        let at = self.next_block - 64 + self.found.trailing_zeros() as usize;
-        self.found &= self.found - 1;
-        Some(at)
-    }
-
-    #[inline]
-    fn marks(self, block: &[u8; 64]) -> u64 {
-        /// Multiplying by this gathers the lowest bits of eight bytes in the top byte.
-        const GATHER: u64 = 0x0102_0408_1020_4080;
-        let mut flags = *block;
-        for byte in &mut flags {
-            *byte = u8::from(*byte == self.separator) | u8::from(*byte == b'\n');
-        }
-        let words = flags.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word));
-        words.rev().fold(0, |marks, word| marks << 8 | word.wrapping_mul(GATHER) >> 56)
+        self.cells.iter().any(|cell| cell.contains(&b'\n') && separators(cell) + 1 >= width.max(2))
     }
 }

@@ -13,8 +13,11 @@ use crate::{Job, Result};
 pub const LEAST_BYTES_PER_THREAD: usize = 1 << 18;
 const ROWS_PER_CHECK: usize = 1 << 12;
 
-/// A row with the line and the byte at which it ends.
-pub type Row = (u32, usize, Vec<String>);
+/// The line and the byte at which a row ends, its cells, and whether it is a comment.
+pub type Row = (u32, usize, Vec<String>, bool);
+
+/// How many rows are of some kind, and the line of the first.
+pub type Tally = (usize, u32);
 
 /// Where the cells go, with space for `most_rows`. The caller provides it, because mapping fresh
 /// memory takes as long as parsing unless it comes in huge pages, as NumPy's does.
@@ -38,8 +41,11 @@ pub struct Columns {
     pub odd_names: Labels,
     /// The most cells that a row fills, and the first such line.
     pub widest: (usize, u32),
-    /// How many rows end before the last column of numbers, and the line of the first.
-    pub short: (usize, u32),
+    /// The rows that end before the last column of numbers.
+    pub short: Tally,
+    /// Whether any row ends in an empty cell.
+    pub padded: bool,
+    pub comments: Tally,
     /// The first line on which a quote opens that holds whole rows.
     pub runaway_quote: Option<u32>,
 }
@@ -51,7 +57,7 @@ pub fn first_rows(text: &[u8], dialect: Dialect, most: usize) -> Result<Vec<Row>
         && let Some(record) = records.advance()?
     {
         let cells = (0..record.width()).map(|i| String::from_utf8_lossy(record.cell(i)).into());
-        rows.push((record.line, record.end, cells.collect()));
+        rows.push((record.line, record.end, cells.collect(), record.is_comment()));
     }
     Ok(rows)
 }
@@ -74,7 +80,7 @@ pub fn split_columns(
         split_piece(piece, dialect, start, room, texts, numbers, job)
             .map(|columns| (start, columns))
     };
-    if text.len() <= LEAST_BYTES_PER_THREAD || dialect.needs_csv_reader(text) {
+    if text.len() <= LEAST_BYTES_PER_THREAD || dialect.rows_can_span_lines(text) {
         return Ok(split((text, (0, room)))?.1);
     }
     let pieces = pieces(text);
@@ -125,6 +131,7 @@ fn split_piece(
         }
         previous_line = line;
         if record.is_comment() {
+            add(&mut columns.comments, (1, line));
             continue;
         }
         room.lines[row] = line;
@@ -132,8 +139,9 @@ fn split_piece(
             columns.widest = (record.filled, line);
         }
         if record.width() < full_width {
-            columns.add_short((1, line));
+            add(&mut columns.short, (1, line));
         }
+        columns.padded |= record.filled < record.width();
         for ((names, codes), &column) in columns.names.iter_mut().zip(&mut room.codes).zip(texts) {
             codes[row] = names.code(record.cell(column));
         }
@@ -187,10 +195,6 @@ impl Columns {
         })
     }
 
-    fn add_short(&mut self, (count, line): (usize, u32)) {
-        self.short = (self.short.0 + count, if self.short.0 == 0 { line } else { self.short.1 });
-    }
-
     /// The cells of `later` must follow ours in the room.
     fn append(&mut self, mut later: Self, room: &mut Room, width: usize) {
         for ((names, more), codes) in self.names.iter_mut().zip(&later.names).zip(&mut room.codes) {
@@ -202,9 +206,15 @@ impl Columns {
         if later.widest.0 > self.widest.0 {
             self.widest = later.widest;
         }
-        self.add_short(later.short);
+        add(&mut self.short, later.short);
+        add(&mut self.comments, later.comments);
+        self.padded |= later.padded;
         self.rows += later.rows;
     }
+}
+
+fn add(tally: &mut Tally, (count, line): Tally) {
+    *tally = (tally.0 + count, if tally.0 == 0 { line } else { tally.1 });
 }
 
 /// A number that reads the same in every locale, which `1.234` does not. Empty is NaN.

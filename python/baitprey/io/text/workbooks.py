@@ -1,4 +1,4 @@
-"""Tables that are not text (DataFrames, Excel, Parquet, zip), printed for the one table reader."""
+"""Workbooks and zip files. A worksheet has no typed columns, so it is printed as exact text."""
 
 from __future__ import annotations
 
@@ -9,69 +9,20 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from baitprey.io.output.writer import delimited, with_index
-from baitprey.io.text.files import check_size, damage_reported, tidy_text
-from baitprey.model.table import Table
+from baitprey.io.text.files import check_size, damage_reported
 from baitprey.runtime.errors import BaitpreyError, import_extra
 from baitprey.runtime.wording import some_of
 
 _DIMENSION = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 _UNCALCULATED = re.compile(rb'(<c r="\w+"(?: s="\d+")?)><f>([^<]*)</f>(?:<v ?/>|<v></v>)?</c>')
-_LISTS = (list, set, tuple, np.ndarray)
 _MOST_EXCEL_CELLS = 10**8
-_MOST_PARQUET_CELLS = 5 * 10**8
-
-
-def as_frame(table: Any) -> Any:
-    """A DataFrame as it is; one made of a Series, a dict of columns or a list of records."""
-    import pandas as pd
-
-    try:
-        return pd.DataFrame(table)
-    except (TypeError, ValueError):
-        raise BaitpreyError(f"Expected a table, but this {type(table).__name__} is none.") from None
-
-
-def frame_text(table: Any) -> bytes:
-    """A DataFrame as tab-separated text, with its index if that holds names."""
-    frame = as_frame(table)
-    if frame.columns.nlevels > 1:
-        raise BaitpreyError("Expected a DataFrame with one row of column names.")
-    frame = with_index(frame)
-    if not frame.shape[1]:
-        return b"\n"
-    numbered = frame.set_axis(range(frame.shape[1]), axis=1)
-    for at in np.flatnonzero(frame.dtypes == np.dtype(object)):
-        if any(isinstance(cell, _LISTS) for cell in numbered[at].iloc[:100]):
-            numbered[at] = numbered[at].map(_joined, na_action="ignore")
-    table = Table.from_frame(numbered)
-    exact = {name: _as_written(column) for name, column in table.columns.items()}
-    text = b"".join(delimited([Table(exact)], "\t", [str(name) for name in frame.columns]))
-    return tidy_text(text, "The table")
-
-
-def _joined(cell: Any) -> Any:
-    """A list in a cell, such as the members of a complex, as it would stand in a file."""
-    return ";".join(map(str, cell)) if isinstance(cell, _LISTS) else cell
-
-
-def _as_written(column: Any) -> Any:
-    """Whole floats lose their point, because pandas makes floats of ids that have gaps."""
-    if not isinstance(column, np.ndarray) or column.dtype.kind != "f":
-        return column
-    whole = (np.abs(column) < 2**53).all() and (column == np.floor(column)).all()
-    return column.astype(np.int64 if whole else np.float64)
 
 
 def unpack(data: bytes, path: Path, tab: str | None, usual_tab: str) -> tuple[bytes, bool]:
-    """The text of a binary file, and whether we printed it.
+    """The text of a workbook or of a zipped file, and whether it was a workbook.
 
     Of a workbook the sheet `tab` is read, else `usual_tab`, else the first that holds a table.
     """
-    if data.startswith(b"PAR1"):
-        return _parquet_text(data, path), True
     if data.startswith(b"PK"):
         with damage_reported(path, "an Excel or zip file"):
             archive = zipfile.ZipFile(io.BytesIO(data))
@@ -120,20 +71,11 @@ def _errors_as_text(archive: zipfile.ZipFile) -> bytes | None:
     return copy.getvalue()
 
 
-def _parquet_text(data: bytes, path: Path) -> bytes:
-    parquet = import_extra("pyarrow.parquet", "parquet")
-    with damage_reported(path, "Parquet"):
-        file = parquet.ParquetFile(io.BytesIO(data))
-        if file.metadata.num_rows * file.metadata.num_columns > _MOST_PARQUET_CELLS:
-            raise BaitpreyError(f"{path} is too large: the limit is {_MOST_PARQUET_CELLS:,} cells.")
-        return frame_text(file.read().to_pandas(strings_to_categorical=True))
-
-
 def _workbook_text(data: bytes, path: Path, tab: str | None, usual_tab: str) -> bytes:
     calamine = import_extra("python_calamine", "excel")
     with damage_reported(path, "an Excel file"):
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-        names = sorted(book.sheet_names, key=lambda name: name.casefold() != usual_tab)
+        names = sorted(book.sheet_names, key=lambda name: name.casefold() != usual_tab.casefold())
         if tab is not None:
             wanted = [name for name in names if name.casefold() == str(tab).casefold()]
             if not wanted:

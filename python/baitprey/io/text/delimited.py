@@ -1,0 +1,167 @@
+"""Delimited text as rows and columns: its quotes, its widths, and the rows that are no data."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from itertools import accumulate
+
+import numpy as np
+
+from baitprey import _core
+from baitprey.io.text.numbers import is_number
+from baitprey.io.text.rows import HEAD_ROWS, MOST_CELLS, MOST_COLUMNS, Cut, Grid, Row, Rows
+from baitprey.io.text.separators import MOST_COMMENTS, find_separator
+from baitprey.model.arrays import Labels, as_names
+from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.progress import Job
+from baitprey.runtime.wording import counted
+
+_MOST_RAGGED_BYTES = 10**8
+_HEAD_BYTES = 1 << 23
+
+
+class Delimited(Grid):
+    def __init__(self, text: bytes, name: str, *, workbook: bool = False, least: int = 2) -> None:
+        """The text of a `workbook` was printed by us; `least` is how many columns it must have."""
+        if workbook:
+            super().__init__(name)
+        else:
+            super().__init__(name, "line", find_separator(text, least), decimal_mark=None)
+        if self.separator == " ":
+            # A comment's sign must not become a cell of its own.
+            text = re.sub(rb"(?m)^ *# ", b"##", text.replace(b"\t", b" "))
+        self._text, self._quoting = text, True
+        if b'"' in text and not workbook:
+            self._check_quotes()
+        self.head = self._head()
+
+    def _head(self) -> list[Row]:
+        """Comments and settings, one to a row, can stand above a table by the hundred."""
+        wanted = HEAD_ROWS
+        while True:
+            head = self._first_rows(wanted)
+            wide = list(accumulate(row.filled > 1 and not row.is_remark for row in head))
+            if HEAD_ROWS in wide:
+                head = head[: wide.index(HEAD_ROWS) + 1]
+            if len(head) < wanted or HEAD_ROWS in wide or wanted > MOST_COMMENTS:
+                break
+            wanted += 2 * (len(head) - wide[-1])
+        if not head:
+            raise BaitpreyError(f"{self.name} is empty. Check the step that wrote it.")
+        self._check_width(max(len(row.cells) for row in head))
+        return head
+
+    def _first_rows(self, wanted: int) -> list[Row]:
+        end = self._text.rfind(b"\n", 0, _HEAD_BYTES) + 1
+        if not end:
+            raise self.error(f"a line is longer than the limit of {_HEAD_BYTES >> 20} MB.")
+        start = self._text[: self._text.rfind(b"\n", 0, 1 << 18) + 1]
+        rows = self._split(start, wanted + 1)
+        if len(rows) <= wanted and len(start) < end:
+            rows = self._split(self._text[:end], wanted)
+        return rows[:wanted]
+
+    def drop_repeats_of(self, header: Row) -> list[int]:
+        end = header.end - 1
+        line = b"\n" + self._text[self._text.rfind(b"\n", 0, end) + 1 : end]
+        if self._text.find(line + b"\n", end) < 0:
+            return []
+        between = re.split(re.escape(line) + b"(?=\n)", self._text[end:])
+        self._text = self._text[:end] + b"\n".join(between)
+        return [header.line + n for n in accumulate(b.count(b"\n") + 1 for b in between[:-1])]
+
+    def cut(
+        self, start: Row, header: Sequence[str], texts: Sequence[int | None], numbers: Sequence[int]
+    ) -> Cut:
+        self._drop_foot(start)
+        self._check_size(len(texts) + len(numbers))
+        wanted = [MOST_COLUMNS * 1000 if at is None else at for at in texts]
+        with Job(f"Reading {self.name}") as job:
+            split = _core.split_columns(
+                self._text, start.end, *self._dialect, wanted, list(numbers), job
+            )
+        lines = split["lines"]
+        lines += start.line
+        (comments, comment), (short, line) = split["comments"], split["short"]
+        *labels, odd = (
+            Labels(codes, as_names(names)) for codes, names in (*split["texts"], split["odd_texts"])
+        )
+        rows = Rows(lines, labels, split["numbers"].reshape(len(lines), len(numbers)))
+        cut = Cut(rows, split["odd_places"].view(np.intp), odd, (comments, start.line + comment))
+        width, widest = split["widest"]
+        if header and width > len(header):
+            raise self.error(
+                f"the row has {width} cells, but the header has {len(header)}. Name every "
+                f"column, and quote any cell that holds the separator {self.separator!r}.",
+                start.line + widest,
+            )
+        if short:
+            self._check_trimmed(cut, short, start.line + line, split["padded"])
+        if not header and numbers and self.separator in ", " and width > max(numbers) + 1:
+            self._check_not_cut(start, max(numbers))
+        return cut
+
+    def all_rows(self) -> list[Row]:
+        if len(self._text) > _MOST_RAGGED_BYTES:
+            raise self.error(f"it is over this format's limit of {_MOST_RAGGED_BYTES // 10**6} MB.")
+        return self._split(self._text, len(self._text))
+
+    @property
+    def _dialect(self) -> tuple[int, bool]:
+        return ord(self.separator), self._quoting
+
+    def _split(self, text: bytes, most: int) -> list[Row]:
+        return [Row(*row) for row in _core.first_rows(text, *self._dialect, most)]
+
+    def _check_quotes(self) -> None:
+        """A lone quote, as in a description, must not swallow the rows after it."""
+        with Job(f"Reading {self.name}") as job:
+            line = _core.split_columns(self._text, 0, *self._dialect, [], [], job)["runaway_quote"]
+        if line is not None and self.separator != "\t":
+            raise self.error("a quote opens here and is not closed in its row. Remove it.", line)
+        self._quoting = line is None
+
+    def _drop_foot(self, start: Row) -> None:
+        tail = self._text[max(start.end, len(self._text) - (1 << 16)) :]
+        tail = tail[: len(tail.rstrip(b'\n\t ,;"')) + 1]
+        last = tail[tail.rstrip(b"\n").rfind(b"\n") + 1 :]
+        if any(self._drops_foot(row.cells) for row in self._split(last + b"\n", 1)):
+            self._text = self._text[: self._text.rfind(last)]
+
+    def _check_trimmed(self, cut: Cut, short: int, line: int, padded: bool) -> None:
+        """Editors trim the empty cells at the end of each row. Any other short row is damage.
+
+        So the table must leave missing values empty elsewhere too, and no row may end in one.
+        """
+        empty = np.isnan(cut.rows.numbers)
+        empty.flat[cut.odd_places] = False
+        has_gaps = (empty[:, :-1] & ~empty[:, 1:]).any()
+        if padded or not has_gaps or line == cut.rows.lines[-1]:
+            others = f" ({short:,} such rows)" if short > 1 else ""
+            raise self.error(
+                f"the row has fewer cells than the others{others}, so a value may be lost or the "
+                "file cut short. Complete the row; write 0 or NA for what was not seen.",
+                line,
+            )
+        self.note(f"Took the cells missing from {counted(short, 'row')} of {self.name} for empty.")
+
+    def _check_not_cut(self, start: Row, column: int) -> None:
+        """Without a header, only the cells that follow a number show that it was split in two."""
+        rows = self.cut(start, (), [column + 1], ()).rows
+        digits = np.array([is_number(text) for text in rows.texts[0].names])[rows.texts[0].codes]
+        if digits.any():
+            raise self.error(
+                f"more digits follow the value, so {self.separator!r} may stand inside numbers as "
+                "well as between columns. Separate the columns by tabs, or add a header row.",
+                rows.lines[np.argmax(digits)],
+            )
+
+    def _check_size(self, width: int) -> None:
+        # Every cell of a real table takes a byte at least; short rows could ask for any memory.
+        most = min(MOST_CELLS, 4 * len(self._text) + 10**7)
+        if width > 16 and len(self._text) * width > most and self._text.count(b"\n") * width > most:
+            raise self.error(
+                f"the table has more than the limit of {MOST_CELLS:,} cells, or its rows are far "
+                "shorter than its header. Give it in long form, one value a row."
+            )

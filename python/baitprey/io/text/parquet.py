@@ -1,0 +1,103 @@
+"""The cells of a Parquet file, of which only the columns that are asked for are read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from baitprey.io.text.files import damage_reported
+from baitprey.io.text.rows import HEAD_ROWS
+from baitprey.io.text.typed import Column, Typed, coded
+from baitprey.runtime.errors import import_extra
+from baitprey.runtime.progress import Job
+
+MOST_PARQUET_CELLS = 5 * 10**8
+_ROWS_AT_ONCE = 1 << 19
+
+
+class Parquet(Typed):
+    def __init__(self, path: Path, content: bytes | None = None) -> None:
+        """`content` is given where the file cannot be read in place."""
+        parquet = import_extra("pyarrow.parquet", "parquet")
+        import pyarrow as pa
+
+        self._path = path
+        with damage_reported(path, "Parquet"):
+            source = str(path) if content is None else pa.BufferReader(content)
+            options = {"buffer_size": 1 << 18, "pre_buffer": False}
+            plain = parquet.ParquetFile(source, **options)
+            schema = plain.schema_arrow
+            texts = [field.name for field in schema if "string" in str(field.type)]
+            self._file = parquet.ParquetFile(
+                source, metadata=plain.metadata, read_dictionary=texts, **options
+            )
+            header = _header(schema)
+            self._names = list(header)
+            first = next(plain.iter_batches(HEAD_ROWS), None)
+            start = schema.empty_table() if first is None else pa.Table.from_batches([first])
+            columns = [_column(start[name]) for name in header]
+        super().__init__(str(path), header.values(), columns)
+
+    def _columns(self, positions: Sequence[int]) -> list[Column]:
+        names = [self._names[at] for at in positions]
+        self._check_size(len(names))
+        with damage_reported(self._path, "Parquet"):
+            table = self._file.read(names)
+            return [_column(table[name]) for name in names]
+
+    def _parts(self, positions: Sequence[int]) -> Iterator[list[Column]]:
+        names, done = [self._names[at] for at in positions], 0
+        self._check_size(1)
+        with damage_reported(self._path, "Parquet"), Job(f"Reading {self.name}") as job:
+            for table in self._tables(names):
+                yield [_column(table[name]) for name in names]
+                done += len(table)
+                job.show(done / self._file.metadata.num_rows)
+
+    def _tables(self, names: list[str]) -> Iterator[Any]:
+        """Small groups of rows are joined, because each brings its own copy of the texts."""
+        import pyarrow as pa
+
+        batches = []
+        for batch in self._file.iter_batches(_ROWS_AT_ONCE, columns=names):
+            batches.append(batch)
+            if sum(map(len, batches)) >= _ROWS_AT_ONCE:
+                yield pa.Table.from_batches(batches)
+                batches = []
+        if batches:
+            yield pa.Table.from_batches(batches)
+
+    def _check_size(self, width: int) -> None:
+        if self._file.metadata.num_rows * width > MOST_PARQUET_CELLS:
+            raise self.error(f"it is too large: the limit is {MOST_PARQUET_CELLS:,} cells.")
+
+
+def _header(schema: Any) -> dict[str, str]:
+    """Each column's name in the table. pandas stores its index last, and it belongs first."""
+    stored = (schema.pandas_metadata or {}).get("index_columns", ())
+    index = [name for name in stored if name in schema.names]
+    header = {name: name for name in (*index, *schema.names)}
+    for name in index:
+        if name.startswith("__index_level_"):
+            header[name] = ""
+            if "int" in str(schema.field(name).type):
+                del header[name]
+    return header
+
+
+def _column(chunks: Any) -> Column:
+    import pyarrow as pa
+
+    kind = chunks.type
+    if pa.types.is_floating(kind) or pa.types.is_integer(kind):
+        return np.asarray(chunks.to_numpy())
+    if not pa.types.is_dictionary(kind):
+        return coded(np.arange(len(chunks)), chunks.to_pylist())
+    whole = chunks.combine_chunks()
+    codes = whole.indices
+    if codes.null_count:
+        codes = codes.cast(pa.int32()).fill_null(len(whole.dictionary))
+    return coded(codes.to_numpy(), whole.dictionary.to_pylist())
