@@ -132,7 +132,8 @@ def test_interaction_layouts(triple, values, inter):
     [
         ({"inter": "a~A~P1~many\nc~G~P2~3"}, 'line 1: "many" in column 4'),
         ({"inter": "a~A~P1~5\n\nc~G~P7~3"}, "line 3: the prey P7 is not in"),
-        ({"inter": "a~A~P1~5\nc~G"}, "line 2: the prey .* is missing"),
+        ({"inter": "a~A~P1~5\nc~G"}, "line 2: the row has fewer cells"),
+        ({"inter": "a~A~P1~5\nc~G~~3"}, "line 2: the prey .* is missing"),
         ({"inter": "a~A~P1~5\nc~G~P2~3\na~A~P1~0"}, "line 3: P1 in run a .* also 5"),
         ({"inter": "a~A~P1~inf\nc~G~P2~3"}, "line 1: .* not finite"),
         ({"inter": "a~A~P1\nc~G~P2"}, "four columns"),
