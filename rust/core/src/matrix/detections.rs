@@ -1,6 +1,7 @@
 //! The margins that every score of presence and absence starts from.
 
 use fearless_simd::Simd;
+use rayon::prelude::*;
 
 use super::layout::Layout;
 use super::trials::Trials;
@@ -15,24 +16,70 @@ pub struct Detections<T: Trials> {
 impl<T: Trials> Detections<T> {
     #[inline(always)]
     pub fn count<S: Simd>(simd: S, layout: &Layout, cells: &[T::Cell]) -> Self {
-        let mut in_run = vec![T::Margin::default(); layout.runs.count()];
-        let mut of_protein = vec![T::Margin::default(); layout.proteins.count()];
+        let in_run = in_runs::<T, S>(simd, layout, cells);
+        let of_protein = for_each::<T, S>(
+            simd,
+            layout.proteins.count(),
+            #[inline(always)]
+            |protein| {
+                let places = &layout.proteins[protein];
+                present::<T, S, _>(simd, places, |place| cells[place.cell as usize])
+            },
+        );
         let mut total = T::Margin::default();
-        for (run, in_run) in in_run.iter_mut().enumerate() {
-            for (&protein, &cell) in layout.runs[run].iter().zip(&cells[layout.runs.span(run)]) {
-                let of_protein = &mut of_protein[protein as usize];
-                for step in 0..T::steps(simd) {
-                    let present = T::presence(simd, cell, step);
-                    T::add(simd, present, in_run, step);
-                    T::add(simd, present, of_protein, step);
-                }
-            }
+        for in_run in &in_run {
             for step in 0..T::steps(simd) {
                 T::add(simd, T::load(simd, in_run, step), &mut total, step);
             }
         }
         Self { in_run, of_protein, total }
     }
+}
+
+/// For each run, how many of its cells are present.
+#[inline(always)]
+pub fn in_runs<T: Trials, S: Simd>(simd: S, layout: &Layout, cells: &[T::Cell]) -> Vec<T::Margin> {
+    for_each::<T, S>(
+        simd,
+        layout.runs.count(),
+        #[inline(always)]
+        |run| present::<T, S, _>(simd, &cells[layout.runs.span(run)], |&cell| cell),
+    )
+}
+
+/// A margin for each of so many runs or proteins, made on all threads.
+#[inline(always)]
+pub fn for_each<T: Trials, S: Simd>(
+    simd: S,
+    count: usize,
+    margin: impl Fn(usize) -> T::Margin + Sync,
+) -> Vec<T::Margin> {
+    let on_vectors = |number| {
+        simd.vectorize(
+            #[inline(always)]
+            || margin(number),
+        )
+    };
+    (0..count).into_par_iter().with_min_len(64).map(on_vectors).collect()
+}
+
+#[inline(always)]
+fn present<T: Trials, S: Simd, Item>(
+    simd: S,
+    items: &[Item],
+    cell: impl Fn(&Item) -> T::Cell,
+) -> T::Margin {
+    let mut margin = T::Margin::default();
+    for items in items.chunks(T::TALLY_CAPACITY) {
+        let mut tally = T::Tally::default();
+        for item in items {
+            T::meet(simd, &mut tally, cell(item), cell(item));
+        }
+        for step in 0..T::steps(simd) {
+            T::add(simd, T::count(simd, &tally, step), &mut margin, step);
+        }
+    }
+    margin
 }
 
 /// The co-occurrences in runs of these sizes: Σ s(s − 1)/2.

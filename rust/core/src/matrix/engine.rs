@@ -19,6 +19,19 @@ pub trait RowScore: Send + Sync + 'static {
     type Scratch: Default;
     const PRECISION: Precision;
 
+    /// Lists the row's partners. A pair that is sure to score below `floor` may be left out.
+    #[inline(always)]
+    fn find_partners<S: Simd>(
+        &self,
+        simd: S,
+        layout: &Layout,
+        _floor: Option<f64>,
+        _: &mut Self::Scratch,
+        row: &mut Row,
+    ) {
+        row.find_all(simd, layout);
+    }
+
     /// Fills in one estimate for each of the row's partners; they start at 0.
     fn score_row<S: Simd>(
         &self,
@@ -54,16 +67,19 @@ impl<R: RowScore> AnyScore for R {
 
     fn walk(&self, layout: &Layout, rows: Range<usize>, job: &Job, to: Receiver) -> Result<()> {
         job.expect(rows.clone().map(|protein| work(layout, protein)).sum());
-        let (level, next) = (vector::level(), AtomicUsize::new(rows.start));
+        let (level, next) = (vector::level(), AtomicUsize::new(0));
         let results = rayon::broadcast(|_| {
             let (mut row, mut scratch) = (Row::new(layout), R::Scratch::default());
             let (mut estimates, mut floor) = (Vec::new(), None);
             loop {
-                let protein = next.fetch_add(1, Relaxed);
-                if protein >= rows.end {
+                // Rare proteins come first: they have the best pairs, which raise the floor.
+                let Some(protein) = rows.clone().nth_back(next.fetch_add(1, Relaxed)) else {
                     return Ok(());
-                }
-                dispatch!(level, simd => row.find(simd, layout, protein));
+                };
+                row.start(layout, protein);
+                dispatch!(level, simd => {
+                    self.find_partners(simd, layout, floor, &mut scratch, &mut row);
+                });
                 estimates.clear();
                 estimates.resize(row.partners.len(), Estimate::default());
                 let walk = Walk { layout, row: &row, job, floor };

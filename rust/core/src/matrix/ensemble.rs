@@ -3,15 +3,18 @@
 //! A row's cells meet their partners' cells in a tally for each partner. The tallies are scored and
 //! cleared, so nothing of size pairs × trials is ever stored.
 
+use std::sync::OnceLock;
+
 use fearless_simd::{Simd, dispatch};
 use rayon::prelude::*;
 
 use super::engine::{RowScore, Walk};
-use super::layout::{Layout, Pair, Place};
+use super::layout::{Layout, Pair, Row};
 use super::ranking::{Estimate, Precision};
 use super::real::Real;
+use super::shortlist::{Events, Hurdle, LeastMargins, Shortlist};
 use super::trials::Trials;
-use crate::{Result, vector};
+use crate::{Job, Result, vector};
 
 /// A score of presence and absence. It must give 0 in a trial that has no cell at all.
 pub trait Formula: Send + Sync + 'static {
@@ -36,12 +39,11 @@ pub trait Formula: Send + Sync + 'static {
         k: T::Real<S>,
     ) -> T::Real<S>;
 
-    /// A cheap bound on what one co-occurrence adds to a pair that has no spokes, which otherwise
-    /// scores no more than 0. It spares scoring the pairs that cannot reach the top.
-    #[inline(always)]
-    fn most_per_meeting<T: Trials>(&self, _: &Self::Margins<T>, _: &Pair) -> f64 {
-        f64::INFINITY
-    }
+    fn least_margins<T: Trials>(&self, layout: &Layout, margins: &Self::Margins<T>)
+    -> LeastMargins;
+
+    /// A trial's score is at most the sum of this over the pair's events.
+    fn most_of_event<R: Real>(&self, events: Events<R>) -> R;
 }
 
 pub struct Block<T: Trials, F: Formula + ?Sized> {
@@ -54,24 +56,39 @@ pub struct Ensemble<T: Trials, F: Formula> {
     pub blocks: Vec<Block<T, F>>,
     pub trials: usize,
     pub with_errors: bool,
+    /// Of the first block.
+    pub least_margins: OnceLock<LeastMargins>,
 }
 
 impl<T: Trials, F: Formula> Ensemble<T, F> {
-    /// `draw` gives the cells of each block, in the layout's order.
+    /// `blocks` has the cells of each block, in the caller's order.
     pub fn new(
         layout: &Layout,
         formula: F,
         trials: usize,
-        draw: impl Fn(usize) -> Result<Vec<T::Cell>> + Sync,
+        blocks: Vec<Vec<T::Cell>>,
+        job: &Job,
     ) -> Result<Self> {
         let level = vector::level();
-        let block = |number| {
-            let mut cells = draw(number)?;
+        let block = |given: Vec<T::Cell>| {
+            job.check()?;
+            let mut cells = layout.arrange(&given);
             let margins = dispatch!(level, simd => formula.margins(simd, layout, &mut cells));
             Ok(Block { cells, margins })
         };
-        let blocks = (0..trials.div_ceil(T::COUNT)).into_par_iter().map(block);
-        Ok(Self { blocks: blocks.collect::<Result<_>>()?, formula, trials, with_errors: false })
+        let blocks = blocks.into_par_iter().map(block).collect::<Result<_>>()?;
+        Ok(Self { formula, blocks, trials, with_errors: false, least_margins: OnceLock::new() })
+    }
+
+    /// One tally can rule a pair out only if it holds all the trials.
+    #[inline(always)]
+    fn hurdle(&self, layout: &Layout, floor: Option<f64>) -> Option<Hurdle<'_, F>> {
+        let (floor, [block]) = (floor.filter(|&floor| floor > 0.0)?, &self.blocks[..]) else {
+            return None;
+        };
+        let least =
+            self.least_margins.get_or_init(|| self.formula.least_margins(layout, &block.margins));
+        Some(Hurdle::new(&self.formula, least, floor * self.trials as f64))
     }
 }
 
@@ -80,29 +97,16 @@ pub struct Tallies<T: Trials> {
     fresh: Vec<T::Tally>,
     /// What has been emptied out of `fresh`, for a protein in more runs than a tally can take.
     carried: Vec<T::Margin>,
+    found: Vec<u32>,
 }
 
 impl<T: Trials> Default for Tallies<T> {
     fn default() -> Self {
-        Self { fresh: Vec::new(), carried: Vec::new() }
+        Self { fresh: Vec::new(), carried: Vec::new(), found: Vec::new() }
     }
 }
 
 impl<T: Trials> Tallies<T> {
-    #[inline(always)]
-    fn meet<S: Simd>(&mut self, simd: S, layout: &Layout, cells: &[T::Cell], places: &[Place]) {
-        let fresh = &mut self.fresh[..];
-        for (at, &place) in places.iter().enumerate() {
-            if let Some(&ahead) = places.get(at + 2) {
-                layout.prefetch(ahead, cells);
-            }
-            let own = cells[place.cell as usize];
-            for (partner, cell) in layout.met(place, cells) {
-                T::meet(simd, &mut fresh[partner], own, cell);
-            }
-        }
-    }
-
     #[inline(always)]
     fn carry<S: Simd>(&mut self, simd: S, partners: &[u32]) {
         for &partner in partners {
@@ -115,73 +119,123 @@ impl<T: Trials> Tallies<T> {
         }
     }
 
+    /// Moves a partner's co-occurrences into `counts`, and returns their most and their sum by lane.
+    #[inline(always)]
+    fn take<S: Simd>(
+        &mut self,
+        simd: S,
+        partner: usize,
+        carries: bool,
+        counts: &mut T::Margin,
+    ) -> (T::Real<S>, T::Real<S>) {
+        let fresh = &mut self.fresh[partner];
+        let zero = T::load(simd, counts, 0).constant(0.0);
+        let (mut most, mut total) = (zero, zero);
+        for step in 0..T::steps(simd) {
+            let mut k = T::count(simd, fresh, step);
+            if carries {
+                k = k + T::load(simd, &self.carried[partner], step);
+                T::store(zero, &mut self.carried[partner], step);
+            }
+            T::store(k, counts, step);
+            (most, total) = (Real::choose(k.exceeds(most), k, most), total + k);
+        }
+        *fresh = T::Tally::default();
+        (most, total)
+    }
+
     /// Tallies a row, and tells whether anything had to be carried.
     #[inline(always)]
     fn fill<S: Simd>(&mut self, simd: S, walk: Walk, cells: &[T::Cell]) -> bool {
         let Walk { layout, row, .. } = walk;
         let places = &layout.proteins[row.protein];
         let carries = places.len() > T::TALLY_CAPACITY;
-        // A thread's rows come in ascending order, and partners are below their row.
-        self.fresh.resize(row.protein, T::Tally::default());
+        let room = row.partners.last().map_or(0, |&last| last as usize + 1);
+        self.fresh.resize(room.max(self.fresh.len()), T::Tally::default());
         if carries {
-            self.carried.resize(row.protein, T::Margin::default());
+            self.carried.resize(room.max(self.carried.len()), T::Margin::default());
         }
-        for (batch, places) in places.chunks(T::TALLY_CAPACITY).enumerate() {
-            if batch > 0 {
+        for (at, &place) in places.iter().enumerate() {
+            if at > 0 && at % T::TALLY_CAPACITY == 0 {
                 self.carry(simd, &row.partners);
             }
-            self.meet(simd, layout, cells, places);
+            let (fresh, own) = (&mut self.fresh[..], cells[place.cell as usize]);
+            if row.is_short {
+                for (partner, cell) in layout.met_of_row(place, cells, row, &mut self.found) {
+                    T::meet(simd, &mut fresh[partner], own, cell);
+                }
+            } else {
+                layout.prefetch(places, at, cells);
+                for (partner, cell) in layout.met(place, cells) {
+                    T::meet(simd, &mut fresh[partner], own, cell);
+                }
+            }
         }
         carries
     }
 }
 
 impl<T: Trials, F: Formula> RowScore for Ensemble<T, F> {
-    type Scratch = Tallies<T>;
+    type Scratch = (Tallies<T>, Shortlist);
     const PRECISION: Precision = T::PRECISION;
+
+    #[inline(always)]
+    fn find_partners<S: Simd>(
+        &self,
+        simd: S,
+        layout: &Layout,
+        floor: Option<f64>,
+        (_, shortlist): &mut Self::Scratch,
+        row: &mut Row,
+    ) {
+        match self.hurdle(layout, floor) {
+            Some(hurdle) => {
+                shortlist.find::<T, F, S>(simd, layout, &self.blocks[0].cells, &hurdle, row);
+            }
+            None => row.find_all(simd, layout),
+        }
+    }
 
     #[inline(always)]
     fn score_row<S: Simd>(
         &self,
         simd: S,
         walk: Walk,
-        tallies: &mut Tallies<T>,
+        (tallies, _): &mut Self::Scratch,
         estimates: &mut [Estimate],
     ) -> Result<()> {
+        if estimates.is_empty() {
+            return Ok(());
+        }
         let mut scores = T::Margin::default();
         let mut moments =
             vec![Moments::default(); if self.with_errors { estimates.len() } else { 0 }];
         let trials = self.trials as f64;
+        let hurdle = self.hurdle(walk.layout, walk.floor);
         for block in &self.blocks {
             walk.job.check()?;
             let carries = tallies.fill(simd, walk, &block.cells);
-            // One tally can rule a pair out only if it holds all the pair's co-occurrences.
-            let floor = walk.floor.filter(|_| self.blocks.len() == 1 && !carries);
             for (place, pair) in walk.row.pairs().enumerate() {
-                let fresh = &mut tallies.fresh[pair.partner];
-                if let Some(floor) = floor
+                let (most, total) = tallies.take(simd, pair.partner, carries, &mut scores);
+                if let Some(hurdle) = &hurdle
                     && pair.spokes.is_empty()
-                    && let most = self.formula.most_per_meeting(&block.margins, &pair)
-                    && most.is_finite()
-                    && T::total(fresh) * most < floor * trials
+                    && hurdle.stops_tallied(
+                        pair.protein,
+                        pair.partner,
+                        most.greatest(),
+                        total.total(),
+                    )
                 {
                     estimates[place].score = f64::NEG_INFINITY;
-                    *fresh = T::Tally::default();
                     continue;
                 }
-                let mut sum = T::load(simd, &scores, 0).constant(0.0);
+                let mut sum = total.constant(0.0);
                 for step in 0..T::steps(simd) {
-                    let mut k = T::count(simd, fresh, step);
-                    if carries {
-                        let carried = &mut tallies.carried[pair.partner];
-                        k = k + T::load(simd, carried, step);
-                        T::store(k.constant(0.0), carried, step);
-                    }
+                    let k = T::load(simd, &scores, step);
                     let score = self.formula.score(simd, block, &pair, step, k);
                     T::store(score, &mut scores, step);
                     sum = sum + score;
                 }
-                *fresh = T::Tally::default();
                 estimates[place].score += sum.total() * trials.recip();
                 if let Some(moments) = moments.get_mut(place) {
                     moments.add(T::values(&scores));

@@ -3,12 +3,16 @@
 //! −ln P(K ≥ k), where K is hypergeometric with aⱼ draws from N, of which aᵢ are marked.
 //! k: runs that hold both proteins. aᵢ: all co-occurrences of protein i. N: all co-occurrences.
 
+use std::f64::consts::{LN_2, TAU};
+
 use fearless_simd::Simd;
 
-use super::detections::{Detections, cooccurrences};
+use super::detections::{cooccurrences, for_each, in_runs};
 use super::ensemble::{Block, Formula};
 use super::hypergeometric::{Side, surprise};
 use super::layout::{Layout, Pair};
+use super::real::Real;
+use super::shortlist::{Events, LeastMargins};
 use super::trials::Trials;
 
 pub struct Hart;
@@ -52,17 +56,23 @@ impl Formula for Hart {
         layout: &Layout,
         cells: &mut [T::Cell],
     ) -> Margins<T> {
-        let Detections { in_run, mut of_protein, .. } = Detections::<T>::count(simd, layout, cells);
-        of_protein.fill(T::Margin::default());
-        for (run, size) in in_run.iter().enumerate() {
-            for (&protein, &cell) in layout.runs[run].iter().zip(&cells[layout.runs.span(run)]) {
-                let of_protein = &mut of_protein[protein as usize];
-                for step in 0..T::steps(simd) {
-                    let others = T::presence(simd, cell, step) * (T::load(simd, size, step) - 1.0);
-                    T::add(simd, others, of_protein, step);
+        let in_run = in_runs::<T, S>(simd, layout, cells);
+        let of_protein = for_each::<T, S>(
+            simd,
+            layout.proteins.count(),
+            #[inline(always)]
+            |protein| {
+                let mut margin = T::Margin::default();
+                for place in &layout.proteins[protein] {
+                    let (cell, size) = (cells[place.cell as usize], &in_run[place.run as usize]);
+                    for step in 0..T::steps(simd) {
+                        let others = T::load(simd, size, step) - 1.0;
+                        T::add(simd, T::presence(simd, cell, step) * others, &mut margin, step);
+                    }
                 }
-            }
-        }
+                margin
+            },
+        );
         Margins::new(simd, of_protein, cooccurrences::<T, S>(simd, &in_run))
     }
 
@@ -79,5 +89,28 @@ impl Formula for Hart {
         let (a, b) =
             (margins.side(simd, pair.protein, step), margins.side(simd, pair.partner, step));
         surprise(k, a, b, T::load(simd, &margins.total, step))
+    }
+
+    /// The tail only shrinks with a smaller aᵢ or a larger N.
+    fn least_margins<T: Trials>(&self, _: &Layout, margins: &Margins<T>) -> LeastMargins {
+        let unit = T::values(&margins.total).fold(1.0, f64::max).sqrt().recip();
+        let least = margins.of_protein.iter().map(|a| (T::least_above(a, 0.0) * unit) as f32);
+        LeastMargins { of_protein: least.collect(), unit, ..Default::default() }
+    }
+
+    /// The score is convex in k, so each co-occurrence is worth at most 1/m of the score of m.
+    /// Up to the mean, P(K ≥ m) ≥ ½. Beyond it, P(K = m) is at least
+    /// ((aᵢ − m)(aⱼ − m)/N)ᵐ / m! × exp(−aᵢaⱼ / (N − aᵢ − aⱼ)).
+    #[inline(always)]
+    fn most_of_event<R: Real>(
+        &self,
+        Events { factors: [a, b], most: m, unit, .. }: Events<R>,
+    ) -> R {
+        let (only_a, only_b, neither) = (a - m * unit, b - m * unit, -((a + b) * unit) + 1.0);
+        let shared = a * b / neither + (m * TAU).ln() * 0.5 + 1.0 / 12.0;
+        let beyond = (m / (only_a * only_b)).ln() - 1.0 + shared / m;
+        let holds = only_a.above(1e-9) & only_b.above(1e-9) & neither.above(0.5);
+        let beyond = R::choose(holds, beyond, m.constant(f64::INFINITY));
+        R::choose((a * b).exceeds(m * 1.001), m.constant(LN_2) / m, beyond)
     }
 }

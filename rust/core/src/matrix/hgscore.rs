@@ -3,6 +3,8 @@
 //! A cell weighs T = √(its NSAF / the study's smallest NSAF), rounded with halves down, and two
 //! proteins co-occur k = Σ min(Tᵢ, Tⱼ) times. NSAF is count / length as a share of its run.
 
+use std::sync::OnceLock;
+
 use fearless_simd::dispatch;
 
 use super::Purifications;
@@ -34,6 +36,7 @@ pub fn prepare(layout: &Layout, study: Purifications, lengths: &[f64]) -> Ensemb
         blocks: vec![Block { cells, margins }],
         trials: 1,
         with_errors: false,
+        least_margins: OnceLock::new(),
     }
 }
 

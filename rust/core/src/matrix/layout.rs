@@ -8,6 +8,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use fearless_simd::{prelude::*, u8x64};
+use rayon::prelude::*;
 
 use super::Purifications;
 use crate::sparse::Rows;
@@ -37,7 +38,7 @@ pub struct Place {
 /// A cell in which one protein of a pair is prey to the other.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Spoke {
-    partner: u32,
+    pub partner: u32,
     pub bait: u32,
     pub prey: u32,
     pub run: u32,
@@ -93,8 +94,8 @@ impl Layout {
     }
 
     /// Puts values for the caller's cells into the order of ours.
-    pub fn arrange<T: Copy>(&self, given: &[T]) -> Vec<T> {
-        self.given_cell.iter().map(|&cell| given[cell as usize]).collect()
+    pub fn arrange<T: Copy + Send + Sync>(&self, given: &[T]) -> Vec<T> {
+        self.given_cell.par_iter().with_min_len(1 << 14).map(|&cell| given[cell as usize]).collect()
     }
 
     /// The cells of a place's run that belong to more frequent proteins.
@@ -111,16 +112,42 @@ impl Layout {
         partners.zip(&cells[before]).map(|(&partner, &cell)| (partner as usize, cell))
     }
 
-    /// Asks for the cells that `met` will read. Runs are short and scattered, so the processor would
-    /// notice the pattern too late.
+    /// Asks for the cells that `met` will read a little after the place `at`. Runs are short and
+    /// scattered, so the processor would notice the pattern too late.
     #[inline(always)]
-    pub fn prefetch<T: Copy>(&self, place: Place, cells: &[T]) {
-        let before = self.cells_before(place);
-        for cell in
-            cells[before.start..=before.end].iter().rev().step_by(64 / size_of::<T>()).take(64)
-        {
-            vector::prefetch(cell);
+    pub fn prefetch<T>(&self, places: &[Place], at: usize, cells: &[T]) {
+        if let Some(&ahead) = places.get(at + 2) {
+            let before = self.cells_before(ahead);
+            prefetch_first(&cells[before.start..=before.end]);
+            prefetch_first(&self.runs.items()[before]);
         }
+    }
+
+    /// Those of `met` that a shortened row lists. `found` is working space.
+    #[inline(always)]
+    pub fn met_of_row<T: Copy>(
+        &self,
+        place: Place,
+        cells: &[T],
+        row: &Row,
+        found: &mut Vec<u32>,
+    ) -> impl Iterator<Item = (usize, T)> {
+        let (before, proteins) = (self.cells_before(place), self.runs.items());
+        if found.len() < before.len() {
+            found.resize(before.len(), 0);
+        }
+        let first = row.partners.first().copied().unwrap_or(u32::MAX);
+        let (slots, is_met) = (&mut found[..before.len()], &row.is_met[..]);
+        let mut count = 0;
+        for (at, &partner) in proteins[before.clone()].iter().enumerate().rev() {
+            if partner < first {
+                break;
+            }
+            slots[count] = at as u32;
+            count += usize::from(is_met[partner as usize]);
+        }
+        let (proteins, cells) = (&proteins[before.clone()], &cells[before]);
+        found[..count].iter().map(|&at| (proteins[at as usize] as usize, cells[at as usize]))
     }
 
     /// The cell in which a run detected its own bait.
@@ -137,11 +164,22 @@ impl Layout {
     }
 }
 
+#[inline(always)]
+fn prefetch_first<T>(items: &[T]) {
+    const MOST_LINES: usize = 48;
+    let in_line = 64 / size_of::<T>();
+    for line in 0..items.len().div_ceil(in_line).min(MOST_LINES) {
+        vector::prefetch(&items[line * in_line]);
+    }
+}
+
 /// The partners of one protein: whoever shares a run with it, or is its bait or its prey.
 pub struct Row {
     pub protein: usize,
     /// In ascending order.
     pub partners: Vec<u32>,
+    /// Whether some partners are left out; `is_met` then marks the others.
+    pub is_short: bool,
     spokes: Vec<Spoke>,
     is_met: Vec<u8>,
 }
@@ -149,13 +187,36 @@ pub struct Row {
 impl Row {
     pub fn new(layout: &Layout) -> Self {
         let is_met = vec![0; layout.proteins.count().next_multiple_of(64)];
-        Self { protein: 0, partners: Vec::new(), spokes: Vec::new(), is_met }
+        Self { protein: 0, partners: Vec::new(), is_short: false, spokes: Vec::new(), is_met }
+    }
+
+    /// Turns to a protein, whose partners are then listed by `find_all` or before `shorten`.
+    pub fn start(&mut self, layout: &Layout, protein: usize) {
+        if std::mem::take(&mut self.is_short) {
+            self.partners.iter().for_each(|&partner| self.is_met[partner as usize] = 0);
+        }
+        self.protein = protein;
+        self.partners.clear();
+        self.find_spokes(layout);
+    }
+
+    pub fn spokes(&self) -> &[Spoke] {
+        &self.spokes
+    }
+
+    /// Makes do with the partners that were put into the list.
+    pub fn shorten(&mut self) {
+        self.is_short = true;
+        self.partners.sort_unstable();
+        self.partners.iter().for_each(|&partner| self.is_met[partner as usize] = 1);
+        self.spokes.retain(|spoke| self.is_met[spoke.partner as usize] == 1);
+        self.spokes.sort_unstable();
     }
 
     #[inline(always)]
-    pub fn find<S: Simd>(&mut self, simd: S, layout: &Layout, protein: usize) {
-        self.protein = protein;
-        self.find_spokes(layout);
+    pub fn find_all<S: Simd>(&mut self, simd: S, layout: &Layout) {
+        let protein = self.protein;
+        self.spokes.sort_unstable();
         let is_met = &mut self.is_met[..protein.next_multiple_of(64)];
         for spoke in &self.spokes {
             is_met[spoke.partner as usize] = 1;
@@ -170,7 +231,6 @@ impl Row {
                 is_met[partner as usize] = 1;
             }
         }
-        self.partners.clear();
         for (flags, first) in is_met.chunks_exact_mut(64).zip((0..).step_by(64)) {
             let mut met = u8x64::from_slice(simd, flags).simd_eq(1).to_bitmask();
             flags.fill(0);
@@ -202,7 +262,6 @@ impl Row {
                 self.spokes.push(Spoke { partner: bait, bait, prey: protein, run, cell });
             }
         }
-        self.spokes.sort_unstable();
     }
 
     #[inline(always)]

@@ -17,6 +17,7 @@ mod pe;
 pub mod ranking;
 mod real;
 mod sai;
+mod shortlist;
 mod shuffle;
 mod trials;
 mod wide;
@@ -26,11 +27,13 @@ pub use engine::Engine;
 pub use inner_product::Vectors;
 pub use shuffle::shuffle;
 
+use rayon::prelude::*;
+
 use crate::sparse::Cells;
 use crate::{Job, Result};
 use ensemble::{Ensemble, Formula};
 use layout::Layout;
-use trials::{Exact, Sampled};
+use trials::{Exact, Mask, Sampled, Trials};
 
 /// The test runs of a study. Cells are sorted by run, and every bait is one of the proteins.
 #[derive(Clone, Copy)]
@@ -56,16 +59,20 @@ pub fn prepare(
     sampling: Option<&Sampling>,
     job: &Job,
 ) -> Result<Engine> {
-    let layout = Layout::new(study);
+    let blocks = sampling.map_or(0, |sampling| sampling.trials.div_ceil(Sampled::COUNT));
+    let draw = |sampling: &Sampling| {
+        let blocks = (0..blocks).into_par_iter();
+        blocks.map(|block| sampling.draw(study.cells, block, job)).collect::<Result<Vec<_>>>()
+    };
+    let (layout, drawn) = rayon::join(|| Layout::new(study), || sampling.map(draw).transpose());
+    let sampled = sampling.zip(drawn?);
     job.check()?;
     match score {
-        Score::Hart => of_presence(layout, study, hart::Hart, sampling, job),
+        Score::Hart => of_presence(layout, hart::Hart, sampled, job),
         Score::Pe { r, pseudocounts } => {
-            of_presence(layout, study, pe::Pe::new(r, pseudocounts), sampling, job)
+            of_presence(layout, pe::Pe::new(r, pseudocounts), sampled, job)
         }
-        Score::Sai => {
-            of_presence(layout, study, sai::Sai { floored: sampling.is_some() }, sampling, job)
-        }
+        Score::Sai => of_presence(layout, sai::Sai { floored: sampled.is_some() }, sampled, job),
         Score::InnerProduct(vectors) => {
             let score = inner_product::InnerProduct::new(&layout, vectors);
             Ok(Engine::new(layout, score))
@@ -77,20 +84,19 @@ pub fn prepare(
     }
 }
 
+/// `sampled` has the cells of each block of trials, in the caller's order.
 fn of_presence<F: Formula>(
     layout: Layout,
-    study: Purifications,
     formula: F,
-    sampling: Option<&Sampling>,
+    sampled: Option<(&Sampling, Vec<Vec<Mask>>)>,
     job: &Job,
 ) -> Result<Engine> {
-    let Some(sampling) = sampling else {
-        let all_present = vec![1.0; study.cells.value.len()];
-        let score = Ensemble::<Exact, F>::new(&layout, formula, 1, |_| Ok(all_present.clone()))?;
+    let Some((sampling, blocks)) = sampled else {
+        let all_present = vec![1.0; layout.runs.items().len()];
+        let score = Ensemble::<Exact, F>::new(&layout, formula, 1, vec![all_present], job)?;
         return Ok(Engine::new(layout, score));
     };
-    let draw = |block| Ok(layout.arrange(&sampling.draw(study.cells, block, job)?));
-    let mut score = Ensemble::<Sampled, F>::new(&layout, formula, sampling.trials, draw)?;
+    let mut score = Ensemble::<Sampled, F>::new(&layout, formula, sampling.trials, blocks, job)?;
     score.with_errors = sampling.with_errors;
     Ok(Engine::new(layout, score))
 }

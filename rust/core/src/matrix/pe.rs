@@ -15,6 +15,7 @@ use super::detections::{Detections, cooccurrences};
 use super::ensemble::{Block, Formula};
 use super::layout::{Layout, Pair};
 use super::real::Real;
+use super::shortlist::{Events, LeastMargins};
 use super::trials::Trials;
 
 pub struct Pe {
@@ -28,8 +29,6 @@ pub struct Margins<T: Trials> {
     /// fⱼ, or 0 for a protein that is not seen.
     frequency: Vec<T::Margin>,
     cooccurrences: T::Margin,
-    /// For each protein, −ln(fⱼ√G) in the worst case that the trials could combine.
-    rarity: Vec<f64>,
     /// sₜ nᵢ
     chances: Vec<T::Margin>,
     /// For each protein, which of `misses` it scores as the bait of a prey that it never finds.
@@ -92,10 +91,6 @@ impl Formula for Pe {
         let cooccurrences = cooccurrences::<T, S>(simd, &chances);
         self.frequencies::<T, S>(simd, &mut frequency, &total);
 
-        let least = |margin| T::values(margin).filter(|&x| x > 0.0).fold(f64::INFINITY, f64::min);
-        let root = least(&cooccurrences).sqrt();
-        let rarity = frequency.iter().map(|frequency| -(least(frequency) * root).ln()).collect();
-
         let (mut misses_of_bait, mut misses) = (Vec::new(), Vec::new());
         for runs in layout.runs_of_bait.rows() {
             let mut all_missed = T::Margin::default();
@@ -114,7 +109,7 @@ impl Formula for Pe {
             }
             misses_of_bait.push((misses.len() - 1 - known.unwrap_or(0)) as u32);
         }
-        Margins { frequency, cooccurrences, rarity, chances, misses_of_bait, misses }
+        Margins { frequency, cooccurrences, chances, misses_of_bait, misses }
     }
 
     #[inline(always)]
@@ -143,11 +138,36 @@ impl Formula for Pe {
         score * LOG10_E
     }
 
-    /// h(λ) ≤ log(1 + r/λ) ≤ log(1/λ) + r log e for λ ≤ 1, and h falls from there.
+    fn least_margins<T: Trials>(&self, _: &Layout, margins: &Margins<T>) -> LeastMargins {
+        let root = T::least_above(&margins.cooccurrences, 0.0).min(f32::MAX.into()).sqrt();
+        let scaled = |margins: &[T::Margin], factor: f64| {
+            margins.iter().map(|margin| (T::least_above(margin, 0.0) * factor) as f32).collect()
+        };
+        let of_run = scaled(&margins.chances, root.recip());
+        // A prey can be missed only in a trial that has it, and so has some run of some size.
+        let mut has_cells = vec![false; T::COUNT];
+        let seen = margins.frequency.iter().map(|frequency| {
+            let trials = T::values(frequency).zip(&mut has_cells).map(|(f, has_cells)| {
+                *has_cells |= f > 0.0;
+                u32::from(f > 0.0)
+            });
+            trials.sum::<u32>() as f32
+        });
+        let seen: Vec<f32> = seen.collect();
+        let least_loss = |misses| {
+            let losses = T::values(misses).zip(&has_cells).filter(|trial| *trial.1);
+            losses.map(|(missed, _)| -missed * LOG10_E).reduce(f64::min).unwrap_or(0.0) as f32
+        };
+        let least_losses: Vec<f32> = margins.misses.iter().map(least_loss).collect();
+        let of_bait = margins.misses_of_bait.iter().map(|&kind| least_losses[kind as usize]);
+        let (of_protein, losses) = (scaled(&margins.frequency, root), of_bait.zip(seen).collect());
+        LeastMargins { of_protein, of_run, losses, ..Default::default() }
+    }
+
+    /// h falls with λ. A bait that finds its prey also makes up for a miss.
     #[inline(always)]
-    fn most_per_meeting<T: Trials>(&self, margins: &Margins<T>, pair: &Pair) -> f64 {
-        const ROUNDING: f64 = 1e-4;
-        let rarity = margins.rarity[pair.protein] + margins.rarity[pair.partner];
-        (rarity.max(0.0) + self.r + ROUNDING) * LOG10_E
+    fn most_of_event<R: Real>(&self, Events { are_spokes, factors, .. }: Events<R>) -> R {
+        let made_up = if are_spokes { -self.miss } else { 0.0 };
+        (self.gain(-(factors[0] * factors[1])) + made_up) * LOG10_E
     }
 }

@@ -61,7 +61,7 @@ fn value(&[high, low]: &Key) -> u128 {
     u128::from(high) << 64 | u128::from(low)
 }
 
-/// Keeps the best `top` of the keys it is given, in room for twice as many.
+/// Keeps the best `top` of the keys it is given, in room for a third more.
 pub struct Ranking {
     keys: Vec<Key>,
     top: usize,
@@ -76,7 +76,7 @@ impl Ranking {
     pub fn extend(&mut self, keys: impl Iterator<Item = Key>) {
         let cutoff = self.best_dropped.as_ref().map_or(u128::MAX, value);
         self.keys.extend(keys.filter(|key| value(key) < cutoff));
-        if self.keys.len() / 2 >= self.top {
+        if self.keys.len() - self.keys.len() / 4 >= self.top {
             self.cut();
         }
     }

@@ -6,12 +6,15 @@
 //! share of all detections. k: runs in which both are preys. G: all such co-occurrences. A bait's
 //! detections in its own runs count in f and m, but not in k and G.
 
+use std::f64::consts::E;
+
 use fearless_simd::Simd;
 
 use super::detections::{Detections, cooccurrences};
 use super::ensemble::{Block, Formula};
 use super::layout::{Layout, Pair};
 use super::real::Real;
+use super::shortlist::{Events, LeastMargins};
 use super::trials::Trials;
 
 pub struct Sai {
@@ -91,5 +94,23 @@ impl Formula for Sai {
             score = score + (found.ln() - log_expected).or_zero(found.above(0.0));
         }
         if self.floored { score.at_least(0.0) } else { score }
+    }
+
+    fn least_margins<T: Trials>(&self, layout: &Layout, margins: &LogMargins<T>) -> LeastMargins {
+        // What stands for the logarithm of 0 is below that of any share or count.
+        const OF_NOTHING: f32 = -50.0;
+        let least = |logs| T::least_above(logs, OF_NOTHING).min((-OF_NOTHING).into());
+        let root = least(&margins.meetings) / 2.0;
+        let of_protein = margins.frequency.iter().map(|logs| (least(logs) + root).exp() as f32);
+        let chances = layout.bait_of_run.iter().map(|&bait| &margins.chances[bait as usize]);
+        let of_run = chances.map(|logs| (least(logs) - root).exp() as f32).collect();
+        LeastMargins { of_protein: of_protein.collect(), of_run, ..Default::default() }
+    }
+
+    /// The most of ln(k/λ) / k, which is at k = 1 or k = eλ.
+    #[inline(always)]
+    fn most_of_event<R: Real>(&self, Events { factors: [one, other], .. }: Events<R>) -> R {
+        let (expected, turn) = (one * other, one.constant(1.0 / E));
+        R::choose(expected.exceeds(turn), turn / expected, -expected.ln())
     }
 }

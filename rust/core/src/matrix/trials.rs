@@ -26,13 +26,17 @@ pub trait Trials: Send + Sync + 'static {
     fn steps<S: Simd>(simd: S) -> usize;
     fn meet<S: Simd>(simd: S, tally: &mut Self::Tally, one: Self::Cell, other: Self::Cell);
     fn count<S: Simd>(simd: S, tally: &Self::Tally, step: usize) -> Self::Real<S>;
-    /// The tally's sum over the trials.
-    fn total(tally: &Self::Tally) -> f64;
+    /// How much two cells meet in all trials, as a number above 0 that can be summed over runs.
+    fn overlap(one: Self::Cell, other: Self::Cell) -> u64;
+    /// From such a sum, bounds on the co-occurrences in any one trial and in all together.
+    fn most_and_total(overlaps: u64) -> (f32, f32);
     /// 1 where the cell is present, else 0.
     fn presence<S: Simd>(simd: S, cell: Self::Cell, step: usize) -> Self::Real<S>;
     fn load<S: Simd>(simd: S, margin: &Self::Margin, step: usize) -> Self::Real<S>;
     fn store<S: Simd>(value: Self::Real<S>, margin: &mut Self::Margin, step: usize);
     fn values(margin: &Self::Margin) -> impl Iterator<Item = f64>;
+    /// The least of the values above a bound; infinite if there is none.
+    fn least_above(margin: &Self::Margin, bound: f32) -> f64;
 
     #[inline(always)]
     fn add<S: Simd>(simd: S, value: Self::Real<S>, margin: &mut Self::Margin, step: usize) {
@@ -66,8 +70,12 @@ impl Trials for Exact {
         *tally
     }
     #[inline(always)]
-    fn total(tally: &f64) -> f64 {
-        *tally
+    fn overlap(one: f64, other: f64) -> u64 {
+        u64::from((if one < other { one } else { other } as u32).max(1))
+    }
+    #[inline(always)]
+    fn most_and_total(overlaps: u64) -> (f32, f32) {
+        (overlaps as i64 as f32, overlaps as i64 as f32)
     }
     #[inline(always)]
     fn presence<S: Simd>(_: S, cell: f64, _: usize) -> f64 {
@@ -83,6 +91,9 @@ impl Trials for Exact {
     }
     fn values(margin: &f64) -> impl Iterator<Item = f64> {
         std::iter::once(*margin)
+    }
+    fn least_above(&margin: &f64, bound: f32) -> f64 {
+        if margin > bound.into() { margin } else { f64::INFINITY }
     }
 }
 
@@ -123,7 +134,7 @@ impl Trials for Sampled {
 
     #[inline(always)]
     fn steps<S: Simd>(_: S) -> usize {
-        Self::COUNT / CHAINS / S::f32s::LEN
+        Self::COUNT / Wide::<S>::LEN
     }
     #[inline(always)]
     fn meet<S: Simd>(simd: S, tally: &mut Lanes<u8>, one: Mask, other: Mask) {
@@ -143,8 +154,13 @@ impl Trials for Sampled {
         }))
     }
     #[inline(always)]
-    fn total(tally: &Lanes<u8>) -> f64 {
-        tally.0.iter().map(|&count| u16::from(count)).sum::<u16>().into()
+    fn overlap(one: Mask, other: Mask) -> u64 {
+        let trials = (one[0] & other[0]).count_ones() + (one[1] & other[1]).count_ones();
+        u64::from(trials) + (1 << 32)
+    }
+    #[inline(always)]
+    fn most_and_total(overlaps: u64) -> (f32, f32) {
+        ((overlaps >> 32) as u32 as f32, overlaps as u32 as f32)
     }
     #[inline(always)]
     fn presence<S: Simd>(simd: S, cell: Mask, step: usize) -> Wide<S> {
@@ -156,16 +172,25 @@ impl Trials for Sampled {
     }
     #[inline(always)]
     fn load<S: Simd>(simd: S, margin: &Lanes<f32>, step: usize) -> Wide<S> {
-        Wide(each!(at => S::f32s::from_slice(simd, &margin.0[lanes::<S>(step, at)])))
+        Wide::load(simd, &margin.0[lanes::<S>(step, 0).start..])
     }
     #[inline(always)]
     fn store<S: Simd>(value: Wide<S>, margin: &mut Lanes<f32>, step: usize) {
-        for (at, vector) in value.0.iter().enumerate() {
-            vector.store_slice(&mut margin.0[lanes::<S>(step, at)]);
-        }
+        value.store(&mut margin.0[lanes::<S>(step, 0).start..]);
     }
     #[inline(always)]
     fn values(margin: &Lanes<f32>) -> impl Iterator<Item = f64> {
         margin.0.iter().map(|&value| value.into())
+    }
+    fn least_above(margin: &Lanes<f32>, bound: f32) -> f64 {
+        // Separate minima let the compiler use vectors.
+        let mut least = [f32::INFINITY; 8];
+        for values in margin.0.as_chunks::<8>().0 {
+            for (least, &value) in least.iter_mut().zip(values) {
+                let value = if value > bound { value } else { f32::INFINITY };
+                *least = if value < *least { value } else { *least };
+            }
+        }
+        least.into_iter().fold(f32::INFINITY, f32::min).into()
     }
 }

@@ -41,6 +41,25 @@ pub(super) use each;
 #[derive(Clone, Copy)]
 pub struct Wide<S: Simd>(pub [S::f32s; CHAINS]);
 
+impl<S: Simd> Wide<S> {
+    pub const LEN: usize = CHAINS * S::f32s::LEN;
+
+    /// From the first of some values.
+    #[inline(always)]
+    pub fn load(simd: S, values: &[f32]) -> Self {
+        let (values, len) = (&values[..Self::LEN], S::f32s::LEN);
+        Self(each!(at => S::f32s::from_slice(simd, &values[at * len..][..len])))
+    }
+
+    #[inline(always)]
+    pub fn store(self, values: &mut [f32]) {
+        let (values, len) = (&mut values[..Self::LEN], S::f32s::LEN);
+        for (at, vector) in self.0.iter().enumerate() {
+            vector.store_slice(&mut values[at * len..][..len]);
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Truths<S: Simd>(pub [S::mask32s; CHAINS]);
 
@@ -105,6 +124,11 @@ impl<S: Simd> Real for Wide<S> {
     fn total(self) -> f64 {
         let [a, b, c, d] = self.0;
         ((a + b) + (c + d)).reduce_sum().into()
+    }
+    #[inline(always)]
+    fn greatest(self) -> f64 {
+        let [a, b, c, d] = self.0;
+        a.max(b).max(c.max(d)).reduce_max().into()
     }
     #[inline(always)]
     fn times_plus(self, factor: Self, term: Self) -> Self {
