@@ -44,6 +44,17 @@ pub trait Formula: Send + Sync + 'static {
 
     /// A trial's score is at most the sum of this over the pair's events.
     fn most_of_event<R: Real>(&self, events: Events<R>) -> R;
+
+    /// For a costly formula, a closer bound on the sum over trials with these co-occurrences.
+    #[inline(always)]
+    fn ceiling<T: Trials, S: Simd>(
+        _: S,
+        _: &Self::Margins<T>,
+        _: &Pair,
+        _counts: &T::Margin,
+    ) -> Option<f64> {
+        None
+    }
 }
 
 pub struct Block<T: Trials, F: Formula + ?Sized> {
@@ -97,12 +108,11 @@ pub struct Tallies<T: Trials> {
     fresh: Vec<T::Tally>,
     /// What has been emptied out of `fresh`, for a protein in more runs than a tally can take.
     carried: Vec<T::Margin>,
-    found: Vec<u32>,
 }
 
 impl<T: Trials> Default for Tallies<T> {
     fn default() -> Self {
-        Self { fresh: Vec::new(), carried: Vec::new(), found: Vec::new() }
+        Self { fresh: Vec::new(), carried: Vec::new() }
     }
 }
 
@@ -119,29 +129,19 @@ impl<T: Trials> Tallies<T> {
         }
     }
 
-    /// Moves a partner's co-occurrences into `counts`, and returns their most and their sum by lane.
+    /// Moves a partner's co-occurrences into `counts`.
     #[inline(always)]
-    fn take<S: Simd>(
-        &mut self,
-        simd: S,
-        partner: usize,
-        carries: bool,
-        counts: &mut T::Margin,
-    ) -> (T::Real<S>, T::Real<S>) {
+    fn take<S: Simd>(&mut self, simd: S, partner: usize, carries: bool, counts: &mut T::Margin) {
         let fresh = &mut self.fresh[partner];
-        let zero = T::load(simd, counts, 0).constant(0.0);
-        let (mut most, mut total) = (zero, zero);
         for step in 0..T::steps(simd) {
             let mut k = T::count(simd, fresh, step);
             if carries {
                 k = k + T::load(simd, &self.carried[partner], step);
-                T::store(zero, &mut self.carried[partner], step);
+                T::store(k.constant(0.0), &mut self.carried[partner], step);
             }
             T::store(k, counts, step);
-            (most, total) = (Real::choose(k.exceeds(most), k, most), total + k);
         }
         *fresh = T::Tally::default();
-        (most, total)
     }
 
     /// Tallies a row, and tells whether anything had to be carried.
@@ -161,14 +161,25 @@ impl<T: Trials> Tallies<T> {
             }
             let (fresh, own) = (&mut self.fresh[..], cells[place.cell as usize]);
             if row.is_short {
-                for (partner, cell) in layout.met_of_row(place, cells, row, &mut self.found) {
-                    T::meet(simd, &mut fresh[partner], own, cell);
-                }
+                layout.meet_listed(
+                    place,
+                    cells,
+                    row,
+                    #[inline(always)]
+                    |partner, cell| {
+                        T::meet(simd, &mut fresh[partner], own, cell);
+                    },
+                );
             } else {
                 layout.prefetch(places, at, cells);
-                for (partner, cell) in layout.met(place, cells) {
-                    T::meet(simd, &mut fresh[partner], own, cell);
-                }
+                layout.meet(
+                    place,
+                    cells,
+                    #[inline(always)]
+                    |partner, cell| {
+                        T::meet(simd, &mut fresh[partner], own, cell);
+                    },
+                );
             }
         }
         carries
@@ -216,20 +227,15 @@ impl<T: Trials, F: Formula> RowScore for Ensemble<T, F> {
             walk.job.check()?;
             let carries = tallies.fill(simd, walk, &block.cells);
             for (place, pair) in walk.row.pairs().enumerate() {
-                let (most, total) = tallies.take(simd, pair.partner, carries, &mut scores);
+                tallies.take(simd, pair.partner, carries, &mut scores);
                 if let Some(hurdle) = &hurdle
-                    && pair.spokes.is_empty()
-                    && hurdle.stops_tallied(
-                        pair.protein,
-                        pair.partner,
-                        most.greatest(),
-                        total.total(),
-                    )
+                    && let Some(ceiling) = F::ceiling::<T, S>(simd, &block.margins, &pair, &scores)
+                    && hurdle.stops(ceiling, pair.protein, pair.partner)
                 {
                     estimates[place].score = f64::NEG_INFINITY;
                     continue;
                 }
-                let mut sum = total.constant(0.0);
+                let mut sum = T::load(simd, &scores, 0).constant(0.0);
                 for step in 0..T::steps(simd) {
                     let k = T::load(simd, &scores, step);
                     let score = self.formula.score(simd, block, &pair, step, k);

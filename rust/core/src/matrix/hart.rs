@@ -113,4 +113,26 @@ impl Formula for Hart {
         let beyond = R::choose(holds, beyond, m.constant(f64::INFINITY));
         R::choose((a * b).exceeds(m * 1.001), m.constant(LN_2) / m, beyond)
     }
+
+    /// The same two bounds in each trial, with ln k! ≤ k ln k − (k − 1) ln 2.
+    #[inline(always)]
+    fn ceiling<T: Trials, S: Simd>(
+        simd: S,
+        margins: &Margins<T>,
+        pair: &Pair,
+        counts: &T::Margin,
+    ) -> Option<f64> {
+        let mut sum = T::load(simd, counts, 0).constant(0.0);
+        for step in 0..T::steps(simd) {
+            let (k, total) = (T::load(simd, counts, step), T::load(simd, &margins.total, step));
+            let a = T::load(simd, &margins.of_protein[pair.protein], step);
+            let b = T::load(simd, &margins.of_protein[pair.partner], step);
+            let (neither, pairings) = (total - a - b, (a - k + 1.0) * (b - k + 1.0));
+            let beyond = k.times_plus((k * total / pairings).ln() - LN_2, a * b / neither + LN_2);
+            let beyond = Real::choose(neither.above(0.0), beyond, k.constant(f64::INFINITY));
+            let most = Real::choose((a * b).exceeds(k * total * 1.001), k.constant(LN_2), beyond);
+            sum = sum + most.or_zero(k.above(0.0));
+        }
+        Some(sum.total())
+    }
 }

@@ -89,11 +89,10 @@ impl RowScore for InnerProduct {
         sums.resize(layout.proteins.count(), 0.0);
         let sums = &mut sums[..];
         let places = if self.weights.is_empty() { &[] } else { &layout.proteins[row.protein] };
-        for &place in places {
+        for (at, &place) in places.iter().enumerate() {
+            layout.prefetch(places, at, &self.weights);
             let own = self.weights[place.cell as usize];
-            for (partner, weight) in layout.met(place, &self.weights) {
-                sums[partner] += own * weight;
-            }
+            layout.meet(place, &self.weights, |partner, weight| sums[partner] += own * weight);
         }
         self.sharing(row.protein).for_each(|(other, product)| sums[other] += product);
         let left = &self.left[row.protein * self.groups..][..self.groups];

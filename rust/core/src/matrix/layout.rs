@@ -104,15 +104,25 @@ impl Layout {
         self.runs.span(place.run as usize).start..place.cell as usize
     }
 
-    /// The more frequent proteins of a place's run, each with what `cells` holds for it there.
+    /// Visits the more frequent proteins of a place's run, each with what `cells` holds for it there.
     #[inline(always)]
-    pub fn met<T: Copy>(&self, place: Place, cells: &[T]) -> impl Iterator<Item = (usize, T)> {
+    pub fn meet<T: Copy>(&self, place: Place, cells: &[T], mut visit: impl FnMut(usize, T)) {
         let before = self.cells_before(place);
-        let partners = self.runs.items()[before.clone()].iter();
-        partners.zip(&cells[before]).map(|(&partner, &cell)| (partner as usize, cell))
+        let (partners, last_partners) = self.runs.items()[before.clone()].as_chunks::<4>();
+        let (cells, last_cells) = cells[before].as_chunks::<4>();
+        // Reading a few partners at once keeps each read from waiting for the last visit's write.
+        for (&[a, b, c, d], cells) in partners.iter().zip(cells) {
+            visit(a as usize, cells[0]);
+            visit(b as usize, cells[1]);
+            visit(c as usize, cells[2]);
+            visit(d as usize, cells[3]);
+        }
+        for (&partner, &cell) in last_partners.iter().zip(last_cells) {
+            visit(partner as usize, cell);
+        }
     }
 
-    /// Asks for the cells that `met` will read a little after the place `at`. Runs are short and
+    /// Asks for the cells that `meet` will read a little after the place `at`. Runs are short and
     /// scattered, so the processor would notice the pattern too late.
     #[inline(always)]
     pub fn prefetch<T>(&self, places: &[Place], at: usize, cells: &[T]) {
@@ -123,31 +133,28 @@ impl Layout {
         }
     }
 
-    /// Those of `met` that a shortened row lists. `found` is working space.
+    /// As `meet`, for the few partners of a shortened row.
     #[inline(always)]
-    pub fn met_of_row<T: Copy>(
+    pub fn meet_listed<T: Copy>(
         &self,
         place: Place,
         cells: &[T],
         row: &Row,
-        found: &mut Vec<u32>,
-    ) -> impl Iterator<Item = (usize, T)> {
-        let (before, proteins) = (self.cells_before(place), self.runs.items());
-        if found.len() < before.len() {
-            found.resize(before.len(), 0);
-        }
-        let first = row.partners.first().copied().unwrap_or(u32::MAX);
-        let (slots, is_met) = (&mut found[..before.len()], &row.is_met[..]);
-        let mut count = 0;
-        for (at, &partner) in proteins[before.clone()].iter().enumerate().rev() {
-            if partner < first {
-                break;
+        mut visit: impl FnMut(usize, T),
+    ) {
+        let (before, is_met) = (self.cells_before(place), &row.is_met[..]);
+        let (partners, cells) = (&self.runs.items()[before.clone()], &cells[before]);
+        for (partners, cells) in partners.chunks(64).zip(cells.chunks(64)) {
+            let mut listed = 0;
+            for &partner in partners.iter().rev() {
+                listed = 2 * listed + u64::from(is_met[partner as usize]);
             }
-            slots[count] = at as u32;
-            count += usize::from(is_met[partner as usize]);
+            while listed != 0 {
+                let at = listed.trailing_zeros() as usize;
+                visit(partners[at] as usize, cells[at]);
+                listed &= listed - 1;
+            }
         }
-        let (proteins, cells) = (&proteins[before.clone()], &cells[before]);
-        found[..count].iter().map(|&at| (proteins[at as usize] as usize, cells[at as usize]))
     }
 
     /// The cell in which a run detected its own bait.
@@ -227,9 +234,7 @@ impl Row {
             if 2 * cells.len() > protein && memchr::memchr(0, &is_met[..protein]).is_none() {
                 break;
             }
-            for &partner in &layout.runs.items()[cells] {
-                is_met[partner as usize] = 1;
-            }
+            layout.meet(place, layout.runs.items(), |partner, _| is_met[partner] = 1);
         }
         for (flags, first) in is_met.chunks_exact_mut(64).zip((0..).step_by(64)) {
             let mut met = u8x64::from_slice(simd, flags).simd_eq(1).to_bitmask();

@@ -28,7 +28,6 @@ pub trait Real:
     fn choose(truth: Self::Truth, if_true: Self, if_false: Self) -> Self;
     fn any(truth: Self::Truth) -> bool;
     fn total(self) -> f64;
-    fn greatest(self) -> f64;
     /// `self · factor + term`
     fn times_plus(self, factor: Self, term: Self) -> Self;
     fn at_least(self, floor: f64) -> Self;
@@ -84,10 +83,6 @@ impl Real for f64 {
     }
     #[inline(always)]
     fn total(self) -> f64 {
-        self
-    }
-    #[inline(always)]
-    fn greatest(self) -> f64 {
         self
     }
     #[inline(always)]

@@ -17,6 +17,9 @@ use super::wide::Wide;
 const RELATIVE_SLACK: f64 = 1e-3;
 const SLACK_OF_EVENT: f64 = 1e-5;
 
+/// So many proteins are checked at once for having been met.
+const GROUP: usize = 8;
+
 /// Factors of an event's expected count, none larger than in any trial in which the event occurs.
 #[derive(Default)]
 pub struct LeastMargins {
@@ -53,22 +56,15 @@ impl<'a, F: Formula> Hurdle<'a, F> {
         Self { formula, least, needed: needed * (1.0 - RELATIVE_SLACK) }
     }
 
+    /// Whether a pair fails, given a bound on what it gains in all trials.
     #[inline(always)]
-    fn stops(&self, bound: f64, one: usize, other: usize) -> bool {
+    pub fn stops(&self, bound: f64, one: usize, other: usize) -> bool {
         let losses = &self.least.losses;
         let lost = |bait: usize, prey: usize| f64::from(losses[bait].0 * losses[prey].1);
         let with_slack = |loss: f64| loss * (1.0 - RELATIVE_SLACK);
         bound < self.needed
             || !losses.is_empty()
                 && bound < self.needed + with_slack(lost(one, other) + lost(other, one))
-    }
-
-    /// The same test for a pair without spokes, once its co-occurrences are tallied by trial.
-    #[inline(always)]
-    pub fn stops_tallied(&self, one: usize, other: usize, most: f64, total: f64) -> bool {
-        let factors = [one, other].map(|protein| self.least.of_protein[protein].into());
-        let events = Events { are_spokes: false, factors, most, unit: self.least.unit };
-        self.stops(total * (self.formula.most_of_event(events) + SLACK_OF_EVENT), one, other)
     }
 }
 
@@ -143,16 +139,27 @@ impl Shortlist {
         cells: &[T::Cell],
         protein: usize,
     ) -> usize {
-        let (overlaps, partners) = (&mut self.overlaps[..], &mut self.partners[..]);
-        let (places, mut met) = (&layout.proteins[protein], 0);
+        let (overlaps, places) = (&mut self.overlaps[..], &layout.proteins[protein]);
         for (at, &place) in places.iter().enumerate() {
             layout.prefetch(places, at, cells);
             let own = cells[place.cell as usize];
-            for (partner, cell) in layout.met(place, cells) {
-                let so_far = overlaps[partner];
-                overlaps[partner] = so_far + T::overlap(own, cell);
-                partners[met] = partner as u32;
-                met += usize::from(so_far == 0);
+            layout.meet(
+                place,
+                cells,
+                #[inline(always)]
+                |partner, cell| {
+                    overlaps[partner] += T::overlap(own, cell);
+                },
+            );
+        }
+        let mut met = 0;
+        let groups = overlaps[..protein.next_multiple_of(GROUP)].as_chunks::<GROUP>().0;
+        for (&group, first) in groups.iter().zip((0..).step_by(GROUP)) {
+            if group.iter().fold(0, |any, overlaps| any | overlaps) != 0 {
+                for (overlaps, partner) in group.into_iter().zip(first..) {
+                    self.partners[met] = partner;
+                    met += usize::from(overlaps != 0);
+                }
             }
         }
         met

@@ -126,11 +126,6 @@ impl<S: Simd> Real for Wide<S> {
         ((a + b) + (c + d)).reduce_sum().into()
     }
     #[inline(always)]
-    fn greatest(self) -> f64 {
-        let [a, b, c, d] = self.0;
-        a.max(b).max(c.max(d)).reduce_max().into()
-    }
-    #[inline(always)]
     fn times_plus(self, factor: Self, term: Self) -> Self {
         Self(each!(at => self.0[at].mul_add(factor.0[at], term.0[at])))
     }
