@@ -134,6 +134,19 @@ def test_pe_skips_only_pairs_that_miss_the_top(study, top, p, r, pseudocounts):
     pd.testing.assert_frame_equal(bp.pe(study, top=top, **options), expected, check_exact=True)
 
 
+@pytest.mark.parametrize("name", [*SAMPLED, "hgscore"])
+@settings(max_examples=25)
+@given(
+    study=studies(most_runs=20, most_proteins=40),
+    top=st.integers(1, 150),
+    p=st.sampled_from([0.05, 0.3, 0.9, 1]),
+)
+def test_the_bounds_skip_only_pairs_that_miss_the_top(vector_level, name, study, top, p):
+    score, options = getattr(bp, name), {"p": p} if name in SAMPLED else {}
+    expected = score(study, **options).head(top)
+    pd.testing.assert_frame_equal(score(study, top=top, **options), expected, check_exact=True)
+
+
 @pytest.mark.parametrize("name", PAIR_METHODS)
 def test_pairs_come_best_first_and_ties_by_name(name):
     pairs = getattr(bp, name)(bp.simulate(baits=4, proteins=200))
