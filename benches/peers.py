@@ -1,6 +1,7 @@
 """Times baitprey beside the programs that it replaces. Each comparison needs its peer's option."""
 
 import argparse
+import importlib.util
 import resource
 import shutil
 import tempfile
@@ -9,7 +10,6 @@ from pathlib import Path
 
 import baitprey as bp
 import numpy as np
-import scipy_baseline as baseline
 from baitprey import _core
 from timing import duration, execute, header, installed, row, seconds
 
@@ -34,7 +34,11 @@ def saintexpress(release, studies):
             row(label, duration(ours), duration(theirs), f"{theirs / ours:.1f}×")
 
 
-def ensembles(folder):
+def ensembles(script, folder):
+    """`script` has load(folder) and score(method, counts, baits), with SciPy's sparse products."""
+    spec = importlib.util.spec_from_file_location("baseline", script)
+    baseline = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(baseline)
     study, (_, counts, baits) = bp.read(folder), baseline.load(folder)
     levels = _core.vector_levels()[:2]
     tops = (f"`top=25000`, {level}" for level in levels)
@@ -91,13 +95,13 @@ def main():
     parser.add_argument("studies", nargs="*", type=Path, help="SAINT triples, for --release")
     parser.add_argument("--release", type=Path, help="folder with SAINTexpress-spc and -int")
     parser.add_argument("--large", type=Path, help="a SAINT triple, for the next two")
-    parser.add_argument("--scipy", action="store_true", help="time the SciPy baseline")
+    parser.add_argument("--scipy", type=Path, help="the SciPy baseline's script")
     parser.add_argument("--hyperspec", type=Path, help="the program of HGSCore's authors")
     given = parser.parse_args()
     if given.release:
         saintexpress(given.release.resolve(), given.studies)
     if given.scipy:
-        ensembles(given.large)
+        ensembles(given.scipy, given.large)
     if given.hyperspec:
         hgscore(given.hyperspec, given.large)
 

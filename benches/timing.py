@@ -28,16 +28,15 @@ def execute(*words, cwd=None):
     subprocess.run([str(word) for word in words], cwd=cwd, check=True, **quiet)
 
 
-def time_and_memory(*words, cwd=None):
-    """Of one run of a command. A small process starts it, since a child inherits its parent's peak."""
+def peak_memory(*words, cwd=None):
+    """Of a command. A small process starts it, since a child inherits its parent's peak."""
     code = (
         "import resource, subprocess, sys\n"
         "subprocess.run(sys.argv[1:], check=True, capture_output=True)\n"
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
-    start = time.perf_counter()
     kilobytes = subprocess.check_output([sys.executable, "-c", code, *map(str, words)], cwd=cwd)
-    return time.perf_counter() - start, f"{int(kilobytes) / 1024:,.0f} MB"
+    return f"{int(kilobytes) / 1024:,.0f} MB"
 
 
 def duration(value):

@@ -26,6 +26,7 @@ __all__ = [
     "join_values",
     "merge_ranked",
     "print_rows",
+    "print_worksheet_rows",
     "saint",
     "shuffle_study",
     "split_columns",
@@ -88,8 +89,11 @@ class _SplitColumns(TypedDict):
 
 @final
 class EscapedNames:
-    def __new__(cls, names: list[str], separator: int) -> EscapedNames: ...
+    def __new__(cls, names: list[str], separator: int | None) -> EscapedNames: ...
 
+def print_worksheet_rows(
+    columns: list[tuple[Any, int]], rows: int, first_row: int, watcher: Job
+) -> list[bytes]: ...
 def first_rows(
     text: bytes, separator: int, quoting: bool, most: int
 ) -> list[tuple[int, int, list[str], bool]]: ...

@@ -4,17 +4,27 @@ from __future__ import annotations
 
 import atexit
 import gc
+import io
 import os
 import signal
 import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NoReturn
 
 from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.streams import tell
 
 # NumPy's BLAS takes longer to start its threads than a small study takes to score.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+# What a job scheduler, a closed terminal and Windows' Ctrl-Break send.
+_ENDING_SIGNALS = [s for s in signal.Signals if s.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
+
+
+class _Ended(KeyboardInterrupt):
+    """Unwinds as Ctrl-C does, so that temporary files go. Its argument is the signal."""
 
 
 @contextmanager
@@ -24,31 +34,50 @@ def plain_errors() -> Iterator[None]:
         warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
         try:
             yield
+        except BrokenPipeError:
+            sys.exit(1)
         except (BaitpreyError, OSError) as error:
             say(f"Error: {error}")
             sys.exit(1)
         except MemoryError:
             say("Error: out of memory.")
             sys.exit(1)
-        except KeyboardInterrupt:
+        except KeyboardInterrupt as stop:
             say("Stopped.")
-            sys.exit(128 + signal.SIGINT)
+            sys.exit(128 + (stop.args[0] if isinstance(stop, _Ended) else signal.SIGINT))
+        finally:
+            tell(sys.stdout)
 
 
 def say(*lines: str) -> None:
     """Tell the user something, on standard error so that a table on standard output stays whole."""
-    for line in lines:
-        print(line, file=sys.stderr, flush=True)
+    tell(sys.stderr, *lines)
 
 
-def collect_rarely() -> None:
-    """Imports make many objects that live to the end, and looking through them is wasted time."""
+def prepare_process() -> None:
+    """What only a program may do to its process, and a library must not."""
+    # Imports make many objects that live to the end, and looking through them is wasted time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # A Windows pipe has a code page that lacks most letters. Tables bypass it, as UTF-8.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    for number in _ENDING_SIGNALS:
+        # Under nohup a hang-up stays ignored.
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, _end)
+
+
+def _end(number: int, _: object) -> NoReturn:
+    # A second signal must not cut the cleaning up short.
+    for other in _ENDING_SIGNALS:
+        signal.signal(other, lambda *_: None)
+    raise _Ended(number)
 
 
 def main() -> None:
-    collect_rarely()
-    from baitprey.cli.commands import baitprey
+    with plain_errors():
+        prepare_process()
+        from baitprey.cli.commands import baitprey
 
-    baitprey()
+        baitprey()

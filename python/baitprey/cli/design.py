@@ -33,10 +33,12 @@ def command(path: Path, output: str, force: bool, **options: Any) -> None:
     """
     from baitprey.io import check_output, write
     from baitprey.io.drafting import draft_table
+    from baitprey.io.output.files import is_stream
+    from baitprey.io.text.files import as_path
     from baitprey.runtime.wording import counted
 
     check_output(output)
-    if Path(output).is_file() and not force:
+    if as_path(output).is_file() and not is_stream(output) and not force:
         raise BaitpreyError(f"{output} exists, and may hold your edits. Replace it with --force.")
     table = draft_table(path, **options)
     write(table, output)

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import NoReturn
 
 from baitprey._core import __version__
-from baitprey.cli import collect_rarely, plain_errors, say
+from baitprey.cli import plain_errors, prepare_process, say
 from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.guard import keeping_inputs, will_read, will_write
+from baitprey.runtime.streams import tell
 
 RESULT = Path("list.txt")
 DEFAULT_FILES = ("inter.dat", "prey.dat", "bait.dat")
@@ -49,21 +51,26 @@ def _parser(name: str, quantity: str) -> _Parser:
 
 
 def _main(name: str, quantity: str) -> None:
-    collect_rarely()
     with plain_errors():
+        prepare_process()
         try:
             arguments = _parse(_parser(name, quantity))
         except (BaitpreyError, OSError):
             _remove_old_result(sys.argv)
             raise
-        _remove_old_result(arguments.files)
+        _remove_old_result([*(arguments.files or DEFAULT_FILES), str(arguments.config)])
         _score(arguments, quantity)
 
 
 def _remove_old_result(arguments: list[str]) -> None:
     """An earlier run's result must not pass for that of a run that fails or is killed."""
-    if any(Path(argument).resolve() == RESULT.resolve() for argument in arguments):
-        raise BaitpreyError(f"An input is called {RESULT}, as the result will be. Rename it.")
+    with keeping_inputs():
+        will_read(*arguments)
+        try:
+            will_write(RESULT)
+        except BaitpreyError:
+            message = f"An input is called {RESULT}, as the result will be. Rename it."
+            raise BaitpreyError(message) from None
     RESULT.unlink(missing_ok=True)
 
 
@@ -115,5 +122,5 @@ def _score(arguments: argparse.Namespace, quantity: str) -> None:
         classic=True,
     )
     write(table, RESULT)
-    print(f"{study}.", *study.reading_notes, *table.notes, sep="\n")
-    print(f"Wrote {len(table):,} bait-prey pairs to {RESULT}.")
+    wrote = f"Wrote {len(table):,} bait-prey pairs to {RESULT}."
+    tell(sys.stdout, f"{study}.", *study.reading_notes, *table.notes, wrote)

@@ -14,6 +14,7 @@ from baitprey.cli import say
 from baitprey.cli.inputs import StudyInput, study_input
 from baitprey.cli.options import Sectioned, method_options, table_option
 from baitprey.io import check_output, write
+from baitprey.io.output.files import is_stream
 from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError
 from baitprey.scores.methods import METHODS
@@ -65,18 +66,16 @@ def command(
 
 def write_scores(result: Table | Pending, output: Path) -> None:
     """Write a result, and say what it holds."""
-    to_screen = str(output) == "-"
     summary = _Summary()
     if isinstance(result, Table):
         write(summary.of(result), output)
     else:
         # The system's temporary folder may be small, or held in memory.
-        scratch = Path(tempfile.gettempdir()) if to_screen else output.parent
+        scratch = Path(tempfile.gettempdir()) if is_stream(output) else output.parent
         with closing(result.batches(scratch)) as batches:
             write(map(summary.of, batches), output)
-    say(
-        *summary.lines(), f"Wrote {summary.rows:,} rows to {'the screen' if to_screen else output}."
-    )
+    place = "the screen" if str(output) == "-" else output
+    say(*summary.lines(), f"Wrote {summary.rows:,} rows to {place}.")
 
 
 class _Summary:

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from baitprey.io.known.priors import read_groups
     from baitprey.io.layouts.saint import read_saint
     from baitprey.io.output.files import atomic
-    from baitprey.io.output.writer import check_output, write
+    from baitprey.io.output.writer import check_output, write, write_workbook
     from baitprey.io.reading import read
     from baitprey.scores.results import read_results
 
@@ -24,6 +24,7 @@ _HOMES = {
     "read_results": "scores.results",
     "read_saint": "io.layouts.saint",
     "write": "io.output.writer",
+    "write_workbook": "io.output.writer",
 }
 
 __all__ = [
@@ -35,6 +36,7 @@ __all__ = [
     "read_results",
     "read_saint",
     "write",
+    "write_workbook",
 ]
 
 

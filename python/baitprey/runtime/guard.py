@@ -17,7 +17,7 @@ from pathlib import Path
 from baitprey.runtime.errors import BaitpreyError
 
 _Path = str | os.PathLike[str]
-_Identity = tuple[int, int]
+_Identity = tuple[int, int, int]
 
 
 @dataclass
@@ -63,4 +63,6 @@ def _identity(path: _Path) -> _Identity | None:
         status = Path(path).expanduser().stat()
     except (OSError, RuntimeError, ValueError):
         return None
-    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+    # A file's number is given out again once the file is gone, and some drives have no numbers.
+    identity = status.st_dev, status.st_ino, status.st_mtime_ns
+    return identity if stat.S_ISREG(status.st_mode) else None

@@ -1,7 +1,7 @@
 //! Bindings of `baitprey_core::text`.
 
 use baitprey_core::Job;
-use baitprey_core::text::{Labels, print, split};
+use baitprey_core::text::{Labels, print, split, worksheet};
 use numpy::{Element, IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList, PySlice, PyString};
@@ -100,7 +100,7 @@ struct EscapedNames(print::Names);
 #[pymethods]
 impl EscapedNames {
     #[new]
-    fn new(names: &Bound<'_, PyList>, separator: u8) -> PyResult<Self> {
+    fn new(names: &Bound<'_, PyList>, separator: Option<u8>) -> PyResult<Self> {
         let mut escaped = print::Names::new(separator);
         for name in names {
             escaped.push(&name.cast::<PyString>()?.to_string_lossy());
@@ -143,8 +143,23 @@ fn print_rows<'py>(
     Ok(pieces.into_iter().map(|piece| PyBytes::new(watcher.py(), &piece)).collect())
 }
 
+/// The rows of the columns, each with its style, as a worksheet's XML.
+#[pyfunction]
+fn print_worksheet_rows<'py>(
+    columns: Vec<(PyColumn<'py>, u32)>,
+    rows: usize,
+    first_row: usize,
+    watcher: &Bound<'py, PyAny>,
+) -> PyResult<Vec<Bound<'py, PyBytes>>> {
+    let views = columns.iter().map(|(column, style)| Ok((column.view()?, *style)));
+    let columns: Vec<_> = views.collect::<PyResult<_>>()?;
+    let pieces = job::run(watcher, |_| Ok(worksheet::print_rows(&columns, rows, first_row)))?;
+    Ok(pieces.into_iter().map(|piece| PyBytes::new(watcher.py(), &piece)).collect())
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<EscapedNames>()?;
+    module.add_function(wrap_pyfunction!(print_worksheet_rows, module)?)?;
     module.add_function(wrap_pyfunction!(first_rows, module)?)?;
     module.add_function(wrap_pyfunction!(split_columns, module)?)?;
     module.add_function(wrap_pyfunction!(print_rows, module)?)

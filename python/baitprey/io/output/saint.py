@@ -8,15 +8,18 @@ import numpy as np
 
 from baitprey.io.columns import SAINT_FILES
 from baitprey.io.output.files import atomic
-from baitprey.io.output.writer import delimited
+from baitprey.io.output.printing import delimited
 from baitprey.io.text.files import PathLike, as_path
 from baitprey.model.arrays import Labels, Names, as_names
 from baitprey.model.study import Study
 from baitprey.model.table import Column, Table
 from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.guard import keeping_inputs, will_read
 
 
+@keeping_inputs()
 def write_saint(study: Study, folder: PathLike) -> None:
+    will_read(*study.sources)
     runs, proteins, cells = study.runs, study.proteins, study.cells
     whole = study.quantity == "counts" and (cells.value == np.floor(cells.value)).all()
     ids, run_names = _without_spaces(proteins.ids), _without_spaces(runs.names)

@@ -2,21 +2,15 @@
 
 from __future__ import annotations
 
-import os
-import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-import numpy as np
-
-from baitprey import _core
-from baitprey.io.output.files import atomic, check_writable
+from baitprey.io.output.files import atomic, check_writable, write_bytes
+from baitprey.io.output.printing import CELLS_AT_ONCE, delimited
 from baitprey.io.text.files import PathLike, as_path
 from baitprey.io.text.frames import with_index
-from baitprey.model.arrays import Labels, Names, as_names
-from baitprey.model.table import Column, Table
+from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError, import_extra
 from baitprey.runtime.progress import Job
 
@@ -25,25 +19,26 @@ if TYPE_CHECKING:
 
 Writable: TypeAlias = "Table | pd.DataFrame | Iterable[Table]"
 
-_CELLS_AT_ONCE = 1 << 19
-_EXTRAS = {".xlsx": ("xlsxwriter", "excel"), ".parquet": ("pyarrow", "parquet")}
-_MISLEADING = (".xls", ".ods", ".zip", ".bz2", ".xz", ".zst", ".xlsx.gz", ".parquet.gz")
-_BOOLEANS = as_names(["False", "True"])
+_OTHER_FORMATS = """
+    xls xlsm xlsb ods numbers doc docx pptx json jsonl ndjson yaml yml toml xml mztab gmt sif gml cx
+    graphml xgmml html htm pdf png svg jpg jpeg tif tiff eps h5ad h5mu h5 hdf5 loom zarr feather
+    arrow pq rds rda rdata mat pkl pickle npy npz mtx sav dta db sqlite zip tar tgz 7z bz2 xz zst
+    lz4 xlsx.gz parquet.gz
+"""
+_NOT_WRITTEN = tuple(f".{ending}{gz}" for ending in _OTHER_FORMATS.split() for gz in ("", ".gz"))
 
 
 def check_output(path: PathLike) -> None:
     """Refuse, before any work is done, a path that `write` could not write."""
-    if str(path) == "-":
-        return
-    path = as_path(path)
     check_writable(path)
-    if path.name.lower().endswith(_MISLEADING):
+    name = as_path(path).name.lower()
+    if name.endswith(_NOT_WRITTEN):
         raise BaitpreyError(
             f"Cannot write {path} in that format. Use .tsv, .csv, .tsv.gz, .csv.gz, .xlsx or "
             ".parquet."
         )
-    if extra := _EXTRAS.get(path.suffix.lower()):
-        import_extra(*extra)
+    if name.endswith(".parquet"):
+        import_extra("pyarrow", "parquet")
 
 
 def write(table: Writable, path: PathLike) -> None:
@@ -51,94 +46,67 @@ def write(table: Writable, path: PathLike) -> None:
 
     Args:
         table: A DataFrame, a `Table`, or `Table` batches with the same columns.
-        path: Ends in ``.csv``, ``.xlsx`` or ``.parquet``; anything else gives tab-separated text.
-            A further ``.gz`` compresses text, and ``-`` is standard output.
+        path: Ends in ``.csv``, ``.xlsx`` or ``.parquet``. The ending of another known format is
+            refused, and any other gives tab-separated text. A further ``.gz`` compresses text,
+            and ``-`` is standard output.
     """
     check_output(path)
+    name = as_path(path).name.lower()
+    if name.endswith(".xlsx"):
+        write_workbook({"baitprey": table}, path)
+        return
     with Job(f"Writing {path}") as job:
         batches = _batches(table, job)
-        if str(path) == "-":
-            _to_standard_output(delimited(batches, "\t"))
-        else:
+        if name.endswith(".parquet"):
+            from baitprey.io.output.parquet import to_parquet
+
             with atomic(path) as temporary:
-                _to_file(batches, temporary, as_path(path).name.lower())
+                to_parquet(batches, temporary)
+        else:
+            pieces = delimited(batches, "," if name.endswith((".csv", ".csv.gz")) else "\t")
+            write_bytes(_gzipped(pieces) if name.endswith(".gz") else pieces, path)
 
 
-def _to_file(batches: Iterator[Table], path: Path, name: str) -> None:
-    if name.endswith(tuple(_EXTRAS)):
-        from baitprey.io.output.spreadsheets import to_parquet, to_xlsx
+def write_workbook(sheets: Mapping[str, Writable], path: PathLike) -> None:
+    """Write an ``.xlsx`` file with a sheet for each table, whole or not at all.
 
-        (to_xlsx if name.endswith(".xlsx") else to_parquet)(batches, path)
-    else:
-        pieces = delimited(batches, "," if name.endswith((".csv", ".csv.gz")) else "\t")
-        with path.open("wb") as file:
-            file.writelines(_gzipped(pieces) if name.endswith(".gz") else pieces)
+    Headers are bold, frozen and have filters. Names stay text, and long sentences are wrapped.
+    A sheet's name is cut to what Excel allows.
+    """
+    from baitprey.io.output.workbook import to_xlsx, within_limits
+
+    check_writable(path)
+    if not as_path(path).name.lower().endswith(".xlsx") or not sheets:
+        raise BaitpreyError(f"{path}: a workbook needs a sheet, and a name that ends in .xlsx.")
+    tables = {name: within_limits(_parts(table)) for name, table in sheets.items()}
+    with atomic(path) as temporary, Job(f"Writing {path}") as job:
+        to_xlsx(tables, temporary, job)
 
 
-def _batches(table: Any, job: Job) -> Iterator[Table]:
-    """At least one batch, each small enough to print between two looks at Ctrl-C."""
+def _parts(table: Any) -> Iterator[Table]:
+    """At least one table."""
     if hasattr(table, "iloc") and table.ndim == 2:
         if not table.columns.is_unique:
             raise BaitpreyError("Cannot write a table in which two columns have the same name.")
         table = Table.from_frame(with_index(table))
-    whole = isinstance(table, Table)
-    parts = iter([table] if whole else table if isinstance(table, Iterable) else [])
+    if isinstance(table, Table):
+        table = [table]
+    parts = iter(table if isinstance(table, Iterable) else [])
     first = next(parts, None)
     if not isinstance(first, Table) or not first.columns:
         raise BaitpreyError("There is nothing to write: expected a DataFrame with columns.")
-    step = max(1, _CELLS_AT_ONCE // len(first.columns))
-    for part in map(Table.printable, chain([first], parts)):
+    return chain([first], parts)
+
+
+def _batches(table: Any, job: Job) -> Iterator[Table]:
+    """At least one batch, each small enough to print between two looks at Ctrl-C."""
+    for part in map(Table.printable, _parts(table)):
+        step = max(1, CELLS_AT_ONCE // len(part.columns))
         for start in range(0, max(len(part), 1), step):
             yield part.take(slice(start, start + step))
-            if whole:
+            # A stream shows its own progress.
+            if not isinstance(table, Iterator):
                 job.show((start + step) / max(len(part), 1))
-
-
-def delimited(
-    batches: Iterable[Table], separator: str, header: Sequence[str] | None = None
-) -> Iterator[bytes]:
-    """The text of the batches, under their own column names unless others (or none) are given."""
-    printer = _Printer(separator)
-    for number, batch in enumerate(batches):
-        if number == 0 and (names := as_names(batch.columns if header is None else header)).size:
-            cells = {str(at): Labels(np.array([at]), names) for at in range(len(names))}
-            yield from printer.rows(Table(cells))
-        yield from printer.rows(batch)
-
-
-class _Printer:
-    def __init__(self, separator: str) -> None:
-        self._separator = ord(separator)
-        self._escaped: dict[int, tuple[Names, _core.EscapedNames]] = {}
-
-    def rows(self, table: Table) -> list[bytes]:
-        earlier, self._escaped = self._escaped, {}
-        columns = [
-            self._column(column, table.decimals.get(name), earlier)
-            for name, column in table.columns.items()
-        ]
-        job = Job("Writing", threads=1 if len(table) < 10_000 else None)
-        return _core.print_rows(columns, len(table), self._separator, job)
-
-    def _column(self, column: Column, decimals: int | None, earlier: dict[int, Any]) -> Any:
-        if isinstance(column, np.ndarray):
-            if column.dtype.kind == "f" and decimals is not None:
-                return np.ascontiguousarray(column, np.float64), decimals
-            if column.dtype.kind in "iuf":
-                floats = np.float32 if column.dtype == np.float32 else np.float64
-                return np.ascontiguousarray(column, floats if column.dtype.kind == "f" else "i8")
-            is_boolean = column.dtype.kind == "b"
-            column = Labels(column, _BOOLEANS) if is_boolean else Labels.of(map(str, column))
-        assert isinstance(column, Labels)
-        # Batches share their names, which are escaped once. Holding them keeps their id unique.
-        names = column.names
-        if id(names) not in self._escaped:
-            known = earlier.get(id(names))
-            self._escaped[id(names)] = known or (
-                names,
-                _core.EscapedNames(names.tolist(), self._separator),
-            )
-        return np.ascontiguousarray(column.codes, np.uint32), self._escaped[id(names)][1]
 
 
 def _gzipped(pieces: Iterable[bytes]) -> Iterator[bytes]:
@@ -148,16 +116,3 @@ def _gzipped(pieces: Iterable[bytes]) -> Iterator[bytes]:
     packer = zlib.compressobj(1, wbits=16 + zlib.MAX_WBITS)
     yield from map(packer.compress, pieces)
     yield packer.flush()
-
-
-def _to_standard_output(pieces: Iterable[bytes]) -> None:
-    try:
-        sys.stdout.flush()
-        if hasattr(sys.stdout, "buffer"):
-            sys.stdout.buffer.writelines(pieces)
-        else:
-            sys.stdout.writelines(piece.decode() for piece in pieces)
-        sys.stdout.flush()
-    except BrokenPipeError:
-        # The reader (head, say) has all it wants. Keep Python's last flush from failing too.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -5,6 +5,7 @@ mod labels;
 pub mod print;
 mod records;
 pub mod split;
+pub mod worksheet;
 
 pub(crate) use decimals::push_fixed;
 pub use labels::Labels;

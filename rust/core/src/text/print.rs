@@ -1,7 +1,5 @@
 //! Prints columns as rows of delimited text.
 
-use std::ops::Range;
-
 use rayon::prelude::*;
 
 use super::decimals::push_fixed;
@@ -13,21 +11,23 @@ const BLOCK: usize = 16;
 /// The names of a text column, each escaped once however many rows hold it.
 #[derive(Debug)]
 pub struct Names {
-    separator: u8,
+    /// None for names that are printed as they are.
+    separator: Option<u8>,
     text: Vec<u8>,
     ends: Vec<usize>,
 }
 
 impl Names {
-    pub fn new(separator: u8) -> Self {
+    pub fn new(separator: Option<u8>) -> Self {
         Self { separator, text: vec![0; BLOCK], ends: vec![0] }
     }
 
     pub fn push(&mut self, name: &str) {
-        let is_csv = self.separator == b',';
-        let breaks_row = |byte| byte == self.separator || byte == b'\n' || byte == b'\r';
-        let quoted = name.bytes().any(|byte| breaks_row(byte) || (is_csv && byte == b'"'))
-            || name.starts_with('"');
+        let is_csv = self.separator == Some(b',');
+        let breaks_row = |byte| Some(byte) == self.separator || byte == b'\n' || byte == b'\r';
+        let quoted = self.separator.is_some()
+            && (name.bytes().any(|byte| breaks_row(byte) || (is_csv && byte == b'"'))
+                || name.starts_with('"'));
         self.text.truncate(self.text.len() - BLOCK);
         self.text.extend(quoted.then_some(b'"'));
         self.text.extend((is_csv && looks_like_formula(name)).then_some(b'\''));
@@ -71,7 +71,7 @@ pub enum Column<'a> {
 }
 
 impl Column<'_> {
-    fn print(self, row: usize, out: &mut Vec<u8>) {
+    pub(super) fn print(self, row: usize, out: &mut Vec<u8>) {
         match self {
             Self::Text(codes, names) => names.print(codes[row] as usize, out),
             Self::Integers(values) => {
@@ -92,20 +92,26 @@ fn push_shortest(out: &mut Vec<u8>, value: impl zmij::Float) {
 
 /// The text of the first `rows` rows, in pieces that follow one another.
 pub fn print_rows(columns: &[Column], rows: usize, separator: u8) -> Vec<Vec<u8>> {
-    let task =
-        |start: usize| print_range(columns, start..rows.min(start + ROWS_PER_TASK), separator);
-    (0..rows).into_par_iter().step_by(ROWS_PER_TASK).map(task).collect()
-}
-
-fn print_range(columns: &[Column], rows: Range<usize>, separator: u8) -> Vec<u8> {
-    let mut out = Vec::with_capacity(rows.len() * columns.len() * 10);
-    for row in rows {
+    in_pieces(rows, columns.len() * 10, |row, out| {
         for column in columns {
-            column.print(row, &mut out);
+            column.print(row, out);
             out.push(separator);
         }
         out.pop();
         out.push(b'\n');
-    }
-    out
+    })
+}
+
+pub(super) fn in_pieces(
+    rows: usize,
+    usual_bytes: usize,
+    print_row: impl Fn(usize, &mut Vec<u8>) + Sync,
+) -> Vec<Vec<u8>> {
+    let task = |start: usize| {
+        let rows = start..rows.min(start + ROWS_PER_TASK);
+        let mut out = Vec::with_capacity(rows.len() * usual_bytes);
+        rows.for_each(|row| print_row(row, &mut out));
+        out
+    };
+    (0..rows).into_par_iter().step_by(ROWS_PER_TASK).map(task).collect()
 }

@@ -1,0 +1,155 @@
+"""Tables as the sheets of an xlsx file: a zip of XML parts, of which the core prints the rows."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import numpy as np
+
+from baitprey import _core
+from baitprey.io.output.printing import CELLS_AT_ONCE, plain_numbers
+from baitprey.io.output.xlsx_parts import (
+    BOLD,
+    FIRST_OF_DECIMALS,
+    TEXT,
+    WRAPPED,
+    area,
+    other_parts,
+    sheet_path,
+    sheet_start,
+    text_cell,
+)
+from baitprey.model.arrays import Labels
+from baitprey.model.table import Table
+from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.progress import Job
+
+_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS, _EXCEL_TITLE = 1_048_576, 16_384, 32_767, 31
+_NARROWEST, _WIDEST, _WIDEST_WRAPPED = 10, 40, 100
+_BYTES_OF_A_NUMBER = 50
+_BOOLEANS = ['<c t="b"><v>0</v></c>', '<c t="b"><v>1</v></c>']
+
+
+@dataclass(frozen=True)
+class _Column:
+    values: np.ndarray[Any, Any]
+    """Numbers, or codes for `cells`."""
+    cells: _core.EscapedNames | None = None
+    style: int = 0
+    width: int = _NARROWEST
+    bytes_a_row: float = _BYTES_OF_A_NUMBER
+
+    def part(self, rows: slice) -> tuple[Any, int]:
+        values = self.values[rows]
+        return values if self.cells is None else (values, self.cells), self.style
+
+
+def within_limits(parts: Iterable[Table]) -> Table:
+    """The parts as one table. A stream is refused as soon as it is too long."""
+    tables, rows = [], 1
+    for table in parts:
+        tables.append(table)
+        rows += len(table)
+        if rows > _EXCEL_ROWS or len(table.columns) > _EXCEL_COLUMNS:
+            raise BaitpreyError(
+                f"The table does not fit Excel's limit of {_EXCEL_ROWS:,} rows and "
+                f"{_EXCEL_COLUMNS:,} columns. Write .tsv or .parquet, or keep the best with --top."
+            )
+    return Table.concatenate(tables).printable()
+
+
+def to_xlsx(sheets: Mapping[str, Table], path: Path, job: Job) -> None:
+    tables = list(sheets.values())
+    decimals = sorted({number for table in tables for number in table.decimals.values()})
+    areas = [area(len(table) + 1, len(table.columns)) for table in tables]
+    done, total = 0, sum(len(table) * len(table.columns) for table in tables)
+    with (
+        path.open("wb") as file,
+        ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as book,
+    ):
+        for name, text in other_parts(_titles(sheets), areas, decimals).items():
+            with book.open(name, "w") as part:
+                part.write(text.encode())
+        for number, (table, cells) in enumerate(zip(tables, areas, strict=True), 1):
+            columns = [_column(table, name, decimals) for name in table.columns]
+            # Some programs fail on the large form of zip, so it is used only where it must be.
+            size = len(table) * sum((column.bytes_a_row for column in columns), _BYTES_OF_A_NUMBER)
+            with book.open(sheet_path(number), "w", force_zip64=size > 2e9) as part:
+                named = list(zip(table.columns, columns, strict=True))
+                widths = [max(c.width, min(len(name), _WIDEST) + 4) for name, c in named]
+                header = "".join(text_cell(name, BOLD) for name in table.columns)
+                part.write(f'{sheet_start(cells, widths)}<row r="1">{header}</row>'.encode())
+                for rows, pieces in _rows(columns, len(table)):
+                    part.writelines(pieces)
+                    done += rows * len(columns)
+                    job.show(done / total)
+                part.write(f'</sheetData><autoFilter ref="{cells}"/></worksheet>'.encode())
+
+
+def _rows(columns: list[_Column], count: int) -> Iterator[tuple[int, list[bytes]]]:
+    size = sum(column.bytes_a_row for column in columns)
+    step = max(1, int(CELLS_AT_ONCE * _BYTES_OF_A_NUMBER / size))
+    for start in range(0, count, step):
+        rows = min(step, count - start)
+        parts = [column.part(slice(start, start + rows)) for column in columns]
+        yield rows, _core.print_worksheet_rows(parts, rows, start + 2, Job("Writing", threads=1))
+
+
+def _column(table: Table, name: str, decimals: list[int]) -> _Column:
+    column = table.columns[name]
+    if isinstance(column, Labels):
+        return _text_column(column)
+    values = table.numbers(name)
+    if values.dtype.kind == "b":
+        return _Column(values.astype(np.uint32), _core.EscapedNames(_BOOLEANS, None))
+    if values.dtype.kind not in "iuf":
+        return _text_column(Labels.of(map(str, values)))
+    if name not in table.decimals:
+        return _Column(plain_numbers(values), width=12)
+    style = FIRST_OF_DECIMALS + decimals.index(table.decimals[name])
+    largest = np.abs(values).max(initial=0, where=np.isfinite(values))
+    # Excel shows #### for a number that is wider than its column.
+    width = len(f"{largest:.{table.decimals[name]}f}") + 3
+    return _Column(plain_numbers(values), None, style, min(width, _WIDEST))
+
+
+def _text_column(column: Labels) -> _Column:
+    """Text cells, so that no name becomes a formula, a date or a link."""
+    used, codes = np.unique(column.codes, return_inverse=True)
+    texts: list[str] = column.names[used].tolist()
+    longest = max(texts, key=len, default="")
+    if len(longest) > _EXCEL_CHARACTERS:
+        raise BaitpreyError(
+            f"A cell exceeds Excel's limit of {_EXCEL_CHARACTERS:,} characters. "
+            "Write .tsv or .parquet."
+        )
+    # Wrapping suits a page of sentences, but would make a long table's rows uneven.
+    wraps = len(longest) > _WIDEST and " " in longest and len(column) <= 1000
+    cells = [text_cell(text, WRAPPED if wraps else TEXT) for text in texts]
+    sizes = np.fromiter((len(cell.encode("utf-8", "replace")) for cell in cells), np.int64)
+    return _Column(
+        codes.astype(np.uint32),
+        _core.EscapedNames(cells, None),
+        width=min(len(longest) + 2, _WIDEST_WRAPPED if wraps else _WIDEST),
+        bytes_a_row=sizes[codes].sum() / max(len(codes), 1),
+    )
+
+
+def _titles(names: Iterable[str]) -> list[str]:
+    """As Excel allows them: short, distinct in any case, and without certain signs.
+
+    >>> _titles(["a/b", "A:B", "", "History"])
+    ['a b', 'A B 2', 'Sheet', 'History 4']
+    """
+    titles: dict[str, str] = {"history": ""}
+    for number, name in enumerate(names, 1):
+        title = re.sub(r"[][:*?/\\\x00-\x1f]", " ", name)[:_EXCEL_TITLE].strip("' ") or "Sheet"
+        while title.casefold() in titles:
+            title, number = f"{title[: _EXCEL_TITLE - 6]} {number}", number + 1
+        titles[title.casefold()] = title
+    return list(titles.values())[1:]
