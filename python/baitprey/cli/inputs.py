@@ -33,8 +33,8 @@ OPTIONS = {
     ),
     "quantity": click.option(
         "--quantity",
-        type=click.Choice(["counts", "intensities", "lfq", "ibaq"], case_sensitive=False),
-        help="What to read. [default: counts, if there are any]",
+        type=click.Choice(["counts", "intensities", "lfq", "ibaq", "log2"], case_sensitive=False),
+        help="What to read; log2 declares logarithms. [default: counts, if there are any]",
     ),
     "controls": click.option(
         "--controls",
@@ -64,7 +64,8 @@ OPTIONS = {
         metavar="ROLE=NAME",
         multiple=True,
         callback=_named_columns,
-        help="Name the column for run, bait, type, replicate, prey, gene, length or value.",
+        help="Name the column for run, bait, type, replicate, condition, batch, prey, gene, "
+        "length, description or value.",
     ),
     "sheet": click.option(
         "--sheet", metavar="NAME", help="Sheet of an Excel file. [default: the first table]"
@@ -83,12 +84,13 @@ class StudyInput:
         """From a command's arguments, whether or not `study_input` has gathered them yet."""
         return arguments.get("source") or cls(arguments["path"], {n: arguments[n] for n in OPTIONS})
 
-    def read_like(self, path: Path) -> Study:
-        """Another study, with the options that say how to read a table, not which runs it has."""
-        from baitprey.io import read
+    def read_beside(self, path: Path) -> Study:
+        """Another study, with those of the options that apply to it."""
+        from baitprey.io.reading import read_beside
 
-        alike = ("quantity", "keep_contaminants", "keep_decoys", "columns")
-        return read(path, **{name: self.options[name] for name in alike})
+        study = read_beside(path, **self.options)
+        say(*study.reading_notes)
+        return study
 
     def read(self) -> Study:
         """Read the study, and tell the user what was read."""

@@ -72,7 +72,7 @@ def _with_flags(owners: Mapping[str, Mapping[str, Option]]) -> Callable[[Command
             values = {name: arguments.pop(name) for name in takers}
             given = {n: v for n, v in values.items() if source(n) != ParameterSource.DEFAULT}
             for name in given.keys() & studies:
-                given[name] = StudyInput.of(arguments).read_like(given[name])
+                given[name] = StudyInput.of(arguments).read_beside(given[name])
             return command(options=given, **arguments)
 
         decorated: Command = with_options

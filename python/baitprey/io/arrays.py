@@ -5,31 +5,26 @@ from __future__ import annotations
 import inspect
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from baitprey.io.design.plan import Design
-from baitprey.io.design.sheet import DesignSheet
 from baitprey.io.layouts.axes import Axis
-from baitprey.io.layouts.matrices import measure_matrix
-from baitprey.io.layouts.measurements import Measurements
-from baitprey.io.layouts.quantity import check_choice
-from baitprey.io.layouts.tables import ROLES
-from baitprey.io.reading import make_study, measure
-from baitprey.io.text.files import damage_reported
+from baitprey.io.layouts.long import ROLES
+from baitprey.io.layouts.matrices import measure_anndata, measure_matrix
+from baitprey.io.layouts.measurements import Measurements, Request
+from baitprey.io.reading import make_study, measure, request_of
 from baitprey.io.text.frames import as_frame
 from baitprey.io.text.sheet import Source
 from baitprey.model.runs import Runs
 from baitprey.model.study import Study
-from baitprey.runtime.errors import BaitpreyError, import_extra
-from baitprey.runtime.guard import will_read
+from baitprey.runtime.errors import BaitpreyError
 from baitprey.runtime.wording import some_of
 
-_STUDY_OPTIONS = list(inspect.signature(make_study).parameters)[2:]
+_STUDY_OPTIONS = ["quantity", "skip_unlisted", *list(inspect.signature(make_study).parameters)[2:]]
 _LABELS = ("runs", "proteins", "genes", "lengths", "baits", "is_control")
-_DESIGN_COLUMNS = ("bait", "type", "control", "is_control", "group", "sample")
+_DESIGN_COLUMNS = ("bait", "type", "control", "is_control", "condition", "batch", "group", "sample")
 
 
 def from_long(frame: Any, design: Source | None, **options: Any) -> Study:
@@ -42,9 +37,8 @@ def from_long(frame: Any, design: Source | None, **options: Any) -> Study:
             options["value"] = header
     frame = _renamed(as_frame(frame), by_header, options)
     named = {role: str(options.pop(role)) for role in ROLES if role in options}
-    sheet = None if design is None else DesignSheet(design)
-    quantity, named = options.pop("quantity", None), named | options.pop("columns", {})
-    return _study(measure(frame, quantity, named, design=sheet), sheet, options)
+    request = _request(design, options, named | options.pop("columns", {}))
+    return _study(measure(frame, request), request, options)
 
 
 def from_matrix(matrix: Any, design: Source | None, **options: Any) -> Study:
@@ -54,44 +48,34 @@ def from_matrix(matrix: Any, design: Source | None, **options: Any) -> Study:
         raise BaitpreyError("Give either design=, or baits= and is_control=, but not both.")
     if isinstance(design, pd.DataFrame) and _names_no_runs(design):
         labels["design"], design = design, None
-    sheet, quantity = None if design is None else DesignSheet(design), options.pop("quantity", None)
+    request = _request(design, options)
     if not isinstance(matrix, pd.DataFrame):
-        return _study(measure_matrix(matrix, None, sheet, quantity, labels), sheet, options)
+        return _study(measure_matrix(matrix, None, request, labels), request, options)
     if not labels and any(kind.kind not in "biuf" for kind in matrix.dtypes):
-        return _study(measure(matrix, quantity, design=sheet), sheet, options)
+        return _study(measure(matrix, request), request, options)
     axes = [Axis.of(axis) for axis in matrix.axes]
-    return _study(measure_matrix(matrix, axes, sheet, quantity, labels), sheet, options)
+    return _study(measure_matrix(matrix, axes, request, labels), request, options)
 
 
 def from_anndata(data: Any, design: Source | None, **options: Any) -> Study:
     _check_options("from_anndata", options, "layer", *_DESIGN_COLUMNS)
     if not hasattr(data, "obs_names"):
         raise BaitpreyError(f"from_anndata takes an AnnData, not a {type(data).__name__}.")
-    sheet, quantity = None if design is None else DesignSheet(design), options.pop("quantity", None)
-    matrix = _layer(data, options.pop("layer", None), quantity)
-    axes = [Axis.of(_renamed(data.obs, _DESIGN_COLUMNS, options)), Axis.of(data.var)]
-    return _study(measure_matrix(matrix, axes, sheet, quantity, {}), sheet, options)
+    request, runs = _request(design, options), _renamed(data.obs, _DESIGN_COLUMNS, options)
+    table = measure_anndata(data, request, runs, options.pop("layer", None))
+    return _study(table, request, options)
 
 
-def measure_anndata_file(
-    path: Path, quantity: str | None, sheet: DesignSheet | None
-) -> Measurements:
-    anndata = import_extra("anndata", "anndata")
-    if not path.is_file():
-        raise BaitpreyError(f"Cannot read {path}: No such file.")
-    will_read(path)
-    with damage_reported(path, "AnnData"):
-        data = anndata.read_h5ad(path)
-    axes = [Axis.of(data.obs), Axis.of(data.var)]
-    table = measure_matrix(_layer(data, None, quantity), axes, sheet, quantity, {})
-    return replace(table, name=str(path), sources=(str(path),))
+def _request(design: Source | None, options: dict[str, Any], columns: Any = None) -> Request:
+    """Takes its part out of the options."""
+    quantity, skip = options.pop("quantity", None), options.pop("skip_unlisted", False)
+    return request_of(design, quantity, columns, skip_unlisted=skip)
 
 
 def _check_options(function: str, options: dict[str, Any], *own: str) -> None:
-    known = [*own, "quantity", *_STUDY_OPTIONS]
+    known = [*own, *_STUDY_OPTIONS]
     if unknown := [name for name in options if name not in known]:
         raise BaitpreyError(f"{function} has no option {unknown[0]}, only {', '.join(known)}.")
-    check_choice(options.get("quantity"))
 
 
 def _names_no_runs(design: pd.DataFrame) -> bool:
@@ -109,23 +93,10 @@ def _renamed(frame: pd.DataFrame, headers: Sequence[str], options: dict[str, Any
     return frame.drop(columns=replaced).rename(columns=renamed)
 
 
-def _study(table: Measurements, sheet: DesignSheet | None, options: dict[str, Any]) -> Study:
+def _study(table: Measurements, request: Request, options: dict[str, Any]) -> Study:
     """Scores of pairs need no design, so data in memory can do without."""
-    if sheet is None and table.design is None:
+    if request.design is None and table.design is None:
         note = f"No design was given, so each run ({some_of(table.runs, 3)}) is a bait of its own."
         runs = Runs.of(table.runs, table.runs, [False] * len(table.runs))
         table = replace(table, design=Design(runs, marked=True, notes=[note]))
-    return make_study(table, sheet, **options)
-
-
-def _layer(data: Any, layer: str | None, quantity: str | None) -> Any:
-    layers = [name for name in data.layers if name is not None]
-    if layer is None and quantity in layers:
-        layer = quantity
-    if layer not in layers and (layer is not None or data.X is None):
-        wanted = "X" if layer is None else f"layer {layer}"
-        raise BaitpreyError(
-            f"The AnnData has no {wanted}. Choose one with layer=: {some_of(layers) or 'none'}."
-        )
-    matrix = data.X if layer is None else data.layers[layer]
-    return matrix.to_memory() if hasattr(matrix, "to_memory") else matrix
+    return make_study(table, request, **options)

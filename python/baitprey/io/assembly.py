@@ -31,6 +31,13 @@ class Choices:
     skip_unlisted: bool = False
     keep_contaminants: bool = False
     keep_decoys: bool = False
+    is_borrowed: bool = False
+    """Whether they were made for another table, whose control baits this one need not have."""
+
+    def applied_to(self, design: Design, own: bool) -> Design:
+        known = {bait.casefold() for bait in design.runs.baits}
+        baits = [b for b in self.control_baits if b.casefold() in known or not self.is_borrowed]
+        return design.with_controls(baits, own)
 
 
 def assemble(table: Measurements, sheet: DesignSheet | None, choices: Choices) -> Study:
@@ -41,7 +48,7 @@ def assemble(table: Measurements, sheet: DesignSheet | None, choices: Choices) -
     protein_at = positions(np.flatnonzero(kept), len(kept))
     used = np.flatnonzero((run_at >= 0).take(table.cells.run) & kept.take(table.cells.protein))
     cells = table.cells if len(used) == len(table.cells) else table.cells[used]
-    quantity, judged = judge(cells.value, table.quantity, table.name)
+    values, quantity, judged = judge(cells.value, table.quantity, table.name)
     locate = table.locate
     study = Study(
         design.runs,
@@ -49,11 +56,12 @@ def assemble(table: Measurements, sheet: DesignSheet | None, choices: Choices) -
         Cells(
             run_at.astype(np.uint32).take(cells.run),
             protein_at.astype(np.uint32).take(cells.protein),
-            cells.value,
+            values,
         ),
         quantity,
         (*notes, *judged),
         table.sources + (sheet.sheet.sources if sheet else ()),
+        table.program,
         locate=locate and (lambda cell: locate(used[cell])),
     )
     return study if design.samples is None else merge_samples(study, design.samples)
@@ -61,9 +69,7 @@ def assemble(table: Measurements, sheet: DesignSheet | None, choices: Choices) -
 
 def _design(table: Measurements, sheet: DesignSheet | None, choices: Choices) -> Design:
     if sheet is not None:
-        return sheet.design(table.runs, table.name, table.run_of).with_controls(
-            choices.control_baits
-        )
+        return choices.applied_to(sheet.design(table.runs, table.name, table.run_of), own=False)
     if table.design is None:
         raise BaitpreyError(
             f"{table.name} does not say which bait each run has, nor which runs are controls. "
@@ -72,7 +78,7 @@ def _design(table: Measurements, sheet: DesignSheet | None, choices: Choices) ->
             f"{some_of(short_names(table.runs), 8)}; if they are not, name the columns, as in "
             "--column prey=NAME."
         )
-    return table.design.with_controls(choices.control_baits, own=True)
+    return choices.applied_to(table.design, own=True)
 
 
 def _place_runs(
@@ -86,14 +92,15 @@ def _place_runs(
     places = positions(design.places or range(len(table.runs)), len(table.runs))
     has_values = np.bincount(table.cells.run[table.cells.value != 0], minlength=len(places)) > 0
     names = as_names(short_names(table.runs))
-    unlisted, empty = names[(places < 0) & has_values], names[(places >= 0) & ~has_values]
+    unlisted, empty = names[places < 0], names[(places >= 0) & ~has_values]
     if sheet is not None and len(unlisted):
-        runs = f"{counted(len(unlisted), 'run')} of {table.name}"
-        if not choices.skip_unlisted:
+        if len(filled := names[(places < 0) & has_values]) and not choices.skip_unlisted:
             raise sheet.sheet.error(
-                f"it does not list {runs}: {some_of(unlisted, 10)}. Add a row for each, controls "
-                "too, or leave them out with --skip-unlisted (in Python, skip_unlisted=True)."
+                f"it does not list {counted(len(filled), 'run')} of {table.name}: "
+                f"{some_of(filled, 10)}. Add a row for each, controls too, or leave them out with "
+                "--skip-unlisted (in Python, skip_unlisted=True)."
             )
+        runs = f"{counted(len(unlisted), 'run')} of {table.name}"
         notes.append(f"Skipped {runs} that the design does not list: {some_of(unlisted)}.")
     if len(empty):
         notes.append(f"{counted(len(empty), 'run')} without any value: {some_of(empty)}.")
@@ -115,6 +122,11 @@ def _kept_proteins(
         f"{counted(int((contaminants & ~own).sum()), 'contaminant')}."
     )
     kept: NDArray[np.bool_] = own | ~(decoys | contaminants)
+    if not kept.any():
+        raise BaitpreyError(
+            f"Every protein of {table.name} is marked as a contaminant or a decoy. "
+            "--keep-contaminants and --keep-decoys (in Python, keep_contaminants=True) keep them."
+        )
     return kept
 
 

@@ -15,7 +15,7 @@ def words(text: str) -> tuple[str, ...]:
 RUN = words("""
     run runs runname runid ip ipname ipid apname ap apid purification purificationname pulldown
     rfilename rawfile rawfilename filename file relativepath path column sample samples samplename
-    sampleid experimentname experimentid expid experiment name id
+    biologicalsamplename sampleid experimentname experimentid expid experiment name id
 """)
 REPLICATE = words("replicate rep bioreplicate biologicalreplicate rreplicate")
 BAIT = words("bait baits baitname")
@@ -35,7 +35,7 @@ SAMPLE = words("sample")
 PROTEIN = words("""
     prey preys preyid preyname preyprotein preyaccession protid proteinid majorityproteinids
     proteingroup proteingroups proteinids pgproteingroups pgproteinaccessions msuniprotac
-    accession accessionnumber accessions proteinaccession
+    accession accessionnumber accessions proteinaccession proteinaccessionnumbers
     uniprot uniprotid uniprotac uniprotaccession protein proteins
 """)
 GENE = words("""
@@ -51,9 +51,9 @@ LENGTH = words("""
 """)
 COUNTS = words("""
     spectralcount spectralcounts count counts spc spec spectra speccount speccounts msmscount psm
-    psms totalspectralcount totalspectra peptidecount msnumuniquepeptide
+    psms totalspectralcount totalspectrumcount totalspectra peptidecount msnumuniquepeptide
 """)
-INTENSITIES = words("intensity intensities area int pgquantity")
+INTENSITIES = words("intensity intensities area int pgquantity pgms2quantity")
 LFQ = words("lfq lfqintensity maxlfq maxlfqintensity pgmaxlfq")
 IBAQ = words("ibaq pgibaq")
 NOTES = words("note notes comment comments remark remarks description")

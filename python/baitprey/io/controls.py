@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from baitprey.io.assembly import Choices, assemble
 from baitprey.io.design.plan import Design
 from baitprey.io.layouts.measurements import Measurements, positions
+from baitprey.io.layouts.quantity import LARGEST_LOG2
 from baitprey.model.baits import ProteinFinder, parts
 from baitprey.model.cells import Cells
 from baitprey.model.groups import expand
@@ -55,16 +56,23 @@ def add_controls(study: Study, table: Measurements, choices: Choices) -> Study:
         runs=study.runs.followed_by(runs),
         proteins=study.proteins.followed_by(outside.proteins[new]),
         listed=study.listed.followed_by(_moved(outside.cells, targets, len(study.runs))),
-        reading_notes=(*study.reading_notes, _fit(study, outside, shared, table.name)),
+        reading_notes=(
+            *study.reading_notes,
+            *outside.reading_notes,
+            _fit(study, outside, shared, table.name),
+        ),
         sources=study.sources + table.sources,
     )
 
 
 def _control_runs(table: Measurements, choices: Choices) -> Study:
-    """All the table's runs, unless it tells controls from tests itself."""
+    """All the table's runs, unless it tells controls from tests, or has a bait named as one."""
     wanted = np.arange(len(table.runs))
-    if table.design and (marked := table.design.with_controls([], own=True).runs.is_control).any():
+    choices = replace(choices, is_borrowed=True)
+    if table.design and (marked := choices.applied_to(table.design, True).runs.is_control).any():
         wanted = wanted[marked]
+    if table.quantity == "log2" and table.cells.value.max(initial=0) > LARGEST_LOG2:
+        table = replace(table, quantity="intensities")
     # A study needs a test run, so the runs are assembled as tests.
     runs = Runs.of(table.runs, ["outside control"] * len(table.runs), [False] * len(table.runs))
     choices = replace(choices, control_baits=())

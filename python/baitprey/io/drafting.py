@@ -16,7 +16,7 @@ from baitprey.io.design.names import baits_and_conditions
 from baitprey.io.design.plan import Design
 from baitprey.io.design.roles import is_usual_control, named_as_controls
 from baitprey.io.design.sheet import DesignSheet, is_programs_design
-from baitprey.io.reading import measure
+from baitprey.io.reading import measure, request_of
 from baitprey.io.text.files import as_path
 from baitprey.io.text.sheet import Sheet, Source
 from baitprey.model.arrays import Labels, as_names, listed
@@ -59,7 +59,7 @@ def draft_table(
         has_baits = listing.entries.has("bait")
         design = listing.design(names, listing.sheet.name) if has_baits else _guessed(names, ())
     else:
-        table = measure(path, quantity, columns, sheet)
+        table = measure(path, request_of(None, quantity, columns, sheet))
         genes = {part.casefold() for gene in table.proteins.genes for part in parts(gene)}
         design = (table.design or _guessed(table.runs, genes)).with_batches(table.batches)
         if table.design and not controls and named_as_controls(design.runs.baits, True):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,11 +22,12 @@ from baitprey.runtime.errors import BaitpreyError
 from baitprey.runtime.wording import some_of
 
 if TYPE_CHECKING:
-    from baitprey.io.design.sheet import DesignSheet
-    from baitprey.io.layouts.measurements import Measurements
+    from baitprey.io.layouts.measurements import Measurements, Request
 
-_TEXT = r"\.(dat|txt|tsv|csv)(\.gz)?"
-_TRIPLE = tuple(rf"(.*[-_.])?{stem}{_TEXT}" for stem in ("inter(actions?)?", "preys?", "baits?"))
+_TEXT = r"\.(dat|txt|tsv|csv|tab)(\.gz)?"
+_STEMS = ("inter(actions?)?", "preys?", "baits?")
+# From the strictest spelling on: prey.dat, x_prey.txt, x_prey_v2.txt, PreyFile.txt.
+_SPELLINGS = (r"{}", r"(.*[-_. ])?{}", r"(.*[\W_])?{}([\W\d_].*)?", r".*{}.*")
 _TABLES = (rf"combined_protein{_TEXT}", rf"proteinGroups{_TEXT}", rf".*pg_matrix{_TEXT}")
 
 
@@ -47,7 +49,8 @@ def read(
     Args:
         path: A table as text, Excel, Parquet or AnnData, a DataFrame, or a folder.
         design: The design sheet, with the columns run, bait and type, unless the table has its own.
-        quantity: ``counts``, ``intensities``, ``lfq`` or ``ibaq``. By default counts, if any.
+        quantity: ``counts``, ``intensities``, ``lfq``, ``ibaq``, or ``log2`` for logarithms
+            of intensities. By default counts, if any.
         controls: One or more tables of outside controls to add, such as a CRAPome matrix.
         control_baits: Baits whose runs are controls, for tables that mark none.
         skip_unlisted: Leave out the runs that the design sheet lacks, instead of refusing.
@@ -59,45 +62,77 @@ def read(
     Returns:
         The study. Its ``notes`` say what was chosen and dropped.
     """
-    check_choice(quantity)
     control_baits = listed(control_baits)
     no_controls = controls is None or (isinstance(controls, list | tuple) and not controls)
     if design is None and no_controls and not control_baits and (triple := _triple(path)):
         return read_saint(*triple, quantity=quantity)
-    from baitprey.io.design.sheet import DesignSheet
-
-    design_sheet = None if design is None else DesignSheet(design)
-    table = measure(path, quantity, columns, sheet, design_sheet)
+    request = request_of(design, quantity, columns, sheet, skip_unlisted)
     return make_study(
-        table,
-        design_sheet,
+        measure(path, request),
+        request,
         controls=controls,
         control_baits=control_baits,
-        skip_unlisted=skip_unlisted,
         keep_contaminants=keep_contaminants,
         keep_decoys=keep_decoys,
     )
 
 
+def read_beside(path: Source, **options: Any) -> Study:
+    """Another study, with those of a study's options for `read` that apply to it."""
+    said = map(options.get, ("design", "quantity", "columns", "sheet", "skip_unlisted"))
+    request = replace(request_of(*said), is_borrowed=True)
+    table = measure(path, replace(request, design=None))
+    if table.design is not None:
+        request = replace(request, design=None)
+    elif request.design and request.design.matches(table.runs, table.run_of)[1]:
+        table = measure(path, request)
+    else:
+        raise BaitpreyError(
+            f"{table.name} does not say which bait each run has, and the design sheet is not its "
+            "own. Give it as a long table with a column of baits, or as SAINT's three files, "
+            "which Study.write_saint writes."
+        )
+    choices = ("control_baits", "keep_contaminants", "keep_decoys")
+    return make_study(table, request, **{key: options[key] for key in choices if key in options})
+
+
+def request_of(
+    design: Source | None = None,
+    quantity: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    sheet: str | None = None,
+    skip_unlisted: bool = False,
+) -> Request:
+    from baitprey.io.design.sheet import DesignSheet
+    from baitprey.io.layouts.measurements import Request
+
+    check_choice(quantity)
+    design_sheet = None if design is None else DesignSheet(design)
+    return Request(quantity, columns or {}, sheet, design_sheet, skip_unlisted)
+
+
 def make_study(
     table: Measurements,
-    design: DesignSheet | None,
+    request: Request,
     *,
     controls: Any = None,
     control_baits: str | Sequence[str] = (),
-    skip_unlisted: bool = False,
     keep_contaminants: bool = False,
     keep_decoys: bool = False,
 ) -> Study:
     from baitprey.io.assembly import Choices, assemble
     from baitprey.io.controls import add_controls
 
-    choices = Choices(listed(control_baits), skip_unlisted, keep_contaminants, keep_decoys)
-    study = assemble(table, design, choices)
+    baits, skip = listed(control_baits), request.skip_unlisted
+    choices = Choices(baits, skip, keep_contaminants, keep_decoys, request.is_borrowed)
+    study = assemble(table, request.design, choices)
+    # A program's logarithms are its own affair; those that the user declared may be all over.
+    kind = request.quantity or (study.quantity if table.quantity == "log2" else table.quantity)
+    alike = replace(request, quantity=kind or study.quantity, design=None, is_borrowed=True)
     several = isinstance(controls, list | tuple)
     for source in controls if several else [] if controls is None else [controls]:
         _check_is_table(source, study)
-        study = add_controls(study, measure(source, table.quantity or study.quantity), choices)
+        study = add_controls(study, measure(source, alike), choices)
     return study
 
 
@@ -114,31 +149,28 @@ def _check_is_table(controls: Any, study: Study) -> None:
     )
 
 
-def measure(
-    source: Source,
-    quantity: str | None = None,
-    columns: Mapping[str, str] | None = None,
-    sheet: str | None = None,
-    design: DesignSheet | None = None,
-) -> Measurements:
+def measure(source: Source, request: Request) -> Measurements:
     """The measurements in a file, a folder or a DataFrame."""
     from baitprey.io.layouts.tables import read_table
     from baitprey.io.results import is_results
 
     if triple := _triple(source):
-        return _measurements_of(read_saint(*triple, quantity=quantity), str(source))
+        return _measurements_of(read_saint(*triple, quantity=request.quantity), str(source))
+    label, tab = "", request.tab
     if not hasattr(source, "iloc"):
         source = as_path(source)
         if source.is_dir():
             source = _table_in(source)
         elif source.suffix.lower() == ".h5ad":
-            from baitprey.io.arrays import measure_anndata_file
+            from baitprey.io.layouts.matrices import measure_file
 
-            return measure_anndata_file(source, quantity, design)
-    table = Sheet.open(source, tab=sheet)
-    if is_results(table) and not columns:
+            return measure_file(source, request)
+        if request.is_borrowed:
+            label, tab = tab or "", None
+    table = Sheet.open(source, label, tab=tab)
+    if is_results(table) and not request.columns:
         raise table.error("it holds scores, not measurements. Give the table that was scored.")
-    return read_table(table, quantity, columns, design)
+    return read_table(table, request)
 
 
 def _files(folder: Path, pattern: str) -> list[Path]:
@@ -152,11 +184,17 @@ def _files(folder: Path, pattern: str) -> list[Path]:
 def _triple(source: Source) -> list[Path] | None:
     if hasattr(source, "iloc") or not (folder := as_path(source)).is_dir():
         return None
-    found = [
-        _files(folder, name) or _files(folder, f"{name}.gz") or _files(folder, pattern)
-        for name, pattern in zip(SAINT_FILES, _TRIPLE, strict=True)
-    ]
-    return [paths[0] for paths in found] if all(len(paths) == 1 for paths in found) else None
+    found: dict[str, list[Path]] = {}
+    for stem, name in zip(_STEMS, SAINT_FILES, strict=True):
+        found[stem] = _files(folder, name) or _files(folder, f"{name}.gz")
+    for spelling in _SPELLINGS:
+        taken = [path for paths in found.values() for path in paths]
+        for stem in (stem for stem in _STEMS if not found[stem]):
+            found[stem] = [
+                p for p in _files(folder, spelling.format(stem) + _TEXT) if p not in taken
+            ]
+    triple = [paths[0] for paths in found.values() if len(paths) == 1]
+    return triple if len(set(triple)) == len(_STEMS) else None
 
 
 def _table_in(folder: Path) -> Path:

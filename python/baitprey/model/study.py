@@ -89,8 +89,9 @@ class Study:
     def from_anndata(data: Any, design: Source | None = None, **options: Any) -> Study:
         """A study from an AnnData of runs × proteins, whose ``obs`` is the design if none is given.
 
-        ``layer`` names a layer to use instead of ``X``; ``bait``, ``type``, ``control``, ``group``
-        and ``sample`` name columns of ``obs``. The other options are those of `baitprey.read`.
+        ``layer`` names a layer to use instead of ``X``; ``bait``, ``type``, ``control``,
+        ``condition``, ``batch``, ``group`` and ``sample`` name columns of ``obs``. The other
+        options are those of `baitprey.read`.
         """
         from baitprey.io.arrays import from_anndata
 

@@ -36,7 +36,7 @@ def validated_cells(study: Study, locate: Locate) -> Cells:
         problem = "negative" if values[cell] < 0 else "not finite"
         raise BaitpreyError(
             f"{_describe(study, cell, locate)} has the value {values[cell]:g}, which is {problem}. "
-            "Give counts or intensities as measured, not logarithms or ratios."
+            "Give counts or intensities as measured, or declare logarithms with --quantity log2."
         )
     return _without_repeats(study, locate)
 

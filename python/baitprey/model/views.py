@@ -49,7 +49,7 @@ def anndata_of(study: Study) -> Any:
         import_extra("scipy.sparse", "anndata").csr_matrix(study.to_sparse()),
         obs=design_frame(study).set_index("run"),
         var=pd.DataFrame(about).set_index("protein"),
-        uns={"quantity": study.quantity},
+        uns={"quantity": study.quantity, "program": study.program},
     )
 
 

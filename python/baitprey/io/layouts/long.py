@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from baitprey.io import columns
 from baitprey.io.design.plan import DETAILS, Design, design_of
 from baitprey.io.design.roles import answers, is_role, read_roles, tells_roles_apart
-from baitprey.io.layouts.identities import lengths_of, tagged
-from baitprey.io.layouts.measurements import Measurements
-from baitprey.io.text.rows import Rows
+from baitprey.io.layouts.identities import DETAILS as OF_PROTEINS
+from baitprey.io.layouts.identities import lengths_of, proteins_of, tagged
+from baitprey.io.layouts.measurements import Measurements, Request, unrecognised
+from baitprey.io.layouts.peptides import check_repeats, is_of_proteins
+from baitprey.io.layouts.programs.diann import Matrix, Report
+from baitprey.io.text.rows import Rows, first_rows_of
 from baitprey.io.text.sheet import Sheet
-from baitprey.model.arrays import Labels, as_names, name_order
+from baitprey.model.arrays import Labels, Names, as_names, name_order
 from baitprey.model.cells import Cells
 from baitprey.model.proteins import Proteins
 from baitprey.model.validation import repeats
-from baitprey.runtime.errors import BaitpreyError
 from baitprey.runtime.wording import counted, some_of
 
 VALUES = {
@@ -29,8 +32,11 @@ VALUES = {
     "ibaq": columns.IBAQ,
     None: columns.VALUE,
 }
+ROLES = columns.words("run bait type replicate condition batch prey gene length description value")
+"""What a user can name a column as."""
+
 _DALTONS_A_RESIDUE = 110
-_TEXTS = ("run", "replicate", "bait", "type", "prey", "gene", "length")
+_TEXTS = ("run", "replicate", "prey", "bait", "type", "length", *OF_PROTEINS)
 _OF_RUNS = {"baitgene": columns.BAIT_PROTEIN[1:7]} | {
     what: names for what, names in DETAILS.items() if what != "gene"
 }
@@ -38,21 +44,12 @@ _OF_RUNS = {"baitgene": columns.BAIT_PROTEIN[1:7]} | {
 Found = dict[str, int | None]
 
 
-def unrecognised(sheet: Sheet, missing: str) -> BaitpreyError:
-    return sheet.error(
-        f"cannot tell which column holds {missing}. The columns are {sheet.listed_columns()}. "
-        "Name them run, bait, prey and count (or intensity) for one value a row, or protein and "
-        "then one for each run; or say which is which, as in --column prey=NAME --column run=NAME "
-        '--column value=NAME (in Python, columns={"prey": NAME}).'
-    )
-
-
 def is_long(sheet: Sheet, given: Mapping[str, int]) -> bool:
     found = _find_columns(sheet, given)
     names_runs = [at for at in (found["run"], found["bait"]) if at is not None]
     if found["prey"] is None or not names_runs:
         return False
-    has_values = any(sheet.find(names) is not None for names in VALUES.values())
+    has_values = any(columns.find(sheet.header, names) for names in VALUES.values())
     return has_values or not all(map(sheet.is_numeric, names_runs))
 
 
@@ -75,10 +72,11 @@ def _find_columns(sheet: Sheet, given: Mapping[str, int]) -> Found:
         ("replicate", columns.REPLICATE, None),
         ("bait", columns.BAIT + columns.CONDITION[:2], None),
         ("type", columns.ROLE[:-2] + columns.CONTROL + columns.TEST[:2], holds_roles),
-        ("gene", columns.GENE, None),
         ("length", (*columns.LENGTH, "msproteinmw"), None),
+        *((role, names, None) for role, names in OF_PROTEINS.items()),
     ):
-        sheet.find(names)
+        if role not in found and role != "description":
+            sheet.find(names)
         free = (at for at in columns.find(sheet.header, names) if at not in found.values())
         found.setdefault(role, next(filter(fits, free) if fits else free, None))
     return found
@@ -86,13 +84,14 @@ def _find_columns(sheet: Sheet, given: Mapping[str, int]) -> Found:
 
 def _find_values(sheet: Sheet, quantity: str | None, found: Found) -> tuple[int | None, str | None]:
     """The column of values, and their quantity if the user or the header says so."""
-    offered = {kind: at for kind, names in VALUES.items() if (at := sheet.find(names)) is not None}
+    offered = {kind: at[0] for kind, n in VALUES.items() if (at := columns.find(sheet.header, n))}
     if (given := found.get("value")) is not None:
         return given, quantity or next((k for k, at in offered.items() if at == given), None)
-    for kind in (quantity, None) if quantity else offered:
+    fitting = [k for k in offered if k != "counts"] if quantity == "log2" else [quantity, None]
+    for kind in fitting if quantity else offered:
         if kind in offered:
-            return offered[kind], kind or quantity
-    if len(offered) == 1 and quantity in ("counts", "intensities"):
+            return sheet.find(VALUES[kind]), quantity or kind
+    if len(offered) == 1 and quantity in ("counts", "intensities", "log2"):
         return offered.popitem()[1], quantity  # The values will show whether the user is right.
     others = [at for at in range(len(sheet.header)) if at not in found.values()]
     others = [at for at in others if sheet.header[at] and sheet.sample(at) and sheet.is_numeric(at)]
@@ -102,49 +101,100 @@ def _find_values(sheet: Sheet, quantity: str | None, found: Found) -> tuple[int 
 
 
 def read_long(
-    sheet: Sheet, quantity: str | None, given: Mapping[str, int], own_design: bool
+    sheet: Sheet, request: Request, given: Mapping[str, int], report: Report | None = None
 ) -> Measurements:
+    """DIA-NN's `report` is a long table too, once it is filtered and its repeats are gone."""
     found = _find_columns(sheet, given)
     if found["prey"] is None or (found["run"] is None and found["bait"] is None):
         raise unrecognised(sheet, "the proteins" if found["prey"] is None else "the runs")
-    value, quantity = _find_values(sheet, quantity, found)
-    found |= _design_columns(sheet, found) if own_design else {}
-    roles = [role for role in (*_TEXTS, *_OF_RUNS) if role in found]
-    rows = sheet.read([found[role] for role in roles], [] if value is None else [value])
-    texts = dict(zip(roles, rows.texts, strict=True))
+    if report:
+        found |= {role: sheet.find(names) for role, names in Matrix.columns.items()}
+        found |= {"replicate": sheet.find(["channel"])} | dict(given)
+    found["value"], quantity = _find_values(sheet, request.quantity, found)
+    value, has_design = found["value"], request.design is None and found["bait"] is not None
+    found = _design_columns(sheet, found, has_design) | found
+    further = _further_columns(sheet, found) if has_design and not report else []
+    roles = [role for role in (*_TEXTS, *_OF_RUNS) if found.get(role) is not None or role in _TEXTS]
+    wanted = [*(found[role] for role in roles), *further]
+    if report and value is None:
+        raise unrecognised(sheet, "the values")
+    numbers = [] if value is None else [value]
+    rows = report.read(wanted, *numbers) if report else sheet.read(wanted, numbers)
+    texts = dict(zip(roles, rows.texts, strict=False))
     if not sheet.header and _baits_come_first(texts["run"], texts["bait"]):
         texts["run"], texts["bait"] = texts["bait"], texts["run"]
         found["run"], found["bait"] = found["bait"], found["run"]
-    notes = [_describe(sheet, {**found, "value": value})]
-    experiment = texts["bait" if found["run"] is None else "run"]
-    sheet.require(rows, experiment, "run")
-    sheet.require(rows, texts["prey"], "prey")
-    run = _with_replicates(experiment, texts["replicate"])
+    experiment, run = _runs(sheet, rows, found, texts)
     design = None
-    if own_design and found["bait"] is not None:
-        design = _design(sheet, rows, found, texts, run)
+    if has_design:
+        more = zip(further, rows.texts[len(roles) :], strict=True)
+        others = {at: column for at, column in more if _describes(run, column)}
+        # With more values than there are runs, a column such as group describes the proteins.
+        for role in (role for role in texts.keys() & _OF_RUNS if role not in given):
+            found[role] = found[role] if len(texts[role].names) <= len(run.names) else None
+        design = _design(sheet, rows, found, texts, run, others)
         if run is not experiment and _is(sheet, found["run"], "experimentid"):
             design = _split_experiments(design, run, experiment)
+        further = list(others)
+    notes = [_describe(sheet, found), *(report.notes if report else ())]
     values = np.ones(len(run)) if value is None else rows.values[:, 0]
     cells = Cells.of(run.codes, texts["prey"].codes, values)
-    if _is(sheet, found["run"], "experimentid") or _is(sheet, value, "msnumuniquepeptide"):
-        cells = _largest_of_repeats(cells, (len(run.names), len(texts["prey"].names)), notes)
-    proteins = _proteins(texts, _is(sheet, found["length"], "msproteinmw"))
+    if not is_of_proteins(sheet.title(value)):
+        shape = len(run.names), len(texts["prey"].names)
+        cells = _with_repeats_settled(sheet, rows, found, cells, shape, notes)
+    sheet.count_other_columns([*found.values(), *further, *(report.filters if report else ())])
+    proteins = _proteins(texts, _is(sheet, found["length"], "msproteinmw"), notes)
+    runs = run.names.tolist()
+    if report and design is None and run is experiment:
+        runs += sorted(report.runs.difference(runs, [""]))
+    is_spectronaut = columns.key(sheet.title(found["prey"])).startswith("pg")
     return Measurements(
-        sheet.name, run.names.tolist(), proteins, cells, quantity, *tagged(proteins.ids), design,
+        sheet.name, runs, proteins, cells, quantity, *tagged(proteins.ids), design,
         locate=lambda cell: sheet.where(rows.lines[cell]),
         notes=notes + sheet.notes,
         sources=sheet.sources,
+        program="DIA-NN" if report else "Spectronaut" if is_spectronaut else "",
     )  # fmt: skip
 
 
-def _design_columns(sheet: Sheet, found: Found) -> Found:
+def _design_columns(sheet: Sheet, found: Found, has_design: bool) -> Found:
     """A table that gives the runs' types can hold the rest of a design sheet too."""
-    if found["bait"] is None:
-        return {}
-    roles = ("condition", "batch") if found["type"] is None else _OF_RUNS
+    roles: Iterable[str] = ("condition", "batch") if found["type"] is None else _OF_RUNS
+    if not has_design:
+        roles = ("condition",) if found["run"] is None else ()
     more = {role: sheet.find(_OF_RUNS[role]) for role in roles}
     return {role: at for role, at in more.items() if at is not None and at not in found.values()}
+
+
+def _further_columns(sheet: Sheet, found: Found) -> list[int]:
+    """The other columns that may describe the runs, such as a treatment, by the first rows."""
+    runs = [(row.cell(found["run"]), row.cell(found["bait"])) for row in sheet.head]
+
+    def follows_runs(at: int) -> bool:
+        cells = [row.cell(at) for row in sheet.head]
+        return any(cells) and len(set(zip(runs, cells, strict=True))) == len(set(runs))
+
+    others = sheet.other_columns(found.values())
+    values = {at for names in VALUES.values() for at in columns.find(sheet.header, names)}
+    return [at for at in others if sheet.title(at) and at not in values and follows_runs(at)]
+
+
+def _describes(run: Labels, column: Labels) -> bool:
+    """Whether a column has one text for each run, and so not only because a run has one row."""
+    same = (column.codes[first_rows_of(run)].take(run.codes) == column.codes).all()
+    return bool(same) and len(run) > len(run.names)
+
+
+def _runs(
+    sheet: Sheet, rows: Rows, found: Found, texts: Mapping[str, Labels]
+) -> tuple[Labels, Labels]:
+    """Each row's experiment and its run. Without a column of runs, the bait names them."""
+    experiment = texts["bait" if found["run"] is None else "run"]
+    sheet.require(rows, experiment, "run")
+    sheet.require(rows, texts["prey"], "prey")
+    if found["run"] is None and "condition" in texts:
+        experiment = _with_replicates(experiment, texts["condition"])
+    return experiment, _with_replicates(experiment, texts["replicate"])
 
 
 def _is(sheet: Sheet, at: int | None, name: str) -> bool:
@@ -181,7 +231,12 @@ def _with_replicates(experiment: Labels, replicate: Labels) -> Labels:
 
 
 def _design(
-    sheet: Sheet, rows: Rows, found: Found, texts: Mapping[str, Labels], run: Labels
+    sheet: Sheet,
+    rows: Rows,
+    found: Found,
+    texts: Mapping[str, Labels],
+    run: Labels,
+    others: Mapping[int, Labels],
 ) -> Design:
     flags, header = texts["type"], sheet.title(found["type"])
     says_which = answers(flags.names.tolist(), header) or tells_roles_apart(flags)
@@ -190,13 +245,9 @@ def _design(
         says_which or columns.key(header) not in columns.CONTROL
     )
     is_control = read_roles(sheet, rows, flags, header) if marked else None
-    # With more values than there are runs, a column such as group describes the proteins.
-    details = {
-        role.removeprefix("bait"): column
-        for role, column in texts.items()
-        if role in _OF_RUNS and len(column.names) <= len(run.names)
-    }
-    return design_of(sheet, rows, run, texts["bait"], is_control, details)
+    details = {r.removeprefix("bait"): texts[r] for r in _OF_RUNS if found.get(r) is not None}
+    further = {sheet.header[at]: column for at, column in others.items()}
+    return design_of(sheet, rows, run, texts["bait"], is_control, details, further)
 
 
 def _split_experiments(design: Design, run: Labels, experiment: Labels) -> Design:
@@ -215,11 +266,19 @@ def _split_experiments(design: Design, run: Labels, experiment: Labels) -> Desig
     return replace(design, runs=runs, notes=[*design.notes, note])
 
 
-def _largest_of_repeats(cells: Cells, shape: tuple[int, int], notes: list[str]) -> Cells:
+def _with_repeats_settled(
+    sheet: Sheet, rows: Rows, found: Found, cells: Cells, shape: tuple[int, int], notes: list[str]
+) -> Cells:
     """The inputs of CompPASS and MiST can list a prey twice in a run, once for each isoform."""
+    has_isoforms = _is(sheet, found["run"], "experimentid") or _is(
+        sheet, found["value"], "msnumuniquepeptide"
+    )
+    if not has_isoforms and not sheet.other_columns(found.values()):
+        return cells
     later, earlier = repeats(cells, shape)
+    check_repeats(sheet, rows.lines[later], rows.lines[earlier], found.values(), has_isoforms)
     differing = int((cells.value[later] != cells.value[earlier]).sum())
-    if not differing or cells.value.min() < 0:
+    if not has_isoforms or not differing or cells.value.min() < 0:
         return cells
     _, same = np.unique(cells.run.astype(np.int64) << 32 | cells.protein, return_inverse=True)
     largest = np.zeros(len(cells))
@@ -230,14 +289,19 @@ def _largest_of_repeats(cells: Cells, shape: tuple[int, int], notes: list[str]) 
     return replace(cells, value=largest[same])
 
 
-def _proteins(texts: Mapping[str, Labels], by_mass: bool) -> Proteins:
+def _proteins(texts: Mapping[str, Labels], by_mass: bool, notes: list[str]) -> Proteins:
     """Where a protein's rows disagree, the choice must not depend on their order."""
-    prey, gene = texts["prey"], texts["gene"]
-    lengths = np.full(len(prey.names), np.nan)
-    if len(texts["length"].names) > 1 or texts["length"].names[0]:
+    prey = texts["prey"]
+
+    def last_by_name(column: Labels) -> Names:
+        order = name_order(column.names)
+        rank = np.zeros(len(prey.names), np.intp)
+        np.maximum.at(rank, prey.codes, np.argsort(order)[column.codes])
+        return column.names[order[rank]]
+
+    lengths: NDArray[np.float64] = np.full(len(prey.names), np.nan)
+    if any(texts["length"].names):
         np.fmax.at(lengths, prey.codes, lengths_of(texts["length"]))
-    order = name_order(gene.names)
-    rank = np.zeros(len(prey.names), np.intp)
-    np.maximum.at(rank, prey.codes, np.argsort(order)[gene.codes])
+    details = {role: last_by_name(texts[role]) for role in OF_PROTEINS if any(texts[role].names)}
     lengths = lengths // _DALTONS_A_RESIDUE if by_mass else lengths
-    return Proteins.of(prey.names, gene.names[order[rank]], lengths)
+    return proteins_of(prey.names, details, lengths, notes)

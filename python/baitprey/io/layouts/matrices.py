@@ -1,8 +1,10 @@
-"""A matrix in memory as measurements: which way round it is, and what its sides are called."""
+"""A matrix or an AnnData as measurements: which way round it is, and what its sides are called."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,27 +15,68 @@ from baitprey.io import columns
 from baitprey.io.design.plan import Design
 from baitprey.io.design.sheet import DesignSheet
 from baitprey.io.layouts.axes import Axis, aligned, texts
-from baitprey.io.layouts.identities import lengths_of, tagged
-from baitprey.io.layouts.measurements import Measurements, cells_of
+from baitprey.io.layouts.identities import DETAILS, lengths_of, proteins_of, tagged
+from baitprey.io.layouts.measurements import Measurements, Request, cells_of
+from baitprey.io.text.files import damage_reported
 from baitprey.model.arrays import Labels, as_names
 from baitprey.model.cells import Cells
 from baitprey.model.proteins import Proteins
 from baitprey.model.validation import check_names
-from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.errors import BaitpreyError, import_extra
+from baitprey.runtime.guard import will_read
+from baitprey.runtime.wording import counted, some_of
 
 _NAME = "The matrix"
 _BAIT = columns.BAIT + columns.CONDITION
 
 
+def measure_file(path: Path, request: Request) -> Measurements:
+    anndata = import_extra("anndata", "anndata")
+    if not path.is_file():
+        raise BaitpreyError(f"Cannot read {path}: No such file.")
+    will_read(path)
+    with damage_reported(path, "AnnData"):
+        data = anndata.read_h5ad(path)
+    return replace(measure_anndata(data, request, data.obs), name=str(path), sources=(str(path),))
+
+
+def measure_anndata(
+    data: Any, request: Request, runs: pd.DataFrame, layer: str | None = None
+) -> Measurements:
+    """One that states its quantity was a study before, so its proteins are not flagged again."""
+    matrix, axes = _layer(data, layer, request.quantity), [Axis.of(runs), Axis.of(data.var)]
+    table = measure_matrix(matrix, axes, request, {})
+    if (stated := str(data.uns.get("quantity"))) not in ("counts", "intensities"):
+        return table
+    none = np.zeros(len(table.proteins), bool)
+    return replace(
+        table,
+        quantity=request.quantity or (stated if layer is None else None),
+        is_decoy=none,
+        is_contaminant=none,
+        program=str(data.uns.get("program", "")),
+    )
+
+
+def _layer(data: Any, layer: str | None, quantity: str | None) -> Any:
+    layers = [name for name in data.layers if name is not None]
+    if layer is None and quantity in layers:
+        layer = quantity
+    if layer not in layers and (layer is not None or data.X is None):
+        wanted = "X" if layer is None else f"layer {layer}"
+        raise BaitpreyError(
+            f"The AnnData has no {wanted}. Choose one with layer=: {some_of(layers) or 'none'}."
+        )
+    matrix = data.X if layer is None else data.layers[layer]
+    return matrix.to_memory() if hasattr(matrix, "to_memory") else matrix
+
+
 def measure_matrix(
-    matrix: Any,
-    axes: Sequence[Axis] | None,
-    sheet: DesignSheet | None,
-    quantity: str | None,
-    labels: Mapping[str, Any],
+    matrix: Any, axes: Sequence[Axis] | None, request: Request, labels: Mapping[str, Any]
 ) -> Measurements:
     """`axes` are the matrix's own labels, and `labels` those that `from_matrix` was given."""
     cells, shape = _cells(matrix)
+    sheet = request.design
     down, across = axes or map(Axis.of, shape)
     given = {name: Axis.of(labels[name]) for name in ("runs", "proteins") if name in labels}
     if _has_runs_across(down, across, sheet, {**labels, **given}):
@@ -45,15 +88,16 @@ def measure_matrix(
     if "runs" not in labels and runs == texts(range(len(runs))):
         runs = _unnamed_runs(runs, sheet, shape, labelled=axes is not None)
     check_names(as_names(runs), "run")
-    proteins = _proteins(given["proteins"], axes is None and "proteins" not in labels, labels)
+    proteins, notes = _proteins(given["proteins"], not axes and "proteins" not in labels, labels)
     design = None if sheet else _own_design(given["runs"], runs, labels)
-    return Measurements(_NAME, runs, proteins, cells, quantity, *tagged(proteins.ids), design)
+    flags = tagged(proteins.ids)
+    return Measurements(_NAME, runs, proteins, cells, request.quantity, *flags, design, notes=notes)
 
 
 def _has_runs_across(
     down: Axis, across: Axis, sheet: DesignSheet | None, labels: Mapping[str, Any]
 ) -> bool:
-    """By the runs that the design names, else by the number of labels, else by their titles."""
+    """By an index named for proteins, the design's runs, the number of labels, or the titles."""
     listed = (
         sheet.listed_runs
         if sheet
@@ -63,6 +107,8 @@ def _has_runs_across(
     def evidence(runs: Axis, proteins: Axis) -> tuple[int, ...]:
         names = [] if runs.is_numbered or "runs" in labels else runs.names(columns.RUN)
         return (
+            bool(columns.find(texts(proteins.table.index.names), columns.PROTEIN + columns.GENE))
+            and proteins.table.index.nlevels == 1,
             len(sheet.matches(names)[1]) if sheet else len(set(names) & set(_keys(listed))),
             ("proteins" in labels and len(labels["proteins"]) == len(proteins))
             + (hasattr(listed, "__len__") and len(listed) == len(runs)),
@@ -97,15 +143,21 @@ def _unnamed_runs(
     return sheet.listed_runs
 
 
-def _proteins(axis: Axis, unnamed: bool, labels: Mapping[str, Any]) -> Proteins:
+def _proteins(axis: Axis, unnamed: bool, labels: Mapping[str, Any]) -> tuple[Proteins, list[str]]:
     ids = [f"protein{n + 1}" for n in range(len(axis))] if unnamed else axis.names(columns.PROTEIN)
     genes, lengths = (
         aligned(labels[name], ids, name, "proteins") if name in labels else axis.column(headers)
         for name, headers in (("genes", columns.GENE), ("lengths", columns.LENGTH))
     )
-    return Proteins.of(
-        genes if genes and unnamed else ids, genes, lengths and lengths_of(Labels.of(lengths))
-    )
+    said = {role: axis.column(names) for role, names in DETAILS.items()} | {"gene": genes}
+    details = {role: as_names(column) for role, column in said.items() if column}
+    known = {*columns.PROTEIN, *columns.LENGTH}.union(*DETAILS.values())
+    notes = []
+    if others := [name for name in texts(axis.table.columns) if columns.key(name) not in known]:
+        notes.append(f"Left out {counted(len(others), 'column')} on proteins: {some_of(others)}.")
+    names = as_names(genes if genes and unnamed else ids)
+    sizes = lengths_of(Labels.of(lengths)) if lengths else None
+    return proteins_of(names, details, sizes, notes), notes
 
 
 def _own_design(axis: Axis, runs: list[str], labels: Mapping[str, Any]) -> Design | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,8 +10,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.io.design.plan import Design
+from baitprey.io.design.sheet import DesignSheet
+from baitprey.io.text.sheet import Sheet
 from baitprey.model.cells import Cells
 from baitprey.model.proteins import Proteins
+from baitprey.runtime.errors import BaitpreyError
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user said of a table."""
+
+    quantity: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """The names of columns, by their role."""
+    tab: str | None = None
+    design: DesignSheet | None = None
+    """It shows which columns are runs, and which way round a matrix is."""
+    skip_unlisted: bool = False
+    is_borrowed: bool = False
+    """Whether this was said of another table, so that what does not apply is no error."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +51,16 @@ class Measurements:
     sources: tuple[str, ...] = ()
     batches: list[str] | None = None
     """Each run's batch, where the table tells it, as of TMT plexes."""
+    program: str = ""
+
+
+def unrecognised(sheet: Sheet, missing: str) -> BaitpreyError:
+    return sheet.error(
+        f"cannot tell which column holds {missing}. The columns are {sheet.listed_columns()}. "
+        "Name them run, bait, prey and count (or intensity) for one value a row, or protein and "
+        "then one for each run; or say which is which, as in --column prey=NAME --column run=NAME "
+        '--column value=NAME (in Python, columns={"prey": NAME}).'
+    )
 
 
 def cells_of(by_run: NDArray[Any]) -> Cells:

@@ -1,8 +1,9 @@
-"""Tells counts from intensities, and both from logarithms, which no method here can use."""
+"""Tells counts from intensities, and both from logarithms, which are undone if declared."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,8 @@ from numpy.typing import NDArray
 from baitprey.model.study import Quantity
 from baitprey.runtime.errors import BaitpreyError
 
-QUANTITIES = ("counts", "intensities", "lfq", "ibaq")
+QUANTITIES = ("counts", "intensities", "lfq", "ibaq", "log2")
+LARGEST_LOG2 = 100
 
 Test = Callable[[NDArray[np.float64]], NDArray[np.bool_]]
 
@@ -27,7 +29,7 @@ def check_choice(quantity: str | None) -> None:
 
 def refuse_counts(values: NDArray[np.float64]) -> None:
     """For SAINTexpress-int, where a slip in the command's name is what chooses intensities."""
-    if len(values) >= _ENOUGH and _LIKE_COUNTS in judge(values, "intensities", "The study")[1]:
+    if len(values) >= _ENOUGH and _LIKE_COUNTS in judge(values, "intensities", "The study").notes:
         raise BaitpreyError(
             f"The values look like spectral counts, not intensities (whole numbers, with a median "
             f"of {np.median(values):g}). Use SAINTexpress-spc or, if they are intensities, "
@@ -35,10 +37,33 @@ def refuse_counts(values: NDArray[np.float64]) -> None:
         )
 
 
-def judge(
+class Judged(NamedTuple):
+    values: NDArray[np.float64]
+    quantity: Quantity
+    notes: list[str]
+
+
+def judge(values: NDArray[np.float64], claimed: str | None, name: str) -> Judged:
+    """The values as measured and what they are, given what the user or the header claims."""
+    if claimed == "log2":
+        return _from_logarithms(values, name)
+    return Judged(values, *_quantity(values, claimed, name))
+
+
+def _from_logarithms(values: NDArray[np.float64], name: str) -> Judged:
+    """A 0 is what tables of logarithms have for a missing value, and is no intensity of 1."""
+    if (largest := values.max(initial=0)) > LARGEST_LOG2:
+        raise BaitpreyError(
+            f"{name}: the value {largest:g} is too large to be a logarithm. Leave out "
+            "--quantity log2 (in Python, quantity=)."
+        )
+    note = "Took 2 to the power of each value for its intensity, and 0 for not seen."
+    return Judged(np.where(values == 0, 0, np.exp2(values)), "intensities", [note])
+
+
+def _quantity(
     values: NDArray[np.float64], claimed: str | None, name: str
 ) -> tuple[Quantity, list[str]]:
-    """What the values are, given what the user or the header claims, with notes on it."""
     quantity: Quantity = "counts" if claimed in (None, "counts") else "intensities"
     if not len(values) or values.min() < 0 or not 0 < (largest := values.max()) < np.inf:
         return quantity, []  # The study's own checks say where the fault lies.
@@ -63,14 +88,15 @@ def judge(
     ):
         raise BaitpreyError(
             f"{name}: the values look like logarithms (fractions, none above {largest:.3g}), and "
-            "their base cannot be known. Give them as measured, before any log transform."
+            "their base cannot be known. If it is 2, say so with --quantity log2 (in Python, "
+            "quantity=); otherwise give them as measured."
         )
     notes = []
     if claimed is None:
         if not large and (fractional or (total >= _ENOUGH and most(lambda v: v > 100))):
             raise BaitpreyError(
                 f"{name}: the values could be counts or intensities, by their size. "
-                "Say which with --quantity (in Python, quantity=)."
+                "Say which with --quantity counts, intensities or log2 (in Python, quantity=)."
             )
         quantity = "intensities" if large else "counts"
         notes.append(f"Took the values for {quantity}, judging by their size.")

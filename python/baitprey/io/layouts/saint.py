@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.io.design.matching import match_runs, nearest
+from baitprey.io.layouts.peptides import check_repeats
 from baitprey.io.layouts.quantity import check_choice, judge
 from baitprey.io.layouts.saint_layout import check_order, read_baits, read_interactions, read_preys
 from baitprey.io.text.numbers import is_number
@@ -18,6 +19,7 @@ from baitprey.model.cells import Cells
 from baitprey.model.proteins import Proteins
 from baitprey.model.runs import Runs
 from baitprey.model.study import Study
+from baitprey.model.validation import repeats
 from baitprey.runtime.errors import BaitpreyError
 from baitprey.runtime.wording import counted, some_of
 
@@ -31,7 +33,7 @@ def read_saint(inter: Source, prey: Source, bait: Source, *, quantity: str | Non
         inter: Run, bait, prey and value.
         prey: Id, and length, gene or both.
         bait: Run, bait, and T for test or C for control.
-        quantity: ``counts`` or ``intensities``. By default the values are judged by their size.
+        quantity: ``counts``, ``intensities`` or ``log2``. By default the values are judged by size.
     """
     check_choice(quantity)
     sheets = [
@@ -41,14 +43,21 @@ def read_saint(inter: Source, prey: Source, bait: Source, *, quantity: str | Non
     check_order(sheets)
     interactions, preys, baits = sheets
     runs = read_baits(baits, {row.cell(0) for row in interactions.head if is_number(row.cell(3))})
-    rows = read_interactions(interactions, set(runs.names), quantity)
+    rows, used = read_interactions(interactions, set(runs.names), quantity)
+    rows, notes = _without_empty_strangers(rows, runs, interactions, baits)
     run, named_bait, protein = rows.texts
     listed = read_preys(preys, set(protein.names))
     run_at = _run_positions(run, runs, baits, interactions, rows)
     _check_baits(run, named_bait, runs[run_at], baits, interactions, rows)
     proteins, protein_at = _with_unlisted(protein, listed, preys, interactions, rows)
-    cells = Cells(_renumbered(run, run_at), _renumbered(protein, protein_at), rows.values[:, 0])
-    judged, notes = judge(cells.value, quantity, interactions.name)
+    values, judged, more = judge(rows.values[:, 0], quantity, interactions.name)
+    cells, notes = (
+        Cells(_renumbered(run, run_at), _renumbered(protein, protein_at), values),
+        notes + more,
+    )
+    if interactions.other_columns(used):
+        later, earlier = repeats(cells, (len(runs), len(proteins)))
+        check_repeats(interactions, rows.lines[later], rows.lines[earlier], used)
     if len(added := proteins.ids[len(listed) :]):
         notes.append(
             f"{preys.name} lacks {counted(len(added), 'prey')}, whose gene and length are "
@@ -62,6 +71,25 @@ def read_saint(inter: Source, prey: Source, bait: Source, *, quantity: str | Non
         runs, proteins, cells, judged, tuple(notes), sources,
         locate=lambda cell: interactions.where(rows.lines[cell]),
     )  # fmt: skip
+
+
+def _without_empty_strangers(
+    rows: Rows, runs: Runs, sheet: Sheet, listing: Sheet
+) -> tuple[Rows, list[str]]:
+    """A failed run is often taken out of the bait file only, and has nothing to lose."""
+    run = rows.texts[0]
+    strangers = _positions(run.names, runs.names) < 0
+    if not strangers.any():
+        return rows, []
+    strangers &= np.bincount(run.codes, rows.values[:, 0] != 0) == 0
+    dropped = strangers.take(run.codes)
+    if dropped.all() or not dropped.any():
+        return rows, []
+    note = (
+        f"Left out {counted(int(dropped.sum()), 'row')} of {sheet.name}, of runs that have no "
+        f"value and are not in {listing.name}: {some_of(run.names[strangers])}."
+    )
+    return rows[~dropped], [note]
 
 
 def _run_positions(

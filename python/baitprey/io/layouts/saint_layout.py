@@ -14,6 +14,7 @@ from baitprey.io.text.sheet import Sheet
 from baitprey.model.proteins import Proteins
 from baitprey.model.runs import Runs
 from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.wording import counted
 
 _VALUES = names.COUNTS + names.INTENSITIES + names.LFQ + names.IBAQ + names.VALUE
 _BAIT = names.BAIT + names.CONDITION + names.BAIT_PROTEIN[1:5]
@@ -70,21 +71,24 @@ def read_baits(sheet: Sheet, seen: set[str]) -> Runs:
     roles = (names.RUN, _BAIT, names.ROLE + names.CONTROL + names.TEST)
     _skip_to_data(sheet, chain(*roles), is_data)
     columns = _columns(sheet, roles, sheet.margin(2, is_role))
-    rows = sheet.read(columns)
+    rows = _read(sheet, columns)
     run, bait, flag = rows.texts
     sheet.require(rows, run, "run")
     sheet.require(rows, bait, "bait (the columns are run, bait and type)")
     is_control = read_roles(sheet, rows, flag, sheet.title(columns[2]))
     first = sheet.first_of_each(rows, run, "run", {"bait": bait, "type": is_control})
+    _count_repeats(sheet, len(run) - len(first))
     return Runs.of(run.names, bait[first].texts(), is_control[first])
 
 
-def read_interactions(sheet: Sheet, runs: set[str], quantity: str | None) -> Rows:
+def read_interactions(sheet: Sheet, runs: set[str], quantity: str | None) -> tuple[Rows, list[int]]:
+    """The rows, and the columns that they come from."""
+
     def is_data(row: Row) -> bool:
         has_value = row.filled > 3 and any(map(is_number, row.cells[3:5]))
         return has_value or (row.filled > 1 and not runs.isdisjoint(row.cells[:2]))
 
-    preferred = names.INTENSITIES if quantity == "intensities" else ()
+    preferred = names.INTENSITIES if quantity in ("intensities", "log2") else ()
     roles = (names.RUN, _BAIT, names.PROTEIN + names.GENE, preferred + _VALUES)
     _skip_to_data(sheet, chain(*roles), is_data)
     margin = sheet.margin(0, runs.__contains__)
@@ -93,10 +97,10 @@ def read_interactions(sheet: Sheet, runs: set[str], quantity: str | None) -> Row
         texts, value = [1, 0, 2], 3  # CRAPome's order, with the bait first
     if sheet.head and sheet.width <= max(*texts, value):
         raise sheet.error("expected four columns: run, bait, prey and value.", sheet.head[0].line)
-    rows = sheet.read(texts, [value])
+    rows = _read(sheet, texts, [value])
     sheet.require(rows, rows.texts[2], "prey (the columns are run, bait, prey and value)")
     sheet.require(rows, rows.texts[0], "run")
-    return rows
+    return rows, [*texts, value]
 
 
 def read_preys(sheet: Sheet, seen: set[str]) -> Proteins:
@@ -112,15 +116,28 @@ def read_preys(sheet: Sheet, seen: set[str]) -> Proteins:
         return row.filled > 1 and not any(names.key(cell) in known for cell in row.cells)
 
     _skip_to_data(sheet, known, is_data)
-    rows = sheet.read(_prey_columns(sheet, seen))
-    protein, length, gene = rows.texts
+    rows = _read(sheet, _prey_columns(sheet, seen))
+    protein, length, gene, description = rows.texts
     sheet.require(rows, protein, "prey")
     first = sheet.first_of_each(rows, protein, "prey", {"gene": gene, "length": length})
-    return Proteins.of(protein.names, gene[first].texts(), lengths_of(length[first]))
+    _count_repeats(sheet, len(protein) - len(first))
+    genes, descriptions = gene[first].texts(), description[first].texts()
+    return Proteins.of(protein.names, genes, lengths_of(length[first]), descriptions)
+
+
+def _read(sheet: Sheet, texts: Sequence[int | None], numbers: Sequence[int] = ()) -> Rows:
+    rows = sheet.read(texts, numbers)
+    sheet.count_other_columns([*texts, *numbers])
+    return rows
+
+
+def _count_repeats(sheet: Sheet, count: int) -> None:
+    if count:
+        sheet.notes.append(f"Left out {counted(count, 'row')} of {sheet.name}, each a repeat.")
 
 
 def _prey_columns(sheet: Sheet, seen: set[str]) -> list[int | None]:
-    """Id, length and gene. Either of the last two can be absent, so content decides."""
+    """Id, length, gene and description. Length or gene can be absent, so content decides."""
     columns = list(range(min(max(sheet.width, 1), 50)))
     named = names.find(sheet.header, names.PROTEIN)
     protein = max([*named, *columns], key=lambda at: len(seen.intersection(sheet.sample(at))))
@@ -134,4 +151,5 @@ def _prey_columns(sheet: Sheet, seen: set[str]) -> list[int | None]:
         if length is None:
             length = next((at for at in rest if sheet.is_numeric(at)), None)
         gene = next((at for at in rest if at != length), None)
-    return [protein, length, gene]
+    described = next(iter(names.find(sheet.header, names.DESCRIPTION)), None)
+    return [protein, length, gene, described]

@@ -2,208 +2,148 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.io import columns
-from baitprey.io.design.plan import Design
-from baitprey.io.design.sheet import DesignSheet
-from baitprey.io.layouts.formats import ANNOTATION, CONTAMINANT_FLAGS, DECOY_FLAGS, Format
-from baitprey.io.layouts.identities import lengths_of, tagged
-from baitprey.io.layouts.long import unrecognised
-from baitprey.io.layouts.measurements import Measurements, cells_of
-from baitprey.io.text.numbers import is_value
+from baitprey.io.layouts.measurements import Measurements, Request, cells_of, unrecognised
+from baitprey.io.layouts.programs.layout import Header, Layout, RunColumn
+from baitprey.io.layouts.programs.reprint import design_in, mist_baits, second_row_baits
+from baitprey.io.layouts.protein_rows import ProteinRows, describing_columns
+from baitprey.io.layouts.quantity import LARGEST_LOG2
+from baitprey.io.layouts.run_columns import plain_runs, without_extremes
 from baitprey.io.text.rows import Row, Rows
 from baitprey.io.text.sheet import Sheet
-from baitprey.model.arrays import Labels
-from baitprey.model.proteins import Proteins
-from baitprey.model.runs import Runs
 from baitprey.runtime.wording import counted
 
-RunColumns = list[tuple[str, int]]
-
-_FLAGGED = ("+", "true", "1", "yes", "x", "'+")
+Choice = tuple[str | None, list[RunColumn]]
 
 
 def read_wide(
     sheet: Sheet,
-    quantity: str | None,
+    request: Request,
     given: Mapping[str, int],
-    program: Format | None,
-    design: DesignSheet | None,
+    layout: Layout,
+    header: Header,
     above: Sequence[Row],
 ) -> Measurements:
     """`above` are the rows before the header."""
-    baits = _mist_baits(sheet, above)
-    protein = given["prey"] if "prey" in given else _protein_column(sheet)
-    baits = baits or _bait_row(sheet, protein)
-    gene = given.get("gene", sheet.find(columns.GENE))
-    length = given.get("length", sheet.find(columns.LENGTH))
-    flags = [columns.find(sheet.header, names) for names in (DECOY_FLAGS, CONTAMINANT_FLAGS)]
-    texts = [protein, gene, length, sheet.find(["protein"]), *flags[0], *flags[1]]
-    origin = program.name if program else "DIA-NN" if _is_diann(sheet) else "plain"
-    if program is None:
-        kind, runs = (
-            quantity or ("intensities" if origin == "DIA-NN" else None),
-            _plain_runs(sheet, texts, design),
-        )
-        rows = sheet.read(texts, [at for _, at in runs])
+    if baits := mist_baits(sheet, above):
+        header = Header(sheet.header)
+    design = request.design
+    listed = set(design.matches(header.names)[1].values()) if design and not layout.runs else set()
+    roles = describing_columns(sheet, layout, given, listed)
+    baits = baits or second_row_baits(sheet, roles["prey"] or 0)
+    if layout.runs:
+        choices = _by_pattern(sheet, request, layout, header)
     else:
-        kind, runs, rows = _read_quantity(sheet, program, texts, quantity)
-    found = f"{kind or 'values'} of {counted(len(runs), 'run')}"
-    notes = [f"Read {found} from {sheet.name} ({origin} table)."]
-    if origin != "plain":
-        rows = _without_nameless(rows, notes)
-    sheet.require(rows, rows.texts[0], "protein")
-    ids, is_decoy, is_contaminant = _identify(rows, len(flags[0]))
-    values = rows.values
-    first = sheet.first_of_each(rows, ids, "protein", {"values": values})
-    if len(first) < len(ids):
-        notes.append(
-            f"Ignored {counted(len(ids) - len(first), 'exact repeat')} of a protein's row."
-        )
-    names, values = _distinct_runs(sheet, runs, values if len(first) == len(ids) else values[first])
-    proteins = Proteins.of(
-        ids.names, rows.texts[1][first].texts(), lengths_of(rows.texts[2][first])
+        runs = plain_runs(sheet, layout, header, set(roles.values()), listed)
+        if not runs:
+            raise unrecognised(sheet, "the values")
+        stated = layout.stated_quantity(sheet, above)
+        choices = [(request.quantity or stated, runs)]
+    kind, runs, wanted, rows = _read_first_with_values(sheet, request, layout, roles, choices)
+    if not layout.runs:
+        runs, wanted, rows = without_extremes(sheet, runs, wanted, rows, listed)
+    used = [*roles.values(), *(run.at for run in runs)]
+    found = ProteinRows(sheet, layout, roles, rows, used)
+    kind = layout.measured(sheet, found.values, kind)
+    sheet.count_other_columns(used)
+    distinct, values = _distinct_runs(sheet, runs, wanted, found.values)
+    cells, batches = cells_of(values.T), [run.batch for run in distinct]
+    own = None
+    if baits is not None and design is None:
+        own = design_in(sheet, baits, {run.name: run.at for run in distinct})
+    what = {None: "values", "log2": "logarithms"}.get(kind, kind)
+    read = (
+        f"Read {what} of {counted(len(distinct), 'run')} from {sheet.name} ({layout.name} table)."
     )
-    cells, lines = cells_of(values.T), rows.lines[first]
     return Measurements(
-        sheet.name, names, proteins, cells, kind, is_decoy[first], is_contaminant[first],
-        _own_design(sheet, dict(runs), baits),
-        locate=lambda cell: sheet.where(lines[cells.protein[cell]]),
-        run_of=program.run_of if program else str,
-        notes=notes + sheet.notes,
+        sheet.name, [run.name for run in distinct], found.proteins, cells, kind,
+        found.is_decoy, found.is_contaminant, own,
+        locate=lambda cell: sheet.where(found.lines[cells.protein[cell]]),
+        run_of=_run_of(layout, runs),
+        notes=[read, *sheet.notes, *found.notes],
         sources=sheet.sources,
+        batches=batches if len(set(batches)) > 1 else None,
+        program=layout.program,
     )  # fmt: skip
 
 
-def _protein_column(sheet: Sheet) -> int:
-    """By name; else row names, an id or a gene; else the first text that does not repeat itself."""
-    if (at := sheet.find(columns.PROTEIN)) is not None:
-        return at
-    textual = [at for at in range(len(sheet.header)) if not sheet.is_numeric(at)]
-    ids = columns.find(sheet.header, ("id", "", "x", "unnamed0", "name"))
-    if (gene := sheet.find(columns.GENE)) is not None:
-        textual = [at for at in ids if at in textual and at < gene] or [gene]
-    for at in [at for at in ids if at in textual] or textual[:1] or ids:
-        if at == gene or len(set(sheet.sample(at))) > 0.9 * len(sheet.sample(at)):
-            return at
-    raise unrecognised(sheet, "the proteins")
+def _by_pattern(sheet: Sheet, request: Request, layout: Layout, header: Header) -> list[Choice]:
+    """The quantities to try. Of one quantity's kinds of column, a design can name another."""
+    listed = set(request.design.listed_runs if request.design else ())
+    keys = set(map(columns.key, listed))
 
+    def named(runs: list[RunColumn]) -> int:
+        return sum(columns.key(sheet.header[run.at]) in keys for run in runs)
 
-def _mist_baits(sheet: Sheet, above: Sequence[Row]) -> Row | None:
-    """MiST's matrix has its runs and baits in two rows above the one that names the proteins."""
-    if sheet.find(["pepatlas"]) is None or len(above) < 2:
-        return None
-    sheet.header[4:] = above[-2].cells[4:]
-    return above[-1]
-
-
-def _bait_row(sheet: Sheet, protein: int) -> Row | None:
-    """REPRINT's second row gives the baits."""
-    if not sheet.head:
-        return None
-    row = sheet.head[0]
-    leads = ("na", "", "bait", "baits", columns.key(sheet.header[protein]))
-    if columns.key(row.cell(protein)) not in leads or all(
-        map(is_value, row.cells[protein + 3 :] or row.cells[-1:])
-    ):
-        return None
-    if not row.cell(protein) and sheet.find(["protid"]) is None:
-        return None
-    sheet.start_at(1)
-    return row
-
-
-def _own_design(sheet: Sheet, runs: Mapping[str, int], baits: Row | None) -> Design | None:
-    if baits is None:
-        return None
-    if blank := [run for run, at in runs.items() if not baits.cell(at)]:
-        raise sheet.error(f"the run {blank[0]} has no bait in this row. Fill it in.", baits.line)
-    return Design(Runs.of(runs, map(baits.cell, runs.values()), [False] * len(runs)), marked=False)
-
-
-def _is_diann(sheet: Sheet) -> bool:
-    return {"proteingroup", "genes"} <= set(map(columns.key, sheet.header))
-
-
-def _plain_runs(
-    sheet: Sheet, taken: Sequence[int | None], design: DesignSheet | None
-) -> RunColumns:
-    """The columns that the design names, and those with numbers that are not known to be more."""
-    described = {*columns.PROTEIN, *columns.GENE, *columns.LENGTH}
-    listed = set(design.matches(sheet.header)[1].values()) if design else set()
-
-    def is_run(at: int) -> bool:
-        key = columns.key(sheet.header[at])
-        if at in taken or not key:
-            return False
-        return at in listed or (
-            key not in described and not ANNOTATION.fullmatch(key) and sheet.is_numeric(at)
-        )
-
-    runs = [(name, at) for at, name in enumerate(sheet.header) if is_run(at)]
-    if not runs:
-        raise unrecognised(sheet, "the values")
-    return runs
-
-
-def _read_quantity(
-    sheet: Sheet, program: Format, texts: Sequence[int | None], quantity: str | None
-) -> tuple[str, RunColumns, Rows]:
-    """The quantity that was asked for, else the first that is not all zeros."""
-    offered = {kind: runs for kind in program.runs if (runs := program.columns(sheet.header, kind))}
-    if quantity is not None and quantity not in offered:
+    found = {kind: layout.choices(header, kind, listed) for kind in layout.runs}
+    offered = {kind: max(choices, key=named) for kind, choices in found.items() if choices}
+    if request.quantity is None:
+        return list(offered.items())
+    kinds = [kind for kind in offered if kind == request.quantity]
+    if request.quantity == "log2" or (request.is_borrowed and request.quantity != "counts"):
+        kinds = kinds or [kind for kind in offered if kind != "counts"]
+    if not kinds:
         raise sheet.error(
-            f"this {program.name} table has no {quantity}, only {' and '.join(offered)}. "
+            f"this {layout.name} table has no {request.quantity}, only {' and '.join(offered)}. "
             "Choose that with --quantity, or leave the option out."
         )
-    for kind in [quantity] if quantity else offered:
-        rows = sheet.read(texts, [at for _, at in offered[kind]])
-        if rows.values.any():
-            return kind, offered[kind], rows
+    return [("log2" if request.quantity == "log2" else kind, offered[kind]) for kind in kinds]
+
+
+def _read_first_with_values(
+    sheet: Sheet,
+    request: Request,
+    layout: Layout,
+    roles: Mapping[str, int | None],
+    choices: Sequence[Choice],
+) -> tuple[str | None, list[RunColumn], list[RunColumn], Rows]:
+    """A quantity, its runs, those of them that are to be used, and their cells."""
+    for number, (kind, runs) in enumerate(choices, 1):
+        wanted = runs
+        if request.design and request.skip_unlisted:
+            found = request.design.matches([run.name for run in runs], _run_of(layout, runs))[1]
+            names = {runs[at].name for at in found.values()}
+            wanted = [run for run in runs if run.name in names] or runs
+        rows = sheet.read(list(roles.values()), [run.at for run in wanted])
+        values = rows.values
+        is_other = kind == "log2" and number < len(choices) and values.max() > LARGEST_LOG2
+        if (values.any() and not is_other) or not layout.runs:
+            return kind, runs, wanted, Rows(rows.lines, rows.texts, values)
+    remedy = "Leave out --quantity to read one that has values" if request.quantity else ""
     raise sheet.error(
-        f"its {quantity or 'values'} are all zero or missing. "
-        f"It has columns for {' and '.join(offered)}; --quantity chooses."
+        f"its {request.quantity or 'values'} are all zero or missing. "
+        f"{remedy or 'Check the step that wrote it'}."
     )
 
 
-def _without_nameless(rows: Rows, notes: list[str]) -> Rows:
-    """Programs gather the peptides that belong to no protein in a row without an id."""
-    ids = rows.texts[0]
-    named = (ids.names != "")[ids.codes]
-    if named.all() or np.count_nonzero(~named) > 1:
-        return rows
-    notes.append("Left out a row that names no protein.")
-    return Rows(rows.lines[named], [labels[named] for labels in rows.texts], rows.numbers[named])
-
-
-def _identify(rows: Rows, decoy_flags: int) -> tuple[Labels, NDArray[np.bool_], NDArray[np.bool_]]:
-    """Each row's id, and whether it is a decoy or a contaminant."""
-    ids, fasta_names = rows.texts[0], rows.texts[3]
-    is_decoy, is_contaminant = np.logical_or(
-        *(np.take(tagged(column.names), column.codes, axis=1) for column in (ids, fasta_names))
-    )
-    # FragPipe gives a decoy or a contaminant the bare accession, which the real protein has too.
-    shared = np.bincount(ids.codes)[ids.codes] > 1
-    renamed = (is_decoy | (is_contaminant & shared)) & (fasta_names.names != "")[fasta_names.codes]
-    # The empty name of a row that was left out has to go too.
-    if renamed.any() or "" in ids.names:
-        ids = Labels.of(np.where(renamed, fasta_names.texts(), ids.texts()))
-    for number, flag in enumerate(rows.texts[4:]):
-        marked = np.array([text.casefold() in _FLAGGED for text in flag.names])[flag.codes]
-        (is_decoy if number < decoy_flags else is_contaminant)[marked] = True
-    return ids, is_decoy, is_contaminant
+def _run_of(layout: Layout, runs: Sequence[RunColumn]) -> Callable[[str], str]:
+    """A design can name a run by its whole header, or by an alias that no other run has."""
+    times = Counter(columns.key(run.alias) for run in runs if run.alias)
+    aliases = {k: run.name for run in runs if run.alias and times[k := columns.key(run.alias)] == 1}
+    return lambda name: aliases.get(columns.key(name)) or layout.run_of(name)
 
 
 def _distinct_runs(
-    sheet: Sheet, runs: RunColumns, values: NDArray[np.float64]
-) -> tuple[list[str], NDArray[np.float64]]:
+    sheet: Sheet,
+    runs: Sequence[RunColumn],
+    wanted: Sequence[RunColumn],
+    values: NDArray[np.float64],
+) -> tuple[list[RunColumn], NDArray[np.float64]]:
+    """Each run once, with the values of the `wanted` ones; the others stay empty."""
     first: dict[str, int] = {}
-    for number, (name, _) in enumerate(runs):
-        earlier = first.setdefault(name, number)
+    for number, run in enumerate(wanted):
+        earlier = first.setdefault(run.name, number)
         if earlier != number and not np.array_equal(values[:, earlier], values[:, number]):
-            raise sheet.error(f'two columns are named "{name}". Give each run its own name.')
-    return list(first), values if len(first) == len(runs) else values[:, list(first.values())]
+            raise sheet.error(f'two columns are named "{run.name}". Give each run its own name.')
+    if len(first) < len(wanted):
+        count = counted(len(wanted) - len(first), "column")
+        sheet.notes.append(f"Left out {count} of {sheet.name}: exact repeats of another.")
+        values = values[:, list(first.values())]
+    skipped = {run.name: run for run in runs if run.name not in first}
+    return [*(wanted[at] for at in first.values()), *skipped.values()], values

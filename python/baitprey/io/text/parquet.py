@@ -10,7 +10,8 @@ import numpy as np
 
 from baitprey.io.text.files import damage_reported
 from baitprey.io.text.rows import HEAD_ROWS
-from baitprey.io.text.typed import Column, Typed, coded
+from baitprey.io.text.typed import Column, Typed, cell_text, coded
+from baitprey.model.arrays import Labels, as_names
 from baitprey.runtime.errors import import_extra
 from baitprey.runtime.progress import Job
 
@@ -38,7 +39,7 @@ class Parquet(Typed):
             self._names = list(header)
             first = next(plain.iter_batches(HEAD_ROWS), None)
             start = schema.empty_table() if first is None else pa.Table.from_batches([first])
-            columns = [_column(start[name]) for name in header]
+            columns = [_ColumnReader()(start[name]) for name in header]
         super().__init__(str(path), header.values(), columns)
 
     def _columns(self, positions: Sequence[int]) -> list[Column]:
@@ -46,14 +47,15 @@ class Parquet(Typed):
         self._check_size(len(names))
         with damage_reported(self._path, "Parquet"):
             table = self._file.read(names)
-            return [_column(table[name]) for name in names]
+            return [_ColumnReader()(table[name]) for name in names]
 
     def _parts(self, positions: Sequence[int]) -> Iterator[list[Column]]:
         names, done = [self._names[at] for at in positions], 0
         self._check_size(1)
         with damage_reported(self._path, "Parquet"), Job(f"Reading {self.name}") as job:
+            readers = [_ColumnReader() for _ in names]
             for table in self._tables(names):
-                yield [_column(table[name]) for name in names]
+                yield [reader(table[name]) for reader, name in zip(readers, names, strict=True)]
                 done += len(table)
                 job.show(done / self._file.metadata.num_rows)
 
@@ -88,16 +90,27 @@ def _header(schema: Any) -> dict[str, str]:
     return header
 
 
-def _column(chunks: Any) -> Column:
-    import pyarrow as pa
+class _ColumnReader:
+    """Converts the parts of one column. A text becomes a Python string only when it is new."""
 
-    kind = chunks.type
-    if pa.types.is_floating(kind) or pa.types.is_integer(kind):
-        return np.asarray(chunks.to_numpy())
-    if not pa.types.is_dictionary(kind):
-        return coded(np.arange(len(chunks)), chunks.to_pylist())
-    whole = chunks.combine_chunks()
-    codes = whole.indices
-    if codes.null_count:
-        codes = codes.cast(pa.int32()).fill_null(len(whole.dictionary))
-    return coded(codes.to_numpy(), whole.dictionary.to_pylist())
+    def __init__(self) -> None:
+        import pyarrow as pa
+
+        self._known, self._names = pa.array([""]), as_names([""])
+
+    def __call__(self, chunks: Any) -> Column:
+        import pyarrow as pa
+
+        kind = chunks.type
+        if pa.types.is_floating(kind) or pa.types.is_integer(kind):
+            return np.asarray(chunks.to_numpy())
+        if not pa.types.is_dictionary(kind) or "string" not in str(kind.value_type):
+            return coded(np.arange(len(chunks)), chunks.to_pylist())
+        kind = pa.dictionary(pa.int32(), pa.string())
+        known = pa.DictionaryArray.from_arrays(pa.array([], pa.int32()), self._known)
+        whole = pa.chunked_array([known, *chunks.cast(kind).chunks]).combine_chunks()
+        new = whole.dictionary[len(self._known) :].to_pylist()
+        self._known = whole.dictionary
+        self._names = np.append(self._names, as_names(map(cell_text, new)))
+        codes = whole.indices.fill_null(0) if whole.null_count else whole.indices
+        return Labels(codes.to_numpy(), self._names)

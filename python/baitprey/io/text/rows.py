@@ -50,6 +50,20 @@ class Rows:
         missing = np.isnan(self.numbers)
         return np.where(missing, 0, self.numbers) if missing.any() else self.numbers
 
+    @classmethod
+    def joined(cls, parts: Sequence[Rows]) -> Rows:
+        def join(columns: Sequence[Labels]) -> Labels:
+            starts = np.cumsum([0, *(len(column.names) for column in columns)], dtype=np.uint32)
+            codes = [c.codes.astype(np.uint32) + at for c, at in zip(columns, starts, strict=False)]
+            names = np.concatenate([column.names for column in columns])
+            return compact(Labels(np.concatenate(codes), names))
+
+        return cls(
+            np.concatenate([part.lines for part in parts]),
+            list(map(join, zip(*(part.texts for part in parts), strict=True))),
+            np.concatenate([part.numbers for part in parts]),
+        )
+
     def __getitem__(self, rows: Any) -> Rows:
         texts = [compact(labels[rows]) for labels in self.texts]
         return Rows(self.lines[rows], texts, self.numbers[rows])

@@ -33,7 +33,7 @@ class Sheet:
     def __init__(self, grid: Grid, sources: tuple[str, ...] = ()) -> None:
         self.name, self.sources, self.notes = grid.name, sources, grid.notes
         self.separator, self.decimal_mark = grid.separator, grid.decimal_mark
-        self.where, self.error = grid.where, grid.error
+        self.unit, self.where, self.error = grid.unit, grid.where, grid.error
         self.header: list[str] = []
         self.head = grid.head
         """The first rows that are not blank, from where the data start once that is known."""
@@ -47,7 +47,8 @@ class Sheet:
     ) -> Sheet:
         """A file of text, Excel or Parquet, told apart by content, or a DataFrame.
 
-        `label` says what is being read. Of a workbook, a tab named by its first word comes first.
+        `label` says what is being read. Of a workbook, a tab named so comes first, or one
+        named by its first word.
         """
         if hasattr(source, "iloc") or isinstance(source, dict | list):
             from baitprey.io.text.frames import Frame
@@ -63,7 +64,7 @@ class Sheet:
         if data.startswith(_PACKED):
             from baitprey.io.text.workbooks import unpack
 
-            data, workbook = unpack(data, path, tab, label.partition(" ")[0])
+            data, workbook = unpack(data, path, tab, (label, label.partition(" ")[0]))
         text = tidy_text(data, str(path))
         return cls(Delimited(text, str(path), workbook=workbook, least=least), (str(path),))
 
@@ -255,7 +256,7 @@ class Sheet:
         """Refuse a column that has an empty cell, in any row or among some."""
         empty = labels.names == ""
         if empty.any() and (blank := empty[labels.codes] & among).any():
-            message = f"the {what} is missing. Fill it in, or remove the {self._grid.unit}."
+            message = f"the {what} is missing. Fill it in, or remove the {self.unit}."
             raise self.error(message, rows.lines[np.argmax(blank)])
 
     def first_of_each(
@@ -273,7 +274,7 @@ class Sheet:
                 if isinstance(column, Labels):
                     detail += ' ("{}" and "{}")'.format(*column[[row, earlier[row]]].texts())
                 raise self.error(
-                    f"the {what} {labels.names[labels.codes[row]]} is also in {self._grid.unit} "
+                    f"the {what} {labels.names[labels.codes[row]]} is also in {self.unit} "
                     f"{rows.lines[earlier[row]]}, and the two differ in their {detail}. Make them "
                     "agree, or give each its own name.",
                     rows.lines[row],

@@ -6,6 +6,7 @@ import csv
 import io
 import re
 import zipfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +19,12 @@ _UNCALCULATED = re.compile(rb'(<c r="\w+"(?: s="\d+")?)><f>([^<]*)</f>(?:<v ?/>|
 _MOST_EXCEL_CELLS = 10**8
 
 
-def unpack(data: bytes, path: Path, tab: str | None, usual_tab: str) -> tuple[bytes, bool]:
+def unpack(
+    data: bytes, path: Path, tab: str | None, usual_tabs: Iterable[str]
+) -> tuple[bytes, bool]:
     """The text of a workbook or of a zipped file, and whether it was a workbook.
 
-    Of a workbook the sheet `tab` is read, else `usual_tab`, else the first that holds a table.
+    Of a workbook the sheet `tab` is read, else a usual one, else the first that holds a table.
     """
     if data.startswith(b"PK"):
         with damage_reported(path, "an Excel or zip file"):
@@ -34,7 +37,7 @@ def unpack(data: bytes, path: Path, tab: str | None, usual_tab: str) -> tuple[by
             data = _errors_as_text(archive) or data
         if not {"[Content_Types].xml", "content.xml"} & set(names):
             raise BaitpreyError(f"{path} holds several files ({some_of(names)}). Unpack it first.")
-    return _workbook_text(data, path, tab, usual_tab), True
+    return _workbook_text(data, path, tab, usual_tabs), True
 
 
 def _check_extent(archive: zipfile.ZipFile, path: Path) -> None:
@@ -71,11 +74,12 @@ def _errors_as_text(archive: zipfile.ZipFile) -> bytes | None:
     return copy.getvalue()
 
 
-def _workbook_text(data: bytes, path: Path, tab: str | None, usual_tab: str) -> bytes:
+def _workbook_text(data: bytes, path: Path, tab: str | None, usual_tabs: Iterable[str]) -> bytes:
     calamine = import_extra("python_calamine", "excel")
     with damage_reported(path, "an Excel file"):
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-        names = sorted(book.sheet_names, key=lambda name: name.casefold() != usual_tab.casefold())
+        usual = set(map(str.casefold, usual_tabs))
+        names = sorted(book.sheet_names, key=lambda name: name.casefold() not in usual)
         if tab is not None:
             wanted = [name for name in names if name.casefold() == str(tab).casefold()]
             if not wanted:

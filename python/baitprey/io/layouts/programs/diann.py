@@ -1,0 +1,122 @@
+"""DIA-NN's matrix of protein groups, and its main report, which has a row for each precursor."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from baitprey.io.columns import key, words
+from baitprey.io.layouts.programs.layout import Header, Layout
+from baitprey.io.text.rows import Rows
+from baitprey.io.text.sheet import Sheet
+from baitprey.model.arrays import Labels
+from baitprey.runtime.wording import counted
+
+FILTERS = {
+    "Decoy": 0,
+    "Q.Value": 0.01,
+    "Global.Q.Value": 0.01,
+    "PG.Q.Value": 0.05,
+    "Global.PG.Q.Value": 0.01,
+    "Channel.Q.Value": 0.05,
+}
+"""The most that a row may have, as DIA-NN's manual advises and as its own matrices are filtered."""
+# After matching between runs, versions before 2 have the protein's global q-value here.
+_OLD_FILTERS = {"Lib.PG.Q.Value": 0.01}
+# Parquet holds q-values in single precision, where 0.05 is a little more than that.
+_SLACK = 1 + 1e-6
+_MOST_SLOTS = 1 << 26
+
+
+class Matrix(Layout):
+    name = program = "DIA-NN"
+    no_runs = "N (Proteotypic )?Sequences"
+    quantity = "intensities"
+    columns = {"entry": ("proteinnames",), "description": ("firstproteindescription",)}
+
+    def fit(self, header: Header) -> int:
+        return 2 * ({"proteingroup", "genes"} <= header.keys)
+
+
+def is_report(header: Header) -> bool:
+    groups = (
+        words("proteingroup"),
+        words("run filename"),
+        words("pgmaxlfq pgquantity pgnormalised precursorid"),
+    )
+    return not any(map(header.keys.isdisjoint, groups))
+
+
+@dataclass
+class Report:
+    """Reads a row for each run and protein, without ever holding the rows of all precursors."""
+
+    sheet: Sheet
+    notes: list[str] = field(default_factory=list)
+    runs: set[str] = field(default_factory=set)
+    """Those too of which no row passes."""
+
+    def __post_init__(self) -> None:
+        limits = FILTERS | (_OLD_FILTERS if self.sheet.find(["runindex"]) is None else {})
+        found = {self.sheet.find([key(name)]): most for name, most in limits.items()}
+        self.filters = {at: most for at, most in found.items() if at is not None}
+
+    def read(self, texts: Sequence[int | None], value: int) -> Rows:
+        """`texts` start with the run, the channel and the protein."""
+        parts, total, failed, empty = [], 0, 0, 0
+        for rows in self.sheet.parts(texts, [value, *self.filters]):
+            fails = np.zeros(len(rows.lines), bool)
+            for values, most in zip(rows.numbers.T[1:], self.filters.values(), strict=True):
+                fails |= values > most * _SLACK
+            run, _, protein = rows.texts[:3]
+            values = rows.numbers[:, 0]
+            is_empty = (protein.names == "").take(protein.codes) | (values == 0) | np.isnan(values)
+            kept = np.flatnonzero(~(fails | is_empty))
+            total, failed = total + len(fails), failed + np.count_nonzero(fails & ~is_empty)
+            empty += np.count_nonzero(is_empty)
+            self.runs.update(run.names[run.codes[np.diff(run.codes, prepend=-1) != 0]].tolist())
+            kept = kept[_are_distinct(rows.texts[:3], values, kept)]
+            labels = [column[kept] for column in rows.texts]
+            parts.append(Rows(rows.lines[kept], labels, values[kept, None]))
+        limits = ", ".join(f"{self.sheet.title(at)} {most:g}" for at, most in self.filters.items())
+        if total == failed + empty:
+            raise self.sheet.error(
+                f"none of its {counted(total, 'row')} has a protein's quantity and passes "
+                f"DIA-NN's filters (at most {limits}). Check the search."
+            )
+        rows = Rows.joined(parts)
+        if len(parts) > 1:
+            rows = rows[_are_distinct(rows.texts[:3], rows.numbers[:, 0], slice(None))]
+        self.notes += [
+            f"Left out {counted(int(failed), 'row')} above DIA-NN's advised limits ({limits})."
+            if limits
+            else "The report has no q-values, so it is taken to be filtered already.",
+            *[f"Left out {counted(int(empty), 'row')} without a protein or a quantity."]
+            * bool(empty),
+            f"The other {counted(int(total - failed - empty), 'row')} give "
+            f"{counted(len(rows.lines), 'value')}, one for each run and protein.",
+        ]
+        return rows
+
+
+def _are_distinct(
+    names: Sequence[Labels], values: NDArray[np.float64], rows: NDArray[np.intp] | slice
+) -> NDArray[np.bool_]:
+    """Of the rows that agree in names and value, all but one are false. Sorting would be slow."""
+    values = values[rows]
+    keys, size = np.zeros(len(values), np.int64), 1
+    for labels in names:
+        if len(labels.names) > 1:
+            keys *= len(labels.names)
+            keys += labels.codes[rows]
+            size *= len(labels.names)
+    # Keys that share a slot can leave a repeat, which the study then drops.
+    slots = keys if size <= _MOST_SLOTS else keys % _MOST_SLOTS
+    latest, own = np.empty(min(size, _MOST_SLOTS), np.uint32), np.arange(len(keys), dtype=np.uint32)
+    latest[slots] = own
+    other = latest.take(slots)
+    distinct: NDArray[np.bool_] = (other == own) | (values.take(other) != values)
+    return distinct if slots is keys else distinct | (keys.take(other) != keys)
