@@ -41,7 +41,7 @@ def test_a_subclass_of_the_client_waits_aloud_for_a_worker(cluster, monkeypatch)
 
 
 def test_a_lost_scheduler(cluster, monkeypatch):
-    on_waiting(monkeypatch, lambda: cluster.sync(cluster.scheduler.close))
+    on_waiting(monkeypatch, cluster.close)
     with (
         workers.cluster(cluster.scheduler_address) as client,
         pytest.raises(bp.BaitpreyError, match="scheduler were lost"),

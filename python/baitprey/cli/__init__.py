@@ -80,4 +80,5 @@ def main() -> None:
         prepare_process()
         from baitprey.cli.commands import baitprey
 
-        baitprey()
+        # On Windows click would expand * and %NAME% in the names of runs and columns too.
+        baitprey(windows_expand_args=False)

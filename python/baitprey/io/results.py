@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Collection, Iterable
 
 import numpy as np
 
 from baitprey.io.columns import REPLICATE, RUN, key, words
+from baitprey.io.formulas import unguarded
 from baitprey.io.text.numbers import is_value
 from baitprey.io.text.sheet import Sheet, Source
 from baitprey.model.arrays import Labels, as_names
@@ -81,7 +81,4 @@ def _truths(labels: Labels) -> Column | None:
 
 
 def _unguarded(labels: Labels, separator: str) -> Labels:
-    """The writer put an apostrophe before what a spreadsheet would take for a formula."""
-    if separator not in ",;":
-        return labels
-    return Labels(labels.codes, as_names(re.sub(r"^'(?='*[=+\-@].)", "", t) for t in labels.names))
+    return Labels(labels.codes, as_names(unguarded(text, separator) for text in labels.names))

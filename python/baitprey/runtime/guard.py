@@ -17,7 +17,7 @@ from pathlib import Path
 from baitprey.runtime.errors import BaitpreyError
 
 _Path = str | os.PathLike[str]
-_Identity = tuple[int, int, int]
+_Identity = tuple[int, int | str, int]
 
 
 @dataclass
@@ -60,9 +60,10 @@ def _refuse_clash(files: _Files, identity: _Identity) -> None:
 def _identity(path: _Path) -> _Identity | None:
     """The same under any name, link or case. None for what is no file yet, a pipe or a device."""
     try:
-        status = Path(path).expanduser().stat()
+        place = Path(path).expanduser()
+        status = place.stat()
     except (OSError, RuntimeError, ValueError):
         return None
-    # A file's number is given out again once the file is gone, and some drives have no numbers.
-    identity = status.st_dev, status.st_ino, status.st_mtime_ns
-    return identity if stat.S_ISREG(status.st_mode) else None
+    # Some drives on Windows number no file, and others give a deleted file's number out again.
+    number = status.st_ino or os.path.normcase(place.resolve())
+    return (status.st_dev, number, status.st_mtime_ns) if stat.S_ISREG(status.st_mode) else None

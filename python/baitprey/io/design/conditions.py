@@ -55,38 +55,7 @@ def with_conditions(runs: Runs) -> tuple[Runs, list[str]]:
             f"Replicates differ in the column {some_of(grouping)}, and are pooled. If it holds "
             "conditions or batches, name it condition or batch."
         )
-    if (split := split_baits(runs)) is not None:
-        named = some_of(filter(None, dict.fromkeys(split.conditions)))
-        notes.append(
-            f"The baits' names end in conditions ({named}). "
-            "In a condition column of their own, each would be compared with its own controls."
-        )
     return runs, notes
-
-
-def split_baits(runs: Runs) -> Runs | None:
-    """The runs with their baits' last words as conditions, if the names leave no doubt of that.
-
-    Every test bait must come with each of the same last words, one of which means untreated. A
-    study keeps its baits as the sheet names them; this is for comparing conditions all the same.
-
-    >>> runs = split_baits(Runs.of("abc", ["A DMSO", "A drug", "GFP"], [0, 0, 1]))
-    >>> runs.baits.tolist(), runs.conditions.tolist()
-    (['A', 'A', 'GFP'], ['DMSO', 'drug', ''])
-    """
-    found = {bait: re.fullmatch(r"(.*[^-_+ ])[-_+ ]+([^_ ]+)", bait) for bait in runs.baits}
-    parts = {bait: match.groups() if match else (bait, "") for bait, match in found.items()}
-    tests = {parts[bait] for bait in runs.baits[~runs.is_control]}
-    baits, endings = {bait for bait, _ in tests}, {word for _, word in tests}
-    is_grid = len(tests) == len(baits) * len(endings) and len(endings) > 1 and all(endings)
-    if any(runs.conditions) or not is_grid or not any(map(BASELINE.fullmatch, endings)):
-        return None
-    rows = [parts[bait] if parts[bait][1] in endings else (bait, "") for bait in runs.baits]
-    return replace(
-        runs,
-        baits=as_names(bait for bait, _ in rows),
-        conditions=as_names(word for _, word in rows),
-    )
 
 
 def _repeats_baits_or_types(runs: Runs) -> bool:

@@ -102,7 +102,7 @@ class DesignSheet:
         return replace(
             design,
             runs=replace(design.runs, names=as_names(names)),
-            notes=[*self.entries.notes, *design.notes],
+            notes=[*sheet.notes, *self.entries.notes, *design.notes],
             places=[found[name] for name in run.names],
         )
 

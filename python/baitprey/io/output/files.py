@@ -45,7 +45,9 @@ def _failure_reported(path: PathLike) -> Iterator[None]:
         yield
     except OSError as error:
         name = "to standard output" if str(path) == "-" else path
-        raise BaitpreyError(f"Cannot write {name}: {error.strerror or error}.") from error
+        is_held = os.name == "nt" and isinstance(error, PermissionError)
+        remedy = " If it is open in Excel or another program, close it there." * is_held
+        raise BaitpreyError(f"Cannot write {name}: {error.strerror or error}.{remedy}") from error
 
 
 def check_writable(path: PathLike) -> None:
