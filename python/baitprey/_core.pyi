@@ -92,7 +92,7 @@ class EscapedNames:
     def __new__(cls, names: list[str], separator: int | None) -> EscapedNames: ...
 
 def print_worksheet_rows(
-    columns: list[tuple[Any, int]], rows: int, first_row: int, watcher: Job
+    columns: list[tuple[Any, str, int]], rows: int, first_row: int, watcher: Job
 ) -> list[bytes]: ...
 def first_rows(
     text: bytes, separator: int, quoting: bool, most: int

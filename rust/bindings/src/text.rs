@@ -143,15 +143,17 @@ fn print_rows<'py>(
     Ok(pieces.into_iter().map(|piece| PyBytes::new(watcher.py(), &piece)).collect())
 }
 
-/// The rows of the columns, each with its style, as a worksheet's XML.
+/// The rows of the columns, each with its letters and style, as a worksheet's XML.
 #[pyfunction]
 fn print_worksheet_rows<'py>(
-    columns: Vec<(PyColumn<'py>, u32)>,
+    columns: Vec<(PyColumn<'py>, String, u32)>,
     rows: usize,
     first_row: usize,
     watcher: &Bound<'py, PyAny>,
 ) -> PyResult<Vec<Bound<'py, PyBytes>>> {
-    let views = columns.iter().map(|(column, style)| Ok((column.view()?, *style)));
+    let views = columns
+        .iter()
+        .map(|(column, letters, style)| Ok((column.view()?, letters.as_str(), *style)));
     let columns: Vec<_> = views.collect::<PyResult<_>>()?;
     let pieces = job::run(watcher, |_| Ok(worksheet::print_rows(&columns, rows, first_row)))?;
     Ok(pieces.into_iter().map(|piece| PyBytes::new(watcher.py(), &piece)).collect())

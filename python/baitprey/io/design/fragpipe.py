@@ -45,6 +45,12 @@ def from_manifest(entries: Entries) -> Entries:
     """DDA tables have a column for each sample, and DIA tables one for each file."""
     kinds = [kind.upper() for kind in entries.texts("datatype")]
     is_dia = not _QUANTIFIED_DIA.isdisjoint(kinds)
+    if is_dia and (unknown := [row for row, kind in enumerate(kinds) if kind not in _DATA_TYPES]):
+        raise entries.sheet.error(
+            f'the data type "{kinds[unknown[0]]}" is unknown. Write DIA for a run that is '
+            "quantified, or DIA-Lib for one that only serves the library.",
+            entries.rows.lines[unknown[0]],
+        )
     kept = np.array([kind in _QUANTIFIED_DIA if is_dia else kind not in _LIBRARY for kind in kinds])
     if not kept.any():
         raise entries.sheet.error("it lists only runs for a spectral library, and none to score.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Callable
 
 import numpy as np
@@ -39,7 +40,7 @@ def is_physical(kind: str) -> bool:
     >>> list(map(is_physical, ["Two-hybrid", "", "Synthetic Lethality", "genetic|physical"]))
     [True, True, False, True]
     """
-    return not all(map(_NOT_PHYSICAL.search, kind.split("|")))
+    return not all(map(_NOT_PHYSICAL.search, unicodedata.normalize("NFKC", kind).split("|")))
 
 
 def is_kind(text: str) -> bool:

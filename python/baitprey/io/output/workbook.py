@@ -14,11 +14,10 @@ import numpy as np
 from baitprey import _core
 from baitprey.io.output.printing import CELLS_AT_ONCE, plain_numbers
 from baitprey.io.output.xlsx_parts import (
-    BOLD,
     FIRST_OF_DECIMALS,
     TEXT,
     WRAPPED,
-    area,
+    letters,
     other_parts,
     sheet_path,
     sheet_start,
@@ -31,8 +30,8 @@ from baitprey.runtime.progress import Job
 
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS, _EXCEL_TITLE = 1_048_576, 16_384, 32_767, 31
 _NARROWEST, _WIDEST, _WIDEST_WRAPPED = 10, 40, 100
-_BYTES_OF_A_NUMBER = 50
-_BOOLEANS = ['<c t="b"><v>0</v></c>', '<c t="b"><v>1</v></c>']
+_BYTES_OF_A_NUMBER, _BYTES_OF_AN_ADDRESS = 64, 18
+_BOOLEANS = [' t="b"><v>0</v></c>', ' t="b"><v>1</v></c>']
 
 
 @dataclass(frozen=True)
@@ -44,9 +43,9 @@ class _Column:
     width: int = _NARROWEST
     bytes_a_row: float = _BYTES_OF_A_NUMBER
 
-    def part(self, rows: slice) -> tuple[Any, int]:
+    def part(self, at: int, rows: slice) -> tuple[Any, str, int]:
         values = self.values[rows]
-        return values if self.cells is None else (values, self.cells), self.style
+        return values if self.cells is None else (values, self.cells), letters(at), self.style
 
 
 def within_limits(parts: Iterable[Table]) -> Table:
@@ -66,7 +65,7 @@ def within_limits(parts: Iterable[Table]) -> Table:
 def to_xlsx(sheets: Mapping[str, Table], path: Path, job: Job) -> None:
     tables = list(sheets.values())
     decimals = sorted({number for table in tables for number in table.decimals.values()})
-    areas = [area(len(table) + 1, len(table.columns)) for table in tables]
+    areas = [f"A1:{letters(len(table.columns) - 1)}{len(table) + 1}" for table in tables]
     done, total = 0, sum(len(table) * len(table.columns) for table in tables)
     with (
         path.open("wb") as file,
@@ -80,10 +79,9 @@ def to_xlsx(sheets: Mapping[str, Table], path: Path, job: Job) -> None:
             # Some programs fail on the large form of zip, so it is used only where it must be.
             size = len(table) * sum((column.bytes_a_row for column in columns), _BYTES_OF_A_NUMBER)
             with book.open(sheet_path(number), "w", force_zip64=size > 2e9) as part:
-                named = list(zip(table.columns, columns, strict=True))
+                named = zip(table.columns, columns, strict=True)
                 widths = [max(c.width, min(len(name), _WIDEST) + 4) for name, c in named]
-                header = "".join(text_cell(name, BOLD) for name in table.columns)
-                part.write(f'{sheet_start(cells, widths)}<row r="1">{header}</row>'.encode())
+                part.write(sheet_start(cells, list(table.columns), widths).encode())
                 for rows, pieces in _rows(columns, len(table)):
                     part.writelines(pieces)
                     done += rows * len(columns)
@@ -96,7 +94,7 @@ def _rows(columns: list[_Column], count: int) -> Iterator[tuple[int, list[bytes]
     step = max(1, int(CELLS_AT_ONCE * _BYTES_OF_A_NUMBER / size))
     for start in range(0, count, step):
         rows = min(step, count - start)
-        parts = [column.part(slice(start, start + rows)) for column in columns]
+        parts = [column.part(at, slice(start, start + rows)) for at, column in enumerate(columns)]
         yield rows, _core.print_worksheet_rows(parts, rows, start + 2, Job("Writing", threads=1))
 
 
@@ -136,7 +134,7 @@ def _text_column(column: Labels) -> _Column:
         codes.astype(np.uint32),
         _core.EscapedNames(cells, None),
         width=min(len(longest) + 2, _WIDEST_WRAPPED if wraps else _WIDEST),
-        bytes_a_row=sizes[codes].sum() / max(len(codes), 1),
+        bytes_a_row=_BYTES_OF_AN_ADDRESS + sizes[codes].sum() / max(len(codes), 1),
     )
 
 

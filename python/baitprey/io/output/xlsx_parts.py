@@ -24,30 +24,30 @@ def _escaped(text: str) -> str:
 
 
 def text_cell(text: str, style: int) -> str:
+    """All of a cell that follows its address."""
     if not text:
-        return "<c/>"
+        return "/>"
     space = "" if text == text.strip() and "\n" not in text else ' xml:space="preserve"'
-    return f'<c s="{style}" t="inlineStr"><is><t{space}>{_escaped(text)}</t></is></c>'
+    return f' s="{style}" t="inlineStr"><is><t{space}>{_escaped(text)}</t></is></c>'
 
 
-def area(rows: int, columns: int) -> str:
-    """The cells from the first to the last.
+def letters(column: int) -> str:
+    """A column's name, counting from 0.
 
-    >>> area(9, 26), area(1, 28)
-    ('A1:Z9', 'A1:AB1')
+    >>> letters(25), letters(27)
+    ('Z', 'AB')
     """
-    letters = ""
-    while columns:
-        columns, letter = divmod(columns - 1, 26)
-        letters = chr(ord("A") + letter) + letters
-    return f"A1:{letters}{rows}"
+    before, last = divmod(column, 26)
+    return (letters(before - 1) if before else "") + chr(ord("A") + last)
 
 
 def sheet_path(number: int) -> str:
     return f"xl/worksheets/sheet{number}.xml"
 
 
-def sheet_start(cells: str, widths: Sequence[int]) -> str:
+def sheet_start(cells: str, headers: Sequence[str], widths: Sequence[int]) -> str:
+    """Up to the end of the first row."""
+    first = "".join(f'<c r="{letters(at)}1"{text_cell(h, BOLD)}' for at, h in enumerate(headers))
     columns = "".join(
         f'<col min="{at}" max="{at}" width="{width}" customWidth="1"/>'
         for at, width in enumerate(widths, 1)
@@ -56,7 +56,7 @@ def sheet_start(cells: str, widths: Sequence[int]) -> str:
         f'{_XML}<worksheet {_MAIN}><dimension ref="{cells}"/><sheetViews>'
         '<sheetView workbookViewId="0">'
         '<pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/>'
-        f"</sheetView></sheetViews><cols>{columns}</cols><sheetData>"
+        f'</sheetView></sheetViews><cols>{columns}</cols><sheetData><row r="1">{first}</row>'
     )
 
 
