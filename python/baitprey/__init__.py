@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from baitprey.scores.preys.comppass import comppass as comppass
     from baitprey.scores.preys.fold_changes import fold_changes as fold_changes
     from baitprey.scores.preys.mist import mist as mist
+    from baitprey.scores.preys.partners import partners as partners
     from baitprey.scores.preys.saint import saint as saint
     from baitprey.scores.preys.saintexpress import saintexpress as saintexpress
     from baitprey.scores.results import read_results as read_results
@@ -69,6 +70,7 @@ _HOMES = {
     "saint": "scores.preys.saint",
     "comppass": "scores.preys.comppass",
     "mist": "scores.preys.mist",
+    "partners": "scores.preys.partners",
     "fold_changes": "scores.preys.fold_changes",
     "score": "scores.scoring",
     "pe": "scores.pairs.pe",

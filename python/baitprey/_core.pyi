@@ -7,6 +7,7 @@ from baitprey.model.cells import Cells
 from baitprey.runtime.progress import Job
 from baitprey.scores.pairs.engine.purifications import Purifications
 from baitprey.scores.pairs.engine.sampling import Sampling
+from baitprey.scores.preys.partners_fit import PartnersProblem
 from baitprey.scores.preys.saintexpress import Problem
 
 _Floats: TypeAlias = NDArray[np.float64]
@@ -22,11 +23,13 @@ __all__ = [
     "best_first",
     "draw_trials",
     "first_rows",
+    "fit_partners",
     "fit_saintexpress",
     "join_values",
     "merge_ranked",
     "print_rows",
     "print_worksheet_rows",
+    "run_depths",
     "saint",
     "shuffle_study",
     "split_columns",
@@ -38,6 +41,10 @@ __version__: str
 
 def vector_levels() -> list[str]: ...
 def use_vector_level(name: str) -> None: ...
+def run_depths(cells: Cells, shape: tuple[int, int], counts: bool) -> _Floats: ...
+def fit_partners(
+    problem: PartnersProblem, job: Job
+) -> tuple[_Floats, _Floats, _Floats, _Floats, NDArray[np.bool_]]: ...
 def fit_saintexpress(
     problem: Problem, job: Job
 ) -> tuple[_Floats, tuple[float, float, float] | None, _Scores, list[tuple[_Scores, _Texts]]]: ...

@@ -41,3 +41,9 @@ def test_an_empty_run_has_a_small_positive_depth():
     values = counts(2)
     values[1] = 0
     assert 0 < run_depths(study_of(values, "counts"))[1] < 0.01
+
+
+@pytest.mark.parametrize("quantity", ["counts", "intensities"])
+def test_the_core_equals_its_twin(quantity):
+    study = study_of(counts(0), quantity)
+    assert run_depths(study) == pytest.approx(bp.reference.run_depths(study), rel=1e-7)

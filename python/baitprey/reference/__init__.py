@@ -11,6 +11,7 @@ True
 """
 
 from baitprey.reference import matrices
+from baitprey.reference.enrichment import partners, run_depths
 from baitprey.reference.field import saintexpress
 from baitprey.reference.pairs import coenrichment, ensemble, expectation, hart, hgscore, pe, sai
 
@@ -21,7 +22,9 @@ __all__ = [
     "hart",
     "hgscore",
     "matrices",
+    "partners",
     "pe",
+    "run_depths",
     "sai",
     "saintexpress",
 ]

@@ -6,16 +6,9 @@ the commonest proteins (Anders and Huber, Genome Biol 11:R106, 2010) does not mi
 
 from __future__ import annotations
 
-import numpy as np
-from numpy.typing import NDArray
-
-from baitprey.model.arrays import Floats, name_order
-from baitprey.model.cells import Cells
+from baitprey import _core
+from baitprey.model.arrays import Floats
 from baitprey.model.study import Study
-
-COMMON_SHARE = 0.2
-FEWEST_COMMON, MOST_COMMON = 30, 500
-ROUNDS = 3
 
 
 def run_depths(study: Study) -> Floats:
@@ -31,44 +24,4 @@ def run_depths(study: Study) -> Floats:
     >>> run_depths(study).round(2).tolist()
     [1.0, 1.0, 0.5]
     """
-    depths = np.empty(len(study.runs))
-    depths[name_order(study.runs.names)] = _in_name_order(study.in_name_order)
-    return depths
-
-
-def _in_name_order(study: Study) -> Floats:
-    runs, proteins = study.shape
-    cells = _common_cells(study)
-    logs, protein = np.log(cells.value), cells.protein.astype(np.intp)
-    seen = np.maximum(np.bincount(protein, minlength=proteins), 1)
-    widths = np.bincount(cells.run, minlength=runs)
-    depth = np.zeros(runs)
-    for _ in range(ROUNDS):
-        usual = np.bincount(protein, logs - np.repeat(depth, widths), proteins) / seen
-        depth = _medians(logs - usual[protein], widths)
-    if study.quantity == "counts":
-        # A count cannot fall below 1: a shallow run shows it by seeing fewer proteins instead.
-        depth += np.log(np.maximum(widths, 0.5))
-    return np.asarray(np.exp(depth - np.median(depth)))
-
-
-def _common_cells(study: Study) -> Cells:
-    """The cells of the proteins that most runs have; among equals, of the more abundant."""
-    cells, proteins = study.cells, len(study.proteins)
-    seen = np.bincount(cells.protein, minlength=proteins)
-    # Rounded, so that the unit of the values cannot break a tie.
-    level = np.bincount(cells.protein, np.log(cells.value / cells.value.max(initial=0)), proteins)
-    wanted = np.clip(int(COMMON_SHARE * np.count_nonzero(seen)), FEWEST_COMMON, MOST_COMMON)
-    is_common = np.zeros(proteins, bool)
-    is_common[np.lexsort((-level.round(6), -seen))[:wanted]] = True
-    return cells[is_common[cells.protein]]
-
-
-def _medians(values: Floats, widths: NDArray[np.intp]) -> Floats:
-    """The median of each stretch of consecutive values; 0 for an empty one."""
-    rows = np.full((len(widths), max(widths.max(), 1)), np.inf)
-    rows[np.arange(rows.shape[1]) < widths[:, None]] = values
-    rows[widths == 0] = 0
-    rows.sort()
-    each = np.arange(len(widths))
-    return np.asarray((rows[each, (widths - 1) // 2] + rows[each, widths // 2]) / 2)
+    return _core.run_depths(study.cells, study.shape, study.quantity == "counts")

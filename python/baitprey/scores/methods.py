@@ -33,6 +33,7 @@ KINDS = {schema.kind: schema for schema in (BAIT_PREY, PAIRS)}
 
 # In order of precedence: of a table with several methods, the first decides the hits.
 _BUILT_IN = (
+    "preys.partners",
     "preys.saintexpress",
     "preys.saint",
     "preys.comppass",

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from baitprey.model.study import Study
 from baitprey.runtime.wording import some_of
@@ -36,11 +37,36 @@ def controls(study: Study, _: Options) -> str | None:
                 f"needs controls, but {label} no control run. Give some controls that group in "
                 "the design, or leave their group empty so that they serve every group"
             )
-        if not study.proteins_seen[comparison.controls].any():
+        if reason := _empty_controls(study, comparison.controls):
+            return reason
+    return None
+
+
+def background(study: Study, _: Options) -> str | None:
+    """For every set of replicates, controls with values, or in their place another bait."""
+    sets, seen = study.replicates, study.proteins_seen
+    for comparison in sets.comparisons:
+        if reason := _empty_controls(study, comparison.controls):
+            return reason
+        if len(comparison.controls):
+            continue
+        runs = sets.runs_of(comparison.sets)
+        if len(set(study.runs.baits[runs[seen[runs] > 0]])) < 2:
+            within = f" in group {comparison.group!r}" if comparison.group else ""
             return (
-                "needs controls that show the background, but no protein was seen in "
-                f"{some_of(runs.names[comparison.controls])}. Check that they were quantified"
+                f"needs controls or a second bait to compare with, but "
+                f"{some_of(sorted(set(sets.baits[comparison.sets])))} has neither{within}. Add "
+                "control runs and mark them as C in the design, or add the runs of another bait"
             )
+    return None
+
+
+def _empty_controls(study: Study, controls: NDArray[np.intp]) -> str | None:
+    if len(controls) and not study.proteins_seen[controls].any():
+        return (
+            "needs controls that show the background, but no protein was seen in "
+            f"{some_of(study.runs.names[controls])}. Check that they were quantified"
+        )
     return None
 
 

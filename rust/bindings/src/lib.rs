@@ -3,6 +3,7 @@
 mod job;
 mod matrix;
 mod order;
+mod partners;
 mod saint;
 mod saintexpress;
 mod text;
@@ -65,6 +66,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(available_memory, module)?)?;
     matrix::register(module)?;
     order::register(module)?;
+    partners::register(module)?;
     saint::register(module)?;
     saintexpress::register(module)?;
     text::register(module)

@@ -1,10 +1,12 @@
 //! The numerics of baitprey. Nothing here knows of Python, and all input is already validated.
 
+pub mod depth;
 mod error;
 mod job;
 pub mod lists;
 pub mod matrix;
 pub mod order;
+pub mod partners;
 pub mod random;
 pub mod saint;
 pub mod saintexpress;

@@ -1,0 +1,115 @@
+"""The default bait–prey score: its columns, and what the user is told."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from baitprey.model.schema import Field
+from baitprey.model.study import Study
+from baitprey.model.table import Table
+from baitprey.runtime.errors import warn
+from baitprey.runtime.wording import some_of
+from baitprey.scores import needs
+from baitprey.scores.methods import method
+from baitprey.scores.preys.partners_fit import PartnersFit, fit_partners
+from baitprey.scores.preys.spokes import best_first
+
+NEARLY_EMPTY = 0.5
+"""A run with a lower weight is named in a warning."""
+
+
+@method(
+    "Partners",
+    Field(
+        "Score",
+        "The rank of the pair: its enrichment, and the support of the other pull-downs.",
+        "score",
+    ),
+    Field(
+        "FDR",
+        "The false discovery rate of enrichment among replicates, within this bait's list.",
+        "rate",
+        cutoff=0.05,
+    ),
+    Field("Log2FoldChange", "log2(Amount / Background).", "log2 fold"),
+    Field("Amount", "The prey's level with the bait at even depth, plus a pseudocount.", "amount"),
+    Field("Background", "The level that it was compared with, plus the same.", "background"),
+    Field(
+        "IsHit",
+        "Whether the FDR is at most 5% and the fold change is more than preparations differ by.",
+        "hit",
+    ),
+    needs=(needs.background,),
+)
+def partners(study: Study, *, threads: int | None = None) -> Table:
+    """Find each bait's partners, against the controls or else the other baits.
+
+    It takes counts or intensities as they were measured, and evens out depth itself.
+
+    Args:
+        threads: How many threads to use; by default, all.
+
+    >>> import baitprey as bp
+    >>> hits = bp.partners(bp.simulate()).query("IsHit")
+    >>> bool(len(hits) and hits.FDR.max() <= 0.05 and hits.Log2FoldChange.min() >= 1)
+    True
+    """
+    fit = fit_partners(study.in_name_order, threads)
+    table = fit.spokes.table(
+        Score=fit.score,
+        FDR=fit.fdr,
+        Log2FoldChange=fit.log2_fold,
+        Amount=fit.amount,
+        Background=fit.background,
+        IsHit=fit.is_hit,
+    )
+    cautions = list(_cautions(fit))
+    for caution in cautions:
+        warn(caution)
+    notes = *_methods(fit), *fit.spokes.sets.notes, *cautions
+    return best_first(table.with_notes(*notes), "Score")
+
+
+def _methods(fit: PartnersFit) -> Iterator[str]:
+    problem, sets = fit.problem, fit.spokes.sets
+    yield (
+        "The runs' depths were evened out by their median ratios over the commonest proteins, and "
+        f"a pseudocount of {problem.pseudocount:.3g} was added"
+        + ("." if problem.counts else ", twice the usual detection limit.")
+    )
+    yield (
+        f"A missing value counted as {'0' if problem.counts else 'half the detection limit'}; "
+        "if two thirds of the replicates had the protein, as at most 4.5-fold below them."
+    )
+    lacking = [c.sets for c in sets.comparisons if not len(c.controls)]
+    if not lacking:
+        yield "The background of a prey was its mean in the controls."
+    else:
+        baits = some_of(sets.names[np.concatenate(lacking)])
+        whose = "With no controls," if len(lacking) == len(sets.comparisons) else f"For {baits},"
+        yield (
+            f"{whose} the background of a prey was its mean with the other baits, leaving out "
+            "those that pull the bait down or that it pulls down."
+        )
+    yield (
+        "A hit has an FDR of at most 5% in a moderated t-test, and is enriched at least 4-fold "
+        "if its bait has 1,000 preys: more among more, and never less than 2-fold."
+    )
+    if len(single := sets.names[sets.sizes == 1]):
+        yield (
+            f"There is only one run of {some_of(single)}, so the FDR takes it to scatter no more "
+            "than the background does."
+        )
+
+
+def _cautions(fit: PartnersFit) -> Iterator[str]:
+    study = fit.spokes.study
+    runs = np.flatnonzero(fit.problem.weights < NEARLY_EMPTY)
+    if len(runs):
+        names = (f"{study.runs.names[run]} ({study.proteins_seen[run]:,})" for run in runs)
+        yield (
+            f"Far fewer proteins were seen in {some_of(names)} than in comparable runs, so "
+            "Partners gave little or no weight to what is there. Check whether the run failed."
+        )

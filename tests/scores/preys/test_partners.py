@@ -1,0 +1,168 @@
+import warnings
+
+import baitprey as bp
+import numpy as np
+import pandas as pd
+import pytest
+from baitprey.runtime.errors import BaitpreyWarning
+from baitprey.scores import needs
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+from support import aligned, public_data, shuffled, studies, study_of
+
+NUMBERS = ["Score", "FDR", "Log2FoldChange", "Amount", "Background"]
+PLANTED = 40
+both_quantities = pytest.mark.parametrize("quantity", ["counts", "intensities"])
+any_study = st.sampled_from(["counts", "intensities"]).flatmap(studies)
+
+
+def quietly(study, **options):
+    with warnings.catch_warnings(action="ignore", category=BaitpreyWarning):
+        return bp.partners(study, **options)
+
+
+def pull_downs(quantity, tests, controls, *, depth=1.0, fold=8, seed=0):
+    """Runs × proteins, in which the first proteins are partners and the controls have `depth`."""
+    random = np.random.default_rng(seed)
+    means = random.lognormal(1.5, 1.3, 800) * random.lognormal(0, 0.25, (tests + controls, 800))
+    means[:tests, :PLANTED] = fold * (means[:tests, :PLANTED] + 2)
+    means[tests:] *= depth
+    if quantity == "counts":
+        return random.poisson(means).astype(float)
+    return 1e5 * means * (means > random.lognormal(0, 0.3, means.shape))
+
+
+def scored(values, quantity, tests):
+    baits = ["X"] * tests + ["CTRL"] * (len(values) - tests)
+    table = bp.partners(study_of(values, baits, quantity))
+    return table.set_index(table.Prey.str[1:].astype(int))
+
+
+def assert_equals_twin(study):
+    ours = quietly(study)
+    keys = [key for key in ("Bait", "Condition", "Group", "Prey") if key in ours]
+    ours, twin = aligned(ours, bp.reference.partners(study), keys)
+    np.testing.assert_allclose(ours[NUMBERS], twin[NUMBERS].astype(float), rtol=1e-5, atol=1e-5)
+    assert ours.IsHit.tolist() == twin.IsHit.tolist()
+
+
+@settings(max_examples=60)
+@given(any_study)
+def test_any_small_study_gives_the_twins_numbers_in_any_order(study):
+    assume(needs.background(study, {}) is None)
+    assert_equals_twin(study)
+    table = quietly(study, threads=1)
+    assert np.isfinite(table[NUMBERS]).all(axis=None)
+    assert table.FDR.between(0, 1).all()
+    pd.testing.assert_frame_equal(table, quietly(shuffled(study), threads=3), check_exact=True)
+
+
+@both_quantities
+def test_conditions_groups_and_no_controls_give_the_twins_numbers(quantity):
+    values = pull_downs(quantity, 4, 12)
+    baits = ["P0", "P0", "P0", "P0", "CTRL", "CTRL", "CTRL", "CTRL"]
+    baits += ["P1", "P1", "P2", "P2", "P3", "P3", "Y", "Y"]
+    values[8:12, 1:9] *= 30
+    design = {"conditions": [*"aabbaabb", *[""] * 8], "groups": [*"g" * 8, *"h" * 8]}
+    assert_equals_twin(study_of(values, baits, quantity, **design))
+
+
+@both_quantities
+@pytest.mark.parametrize("depth", [1 / 3, 1, 3])
+@pytest.mark.parametrize(("tests", "controls"), [(1, 6), (2, 2), (3, 1), (3, 3), (5, 12)])
+def test_the_fdr_holds_and_the_partners_are_found(quantity, tests, controls, depth):
+    values = (pull_downs(quantity, tests, controls, depth=depth, seed=seed) for seed in range(4))
+    calls = np.concatenate([scored(v, quantity, tests).query("FDR <= 0.05").index for v in values])
+    assert (calls >= PLANTED).mean() <= 0.08
+    assert (calls < PLANTED).sum() >= 0.8 * 4 * PLANTED
+
+
+@both_quantities
+def test_a_row_explains_itself(quantity):
+    values = pull_downs(quantity, 3, 3)
+    table = bp.partners(study_of(values, ["P0"] * 3 + ["CTRL"] * 3, quantity))
+    assert len(table) == values[:3].any(axis=0).sum()
+    assert table.Score.is_monotonic_decreasing
+    np.testing.assert_allclose(2**table.Log2FoldChange, table.Amount / table.Background)
+    assert table.query("IsBait")[["Prey", "IsHit"]].to_numpy().tolist() == [["P0", False]]
+    stands_out = 2**table.Log2FoldChange >= 4 * (len(table) / 1000) ** 0.4
+    assert table.IsHit.equals((table.FDR <= 0.05) & stands_out & ~table.IsBait)
+    assert table.IsHit.sum() >= 0.9 * PLANTED
+
+
+def test_a_case_worked_by_hand():
+    values = np.full((4, 40), 10)
+    values[:, 0] = 14, 30, 0, 4
+    row = scored(values, "counts", 2).loc[0]
+    # The third run sees 39 of the 40 proteins, so its depth is 39/40.
+    assert row.Amount == pytest.approx(np.sqrt(16 * 32), rel=0.01)
+    assert row.Background == pytest.approx(4 / (1 + 39 / 40) + 2, rel=0.01)
+
+
+def test_preparations_that_differ_pass_the_fdr_but_are_no_hits():
+    random = np.random.default_rng(0)
+    means = random.lognormal(3, 1, 2000) * random.lognormal(0, 0.3, (2, 2000))
+    table = scored(random.poisson(np.repeat(means, 3, axis=0)), "counts", 3)
+    assert (table.FDR <= 0.05).sum() > 50
+    assert table.IsHit.sum() <= 1
+
+
+def test_the_unit_of_intensities_does_not_matter():
+    values = pull_downs("intensities", 3, 3)
+    table, small = (scored(values * unit, "intensities", 3).sort_index() for unit in (1, 1e-9))
+    small[["Amount", "Background"]] *= 1e9
+    pd.testing.assert_frame_equal(table, small, rtol=1e-6, atol=1e-7)
+
+
+@both_quantities
+@pytest.mark.parametrize("run", [0, 4])
+def test_one_missing_value_does_not_lose_a_strong_partner(quantity, run):
+    values = pull_downs(quantity, 3, 3, fold=40)
+    values[run, :PLANTED:4] = 0
+    assert scored(values, quantity, 3).IsHit[range(PLANTED)].all()
+
+
+@both_quantities
+@pytest.mark.parametrize(("tests", "run", "left"), [(3, 0, 0), (3, 1, 15), (2, 0, 15), (3, 4, 15)])
+def test_a_nearly_empty_run_is_named_and_erases_nothing(quantity, tests, run, left):
+    values = pull_downs(quantity, tests, 4)
+    values[run, : 800 - left] = 0
+    with pytest.warns(BaitpreyWarning, match=f"Far fewer proteins were seen in run{run} "):
+        hits = scored(values, quantity, tests).query("IsHit").index
+    assert hits.max() < PLANTED
+    assert len(hits) >= 0.9 * PLANTED
+
+
+def test_without_controls_the_baits_of_one_complex_are_not_each_others_background():
+    baits = [f"P{i}" for i in (0, 1, 2, 100, 101, 102) for _ in range(2)]
+    table = bp.partners(study_of(pull_downs("counts", 6, 6), baits))
+    hits = table[table.IsHit].groupby("Bait").size()
+    assert hits.index.tolist() == ["P0", "P1", "P2"]
+    assert hits.min() >= 0.9 * PLANTED
+    assert "with the other baits" in " ".join(table.attrs["notes"])
+
+
+def test_a_prey_that_pulls_the_bait_down_in_turn_ranks_higher():
+    values = np.full((6, 50), 5)
+    values[:2, :3] = values[2:4, :2] = values[2:4, 3] = 50
+    table = bp.partners(study_of(values, ["P0", "P0", "P1", "P1", "CTRL", "CTRL"]))
+    unnamed = bp.partners(study_of(values, ["P0", "P0", "Y", "Y", "CTRL", "CTRL"]))
+    named, unnamed = (t.query("Bait == 'P0'").set_index("Prey") for t in (table, unnamed))
+    gain = named.Score - unnamed.Score
+        *(t.query("Bait == 'P0'").set_index("Prey").Score for t in (table, unnamed))
+    )
+    assert gain["P1"] > 2
+    assert gain["P2"] == 0
+
+
+@pytest.mark.parametrize("design", [{}, {"conditions": ["a", "b"]}])
+def test_one_bait_without_controls_is_refused(design):
+    with pytest.raises(bp.BaitpreyError, match=r"X has neither\. Add control runs"):
+        bp.partners(study_of([[1, 2], [3, 4]], ["X", "X"], **design))
+
+
+def test_fus_comes_down_with_its_tag():
+    path = public_data("formats/spectronaut_fus/20230301_FUS-Nhalo_d28_Report_Protein.csv")
+    table = bp.partners(bp.read(path, bp.draft_design(path, control_baits="ctrl")))
+    assert set(table.query("IsHit or IsBait").PreyGene) == {"HALO", "FUS"}
+    assert {"ELAVL4", "ELAVL2"} <= set(table.query("FDR <= 0.05").PreyGene)
