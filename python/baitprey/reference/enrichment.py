@@ -53,7 +53,7 @@ def partners(study: Study) -> pd.DataFrame:
     for comparison in sets.comparisons:
         mine, controls = comparison.sets, comparison.controls
         pool = controls if len(controls) else sets.runs_of(mine)
-        lowest = np.log1p(np.average(limit[pool] / 2, weights=w[pool]) / c)
+        lowest = np.log1p(np.average(limit[pool], weights=w[pool]) / c)
 
         def side(runs: Array, lowest: float = lowest) -> Side:
             return _side(y[runs], d[runs], w[runs], lowest)

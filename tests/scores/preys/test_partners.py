@@ -149,8 +149,6 @@ def test_a_prey_that_pulls_the_bait_down_in_turn_ranks_higher():
     unnamed = bp.partners(study_of(values, ["P0", "P0", "Y", "Y", "CTRL", "CTRL"]))
     named, unnamed = (t.query("Bait == 'P0'").set_index("Prey") for t in (table, unnamed))
     gain = named.Score - unnamed.Score
-        *(t.query("Bait == 'P0'").set_index("Prey").Score for t in (table, unnamed))
-    )
     assert gain["P1"] > 2
     assert gain["P2"] == 0
 

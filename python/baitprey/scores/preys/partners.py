@@ -80,7 +80,7 @@ def _methods(fit: PartnersFit) -> Iterator[str]:
         + ("." if problem.counts else ", twice the usual detection limit.")
     )
     yield (
-        f"A missing value counted as {'0' if problem.counts else 'half the detection limit'}; "
+        f"A missing value counted as {'0' if problem.counts else 'the detection limit'}; "
         "if two thirds of the replicates had the protein, as at most 4.5-fold below them."
     )
     lacking = [c.sets for c in sets.comparisons if not len(c.controls)]
