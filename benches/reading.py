@@ -1,10 +1,11 @@
-"""Times reading and writing against pandas: reading.py STUDY... [--table TABLE DESIGN]...
+"""Times reading and writing: reading.py STUDY... [--table TABLE DESIGN]... [--diann-rows N]
 
 Each STUDY is a folder with inter.dat, prey.dat and bait.dat. Each TABLE is the output of an
-upstream program, such as MaxQuant's proteinGroups.txt, and DESIGN its design sheet.
+upstream program, and DESIGN its design sheet. A table in each program's layout is made up as well.
 """
 
 import argparse
+import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,8 @@ import baitprey as bp
 import numpy as np
 import pandas as pd
 from baitprey.model.proteins import Proteins
-from timing import duration, execute, header, installed, row, seconds
+from program_tables import DIANN_COLUMNS, wide_tables, write_diann
+from timing import duration, execute, header, installed, peak_memory, row, seconds
 
 EDGES, GENES = 1_000_000, 20_000
 
@@ -28,17 +30,40 @@ def command_line(*words):
     return duration(seconds(partial(execute, installed("baitprey"), "design", *words)))
 
 
-def reading(studies, tables):
-    header("Input", "`bp.read`, validated", "`pandas.read_csv` alone", "Ratio", "`baitprey design`")
-    for folder in studies:
-        plain = partial(pd.read_csv, folder / "inter.dat", sep="\t", header=None)
-        label = f"{folder.name}, {len(bp.read(folder).listed):,} rows"
-        compare(label, partial(bp.read, folder), plain, command_line(folder))
-    for table, design in tables:
-        separator = "," if ".csv" in table.suffixes else "\t"
-        plain = partial(pd.read_csv, table, sep=separator, low_memory=False)
-        ours = partial(bp.read, table, design, skip_unlisted=True)
-        compare(table.name, ours, plain, command_line(table))
+def reading(inputs):
+    header("Input", "Size", "Values", "`bp.read`, validated", "`baitprey design`")
+    for label, path, design in inputs:
+        read = partial(bp.read, path, design, skip_unlisted=True)
+        size = sum(file.stat().st_size for file in (path.iterdir() if path.is_dir() else [path]))
+        times = duration(seconds(read, 9)), command_line(path)
+        row(label, f"{size / 1e6:.3g} MB", f"{len(read().cells):,}", *times)
+
+
+def design_for(path):
+    design = path.with_name(f"{path.name}.design.tsv")
+    bp.write(bp.draft_design(path).assign(type="T"), design)
+    return design
+
+
+def made_up(folder, diann_rows):
+    for name, text in wide_tables():
+        (path := folder / f"{name}.txt").write_text(text)
+        yield name, path, design_for(path)
+    write_diann(path := folder / "report.tsv", diann_rows // 10)
+    yield f"DIA-NN report as text, {diann_rows // 10:,} rows", path, design_for(path)
+
+
+def diann_parquet(folder, rows):
+    from pyarrow import parquet
+
+    write_diann(path := folder / "report.parquet", rows)
+    design = design_for(path)
+    ours = seconds(partial(bp.read, path, design))
+    theirs = seconds(partial(parquet.read_table, path, columns=list(DIANN_COLUMNS)))
+    code = f"import baitprey; baitprey.read({str(path)!r}, {str(design)!r})"
+    header("DIA-NN report as Parquet", "`bp.read`", "pyarrow, the same columns", "Ratio", "Memory")
+    times = duration(ours), duration(theirs), f"{ours / theirs:.2f}"
+    row(f"{rows:,} rows", *times, peak_memory(sys.executable, "-c", code))
 
 
 def prior(folder):
@@ -67,9 +92,13 @@ def main():
     parser.add_argument(
         "--table", nargs=2, type=Path, action="append", default=[], metavar=("TABLE", "DESIGN")
     )
+    parser.add_argument("--diann-rows", type=int, default=20_000_000, metavar="N")
     arguments = parser.parse_args()
-    reading(arguments.studies, arguments.table)
+    given = [(study.name, study, None) for study in arguments.studies]
+    given += [(table.name, table, design) for table, design in arguments.table]
     with tempfile.TemporaryDirectory() as folder:
+        reading([*given, *made_up(Path(folder), arguments.diann_rows)])
+        diann_parquet(Path(folder), arguments.diann_rows)
         prior(Path(folder))
         writing(bp.read(arguments.studies[0]), Path(folder))
     print(f"\nThe outputs are those of {arguments.studies[0].name}.")

@@ -81,3 +81,46 @@ def test_diann_gives_the_scores_of_its_triple():
 def test_other_programs_inputs(path, shape, seen):
     study = bp.read(public_data(path), **EVERYTHING)
     assert (study.shape, len(study.cells)) == (shape, seen)
+
+
+def columns_like(pattern, keep=lambda raw: raw, scale=lambda values: values, **reading):
+    def totals(path):
+        raw = keep(pd.read_csv(path, sep="," if path.suffix == ".csv" else "\t", **reading))
+        return len(raw), scale(raw.filter(regex=pattern)).sum().tolist()
+
+    return totals
+
+
+def diann_report(value, *more):
+    def totals(path):
+        raw = pd.read_parquet(path) if path.suffix == ".parquet" else pd.read_csv(path, sep="\t")
+        strict = raw[["Q.Value", "Global.Q.Value", "Global.PG.Q.Value", *more]].max(axis=1) <= 0.01
+        raw = raw[strict & (raw["PG.Q.Value"] <= 0.05) & (raw[value] > 0)]
+        once = raw.drop_duplicates(["Run", "Protein.Group"]).astype({value: float})
+        return raw["Protein.Group"].nunique(), once.groupby("Run")[value].sum().tolist()
+
+    return totals
+
+
+SAMPLES = {
+    "crapome_yeast.txt": columns_like(r"^CC\d"),
+    "diann19.report.tsv": diann_report("PG.Quantity", "Lib.PG.Q.Value"),
+    "diann2.parquet": diann_report("PG.MaxLFQ"),
+    "mq_emmott.txt": columns_like("^Reporter intensity corrected"),
+    "mq_tmt.csv": columns_like(r"^Reporter.intensity.corrected.\d+.M"),
+    "mq_ulrich.txt": columns_like("^Intensity [LMH] Exp"),
+    "pd24_Proteins.txt": columns_like("^Abundance F"),
+    "pd_tiny_Proteins.txt": columns_like("^Abundance S"),
+    "scaffold_samples.txt": columns_like("^(WT|ER)_", lambda raw: raw[raw["Visible?"].notna()], skiprows=74),
+    "tmt_abundance.tsv": columns_like("^C3", scale=np.exp2),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_samples_of_further_programs(name):
+    path = public_data(f"samples/{name}")
+    study = bp.read(path, bp.draft_design(path).assign(type="T"), **EVERYTHING)
+    proteins, totals = SAMPLES[name](path)
+    ours = study.to_frame().sum(axis=1)
+    assert len(study.proteins) == proteins
+    np.testing.assert_allclose(ours.sort_index() if "diann" in name else ours, totals, rtol=1e-12)

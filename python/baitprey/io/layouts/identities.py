@@ -25,7 +25,7 @@ DETAILS = {
 """The columns of text that `proteins_of` takes, with their usual names."""
 
 _DECOY_TAG = "rev_|REV__|DECOY_|decoy$|Decoy$|DECOY$"
-_DECOY = re.compile(_DECOY_TAG)
+_DECOY = re.compile(f"{_DECOY_TAG}|.*-DECOY$")
 _CONTAMINANT = re.compile(rf"([^;]*\|)?({CONTAMINANT_TAG})")
 _ANY_TAG = re.compile(f"{_DECOY_TAG}|{CONTAMINANT_TAG}")
 # As UniProt and Ensembl write it.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from baitprey.runtime.progress import Job
 
 MOST_PARQUET_CELLS = 5 * 10**8
 _ROWS_AT_ONCE = 1 << 19
+_TEXT = ("string", "large_string", "string_view")
 
 
 class Parquet(Typed):
@@ -31,7 +33,7 @@ class Parquet(Typed):
             options = {"buffer_size": 1 << 18, "pre_buffer": False}
             plain = parquet.ParquetFile(source, **options)
             schema = plain.schema_arrow
-            texts = [field.name for field in schema if "string" in str(field.type)]
+            texts = [field.name for field in schema if str(field.type) in _TEXT]
             self._file = parquet.ParquetFile(
                 source, metadata=plain.metadata, read_dictionary=texts, **options
             )
@@ -50,13 +52,20 @@ class Parquet(Typed):
             return [_ColumnReader()(table[name]) for name in names]
 
     def _parts(self, positions: Sequence[int]) -> Iterator[list[Column]]:
+        """The next part is read while the caller works on the last."""
         names, done = [self._names[at] for at in positions], 0
         self._check_size(1)
-        with damage_reported(self._path, "Parquet"), Job(f"Reading {self.name}") as job:
-            readers = [_ColumnReader() for _ in names]
-            for table in self._tables(names):
-                yield [reader(table[name]) for reader, name in zip(readers, names, strict=True)]
-                done += len(table)
+        readers = {name: _ColumnReader() for name in names}
+        parts = ([read(t[name]) for name, read in readers.items()] for t in self._tables(names))
+        with Job(f"Reading {self.name}") as job, ThreadPoolExecutor(1) as ahead:
+            coming = ahead.submit(next, parts, [])
+            while True:
+                with damage_reported(self._path, "Parquet"):
+                    if not (part := coming.result()):
+                        return
+                coming = ahead.submit(next, parts, [])
+                yield part
+                done += len(part[0])
                 job.show(done / self._file.metadata.num_rows)
 
     def _tables(self, names: list[str]) -> Iterator[Any]:
@@ -104,7 +113,7 @@ class _ColumnReader:
         kind = chunks.type
         if pa.types.is_floating(kind) or pa.types.is_integer(kind):
             return np.asarray(chunks.to_numpy())
-        if not pa.types.is_dictionary(kind) or "string" not in str(kind.value_type):
+        if not pa.types.is_dictionary(kind) or str(kind.value_type) not in _TEXT:
             return coded(np.arange(len(chunks)), chunks.to_pylist())
         kind = pa.dictionary(pa.int32(), pa.string())
         known = pa.DictionaryArray.from_arrays(pa.array([], pa.int32()), self._known)

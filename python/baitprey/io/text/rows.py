@@ -52,7 +52,13 @@ class Rows:
 
     @classmethod
     def joined(cls, parts: Sequence[Rows]) -> Rows:
+        """Rows with the same text have the same code, but some names may be in no row."""
+
         def join(columns: Sequence[Labels]) -> Labels:
+            names = columns[-1].names
+            # Mostly each part's names only add to those of the part before.
+            if all(np.array_equal(c.names, names[: len(c.names)]) for c in columns):
+                return Labels(np.concatenate([column.codes for column in columns]), names)
             starts = np.cumsum([0, *(len(column.names) for column in columns)], dtype=np.uint32)
             codes = [c.codes.astype(np.uint32) + at for c, at in zip(columns, starts, strict=False)]
             names = np.concatenate([column.names for column in columns])
@@ -138,7 +144,7 @@ class Grid(ABC):
 def first_rows_of(labels: Labels) -> NDArray[np.intp]:
     """For each name the first row that holds it; the number of rows if none does."""
     first = np.full(len(labels.names), len(labels))
-    first[labels.codes[::-1]] = np.arange(len(labels))[::-1]
+    first[labels.codes[::-1].astype(np.intp)] = np.arange(len(labels) - 1, -1, -1)
     return first
 
 
@@ -148,6 +154,8 @@ def compact(labels: Labels) -> Labels:
     >>> compact(Labels(np.array([2, 0, 3]), np.array(list("abca"), object))).codes.tolist()
     [0, 1, 1]
     """
+    if len(labels.names) == 1 and len(labels):
+        return Labels(np.zeros(len(labels), np.uint32), labels.names)
     first = first_rows_of(labels)
     used = np.argsort(first)[: np.count_nonzero(first < len(labels))]
     distinct = Labels.of(labels.names[used].tolist())

@@ -88,8 +88,7 @@ class Report:
                 f"DIA-NN's filters (at most {limits}). Check the search."
             )
         rows = Rows.joined(parts)
-        if len(parts) > 1:
-            rows = rows[_are_distinct(rows.texts[:3], rows.numbers[:, 0], slice(None))]
+        rows = rows[_are_distinct(rows.texts[:3], rows.numbers[:, 0], slice(None))]
         self.notes += [
             f"Left out {counted(int(failed), 'row')} above DIA-NN's advised limits ({limits})."
             if limits

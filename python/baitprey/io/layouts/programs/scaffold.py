@@ -27,7 +27,7 @@ class Samples(Layout):
     name = program = "Scaffold"
     no_runs = (
         "Visible.?|Starred.?|Protein Grouping Ambiguity|Quantitative (Variance|Profile)|Taxonomy"
-        "|(T.?Test|ANOVA|Fisher.?s|Mann.Whitney|Kruskal.Wallis|Coefficient of)(?![a-z]).*"
+        "|(T.?Test|ANOVA|Fisher.?s|Mann.Whitney|Kruskal.Wallis|Coefficient of|Fold Change)(?![a-z]).*"
     )
     columns = {"prey": ("accessionnumber",), "number": (), "description": ()}
 
