@@ -62,11 +62,11 @@ def test_what_is_not_found_is_said(table, names, note):
 
 
 @pytest.mark.parametrize(("control", "types"), [("gfp", "TTCC"), ("GFP_DMSO", "TTCT")])
-def test_controls_go_by_bait_or_by_words_of_the_name(table, control, types):
+def test_controls_go_by_bait_or_by_name(table, control, types):
     path = table(["KIN_DMSO_1", "KIN_drug_1", "GFP_DMSO_1", "GFP_drug_1"])
     assert "".join(bp.draft_design(path, control_baits=control).type) == types
-    with pytest.raises(bp.BaitpreyError, match="No run has the bait FP"):
-        bp.draft_design(path, control_baits="FP")
+    with pytest.raises(bp.BaitpreyError, match="No run has the bait DMSO"):
+        bp.draft_design(path, control_baits="DMSO")
 
 
 @pytest.mark.parametrize(
@@ -79,3 +79,10 @@ def test_the_replicates_of_public_studies(study):
     drafted = list(zip(*baits_and_conditions(design.run.tolist(), ()), strict=True))
     stated = design.groupby([c for c in ("bait", "condition", "group") if c in design]).ngroup()
     assert len(set(zip(drafted, stated, strict=True))) == len(set(drafted)) == stated.nunique()
+
+
+def test_a_draft_keeps_the_plexes_as_batches(save):
+    runs = "~".join(f"Reporter intensity corrected {n} {plex}" for plex in "pq" for n in (1, 2))
+    draft = bp.draft_design(save(f"Protein IDs~{runs}\nP1~1e6~2e6~3e6~4e6"))
+    assert list(draft.batch) == list("ppqq")
+    assert "condition" not in draft

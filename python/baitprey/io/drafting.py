@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from baitprey.io.design.endings import without_replicate_endings
 from baitprey.io.design.matching import short_names
 from baitprey.io.design.names import baits_and_conditions
 from baitprey.io.design.plan import Design
@@ -61,7 +61,9 @@ def draft_table(
     else:
         table = measure(path, request_of(None, quantity, columns, sheet))
         genes = {part.casefold() for gene in table.proteins.genes for part in parts(gene)}
-        design = (table.design or _guessed(table.runs, genes)).with_batches(table.batches)
+        design = (table.design or _guessed(table.runs, genes, table.batches)).with_batches(
+            table.batches
+        )
         if table.design and not controls and named_as_controls(design.runs.baits, True):
             design = design.with_controls([], own=True)
     return _as_table(_with_controls(design, controls) if controls else design)
@@ -79,8 +81,11 @@ def _holds_no_sheet(path: Path) -> bool:
     return not path.is_file() or path.suffix.lower() in (".h5ad", ".parquet")
 
 
-def _guessed(names: list[str], genes: Collection[str]) -> Design:
-    baits, conditions = baits_and_conditions(short_names(names), genes)
+def _guessed(names: list[str], genes: Collection[str], batches: list[str] | None = None) -> Design:
+    # A channel's name ends in its plex, which is neither a condition nor a replicate.
+    plexed = zip(short_names(names), batches or [""] * len(names), strict=True)
+    bare = [name.removesuffix(batch).rstrip(" ._") or name for name, batch in plexed]
+    baits, conditions = baits_and_conditions(bare, genes)
     sizes = Counter(zip(baits, conditions, strict=True))
     single = [" ".join(key).strip() for key, size in sizes.items() if size == 1]
     if len(single) == len(names):
@@ -101,19 +106,15 @@ def _guessed(names: list[str], genes: Collection[str]) -> Design:
 
 
 def _with_controls(design: Design, wanted: list[str]) -> Design:
-    """The user cannot know the guessed baits yet, so words of the runs' names will do as well."""
+    """The user cannot know the guessed baits yet, so a run's name without its number will do."""
     runs = design.runs
-    known = {bait.casefold() for bait in runs.baits}
-    is_control, baits = runs.is_control.copy(), []
-    for name in wanted:
-        within = re.compile(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", re.IGNORECASE)
-        named = np.array([bool(within.search(run)) for run in short_names(runs.names.tolist())])
-        if name.casefold() in known or not named.any():
-            baits.append(name)
-        else:
-            is_control |= named
-    design = replace(design, runs=replace(runs, is_control=is_control), marked=True)
-    return design.with_controls(baits)
+    names = [name.casefold() for name in short_names(runs.names.tolist())]
+    spellings = list(zip(names, without_replicate_endings(names), strict=True))
+    by_name = {name.casefold() for name in wanted} - {bait.casefold() for bait in runs.baits}
+    by_name &= {name for both in spellings for name in both}
+    named = np.array([not by_name.isdisjoint(both) for both in spellings])
+    design = replace(design, runs=replace(runs, is_control=runs.is_control | named), marked=True)
+    return design.with_controls([name for name in wanted if name.casefold() not in by_name])
 
 
 def _as_table(design: Design) -> Table:

@@ -54,7 +54,7 @@ def baits_and_conditions(
 
 
 def _parts(word: str) -> list[str]:
-    return [word, *word.split("-")]
+    return [word, word[:-1] if word[-1:].isdigit() else word, *word.split("-")]
 
 
 def _words(name: str) -> list[str]:

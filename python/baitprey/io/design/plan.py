@@ -97,7 +97,9 @@ def design_of(
         run.names,
         (name or "control" for name in bait[first].texts()),
         controls[first],
-        *map(said.get, ("gene", "group", "condition")),
+        said.get("gene"),
+        said.get("group"),
+        said.get("condition"),
         gathered(cells["batch"], run) if "batch" in cells else None,
         further | ({"sample": said["sample"]} if "sample" in said else {}),
     )

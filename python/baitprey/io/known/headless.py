@@ -8,14 +8,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
 
 from baitprey.io.known.claims import Tally, is_kind
 from baitprey.io.known.lists import holds_lists, members_in, most, read_lists
 from baitprey.io.known.networks import edges, unused_columns
 from baitprey.io.text.numbers import MISSING, is_number
 from baitprey.io.text.sheet import Sheet
-from baitprey.model.arrays import Labels
+from baitprey.model.arrays import Labels, as_names
 from baitprey.model.groups import Groups
 from baitprey.runtime.errors import BaitpreyError
 from baitprey.runtime.wording import counted, some_of
@@ -36,7 +39,7 @@ def read_headless(sheet: Sheet, name: str) -> Groups:
     if not any(third.names) and sheet.width <= start + 3:
         return _read_two_columns(sheet, name, start, left, right)
     thirds = _filled(third)
-    if ".sif" in name.lower() or all(map(is_kind, rights)):
+    if ".sif" in Path(name.lower()).suffixes or all(map(is_kind, rights)):
         return _read_sif(sheet, name, start)
     overlap, repeats = not set(lefts).isdisjoint(rights), 2 * len(lefts) <= len(left)
     named = _names_groups(lefts, rights)
@@ -151,12 +154,16 @@ def read_lines(sheet: Sheet, name: str, start: int, named: bool, described: bool
     notes = [f"Read as a group a line, with {what}."]
     if dropped:
         notes.append(f"Left out {counted(dropped, 'line')} with too few names.")
-    return replace(Groups.of(groups, name), notes=tuple(notes))
+    codes = np.repeat(np.arange(len(groups), dtype=np.uint32), list(map(len, groups.values())))
+    member = Labels.of(chain.from_iterable(groups.values()))
+    return Groups(name, Labels(codes, as_names(groups)), member, notes=tuple(notes))
 
 
 def _members(cells: Sequence[str]) -> list[str]:
-    """A clustering program may add a score to each line."""
-    filled = [cell for cell in cells if cell and not _SCORE.fullmatch(cell)]
+    """A clustering program may end each line with a score."""
+    filled = list(filter(None, cells))
+    if filled and _SCORE.fullmatch(filled[-1]):
+        filled.pop()
     return members_in(filled[0]) if len(filled) == 1 else " ".join(filled).split()
 
 

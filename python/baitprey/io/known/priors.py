@@ -100,7 +100,7 @@ def _read_gaf(sheet: Sheet, name: str) -> Groups:
 
 
 def _read_table(sheet: Sheet, name: str) -> Groups:
-    if ".gmt" in name.lower():
+    if ".gmt" in Path(name.lower()).suffixes:
         return read_lines(sheet, name, 0, named=True, described=True)
     if is_mitab(sheet):
         return read_mitab(sheet, name)
