@@ -1,5 +1,6 @@
 //! `baitprey._core`: converts arrays and errors, and leaves all logic to `baitprey_core`.
 
+mod contrast;
 mod job;
 mod matrix;
 mod order;
@@ -64,6 +65,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(vector_levels, module)?)?;
     module.add_function(wrap_pyfunction!(use_vector_level, module)?)?;
     module.add_function(wrap_pyfunction!(available_memory, module)?)?;
+    contrast::register(module)?;
     matrix::register(module)?;
     order::register(module)?;
     partners::register(module)?;

@@ -1,0 +1,38 @@
+"""``baitprey contrast``: what changes between conditions, or between two baits."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from baitprey.cli import say
+from baitprey.cli.inputs import StudyInput, study_input
+from baitprey.cli.options import Sectioned, function_options, table_option
+from baitprey.cli.scored import read_study
+from baitprey.io import check_output, write
+from baitprey.scores.contrasts.contrast import contrast
+
+
+@click.command(cls=Sectioned)
+@study_input
+@click.argument("sides", nargs=-1, metavar="[A B]")
+@table_option("baitprey-contrast.tsv")
+@function_options(contrast, skip=("a", "b"))
+def command(
+    source: StudyInput, sides: tuple[str, ...], output: Path | None, options: dict[str, Any]
+) -> None:
+    """Test what changes between conditions, or between two baits.
+
+    Fold changes are A over B. With neither, each condition is compared with the design's first.
+    """
+    if len(sides) > 2:
+        raise click.UsageError("Name two conditions or none. Put a name with a space in quotes.")
+    output = output or Path("baitprey-contrast.tsv")
+    check_output(output)
+    table = contrast.table(read_study(source), *sides, **options)
+    write(table, output)
+    where = "the screen" if str(output) == "-" else output
+    changed = table.numbers("IsChanged").sum()
+    say(*table.notes, f"Found {changed:,} changed partners.", f"Wrote {len(table):,} rows to {where}.")

@@ -1,0 +1,1 @@
+"""What changes between conditions, or between two baits."""

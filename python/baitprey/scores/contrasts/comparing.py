@@ -1,0 +1,217 @@
+"""From a study and its families of sets to the rows of each contrast."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from baitprey import _core
+from baitprey.model.arrays import Floats, Labels, Names, name_order
+from baitprey.model.study import Study
+from baitprey.scores.contrasts.families import Family, Layout
+from baitprey.scores.contrasts.fitting import Fit, Problem, Solver
+from baitprey.scores.contrasts.rates import benjamini_hochberg
+from baitprey.scores.preys.partners import partners
+
+Indices = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One contrast: the proteins that either side saw, the lowest p-value first."""
+
+    set: int
+    preys: Indices
+    fit: Fit
+    p: Floats
+    fdr: Floats
+    is_partner: NDArray[np.bool_]
+    is_bait: NDArray[np.bool_]
+    floor: float
+    has_batches: bool
+    has_bait: bool
+    has_controls: bool
+
+
+@dataclass(frozen=True)
+class Partners:
+    """For each set its preys, whether they are hits, and their share that is not background."""
+
+    of_set: dict[int, tuple[Indices, NDArray[np.bool_], Floats]]
+    width: int
+
+    @classmethod
+    def of(cls, study: Study) -> Partners:
+        table, sets = partners.table(study), study.replicates
+        place = dict(zip(study.proteins.ids.tolist(), range(len(study.proteins)), strict=True))
+        prey = table.labels("Prey")
+        preys = np.array([place[name] for name in prey.names.tolist()], np.intp)[prey.codes]
+        blank = Labels.repeated("", len(table))
+        keys = [table.distinct(n) if n in table.columns else blank for n in ("Bait", "Condition", "Group")]
+        # The rows of a set stand together.
+        starts = np.flatnonzero(np.any([np.diff(key.codes, prepend=-1) for key in keys], axis=0))
+        numbers = dict(zip(zip(sets.baits, sets.conditions, sets.groups, strict=True), range(len(sets)), strict=True))
+        shares = np.maximum(1 - np.exp2(-table.numbers("Log2FoldChange")), 0)
+        parts = (np.split(column, starts[1:]) for column in (preys, table.numbers("IsHit"), shares))
+        found = (numbers[key] for key in zip(*(key[starts].texts() for key in keys), strict=True))
+        return cls(dict(zip(found, zip(*parts, strict=True), strict=True)), len(study.proteins))
+
+    def hits(self, sets: list[int]) -> NDArray[np.bool_]:
+        is_hit = np.zeros(self.width, bool)
+        for preys, hits, _ in filter(None, map(self.of_set.get, sets)):
+            is_hit[preys[hits]] = True
+        return is_hit
+
+    def shares(self, of_set: int) -> Floats:
+        """1 for a prey that the set never saw, and that so has no background there."""
+        shares = np.ones(self.width)
+        if of_set in self.of_set:
+            shares[self.of_set[of_set][0]] = self.of_set[of_set][2]
+        return shares
+
+
+@dataclass(frozen=True)
+class Comparer:
+    study: Study
+    partners: Partners | None
+    classic: bool
+    solve: Solver
+    _control_fits: dict[tuple[bytes, ...], tuple[Fit, Indices] | None] = field(default_factory=dict)
+
+    def compare(self, family: Family) -> Iterator[Rows | str]:
+        """Each contrast of the family, or the reason why it cannot be estimated."""
+        study, names = self.study, self.study.replicates.names
+        members = {s: self._usable(study.replicates.members[s]) for s in family.sets}
+        sets = [s for s in family.sets if len(members[s]) or s == family.sets[0]]
+        layout = Layout.of([members[s] for s in sets], study.runs.batches)
+        wanted = []
+        for s in family.wanted:
+            empty = [side for side in (s, sets[0]) if not len(members[side])]
+            reason = f"no protein was seen in {names[empty[0]]}" if empty else layout.obstacle(sets.index(s))
+            if reason:
+                yield f"{names[s]} against {names[sets[0]]}: {reason}"
+            else:
+                wanted.append(s)
+        if not wanted:
+            return
+        proteins, values = self._matrix(layout.runs)
+        bait = self._bait(layout, proteins, values)
+        follows = self.partners.hits(sets)[proteins] if self.partners else np.zeros(len(proteins), bool)
+        fits = self._fit(layout, values, follows, bait)
+        for s in wanted:
+            if not fits:
+                yield f"{names[s]} against {names[sets[0]]}: no protein has replicates that differ"
+                continue
+            sides = (layout.sets == 0) | (layout.sets == sets.index(s))
+            rows = np.flatnonzero(values @ sides > 0)
+            fit = fits[sets.index(s) - 1].of(rows)
+            has_bait = bool(bait[layout.sets == 0].any() and bait[layout.sets == sets.index(s)].any())
+            if fit.bait_change:
+                fit = fit.less(self._by_bait(fit.bait_change, sets[0], proteins[rows], follows[rows]))
+            yield self._rows(s, sets[0], proteins[rows], fit, bool(layout.batches.any()), has_bait)
+
+    def _rows(self, a: int, b: int, preys: Indices, fit: Fit, has_batches: bool, has_bait: bool) -> Rows:
+        is_bait = np.isin(preys, self._own(a) + self._own(b))
+        is_partner = ~is_bait & (self.partners.hits([a, b])[preys] if self.partners else True)
+        controls, floor = None, 0.0
+        if self.classic:
+            p = fit.evidence
+            fdr = benjamini_hochberg(p)
+        else:
+            if controls := self._controls(a, b):
+                fit = fit.less_controls(controls[0].of(controls[1][preys]))
+            fit, floor = fit.floored()
+            p, fdr = _core.normal_tails(fit.evidence), np.empty(len(preys))
+            for kind in is_partner, ~is_partner:
+                fdr[kind] = benjamini_hochberg(p[kind])
+        order = _lowest_first(p, self.study.proteins.ids[preys])
+        ordered = p[order], fdr[order], is_partner[order], is_bait[order]
+        return Rows(a, preys[order], fit.of(order), *ordered, floor, has_batches, has_bait, bool(controls))
+
+    def _own(self, of_set: int) -> tuple[int, ...]:
+        return self.study.bait_matches[self.study.replicates.members[of_set][0]].proteins
+
+    def _by_bait(self, change: float, reference: int, preys: Indices, follows: NDArray[np.bool_]) -> Floats:
+        """The changes that the bait's own may still explain."""
+        if self.partners is None:
+            return change * ~np.isin(preys, self._own(reference))
+        # A partner was divided by the bait, though its background does not follow the bait.
+        share = self.partners.shares(reference)[preys]
+        return np.log2(share + (1 - share) * 2**-change) * follows
+
+    def _fit(self, layout: Layout, values: Floats, follows: NDArray[np.bool_], bait: Floats) -> list[Fit]:
+        counts = self.study.quantity == "counts"
+        problem = Problem(values, layout.sets, layout.batches, follows, bait, counts, self.classic)
+        return [Fit(*found) for found in self.solve(problem)]
+
+    def _bait(self, layout: Layout, proteins: Indices, values: Floats) -> Floats:
+        """The bait's value in each run; 0 in a set where at most half of the runs have one."""
+        own = self.study.bait_proteins[layout.runs]
+        rows = np.minimum(np.searchsorted(proteins, own), len(proteins) - 1)
+        bait = values[rows, np.arange(len(own))] * (proteins[rows] == own)
+        is_steady = 2 * np.bincount(layout.sets, bait > 0) > np.bincount(layout.sets)
+        return np.asarray(bait * (is_steady[layout.sets] & (not self.classic)))
+
+    def _controls(self, a: int, b: int) -> tuple[Fit, Indices] | None:
+        """The same contrast in the controls that only one side has, and each protein's row."""
+        of_b, of_a = self._controls_of[b], self._controls_of[a]
+        members = [self._usable(np.setdiff1d(*pair)) for pair in ((of_b, of_a), (of_a, of_b))]
+        key = tuple(runs.tobytes() for runs in members)
+        if key not in self._control_fits:
+            self._control_fits[key] = self._fit_controls(members) if all(key) else None
+        return self._control_fits[key]
+
+    def _fit_controls(self, members: list[Indices]) -> tuple[Fit, Indices] | None:
+        runs = self.study.runs
+        # Each kind of control has a background of its own, as far as the design can tell.
+        blockings: list[Names] = [runs.baits + "\n" + runs.batches, runs.batches, runs.baits * 0]
+        layouts = (Layout.of(members, blocks) for blocks in blockings)
+        layout = next((layout for layout in layouts if not layout.obstacle(1)), None)
+        if layout is None:
+            return None
+        proteins, values = self._matrix(layout.runs)
+        fits = self._fit(layout, values, np.zeros(len(proteins), bool), np.zeros(len(layout.runs)))
+        row_of = np.full(len(self.study.proteins), -1)
+        row_of[proteins] = np.arange(len(proteins))
+        return (fits[0], row_of) if fits else None
+
+    @cached_property
+    def _controls_of(self) -> dict[int, Indices]:
+        return {s: c.controls for c in self.study.replicates.comparisons for s in c.sets.tolist()}
+
+    def _usable(self, runs: Indices) -> Indices:
+        """Those that saw a protein, in name order."""
+        runs = runs[self.study.proteins_seen[runs] > 0]
+        return runs[name_order(self.study.runs.names[runs])]
+
+    @cached_property
+    def _cells_of_run(self) -> list[Indices]:
+        # The smallest integer type gets NumPy's radix sort.
+        run = self.study.cells.run.astype(np.min_scalar_type(len(self.study.runs)))
+        return np.split(np.argsort(run, kind="stable"), np.cumsum(self.study.proteins_seen))
+
+    def _matrix(self, runs: Indices) -> tuple[Indices, Floats]:
+        """The proteins that these runs saw, and their values × runs."""
+        cells, of_runs = self.study.cells, [self._cells_of_run[run] for run in runs]
+        at = np.concatenate(of_runs)
+        protein = cells.protein[at].astype(np.intp)
+        is_seen = np.bincount(protein) > 0
+        values = np.zeros((np.count_nonzero(is_seen), len(runs)))
+        column = np.repeat(np.arange(len(runs)), list(map(len, of_runs)))
+        values.ravel()[((np.cumsum(is_seen) - 1) * len(runs))[protein] + column] = cells.value[at]
+        return np.flatnonzero(is_seen), values
+
+
+def _lowest_first(p: Floats, names: Names) -> Indices:
+    """Ties go by name. Sorting only their names is much the faster."""
+    p = np.nan_to_num(p, nan=2)
+    order = np.argsort(p)
+    same = p[order][1:] == p[order][:-1]
+    places = np.flatnonzero(np.append(same, False) | np.append(False, same))
+    tied = order[places][name_order(names[order[places]])]
+    order[places] = tied[np.argsort(p[tied], kind="stable")]
+    return order

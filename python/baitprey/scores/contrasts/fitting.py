@@ -1,0 +1,85 @@
+"""The numbers behind `contrast`: the core fits the model, and here the rest is taken off."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from baitprey import _core
+from baitprey.model.arrays import Floats
+from baitprey.scores.contrasts.rates import benjamini_hochberg
+from baitprey.scores.contrasts.schema import CUTOFF
+
+SHOWN = 1.645
+"""Controls show a change if their own score reaches this: one-sided, p = 0.05."""
+FLOOR_SHARE = 1 / 4.5
+HIGHEST_FLOOR = 0.35
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What the core is given. `rust/core/src/contrast/mod.rs` explains it."""
+
+    values: Floats
+    sets: NDArray[np.uint32]
+    batches: NDArray[np.uint32]
+    follows: NDArray[np.bool_]
+    bait: Floats
+    counts: bool
+    classic: bool
+
+
+Solver: TypeAlias = Callable[[Problem], list[tuple[Floats, Floats, Floats, float, float]]]
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One set against the reference. NaN where a protein's values allow no test."""
+
+    effects: Floats
+    errors: Floats
+    evidence: Floats
+    """Normal scores; in classic mode, p-values."""
+    bait_change: float = 0.0
+    added_error: float = 0.0
+
+    def of(self, rows: NDArray[np.intp]) -> Fit:
+        """These rows, of which -1 is one without a test."""
+        effects, errors, evidence = (
+            np.append(column, np.nan)[rows] for column in (self.effects, self.errors, self.evidence)
+        )
+        return replace(self, effects=effects, errors=errors, evidence=evidence)
+
+    def less(self, explained: Floats, doubt: Floats | float = 0.0) -> Fit:
+        """Without the part of each change that is explained. That never makes or turns one."""
+        taken = np.clip(explained, np.minimum(self.effects, 0), np.maximum(self.effects, 0))
+        effects, doubt = self.effects - taken, np.where(taken == 0, 0, doubt)
+        # Effect over score is the error, widened for the doubt that there is about it.
+        with np.errstate(divide="ignore", invalid="ignore"):
+            scores = effects / np.hypot(self.effects / self.evidence, doubt)
+        evidence = np.where(taken == 0, self.evidence, scores)
+        return replace(self, effects=effects, errors=np.hypot(self.errors, doubt), evidence=evidence)
+
+    def less_controls(self, controls: Fit) -> Fit:
+        """Without what the controls, row for row, clearly show too."""
+        shown = np.abs(controls.evidence) >= SHOWN
+        explained = np.where(shown, controls.effects, 0)
+        return self.less(explained, explained / np.where(shown, controls.evidence, 1))
+
+    def floored(self) -> tuple[Fit, float]:
+        """With a least standard error that the changes found can afford, and that error.
+
+        A few proteins differ between any two samples, slightly but in every replicate. Where the
+        real changes are large, this keeps those from being ranked with them.
+        """
+        sizes = np.abs(self.effects)
+        found = sizes[benjamini_hochberg(_core.normal_tails(self.evidence)) <= CUTOFF]
+        if not len(found):
+            return self, 0.0
+        floor = min(FLOOR_SHARE * float(np.quantile(found, 0.25)), HIGHEST_FLOOR)
+        evidence = np.clip(self.evidence, -sizes / floor, sizes / floor)
+        return replace(self, errors=np.maximum(self.errors, floor), evidence=evidence), floor
