@@ -12,6 +12,7 @@ from baitprey.model.study import Study
 from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError
 from baitprey.runtime.wording import some_of
+from baitprey.scores.contrasts.schema import CONTRASTS
 from baitprey.scores.methods import KINDS, Method, methods_of
 from baitprey.scores.scoring import Scoring
 
@@ -36,8 +37,25 @@ COMPLEXES = Schema(
         ),
     ),
 )
+GENE_SETS = Schema(
+    "gene sets",
+    ("Set", "Overlap", "SetSize"),
+    (
+        *(field for field in CONTRASTS.all("key") if field.name != "Prey"),
+        Field("Direction", "Whether these hits go up or down in the contrast.", "key"),
+        Field("Set", "The set of genes, as its file names it.", "key"),
+        Field("Overlap", "How many of the hits are in the set."),
+        Field("Hits", "How many genes the list of hits has."),
+        Field("SetSize", "How many of the study's genes are in the set."),
+        Field("Background", "How many genes the study saw."),
+        Field("FoldEnrichment", "(Overlap / Hits) / (SetSize / Background).", "fold"),
+        Field("PValue", "The hypergeometric chance of so large an overlap.", "score", "low"),
+        Field("FDR", "The Benjamini-Hochberg FDR over all sets, for this list.", "rate", cutoff=0.05),
+        Field("Genes", "The hits that are in the set.", "text"),
+    ),
+)
 # The more particular come first. A ranking of the user's own may name its pairs by gene alone.
-_SCHEMAS = (*KINDS.values(), replace(PAIRS, required=("GeneA", "GeneB")), COMPLEXES)
+_SCHEMAS = (CONTRASTS, GENE_SETS, *KINDS.values(), replace(PAIRS, required=("GeneA", "GeneB")), COMPLEXES)
 
 
 def read_results(path: Results) -> Table:

@@ -1,0 +1,216 @@
+"""Which known sets of genes the hits hold more of than chance would give.
+
+The p-value is the upper tail of the hypergeometric distribution, which is Fisher's one-sided test.
+The genes to draw from are the study's own: against the genome, every pull-down is rich in
+ribosomes.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from baitprey.io.known.priors import GroupSource, read_groups
+from baitprey.model.arrays import Floats, Labels, as_names, listed
+from baitprey.model.baits import ProteinFinder
+from baitprey.model.groups import expand
+from baitprey.model.proteins import Proteins
+from baitprey.model.schema import BAIT_PREY
+from baitprey.model.study import Study, require_study
+from baitprey.model.table import Column, Table
+from baitprey.runtime.errors import BaitpreyError, warn, whole_number
+from baitprey.runtime.wording import counted, some_of
+from baitprey.scores.contrasts.rates import benjamini_hochberg
+from baitprey.scores.contrasts.schema import CONTRASTS
+from baitprey.scores.public import public
+from baitprey.scores.results import GENE_SETS, Scores, load
+
+Indices = NDArray[np.intp]
+
+LEAST_OVERLAP = 2
+KEYS = ("Bait", "Condition", "Contrast", "Direction", "Group")
+
+
+@public
+def gene_sets(
+    hits: Scores | Iterable[str],
+    sets: GroupSource,
+    *,
+    study: Study | None = None,
+    max_size: int = 500,
+    all_rows: bool = False,
+) -> Table:
+    """Test each bait's hits for sets of genes that are over-represented among them.
+
+    Args:
+        hits: Bait–prey scores, a contrast, a list of genes or ids, or a study to score.
+        sets: A GMT, GAF or complex file, or anything else that `read_groups` takes.
+        study: Its proteins are the background. Without it, all preys of the table are.
+        max_size: Leave out the sets that have more genes in the study.
+        all_rows: Take every row of the table for a hit, not only those that it marks.
+
+    >>> import baitprey as bp
+    >>> study = bp.simulate(baits=2)
+    >>> found = bp.gene_sets(bp.partners(study), bp.planted_complexes(study), study=study)
+    >>> found.query("FDR <= 0.05")[["Bait", "Set"]].to_numpy().tolist()
+    [['CX1A', 'CX1'], ['CX1B', 'CX1']]
+    """
+    max_size = whole_number("max_size", max_size, least=LEAST_OVERLAP)
+    if study is not None:
+        require_study(study, "gene_sets")
+    lists = _Lists.of(hits, hits if study is None and isinstance(hits, Study) else study, all_rows)
+    genes = Labels.of(lists.proteins.genes.tolist()).distinct()
+    # GO's terms have no limit but the one here, which counts the study's genes.
+    groups = read_groups(sets, max_size=sys.maxsize)
+    group, member, matched = groups.match(lists.proteins)
+    names = Labels(group, groups.group.names).distinct()
+    member, group = _distinct_pairs(genes.codes[member], names.codes)
+    sizes = np.bincount(group)
+    is_tested = (sizes >= LEAST_OVERLAP) & (sizes <= max_size)
+    if not is_tested.any():
+        raise BaitpreyError(
+            f"No set has {LEAST_OVERLAP} to {max_size:,} of the study's genes. {matched}"
+        )
+    member, group = member[is_tested[group]], group[is_tested[group]]
+    sets_of_gene = np.split(group, np.searchsorted(member, np.arange(1, len(genes.names))))
+
+    of_hit, gene = _distinct_pairs(lists.of_hit, genes.codes[lists.protein])
+    row, group = expand(gene, [own.tolist() for own in sets_of_gene])
+    keys = of_hit[row] * len(sizes) + group
+    order = np.argsort(keys, kind="stable")
+    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    of_test, group = np.divmod(keys[order[starts]], len(sizes))
+    overlap, drawn = np.diff(starts, append=len(keys)), np.bincount(of_hit)[of_test]
+    p = hypergeometric_tail(overlap, drawn, sizes[group], len(genes.names))
+    tests, parts = int(is_tested.sum()), np.split(p, np.flatnonzero(np.diff(of_test)) + 1)
+    fdr = np.concatenate([benjamini_hochberg(part, tests) for part in parts])
+
+    shown = np.flatnonzero(overlap >= LEAST_OVERLAP)
+    shown = shown[np.lexsort((p[shown], of_test[shown]))]
+    of_test, group, overlap, drawn = of_test[shown], group[shown], overlap[shown], drawn[shown]
+    shared = genes.names[gene[row[order]]].tolist()
+    spans = zip(starts[shown].tolist(), overlap.tolist(), strict=True)
+    columns: dict[str, Column] = {name: key[of_test] for name, key in lists.keys.items()}
+    columns |= {
+        "Set": Labels(group, names.names),
+        "Overlap": overlap,
+        "Hits": drawn,
+        "SetSize": sizes[group],
+        "Background": np.full(len(shown), len(genes.names)),
+        "FoldEnrichment": overlap / drawn / (sizes[group] / len(genes.names)),
+        "PValue": p[shown],
+        "FDR": fdr[shown],
+        "Genes": Labels.of(", ".join(shared[start : start + size]) for start, size in spans),
+    }
+    method = (
+        f"Each list of hits was tested for {counted(tests, 'set')} of {LEAST_OVERLAP} to "
+        f"{max_size:,} genes by the hypergeometric test, against the {len(genes.names):,} genes "
+        "that were seen in the study, with a Benjamini-Hochberg FDR for each list."
+    )
+    return Table(columns, (method, matched, *lists.notes)).described_by(GENE_SETS)
+
+
+def hypergeometric_tail(overlap: Indices, drawn: Indices, marked: Indices, total: int) -> Floats:
+    """The chance of at least this overlap between two random parts of `total` things.
+
+    >>> hypergeometric_tail(np.array([2]), np.array([2]), np.array([3]), 5).round(12).tolist()
+    [0.3]
+    """
+    shape = (total + 1,) * 3
+    cases, of_row = np.unique(np.ravel_multi_index((overlap, drawn, marked), shape), False, True)
+    k, n, m = np.unravel_index(cases, shape)
+    log_factorial = np.append(0.0, np.log(np.arange(1, total + 1)).cumsum())
+    margins = log_factorial[[n, total - n, m, total - m]].sum(axis=0) - log_factorial[total]
+    tail, last, left = np.full(len(k), -np.inf), np.minimum(n, m), np.arange(len(k))
+    while len(left):
+        cells = [k, n[left] - k, m[left] - k, total - n[left] - m[left] + k]
+        term = margins[left] - log_factorial[cells].sum(axis=0)
+        tail[left] = np.logaddexp(tail[left], term)
+        goes_on = (k < last[left]) & (term > tail[left] - 40)
+        left, k = left[goes_on], k[goes_on] + 1
+    return np.asarray(np.minimum(np.exp(tail), 1)[of_row])
+
+
+def _distinct_pairs(first: NDArray[np.integer], second: NDArray[np.integer]) -> tuple[Indices, Indices]:
+    keys = np.sort(first.astype(np.int64) << 32 | second)
+    keys = keys[np.diff(keys, prepend=-1) != 0]
+    return keys >> 32, keys & 0xFFFF_FFFF
+
+
+@dataclass(frozen=True)
+class _Lists:
+    """Lists of hits among the proteins of a background."""
+
+    proteins: Proteins
+    keys: dict[str, Labels]
+    """What tells the lists apart, with a row for each."""
+    of_hit: Indices
+    protein: Indices
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, hits: Scores | Iterable[str], study: Study | None, all_rows: bool) -> _Lists:
+        is_table = isinstance(hits, Study | Table | str | os.PathLike) or getattr(hits, "ndim", 1) == 2
+        if is_table:
+            table = load(hits, CONTRASTS, BAIT_PREY)  # type: ignore[arg-type]
+        else:
+            table = Table({"Prey": Labels.of(listed(hits))})  # type: ignore[arg-type]
+        chosen, notes = _chosen(table, all_rows)
+        if study is not None:
+            proteins = study.proteins[np.bincount(study.cells.protein, minlength=len(study.proteins)) > 0]
+        elif all_rows or not notes:
+            raise BaitpreyError(
+                "These are only hits, so the background is unknown. Give the study that they came "
+                "from (study=..., or as INPUT with --hits)."
+            )
+        else:
+            proteins = _preys(table)
+        table = table.take(chosen)
+        if table.schema.kind == CONTRASTS.kind and table.has_numbers("Log2FoldChange"):
+            is_up = table.numbers("Log2FoldChange") > 0
+            table = table.with_columns(Direction=Labels(is_up.astype(np.intp), as_names(["down", "up"])))
+        keys = {name: table.distinct(name) for name in KEYS if name in table.columns}
+        codes = np.zeros(len(table), np.int64)
+        for key in keys.values():
+            codes = codes * len(key.names) + key.codes
+        _, firsts, of_row = np.unique(codes, return_index=True, return_inverse=True)
+        preys = table.distinct("Prey")
+        finder = ProteinFinder(proteins.ids.tolist(), proteins.genes.tolist())
+        found = [finder.named(name) for name in preys.names.tolist()]
+        if strays := [name for name, own in zip(preys.names, found, strict=True) if not own]:
+            if len(strays) == len(found):
+                raise BaitpreyError(
+                    f"None of the hits ({some_of(strays, 3)}) is a protein or gene of the study "
+                    f"({some_of(proteins.genes, 3)}). Give the study that they came from."
+                )
+            notes.append(f"Left out the hits that the study never saw: {some_of(strays)}.")
+            warn(notes[-1])
+        row, protein = expand(preys.codes, found)
+        keys = {name: key[firsts] for name, key in keys.items()}
+        return cls(proteins, keys, of_row[row], protein, tuple(notes))
+
+
+def _chosen(table: Table, all_rows: bool) -> tuple[NDArray[np.bool_], list[str]]:
+    """The rows that are hits, with a note if the table's own rule left some out."""
+    chosen, notes = np.ones(len(table), bool), []
+    if not all_rows and (field := table.schema.deciding):
+        values = table.numbers(field.name)
+        chosen = field.costs(values) <= field.costs(np.array(1 if field.role == "hit" else field.cutoff))
+        rule = "" if field.role == "hit" else f" {'≤' if field.better == 'low' else '≥'} {field.cutoff:g}"
+        if not chosen.all():
+            notes.append(f"The hits are the {counted(int(chosen.sum()), 'row')} with {field.name}{rule}.")
+    if table.has_numbers("IsBait"):
+        chosen &= table.numbers("IsBait") == 0
+    return chosen, notes
+
+
+def _preys(table: Table) -> Proteins:
+    preys = table.distinct("Prey")
+    rows = np.unique(preys.codes, return_index=True)[1]
+    genes = table.labels("PreyGene")[rows].texts() if "PreyGene" in table.columns else None
+    return Proteins.of(preys.names, genes)

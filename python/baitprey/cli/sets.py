@@ -1,0 +1,47 @@
+"""``baitprey sets``: which known sets of genes are over-represented among the hits."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from baitprey.analysis.gene_sets import gene_sets
+from baitprey.cli.inputs import StudyInput, study_input
+from baitprey.cli.options import Sectioned, function_options, table_option
+from baitprey.cli.score import write_scores
+from baitprey.cli.scored import read_study
+from baitprey.io import check_output
+
+
+@click.command(cls=Sectioned)
+@study_input
+@click.option("--sets", type=Path, metavar="FILE", required=True, help="GMT, GAF or complexes.")
+@click.option(
+    "--hits", type=Path, metavar="FILE", help="Scores or a contrast of INPUT. [default: its partners]"
+)
+@click.option("--genes", metavar="NAMES", help="Test these genes, joined by commas, instead.")
+@table_option("baitprey-sets.tsv")
+@function_options(gene_sets, skip=("study",))
+def command(
+    source: StudyInput,
+    sets: Path,
+    hits: Path | None,
+    genes: str | None,
+    output: Path | None,
+    options: dict[str, Any],
+) -> None:
+    """Find the sets of genes that are over-represented among each bait's hits.
+
+    INPUT is a study, or a whole table that `baitprey score` or `baitprey contrast` wrote. Its
+    proteins are the background.
+    """
+    if hits and genes:
+        raise click.UsageError("Give --hits or --genes, not both.")
+    output = output or Path("baitprey-sets.tsv")
+    check_output(output)
+    chosen = genes.replace(",", " ").split() if genes else hits
+    study = read_study(source) if chosen or not source.is_results() else None
+    table = gene_sets.table(chosen or study or source.path, sets, study=study, **options)
+    write_scores(table, output)
