@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from baitprey.analysis.evaluation import evaluate as evaluate
     from baitprey.analysis.exporting import export as export
     from baitprey.analysis.exporting import to_networkx as to_networkx
+    from baitprey.analysis.gene_sets import gene_sets as gene_sets
     from baitprey.analysis.mock_baits import mock_baits as mock_baits
     from baitprey.io import draft_design as draft_design
     from baitprey.io import read as read
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from baitprey.reporting import report as report
     from baitprey.runtime.errors import BaitpreyError as BaitpreyError
     from baitprey.runtime.errors import BaitpreyWarning as BaitpreyWarning
+    from baitprey.scores.contrasts.contrast import contrast as contrast
     from baitprey.scores.methods import METHODS as METHODS
     from baitprey.scores.methods import method as method
     from baitprey.scores.pairs.coenrichment import coenrichment as coenrichment
@@ -80,6 +82,8 @@ _HOMES = {
     "coenrichment": "scores.pairs.coenrichment",
     "ensemble": "scores.pairs.ensemble",
     "realisations": "scores.pairs.ensemble",
+    "contrast": "scores.contrasts.contrast",
+    "gene_sets": "analysis.gene_sets",
     "evaluate": "analysis.evaluation",
     "complexes": "analysis.complexes",
     "mock_baits": "analysis.mock_baits",

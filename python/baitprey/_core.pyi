@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from baitprey.model.cells import Cells
 from baitprey.runtime.progress import Job
+from baitprey.scores.contrasts.fitting import Problem as _Contrasts
 from baitprey.scores.pairs.engine.purifications import Purifications
 from baitprey.scores.pairs.engine.sampling import Sampling
 from baitprey.scores.preys.partners_fit import PartnersProblem
@@ -24,9 +25,11 @@ __all__ = [
     "draw_trials",
     "first_rows",
     "fit_partners",
+    "fit_contrasts",
     "fit_saintexpress",
     "join_values",
     "merge_ranked",
+    "normal_tails",
     "print_rows",
     "print_worksheet_rows",
     "run_depths",
@@ -45,6 +48,8 @@ def run_depths(cells: Cells, shape: tuple[int, int], counts: bool) -> _Floats: .
 def fit_partners(
     problem: PartnersProblem, job: Job
 ) -> tuple[_Floats, _Floats, _Floats, _Floats, NDArray[np.bool_]]: ...
+def fit_contrasts(problem: _Contrasts) -> list[tuple[_Floats, _Floats, _Floats, float, float]]: ...
+def normal_tails(scores: _Floats) -> _Floats: ...
 def fit_saintexpress(
     problem: Problem, job: Job
 ) -> tuple[_Floats, tuple[float, float, float] | None, _Scores, list[tuple[_Scores, _Texts]]]: ...

@@ -136,7 +136,9 @@ def hypergeometric_tail(overlap: Indices, drawn: Indices, marked: Indices, total
     return np.asarray(np.minimum(np.exp(tail), 1)[of_row])
 
 
-def _distinct_pairs(first: NDArray[np.integer], second: NDArray[np.integer]) -> tuple[Indices, Indices]:
+def _distinct_pairs(
+    first: NDArray[np.integer], second: NDArray[np.integer]
+) -> tuple[Indices, Indices]:
     keys = np.sort(first.astype(np.int64) << 32 | second)
     keys = keys[np.diff(keys, prepend=-1) != 0]
     return keys >> 32, keys & 0xFFFF_FFFF
@@ -155,14 +157,18 @@ class _Lists:
 
     @classmethod
     def of(cls, hits: Scores | Iterable[str], study: Study | None, all_rows: bool) -> _Lists:
-        is_table = isinstance(hits, Study | Table | str | os.PathLike) or getattr(hits, "ndim", 1) == 2
+        is_table = (
+            isinstance(hits, Study | Table | str | os.PathLike) or getattr(hits, "ndim", 1) == 2
+        )
         if is_table:
             table = load(hits, CONTRASTS, BAIT_PREY)  # type: ignore[arg-type]
         else:
             table = Table({"Prey": Labels.of(listed(hits))})  # type: ignore[arg-type]
         chosen, notes = _chosen(table, all_rows)
         if study is not None:
-            proteins = study.proteins[np.bincount(study.cells.protein, minlength=len(study.proteins)) > 0]
+            proteins = study.proteins[
+                np.bincount(study.cells.protein, minlength=len(study.proteins)) > 0
+            ]
         elif all_rows or not notes:
             raise BaitpreyError(
                 "These are only hits, so the background is unknown. Give the study that they came "
@@ -173,7 +179,9 @@ class _Lists:
         table = table.take(chosen)
         if table.schema.kind == CONTRASTS.kind and table.has_numbers("Log2FoldChange"):
             is_up = table.numbers("Log2FoldChange") > 0
-            table = table.with_columns(Direction=Labels(is_up.astype(np.intp), as_names(["down", "up"])))
+            table = table.with_columns(
+                Direction=Labels(is_up.astype(np.intp), as_names(["down", "up"]))
+            )
         keys = {name: table.distinct(name) for name in KEYS if name in table.columns}
         codes = np.zeros(len(table), np.int64)
         for key in keys.values():
@@ -200,10 +208,18 @@ def _chosen(table: Table, all_rows: bool) -> tuple[NDArray[np.bool_], list[str]]
     chosen, notes = np.ones(len(table), bool), []
     if not all_rows and (field := table.schema.deciding):
         values = table.numbers(field.name)
-        chosen = field.costs(values) <= field.costs(np.array(1 if field.role == "hit" else field.cutoff))
-        rule = "" if field.role == "hit" else f" {'≤' if field.better == 'low' else '≥'} {field.cutoff:g}"
+        chosen = field.costs(values) <= field.costs(
+            np.array(1 if field.role == "hit" else field.cutoff)
+        )
+        rule = (
+            ""
+            if field.role == "hit"
+            else f" {'≤' if field.better == 'low' else '≥'} {field.cutoff:g}"
+        )
         if not chosen.all():
-            notes.append(f"The hits are the {counted(int(chosen.sum()), 'row')} with {field.name}{rule}.")
+            notes.append(
+                f"The hits are the {counted(int(chosen.sum()), 'row')} with {field.name}{rule}."
+            )
     if table.has_numbers("IsBait"):
         chosen &= table.numbers("IsBait") == 0
     return chosen, notes

@@ -13,7 +13,18 @@ from baitprey._core import __version__
 from baitprey.cli import plain_errors
 from baitprey.runtime.guard import keeping_inputs, will_write
 
-COMMANDS = ("demo", "score", "contrast", "sets", "design", "report", "plot", "export", "evaluate", "complexes")
+COMMANDS = (
+    "demo",
+    "score",
+    "contrast",
+    "sets",
+    "design",
+    "report",
+    "plot",
+    "export",
+    "evaluate",
+    "complexes",
+)
 
 
 class _Commands(click.Group):

@@ -35,4 +35,8 @@ def command(
     write(table, output)
     where = "the screen" if str(output) == "-" else output
     changed = table.numbers("IsChanged").sum()
-    say(*table.notes, f"Found {changed:,} changed partners.", f"Wrote {len(table):,} rows to {where}.")
+    say(
+        *table.notes,
+        f"Found {changed:,} changed partners.",
+        f"Wrote {len(table):,} rows to {where}.",
+    )

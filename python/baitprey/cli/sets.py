@@ -19,7 +19,10 @@ from baitprey.io import check_output
 @study_input
 @click.option("--sets", type=Path, metavar="FILE", required=True, help="GMT, GAF or complexes.")
 @click.option(
-    "--hits", type=Path, metavar="FILE", help="Scores or a contrast of INPUT. [default: its partners]"
+    "--hits",
+    type=Path,
+    metavar="FILE",
+    help="Scores or a contrast of INPUT. [default: its partners]",
 )
 @click.option("--genes", metavar="NAMES", help="Test these genes, joined by commas, instead.")
 @table_option("baitprey-sets.tsv")

@@ -50,12 +50,20 @@ GENE_SETS = Schema(
         Field("Background", "How many genes the study saw."),
         Field("FoldEnrichment", "(Overlap / Hits) / (SetSize / Background).", "fold"),
         Field("PValue", "The hypergeometric chance of so large an overlap.", "score", "low"),
-        Field("FDR", "The Benjamini-Hochberg FDR over all sets, for this list.", "rate", cutoff=0.05),
+        Field(
+            "FDR", "The Benjamini-Hochberg FDR over all sets, for this list.", "rate", cutoff=0.05
+        ),
         Field("Genes", "The hits that are in the set.", "text"),
     ),
 )
 # The more particular come first. A ranking of the user's own may name its pairs by gene alone.
-_SCHEMAS = (CONTRASTS, GENE_SETS, *KINDS.values(), replace(PAIRS, required=("GeneA", "GeneB")), COMPLEXES)
+_SCHEMAS = (
+    CONTRASTS,
+    GENE_SETS,
+    *KINDS.values(),
+    replace(PAIRS, required=("GeneA", "GeneB")),
+    COMPLEXES,
+)
 
 
 def read_results(path: Results) -> Table:

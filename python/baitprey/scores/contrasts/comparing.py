@@ -51,10 +51,19 @@ class Partners:
         prey = table.labels("Prey")
         preys = np.array([place[name] for name in prey.names.tolist()], np.intp)[prey.codes]
         blank = Labels.repeated("", len(table))
-        keys = [table.distinct(n) if n in table.columns else blank for n in ("Bait", "Condition", "Group")]
+        keys = [
+            table.distinct(n) if n in table.columns else blank
+            for n in ("Bait", "Condition", "Group")
+        ]
         # The rows of a set stand together.
         starts = np.flatnonzero(np.any([np.diff(key.codes, prepend=-1) for key in keys], axis=0))
-        numbers = dict(zip(zip(sets.baits, sets.conditions, sets.groups, strict=True), range(len(sets)), strict=True))
+        numbers = dict(
+            zip(
+                zip(sets.baits, sets.conditions, sets.groups, strict=True),
+                range(len(sets)),
+                strict=True,
+            )
+        )
         shares = np.maximum(1 - np.exp2(-table.numbers("Log2FoldChange")), 0)
         parts = (np.split(column, starts[1:]) for column in (preys, table.numbers("IsHit"), shares))
         found = (numbers[key] for key in zip(*(key[starts].texts() for key in keys), strict=True))
@@ -91,7 +100,11 @@ class Comparer:
         wanted = []
         for s in family.wanted:
             empty = [side for side in (s, sets[0]) if not len(members[side])]
-            reason = f"no protein was seen in {names[empty[0]]}" if empty else layout.obstacle(sets.index(s))
+            reason = (
+                f"no protein was seen in {names[empty[0]]}"
+                if empty
+                else layout.obstacle(sets.index(s))
+            )
             if reason:
                 yield f"{names[s]} against {names[sets[0]]}: {reason}"
             else:
@@ -100,7 +113,9 @@ class Comparer:
             return
         proteins, values = self._matrix(layout.runs)
         bait = self._bait(layout, proteins, values)
-        follows = self.partners.hits(sets)[proteins] if self.partners else np.zeros(len(proteins), bool)
+        follows = (
+            self.partners.hits(sets)[proteins] if self.partners else np.zeros(len(proteins), bool)
+        )
         fits = self._fit(layout, values, follows, bait)
         for s in wanted:
             if not fits:
@@ -109,12 +124,18 @@ class Comparer:
             sides = (layout.sets == 0) | (layout.sets == sets.index(s))
             rows = np.flatnonzero(values @ sides > 0)
             fit = fits[sets.index(s) - 1].of(rows)
-            has_bait = bool(bait[layout.sets == 0].any() and bait[layout.sets == sets.index(s)].any())
+            has_bait = bool(
+                bait[layout.sets == 0].any() and bait[layout.sets == sets.index(s)].any()
+            )
             if fit.bait_change:
-                fit = fit.less(self._by_bait(fit.bait_change, sets[0], proteins[rows], follows[rows]))
+                fit = fit.less(
+                    self._by_bait(fit.bait_change, sets[0], proteins[rows], follows[rows])
+                )
             yield self._rows(s, sets[0], proteins[rows], fit, bool(layout.batches.any()), has_bait)
 
-    def _rows(self, a: int, b: int, preys: Indices, fit: Fit, has_batches: bool, has_bait: bool) -> Rows:
+    def _rows(
+        self, a: int, b: int, preys: Indices, fit: Fit, has_batches: bool, has_bait: bool
+    ) -> Rows:
         is_bait = np.isin(preys, self._own(a) + self._own(b))
         is_partner = ~is_bait & (self.partners.hits([a, b])[preys] if self.partners else True)
         controls, floor = None, 0.0
@@ -130,12 +151,16 @@ class Comparer:
                 fdr[kind] = benjamini_hochberg(p[kind])
         order = _lowest_first(p, self.study.proteins.ids[preys])
         ordered = p[order], fdr[order], is_partner[order], is_bait[order]
-        return Rows(a, preys[order], fit.of(order), *ordered, floor, has_batches, has_bait, bool(controls))
+        return Rows(
+            a, preys[order], fit.of(order), *ordered, floor, has_batches, has_bait, bool(controls)
+        )
 
     def _own(self, of_set: int) -> tuple[int, ...]:
         return self.study.bait_matches[self.study.replicates.members[of_set][0]].proteins
 
-    def _by_bait(self, change: float, reference: int, preys: Indices, follows: NDArray[np.bool_]) -> Floats:
+    def _by_bait(
+        self, change: float, reference: int, preys: Indices, follows: NDArray[np.bool_]
+    ) -> Floats:
         """The changes that the bait's own may still explain."""
         if self.partners is None:
             return change * ~np.isin(preys, self._own(reference))
@@ -143,7 +168,9 @@ class Comparer:
         share = self.partners.shares(reference)[preys]
         return np.log2(share + (1 - share) * 2**-change) * follows
 
-    def _fit(self, layout: Layout, values: Floats, follows: NDArray[np.bool_], bait: Floats) -> list[Fit]:
+    def _fit(
+        self, layout: Layout, values: Floats, follows: NDArray[np.bool_], bait: Floats
+    ) -> list[Fit]:
         counts = self.study.quantity == "counts"
         problem = Problem(values, layout.sets, layout.batches, follows, bait, counts, self.classic)
         return [Fit(*found) for found in self.solve(problem)]

@@ -95,9 +95,12 @@ def _table(study: Study, plan: Plan, contrasts: list[Rows]) -> Table:
     sets, proteins = study.replicates, study.proteins
     of_row = np.repeat([rows.set for rows in contrasts], [len(rows.preys) for rows in contrasts])
     parts = (
-        (r.preys, r.fit.effects, r.fit.errors, r.p, r.fdr, r.is_partner, r.is_bait) for r in contrasts
+        (r.preys, r.fit.effects, r.fit.errors, r.p, r.fdr, r.is_partner, r.is_bait)
+        for r in contrasts
     )
-    preys, effects, errors, p, fdr, is_partner, is_bait = map(np.concatenate, zip(*parts, strict=True))
+    preys, effects, errors, p, fdr, is_partner, is_bait = map(
+        np.concatenate, zip(*parts, strict=True)
+    )
     columns: dict[str, Column] = {"Bait": Labels(of_row, sets.baits)}
     if plan.by == "bait" and any(sets.conditions):
         columns["Condition"] = Labels(of_row, sets.conditions)
@@ -130,9 +133,10 @@ def _classic_methods() -> Iterator[str]:
 
 def _methods(study: Study, contrasts: list[Rows], has_partners: bool) -> Iterator[str]:
     is_counts = study.quantity == "counts"
+    logs = "log2(count + 1)" if is_counts else "the log2 intensities"
     yield (
-        f"Changes were tested by a linear model of {'log2(count + 1)' if is_counts else 'the log2 intensities'}"
-        ", with each protein's variance moderated towards that of proteins of its level."
+        f"Changes were tested by a linear model of {logs}, with each protein's variance moderated "
+        "towards that of proteins of its level."
     )
     yield (
         "Depth was evened out by median ratios between replicates, and between the sides of a "
@@ -148,8 +152,8 @@ def _methods(study: Study, contrasts: list[Rows], has_partners: bool) -> Iterato
         yield (
             "For errors between samples that replicates do not show, "
             f"{_span(rows.fit.added_error for rows in contrasts)} log2 was added to the standard "
-            f"errors in quadrature, and they had a floor of {_span(rows.floor for rows in contrasts)}"
-            "; both were estimated from the data."
+            f"errors in quadrature, and they had a floor of "
+            f"{_span(rows.floor for rows in contrasts)}; both were estimated from the data."
         )
     if any(rows.has_bait for rows in contrasts):
         yield (
@@ -181,7 +185,7 @@ def _design_notes(contrasts: list[Rows], alone: list[str], has_partners: bool) -
         "as a partner, and has changed if its Benjamini-Hochberg FDR is at most 5%."
     )
     if untested := sum(np.count_nonzero(np.isnan(rows.p)) for rows in contrasts):
-        yield f"There is no test in {counted(untested, 'row')}, where no batch has values of both sides."
+        yield f"No test in {counted(untested, 'row')}, where no batch has values of both sides."
     if alone:
         yield f"Not compared: {some_of(alone, 3)}."
 

@@ -41,7 +41,9 @@ class Plan:
         sides = replicates.conditions if by == "condition" else replicates.baits
         names = [name for name in dict.fromkeys(sides) if name]
         if len(names) < 2:
-            remedy = "Give the design a condition column, or compare baits with by='bait' (--by bait)."
+            remedy = (
+                "Give the design a condition column, or compare baits with by='bait' (--by bait)."
+            )
             raise BaitpreyError(
                 f"A contrast needs test runs of two {by}s, but this study has "
                 + (f"only {names[0]}." if names else "none.")
@@ -86,7 +88,9 @@ class Plan:
         sets, sides = self.replicates, self.sides
         shared = sets.baits if self.by == "condition" else sets.conditions
         of_name = defaultdict(list)
-        for name, side, group, s in sorted(zip(shared, sides, sets.groups, range(len(sets)), strict=True)):
+        for name, side, group, s in sorted(
+            zip(shared, sides, sets.groups, range(len(sets)), strict=True)
+        ):
             if side:
                 of_name[name].append((group, s))
         for members in of_name.values():

@@ -62,7 +62,9 @@ class Fit:
         with np.errstate(divide="ignore", invalid="ignore"):
             scores = effects / np.hypot(self.effects / self.evidence, doubt)
         evidence = np.where(taken == 0, self.evidence, scores)
-        return replace(self, effects=effects, errors=np.hypot(self.errors, doubt), evidence=evidence)
+        return replace(
+            self, effects=effects, errors=np.hypot(self.errors, doubt), evidence=evidence
+        )
 
     def less_controls(self, controls: Fit) -> Fit:
         """Without what the controls, row for row, clearly show too."""
