@@ -33,7 +33,9 @@ class Problem:
     classic: bool
 
 
-Solver: TypeAlias = Callable[[Problem], list[tuple[Floats, Floats, Floats, float, float]]]
+Found: TypeAlias = tuple[Floats, Floats, Floats, float, float]
+"""The fields of a `Fit`."""
+Solver: TypeAlias = Callable[[Problem], list[Found]]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,134 @@
+"""What a missing intensity says in `contrast`."""
+
+from __future__ import annotations
+
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from baitprey.model.arrays import Floats
+from baitprey.runtime.errors import import_extra
+
+
+def scipy(part: str) -> ModuleType:
+    return import_extra(f"scipy.{part}", "network")
+
+
+def mean(y: Floats) -> Any:
+    """Of the values along the last axis; NaN where there is none."""
+    return np.nansum(y, axis=-1) / (~np.isnan(y)).sum(axis=-1)
+
+
+class Detection:
+    """The chance of a miss by run and level, and how misses of one protein go together."""
+
+    def __init__(self, y: Floats, told: NDArray[np.bool_], sets: NDArray[np.uint32]) -> None:
+        self.sets, self.seen, self.missed = sets, ~np.isnan(y), np.isnan(y) & told
+        self.levels = np.sort(mean(y))
+        self.middle = self.levels[len(y) // 2]
+        top = mean(y) >= self.levels[len(y) * 4 // 5]
+        self.sporadic = self.missed[top].sum() / told[top].sum()
+
+        # Logistic regression on the mean of the other replicates, rounded to quarters.
+        runs, expit = len(sets), scipy("special").expit
+        others = (sets[:, None] == sets) - np.eye(runs)
+        level = np.nan_to_num(y) @ others / (self.seen @ others) - self.middle
+        used = told & ~np.isnan(level)
+        x = np.c_[
+            np.eye(runs)[used.nonzero()[1]], -np.floor(4 * level[used].clip(-20, 20) + 0.5) / 4
+        ]
+        fitted = np.zeros(runs + 1)
+        for _ in range(50):
+            q, usual = expit(x @ fitted), expit(fitted[:-1])
+            gradient = x.T @ (self.missed[used] - q) + np.append(0.5 - usual, (1 - fitted[-1]) / 4)
+            curvature = (x.T * q * (1 - q)) @ x + np.diag(np.append(usual * (1 - usual), 1 / 4))
+            step = np.linalg.solve(curvature, gradient)
+            fitted += step / max(abs(step).max(), 1)
+            if abs(step).max() < 1e-6:
+                break
+        self.heights, self.slope = fitted[:-1], max(fitted[-1], 0)
+
+        # The correlation of two runs' misses, for each third run that saw the protein.
+        q = self.chances(np.array([mean(y[:, sets == s]) for s in sets]).T)
+
+        def pairs(x: Floats) -> Any:
+            x = np.nan_to_num(x) * told
+            return (((x @ others) ** 2 - x**2 @ others) * self.seen).sum()
+
+        correlation = (pairs(self.missed - q) + 1.5) / (pairs(np.sqrt(q * (1 - q))) + 5)
+        self.added = 1 / (1 / np.clip(correlation, 0.02, 0.9) - 1)
+
+    def chances(self, levels: Floats) -> Floats:
+        odds = np.exp(self.heights + (self.slope * (self.middle - levels)).clip(-30, 30))
+        return np.asarray(odds / (1 + odds))
+
+    def gaps(self, s: int, of_reference: Floats, of_set: Floats) -> tuple[Floats, Floats]:
+        """The score of being seen more often in set s, and its weight beside that of the values."""
+        q = self.chances(np.where(self.sets == s, of_set[:, None], of_reference[:, None]))
+        both = np.array([self.sets == 0, self.sets == s], float)
+        seen, missed, expected = (
+            both @ x.T for x in (self.seen, self.missed, q * (self.seen | self.missed))
+        )
+        n, m, unit = (
+            (seen + missed).sum(axis=0),
+            missed.sum(axis=0),
+            (1 / (seen + missed)).sum(axis=0),
+        )
+        score = np.subtract(*(missed - expected) / (seen + missed)) / np.sqrt(
+            unit * m * (n - m) / n / (n - 1)
+        )
+        by_level = np.maximum(1 - self.sporadic * n / expected.sum(axis=0), 0)
+        weight = np.sqrt(by_level * ((1 / seen).sum(axis=0) / unit - 1))
+        return np.where(m > 0, score, 0), np.where(m > 0, weight, 0)
+
+    def absence(
+        self,
+        only: NDArray[np.bool_],
+        present: int,
+        absent: int,
+        here: Floats,
+        there: Floats,
+        alike: float,
+    ) -> Floats:
+        """The scores of the proteins that `only` one set saw, given their levels if unchanged."""
+
+        def chance(
+            s: int, t: int, here: Floats, there: Floats, seen: Any, missed: Any, asked: Any
+        ) -> Any:
+            """Of no sighting in t, with at most and with exactly so many misses in s."""
+            q = np.minimum(self.chances(here[:, None])[:, self.sets == s].mean(axis=1), 1 - 1e-9)
+            urn = scipy("stats").betabinom(seen + missed - 1, q / self.added, (1 - q) / self.added)
+            before = (np.cumsum(asked, axis=-1) - 1 + missed[:, None]) * self.added
+            each = (self.chances(there[:, None]) + before) / (
+                1 + before + alike * (seen[:, None] - 1) * self.added
+            )
+            none = np.where(asked, each, 1).prod(axis=1)
+            return none * urn.cdf(missed), none * urn.pmf(missed)
+
+        # How many of all proteins would be as clearly absent, were none changed.
+        grid = self.levels[np.arange(1, 128, 2) * len(self.levels) // 128]
+        chances, shares = [np.zeros(1)], [np.zeros(1)]
+        for s, t in (present, absent), (absent, present):
+            n = np.count_nonzero(self.sets == s)
+            level, missed = np.repeat(grid, n), np.tile(np.arange(n), 64)
+            at_most, exactly = chance(s, t, level, level, n - missed, missed, self.sets == t)
+            chances.append(at_most)
+            shares.append(
+                exactly * n / (n - missed) * (1 - self.chances(level[:, None]).mean(axis=1)) / 64
+            )
+        order = np.lexsort((np.concatenate(shares), np.concatenate(chances)))
+        curve = (
+            np.append(np.concatenate(chances)[order], 1 + 1e-9),
+            np.append(np.concatenate(shares)[order].cumsum(), 1),
+        )
+
+        seen, missed = (
+            x[only][:, self.sets == present].sum(axis=1) for x in (self.seen, self.missed)
+        )
+        asked = self.missed[only] & (self.sets == absent)
+        own = chance(present, absent, here[only], there[only], seen, missed, asked)[0]
+        return np.asarray(
+            scipy("stats").norm.isf(np.minimum(np.interp(own, *curve) / 0.4, 0.99) / 2)
+        )
