@@ -11,12 +11,14 @@ True
 """
 
 from baitprey.reference import matrices
+from baitprey.reference.changes import contrast
 from baitprey.reference.enrichment import partners, run_depths
 from baitprey.reference.field import saintexpress
 from baitprey.reference.pairs import coenrichment, ensemble, expectation, hart, hgscore, pe, sai
 
 __all__ = [
     "coenrichment",
+    "contrast",
     "ensemble",
     "expectation",
     "hart",

@@ -1,7 +1,7 @@
 //! The numerics of baitprey. Nothing here knows of Python, and all input is already validated.
 
-pub mod depth;
 pub mod contrast;
+pub mod depth;
 mod error;
 mod job;
 pub mod lists;

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey import _core
-from baitprey.model.arrays import Floats, Labels, Names, name_order
+from baitprey.model.arrays import Floats, Names, name_order
 from baitprey.model.study import Study
 from baitprey.scores.contrasts.families import Family, Layout
 from baitprey.scores.contrasts.fitting import Fit, Problem, Solver
 from baitprey.scores.contrasts.rates import benjamini_hochberg
-from baitprey.scores.preys.partners import partners
+from baitprey.scores.preys.partners_fit import fit_partners
 
 Indices = NDArray[np.intp]
 
@@ -37,50 +37,28 @@ class Rows:
     has_controls: bool
 
 
-@dataclass(frozen=True)
 class Partners:
-    """For each set its preys, whether they are hits, and their share that is not background."""
+    """What `partners` says of each set's preys. The study must be `in_name_order`."""
 
-    of_set: dict[int, tuple[Indices, NDArray[np.bool_], Floats]]
-    width: int
-
-    @classmethod
-    def of(cls, study: Study) -> Partners:
-        table, sets = partners.table(study), study.replicates
-        place = dict(zip(study.proteins.ids.tolist(), range(len(study.proteins)), strict=True))
-        prey = table.labels("Prey")
-        preys = np.array([place[name] for name in prey.names.tolist()], np.intp)[prey.codes]
-        blank = Labels.repeated("", len(table))
-        keys = [
-            table.distinct(n) if n in table.columns else blank
-            for n in ("Bait", "Condition", "Group")
-        ]
-        # The rows of a set stand together.
-        starts = np.flatnonzero(np.any([np.diff(key.codes, prepend=-1) for key in keys], axis=0))
-        numbers = dict(
-            zip(
-                zip(sets.baits, sets.conditions, sets.groups, strict=True),
-                range(len(sets)),
-                strict=True,
-            )
-        )
-        shares = np.maximum(1 - np.exp2(-table.numbers("Log2FoldChange")), 0)
-        parts = (np.split(column, starts[1:]) for column in (preys, table.numbers("IsHit"), shares))
-        found = (numbers[key] for key in zip(*(key[starts].texts() for key in keys), strict=True))
-        return cls(dict(zip(found, zip(*parts, strict=True), strict=True)), len(study.proteins))
+    def __init__(self, study: Study) -> None:
+        self._fit, self._width = fit_partners(study), len(study.proteins)
+        self._starts = np.searchsorted(self._fit.spokes.bait, np.arange(len(study.replicates) + 1))
 
     def hits(self, sets: list[int]) -> NDArray[np.bool_]:
-        is_hit = np.zeros(self.width, bool)
-        for preys, hits, _ in filter(None, map(self.of_set.get, sets)):
-            is_hit[preys[hits]] = True
+        """Whether each protein is a hit of any of the sets."""
+        is_hit = np.zeros(self._width, bool)
+        for pairs in map(self._pairs, sets):
+            is_hit[self._fit.spokes.prey[pairs]] |= self._fit.is_hit[pairs]
         return is_hit
 
-    def shares(self, of_set: int) -> Floats:
-        """1 for a prey that the set never saw, and that so has no background there."""
-        shares = np.ones(self.width)
-        if of_set in self.of_set:
-            shares[self.of_set[of_set][0]] = self.of_set[of_set][2]
+    def background_shares(self, of_set: int) -> Floats:
+        """Of each protein's amount in the set; 0 if it has none there."""
+        fit, pairs, shares = self._fit, self._pairs(of_set), np.zeros(self._width)
+        shares[fit.spokes.prey[pairs]] = np.minimum(fit.background[pairs] / fit.amount[pairs], 1)
         return shares
+
+    def _pairs(self, of_set: int) -> slice:
+        return slice(*self._starts[of_set : of_set + 2])
 
 
 @dataclass(frozen=True)
@@ -165,8 +143,8 @@ class Comparer:
         if self.partners is None:
             return change * ~np.isin(preys, self._own(reference))
         # A partner was divided by the bait, though its background does not follow the bait.
-        share = self.partners.shares(reference)[preys]
-        return np.log2(share + (1 - share) * 2**-change) * follows
+        share = self.partners.background_shares(reference)[preys]
+        return np.log2(1 - share + share * 2**-change) * follows
 
     def _fit(
         self, layout: Layout, values: Floats, follows: NDArray[np.bool_], bait: Floats

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -43,7 +44,7 @@ def contrast(
         classic: Give limma's moderated t on the log2 intensities as they are.
 
     >>> import baitprey as bp
-    >>> study = bp.simulate(baits=2, replicates=4, conditions=["DMSO", "drug"])
+    >>> study = bp.simulate(baits=2, replicates=6, conditions=["DMSO", "drug"])
     >>> changes = bp.contrast(study, "drug", "DMSO").query("IsChanged and Bait == 'CX1A'")
     >>> sorted(zip(changes.PreyGene, changes.Log2FoldChange > 0))
     [('CX1C', True), ('CX1D', False)]
@@ -60,13 +61,16 @@ def compare(study: Study, a: object, b: object, by: By, classic: bool, solve: So
         )
     as_given, study = study, with_implied_conditions(study) if by == "condition" else study
     plan = Plan.of(study.replicates, a, b, by)
+    if has_background := _has_background(study, by):
+        study = study.in_name_order
+        plan = replace(plan, replicates=study.replicates)
     planned = list(plan.families())
     alone = [text for text in planned if isinstance(text, str)]
     families = [family for family in planned if not isinstance(family, str)]
     if not families:
         shared = "bait" if by == "condition" else "condition"
         raise BaitpreyError(f"No {shared} has both sides of the contrast: {some_of(alone, 3)}.")
-    partners = Partners.of(study) if _has_background(study, by) else None
+    partners = Partners(study) if has_background else None
     comparer = Comparer(study, partners, classic, solve)
     found = [x for f in track(families, "Contrast", len(families)) for x in comparer.compare(f)]
     refusals = [f"Cannot test {text}." for text in found if isinstance(text, str)]
@@ -78,8 +82,8 @@ def compare(study: Study, a: object, b: object, by: By, classic: bool, solve: So
         warn(caution)
     notes = (
         *study.reading_notes[len(as_given.reading_notes) :],
-        *(_classic_methods() if classic else _methods(study, contrasts, partners is not None)),
-        *_design_notes(contrasts, alone, partners is not None),
+        *(_classic_methods() if classic else _methods(study, contrasts, has_background)),
+        *_design_notes(contrasts, alone, has_background),
         *cautions,
     )
     return _table(study, plan, contrasts).with_notes(*notes).described_by(CONTRASTS)
