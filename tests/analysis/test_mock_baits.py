@@ -16,7 +16,7 @@ def hits_by_bait(scores, threshold):
 
 
 def test_a_mock_bait_has_the_hits_of_the_relabelled_study():
-    table = bp.mock_baits(STUDY, threshold=0.2, replicates=1, top_controls=4)
+    table = bp.mock_baits(STUDY, score="BFDR", threshold=0.2, replicates=1, top_controls=4)
     mocks, runs = table[table.IsMock], STUDY.runs
     assert mocks.Hits.sum() > 0
     for names, hits in zip(mocks.Runs, mocks.Hits, strict=True):
@@ -83,7 +83,9 @@ def test_refusals(study, options, message):
 
 
 def test_tip49_controls_give_hits_but_far_fewer_than_its_baits():
-    table = bp.mock_baits(bp.read(public_data("studies/tip49")), replicates=2)
+    table = bp.mock_baits(
+        bp.read(public_data("studies/tip49")), replicates=2, method="saintexpress"
+    )
     mock, real = table.Hits[table.IsMock], table.Hits[~table.IsMock]
     assert 1 < mock.mean() < real.mean() / 4
     assert 45 < real.mean() < 55

@@ -61,8 +61,10 @@ def test_top_seed_and_threads_go_with_any_method(folder, name):
 
 
 def test_the_summary_counts_the_hits(folder):
-    table = bp.saintexpress(STUDY).query("not IsBait")
-    assert f"Found {(table.BFDR <= 0.01).sum()} at BFDR ≤ 1%" in invoke("score", "study").stderr
+    table, said = bp.score(STUDY).query("not IsBait"), invoke("score", "study").stderr
+    assert f"Found {table.IsHit.sum()} hits" in said
+    assert f"SAINTexpress has {(table.BFDR <= 0.01).sum()} at BFDR ≤ 1%" in said
+    assert pd.read_csv("baitprey-partners.tsv", sep="\t").IsHit.sum() == table.IsHit.sum()
 
 
 @pytest.mark.parametrize(
@@ -71,7 +73,7 @@ def test_the_summary_counts_the_hits(folder):
         (["absent"], "absent"),
         (["study", "-m", "pee"], "No method is called 'pee'"),
         (["study", "-m", "pe", "--p", "1.5"], "p must be above 0 and at most 1"),
-        (["study", "--trials", "5"], "no option of saintexpress"),
+        (["study", "--trials", "5"], "no option of partners, saintexpress"),
         (["study", "-m", "pe,mist"], "cannot hold both"),
         (["study", "--scheduler", "tcp://127.0.0.1:1"], "is for pair scores"),
         (["study", "-o", "nowhere/out.tsv"], "nowhere"),

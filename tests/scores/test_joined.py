@@ -77,3 +77,23 @@ def test_a_method_without_groups_serves_each_group(methods):
 def test_refusals_name_the_cause(methods, options, message):
     with pytest.raises(bp.BaitpreyError, match=message):
         bp.score(STUDY, methods, **options)
+
+
+def test_by_default_partners_decides_and_saintexpress_stands_beside_it():
+    table = bp.score(STUDY, top_controls=3)
+    ours = bp.partners(STUDY)
+    pd.testing.assert_frame_equal(table[ours.columns], ours)
+    assert_holds(table, bp.saintexpress(STUDY, top_controls=3), ["Bait", "Prey"])
+    assert load(table).schema.deciding.name == "IsHit"
+    assert bp.to_networkx(STUDY).number_of_edges() == ours.IsHit.sum()
+
+
+def test_the_default_does_without_saintexpress_where_that_does_not_fit():
+    study = STUDY.drop(baits="CTRL")
+    pd.testing.assert_frame_equal(bp.score(study), bp.partners(study))
+    with pytest.raises(bp.BaitpreyError, match="SAINTexpress needs control runs"):
+        bp.score(study, top_controls=3)
+
+
+def test_classic_gives_the_published_table_alone():
+    assert bp.score(STUDY, classic=True).equals(bp.saintexpress(STUDY, classic=True))

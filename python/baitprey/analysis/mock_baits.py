@@ -56,9 +56,9 @@ def mock_baits(
 
     Args:
         study: A study with at least two controls.
-        method: A bait–prey method; SAINTexpress by default.
+        method: A bait–prey method; `partners` by default.
         score: The column that decides what a hit is; the method's usual one by default.
-        threshold: The cutoff on that column; its usual one by default, such as BFDR ≤ 0.01.
+        threshold: The cutoff on that column; its usual one by default.
         replicates: Controls in each mock bait; by default as many as the real baits have runs.
         mocks: How many mock baits to try, if the controls allow so many.
         seed: Picks the controls.

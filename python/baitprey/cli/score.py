@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -15,8 +16,10 @@ from baitprey.cli.inputs import StudyInput, study_input
 from baitprey.cli.options import Sectioned, method_options, table_option
 from baitprey.io import check_output, write
 from baitprey.io.output.files import is_stream
+from baitprey.model.schema import Field
 from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.wording import counted
 from baitprey.scores.methods import METHODS
 from baitprey.scores.public import Pending
 from baitprey.scores.scoring import Scoring, find_methods
@@ -33,7 +36,8 @@ HIT_RATES = (0.01, 0.05)
     "methods",
     multiple=True,
     metavar="NAMES",
-    help=f"One or more of {', '.join(METHODS)}, joined by commas. [default: saintexpress]",
+    help=f"One or more of {', '.join(METHODS)}, joined by commas. "
+    "[default: partners, with the columns of saintexpress where that fits]",
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Compute pair scores on a Dask cluster.")
 @method_options("bait-prey", "pairs")
@@ -48,7 +52,7 @@ def command(
 
     INPUT is a table of proteins × runs, or a folder with inter.dat, prey.dat and bait.dat.
     """
-    names = [method.name for method in find_methods(",".join(methods) or "saintexpress")]
+    names = [method.name for method in find_methods(",".join(methods) or "partners")]
     output = output or Path(f"baitprey-{'-'.join(names)}.tsv")
     check_output(output)
     study = source.read()
@@ -85,7 +89,8 @@ class _Summary:
         self.rows = 0
         self._notes: tuple[str, ...] = ()
         self._best: str | None = None
-        self._hits: dict[str, list[int]] = {}
+        self._verdicts: Counter[Field] = Counter()
+        self._rates: dict[Field, list[int]] = {}
 
     def of(self, table: Table) -> Table:
         if not self.rows and len(table) and "GeneA" in table.columns:
@@ -93,11 +98,13 @@ class _Summary:
             self._best = ", ".join(f"{a}–{b}" for a, b in zip(*genes, strict=True))
         self.rows += len(table)
         self._notes = self._notes or table.notes
-        for column in (field.name for field in table.schema.all("rate")):
-            rates = table.numbers(column)
+        for field in table.schema.all("hit"):
+            self._verdicts[field] += int(table.numbers(field.name).sum())
+        for field in table.schema.all("rate"):
+            rates = table.numbers(field.name)
             if "IsBait" in table.columns:
                 rates = rates[~table.numbers("IsBait")]
-            hits = self._hits.setdefault(column, [0] * len(HIT_RATES))
+            hits = self._rates.setdefault(field, [0] * len(HIT_RATES))
             hits[:] = (n + int((rates <= r).sum()) for n, r in zip(hits, HIT_RATES, strict=True))
         return table
 
@@ -105,6 +112,15 @@ class _Summary:
         yield from self._notes
         if self._best:
             yield f"The best pairs are {self._best}."
-        for column, hits in sorted(self._hits.items()):
-            counts = (f"{n:,} at {column} ≤ {r:.0%}" for n, r in zip(hits, HIT_RATES, strict=True))
-            yield f"Found {' and '.join(counts)}."
+        for field, hits in self._verdicts.items():
+            yield f"Found {counted(hits, 'hit')} ({field.name})."
+        deciding = {field.method for field in self._verdicts}
+        for field, counts in self._rates.items():
+            parts = zip(counts, HIT_RATES, strict=True)
+            found = " and ".join(f"{n:,} at {field.name} ≤ {rate:.0%}" for n, rate in parts)
+            if not deciding:
+                yield f"Found {found}."
+            elif field.method in deciding:
+                yield f"By the error rate alone there are {found}."
+            else:
+                yield f"{METHODS[field.method].title} has {found}."

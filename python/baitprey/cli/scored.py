@@ -35,7 +35,7 @@ def hit_options(command: Command) -> Command:
             "-m",
             "--method",
             metavar="NAME",
-            help=f"How to score a study: {names}. [default: saintexpress, if there are controls]",
+            help=f"How to score a study: {names}. [default: partners]",
         ),
         click.option(
             "--score",

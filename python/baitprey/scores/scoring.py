@@ -122,13 +122,13 @@ def find_methods(methods: str | Iterable[str]) -> list[Method]:
 
 
 def _default(study: Study, options: Mapping[str, Any]) -> list[Method]:
-    if not study.runs.is_control.any() and len(set(study.runs.baits)) == 1:
-        raise BaitpreyError(
-            "With one bait and no controls, nothing tells partners from background. Mark "
-            "the control runs (C) in the design, or add outside ones with --controls."
-        )
-    preferred = [METHODS[name] for name in ("saintexpress", "comppass", "mist")]
-    return [next((m for m in preferred if not m.unmet_need(study, options)), preferred[0])]
+    """Our own score decides, and the one that reviewers ask for stands beside it."""
+    ours, published = METHODS["partners"], METHODS["saintexpress"]
+    if options.get("classic"):
+        return [published]
+    is_asked_for = options.keys() & (published.options.keys() - {*ours.options, *GENERAL_OPTIONS})
+    fits = is_asked_for or not published.unmet_need(study, options)
+    return [ours, published] if fits else [ours]
 
 
 def _check_options(chosen: list[Method], options: Iterable[str]) -> None:
