@@ -14,8 +14,8 @@ import baitprey as bp
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from pages import DOCS, publish
 
-DOCS = Path(__file__).parents[1] / "docs"
 STUDIES = ("tip49", "dub", "hippo", "bioplex27", "bioid")
 TOP = 2500
 TOPS = (100, 250, 500, 1000, 1500, 2000, TOP, 3500, 5000)
@@ -64,12 +64,6 @@ def both(counts):
     return "{:,.0f} / {:,.0f}".format(*counts)
 
 
-def markdown(rows):
-    """Rows are dictionaries with the same keys."""
-    lines = [rows[0].keys(), ["---"] * len(rows[0]), *(row.values() for row in rows)]
-    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
-
-
 def studies(reruns):
     def describe(rerun):
         runs = rerun.study.runs
@@ -83,7 +77,7 @@ def studies(reruns):
             "Known pairs among them": both(evaluate(gold).Possible[0] for gold in rerun.golds),
         }
 
-    return markdown([describe(rerun) for rerun in reruns])
+    return [describe(rerun) for rerun in reruns]
 
 
 def methods(reruns):
@@ -94,18 +88,16 @@ def methods(reruns):
             tables = {rerun: rerun.scores(name, **options) for rerun in reruns}
             cells = {r.name: "" if t is None else both(r.known(t)) for r, t in tables.items()}
             rows.append({"Ranking": method.title + suffix} | cells)
-    return markdown(rows)
+    return rows
 
 
 def sweep(reruns):
-    return markdown(
-        [
-            {"Study": rerun.name, "Score": bp.METHODS[name].title}
-            | {f"p = {p}": both(rerun.known_by(name, p=p)) for p in P_VALUES}
-            for rerun in reruns
-            for name in SAMPLED
-        ]
-    )
+    return [
+        {"Study": rerun.name, "Score": bp.METHODS[name].title}
+        | {f"p = {p}": both(rerun.known_by(name, p=p)) for p in P_VALUES}
+        for rerun in reruns
+        for name in SAMPLED
+    ]
 
 
 def trials(reruns):
@@ -124,7 +116,7 @@ def trials(reruns):
             "Top pairs shared": f"{len(shared) / TOP:.1%}",
         }
 
-    return markdown([compare(rerun, name) for rerun in reruns for name in SAMPLED])
+    return [compare(rerun, name) for rerun in reruns for name in SAMPLED]
 
 
 def with_controls(reruns):
@@ -150,7 +142,7 @@ def saints(reruns):
             "Known, SAINT": both(rerun.known(saint)),
         }
 
-    return markdown([compare(rerun) for rerun in with_controls(reruns)])
+    return [compare(rerun) for rerun in with_controls(reruns)]
 
 
 def topology(reruns):
@@ -168,7 +160,7 @@ def topology(reruns):
             "Known, TopoAvgP": both(rerun.known(table, "TopoAvgP")),
         }
 
-    return markdown([compare(rerun) for rerun in with_controls(reruns)])
+    return [compare(rerun) for rerun in with_controls(reruns)]
 
 
 def plot(name, reruns, draw, x_label, y_label):
@@ -218,12 +210,8 @@ def main():
     data = parser.parse_args().data
     warnings.simplefilter("ignore", bp.BaitpreyWarning)
     reruns = [Rerun(data, name) for name in STUDIES]
-    page = (DOCS / "findings.md").read_text(encoding="utf-8")
     for section in (studies, methods, sweep, trials, saints, topology):
-        table, marker = section(reruns), f"<!-- {section.__name__} -->\n"
-        print(table, end="\n\n", flush=True)
-        page = re.sub(rf"{marker}(\|.*\n)*", f"{marker}{table}\n", page)
-    (DOCS / "findings.md").write_text(page, encoding="utf-8")
+        publish(section.__name__, section(reruns), "methods/findings.md")
     plot("rankings", reruns, along_the_ranking, "Best pairs", "Known pairs")
     plot("p", reruns, over_p, "p (1 is the binary score)", f"Known pairs in the top {TOP:,}")
 
