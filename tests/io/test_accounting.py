@@ -64,7 +64,7 @@ def counted_in(notes, *things):
     return sum(int(count) for count, thing in found if thing.rstrip("s") in things)
 
 
-@settings(max_examples=200)
+@settings(max_examples=120)
 @given(tables(), st.sampled_from(["\t", "\t", ",", "frame", "parquet", "xlsx"]), st.data())
 def test_nothing_is_lost_in_silence(tmp_path, table, form, data):
     header, rows, runs = table

@@ -91,6 +91,8 @@ def _place_runs(
     """Each of the table's runs' place in the design, or -1."""
     places = positions(design.places or range(len(table.runs)), len(table.runs))
     has_values = np.bincount(table.cells.run[table.cells.value != 0], minlength=len(places)) > 0
+    if (places >= 0).all() and has_values.all():
+        return places
     names = as_names(short_names(table.runs))
     unlisted, empty = names[places < 0], names[(places >= 0) & ~has_values]
     if sheet is not None and len(unlisted):

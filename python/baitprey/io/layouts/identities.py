@@ -84,8 +84,8 @@ def proteins_of(
                 genes[rows] = as_names(";".join(genes_in(text)) for text in texts[rows].tolist())
         if found := lacking - np.count_nonzero(genes == ""):
             notes.append(f"Took the genes of {counted(int(found), 'protein')} from {origin}.")
-    described = np.where(described == "", fasta, described).tolist()
-    return Proteins.of(ids, genes, lengths, map(_description, described))
+    texts = np.where(described == "", fasta, described).tolist()
+    return Proteins.of(ids, genes, lengths, map(_description, texts) if any(texts) else None)
 
 
 def _header_genes(text: str) -> list[str]:

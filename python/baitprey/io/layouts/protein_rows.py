@@ -82,10 +82,10 @@ class ProteinRows:
         self._leave_out(sheet, layout)
         texts = self._texts
         details = {role: texts[role].texts() for role in DETAILS if roles[role] is not None}
-        cells, lengths = layout.ids(texts["prey"].texts()), lengths_of(texts["length"])
-        proteins = proteins_of(cells, details, lengths, self.notes)
+        accessions = layout.ids(texts["prey"])
+        proteins = proteins_of(accessions.texts(), details, lengths_of(texts["length"]), self.notes)
         is_decoy, is_contaminant = self._flags()
-        ids = Labels.of(self._ids(layout, cells, proteins.genes, is_decoy, is_contaminant).tolist())
+        ids = self._ids(layout, accessions, proteins.genes, is_decoy, is_contaminant)
         first = self._without_repeats(sheet, layout, ids, used)
         self.proteins = replace(proteins[first], ids=ids.names)
         self.is_decoy, self.is_contaminant = is_decoy[first], is_contaminant[first]
@@ -131,13 +131,13 @@ class ProteinRows:
     def _ids(
         self,
         layout: Layout,
-        cells: Names,
+        labels: Labels,
         genes: Names,
         is_decoy: NDArray[np.bool_],
         is_contaminant: NDArray[np.bool_],
-    ) -> Names:
+    ) -> Labels:
         """The accession, unless a row has none or shares it with a different thing."""
-        ids, labels = cells.copy(), Labels.of(cells.tolist())
+        cells, ids = labels.texts(), labels.texts()
         shared = np.bincount(labels.codes)[labels.codes] > 1
         by_gene = (ids == "") | (ids == "-") | (shared & layout.has_a_row_for_each_gene)
         if (by_gene := by_gene & (genes != ids)).any():
@@ -154,7 +154,7 @@ class ProteinRows:
         is_real = np.bincount(labels.codes, ~is_contaminant)[labels.codes] > 0
         doubles = is_contaminant & is_real & ~has_name
         ids[doubles] = "CON__" + ids[doubles]
-        return ids
+        return labels if np.array_equal(ids, cells) else Labels.of(ids.tolist())
 
     def _without_repeats(
         self, sheet: Sheet, layout: Layout, ids: Labels, used: Sequence[int | None]

@@ -10,7 +10,7 @@ import numpy as np
 
 from baitprey import _core
 from baitprey.io.text.numbers import is_number
-from baitprey.io.text.rows import HEAD_ROWS, MOST_CELLS, MOST_COLUMNS, Cut, Grid, Row, Rows
+from baitprey.io.text.rows import HEAD_ROWS, MOST_CELLS, Cut, Grid, Row, Rows
 from baitprey.io.text.separators import MOST_COMMENTS, find_separator
 from baitprey.model.arrays import Labels, as_names
 from baitprey.runtime.errors import BaitpreyError
@@ -76,7 +76,7 @@ class Delimited(Grid):
     ) -> Cut:
         self._drop_foot(start)
         self._check_size(len(texts) + len(numbers))
-        wanted = [MOST_COLUMNS * 1000 if at is None else at for at in texts]
+        wanted = [at for at in dict.fromkeys(texts) if at is not None]
         with Job(f"Reading {self.name}") as job:
             split = _core.split_columns(
                 self._text, start.end, *self._dialect, wanted, list(numbers), job
@@ -87,6 +87,8 @@ class Delimited(Grid):
         *labels, odd = (
             Labels(codes, as_names(names)) for codes, names in (*split["texts"], split["odd_texts"])
         )
+        found = dict(zip(wanted, labels, strict=True))
+        labels = [Labels.repeated("", len(lines)) if at is None else found[at] for at in texts]
         rows = Rows(lines, labels, split["numbers"].reshape(len(lines), len(numbers)))
         cut = Cut(rows, split["odd_places"].view(np.intp), odd, (comments, start.line + comment))
         width, widest = split["widest"]

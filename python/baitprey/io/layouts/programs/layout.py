@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from baitprey.io.columns import key
 from baitprey.io.text.rows import Row
 from baitprey.io.text.sheet import Sheet
-from baitprey.model.arrays import Labels, Names
+from baitprey.model.arrays import Labels
 
 Patterns = Mapping[str, tuple[str, ...]]
 LeftOut = Iterator[tuple[NDArray[np.bool_], str]]
@@ -104,7 +104,7 @@ class Layout:
         """Rows that are no proteins of their own, each kind with the end of a sentence on it."""
         return iter(())
 
-    def ids(self, cells: Names) -> Names:
+    def ids(self, cells: Labels) -> Labels:
         return cells
 
 

@@ -11,7 +11,7 @@ from baitprey.io.columns import key
 from baitprey.io.layouts.programs.layout import Header, Layout, LeftOut, compiled, where
 from baitprey.io.text.rows import Row
 from baitprey.io.text.sheet import Sheet
-from baitprey.model.arrays import Labels, Names, as_names
+from baitprey.model.arrays import Labels
 
 _PROTEINS = "identifiedproteins"
 _DISPLAYS = {
@@ -27,7 +27,8 @@ class Samples(Layout):
     name = program = "Scaffold"
     no_runs = (
         "Visible.?|Starred.?|Protein Grouping Ambiguity|Quantitative (Variance|Profile)|Taxonomy"
-        "|(T.?Test|ANOVA|Fisher.?s|Mann.Whitney|Kruskal.Wallis|Coefficient of|Fold Change)(?![a-z]).*"
+        "|(T.?Test|ANOVA|Fisher.?s|Mann.Whitney|Kruskal.Wallis|Coefficient of|Fold Change)"
+        "(?![a-z]).*"
     )
     columns = {"prey": ("accessionnumber",), "number": (), "description": ()}
 
@@ -59,5 +60,5 @@ class Samples(Layout):
         is_cluster = where(texts["description"], "Cluster of .*") & ~is_member
         yield is_cluster & np.append(is_member[1:], False), "a cluster whose proteins follow it"
 
-    def ids(self, cells: Names) -> Names:
-        return as_names(_MORE.sub("", cell) for cell in cells)
+    def ids(self, cells: Labels) -> Labels:
+        return Labels.of(_MORE.sub("", cell) for cell in cells.texts())
