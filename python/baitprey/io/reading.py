@@ -79,8 +79,10 @@ def read(
 
 def read_beside(path: Source, **options: Any) -> Study:
     """Another study, with those of a study's options for `read` that apply to it."""
-    said = map(options.get, ("design", "quantity", "columns", "sheet", "skip_unlisted"))
-    request = replace(request_of(*said), is_borrowed=True)
+    choices = ("control_baits", "keep_contaminants", "keep_decoys")
+    chosen = {name: options.pop(name) for name in choices if name in options}
+    options.pop("controls", None)
+    request = replace(request_of(**options), is_borrowed=True)
     table = measure(path, replace(request, design=None))
     if table.design is not None:
         request = replace(request, design=None)
@@ -92,8 +94,7 @@ def read_beside(path: Source, **options: Any) -> Study:
             "own. Give it as a long table with a column of baits, or as SAINT's three files, "
             "which Study.write_saint writes."
         )
-    choices = ("control_baits", "keep_contaminants", "keep_decoys")
-    return make_study(table, request, **{key: options[key] for key in choices if key in options})
+    return make_study(table, request, **chosen)
 
 
 def request_of(

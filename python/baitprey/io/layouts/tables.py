@@ -45,7 +45,7 @@ def read_table(sheet: Sheet, request: Request) -> Measurements:
     above, below = sheet.head[:at], next(iter(sheet.head[at + 1 :]), None)
     sheet.use_header(at, columns.IDENTIFIERS)
     written = list(sheet.header)
-    annotations = perseus.annotations(sheet, below)
+    annotations = perseus.other_than_main(sheet, below)
     given = _positions(sheet, request, written)
     refuse_peptides(sheet)
     header = Header(sheet.header, annotations)

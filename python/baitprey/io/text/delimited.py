@@ -41,7 +41,7 @@ class Delimited(Grid):
         wanted = HEAD_ROWS
         while True:
             head = self._first_rows(wanted)
-            wide = list(accumulate(row.filled > 1 and not row.is_remark for row in head))
+            wide = list(accumulate(int(row.filled > 1 and not row.is_remark) for row in head))
             if HEAD_ROWS in wide:
                 head = head[: wide.index(HEAD_ROWS) + 1]
             if len(head) < wanted or HEAD_ROWS in wide or wanted > MOST_COMMENTS:

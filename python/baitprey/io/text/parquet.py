@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +58,7 @@ class Parquet(Typed):
         readers = {name: _ColumnReader() for name in names}
         parts = ([read(t[name]) for name, read in readers.items()] for t in self._tables(names))
         with Job(f"Reading {self.name}") as job, ThreadPoolExecutor(1) as ahead:
-            coming = ahead.submit(next, parts, [])
+            coming: Future[list[Column]] = ahead.submit(next, parts, [])
             while True:
                 with damage_reported(self._path, "Parquet"):
                     if not (part := coming.result()):

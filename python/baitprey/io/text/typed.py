@@ -129,8 +129,10 @@ def as_labels(column: Column) -> Labels:
 def _blank(columns: Sequence[Column]) -> NDArray[np.bool_]:
     blank = np.ones(len(columns[0]), bool)
     for column in columns:
-        is_text = isinstance(column, Labels)
-        blank &= (column.names == "").take(column.codes) if is_text else np.isnan(column)
+        if isinstance(column, Labels):
+            blank &= (column.names == "").take(column.codes)
+        else:
+            blank &= np.isnan(column)
         if not blank.any():
             break
     return blank
@@ -144,7 +146,8 @@ def _cut(
 ) -> Cut:
     empty = Labels.repeated("", len(lines))
     values = np.empty((len(lines), len(numbers)), order="F")
-    places, codes, names = [np.empty(0, np.intp)], [np.empty(0, np.intp)], []
+    places, codes = [np.empty(0, np.intp)], [np.empty(0, np.intp)]
+    names: list[str] = []
     for number, at in enumerate(numbers):
         if isinstance(column := columns.get(at, empty), Labels):
             column = compact(column)

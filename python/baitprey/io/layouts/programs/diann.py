@@ -75,8 +75,9 @@ class Report:
             values = rows.numbers[:, 0]
             is_empty = (protein.names == "").take(protein.codes) | (values == 0) | np.isnan(values)
             kept = np.flatnonzero(~(fails | is_empty))
-            total, failed = total + len(fails), failed + np.count_nonzero(fails & ~is_empty)
-            empty += np.count_nonzero(is_empty)
+            total += len(fails)
+            failed += int(np.count_nonzero(fails & ~is_empty))
+            empty += int(np.count_nonzero(is_empty))
             self.runs.update(run.names[run.codes[np.diff(run.codes, prepend=-1) != 0]].tolist())
             kept = kept[_are_distinct(rows.texts[:3], values, kept)]
             labels = [column[kept] for column in rows.texts]
@@ -90,12 +91,11 @@ class Report:
         rows = Rows.joined(parts)
         rows = rows[_are_distinct(rows.texts[:3], rows.numbers[:, 0], slice(None))]
         self.notes += [
-            f"Left out {counted(int(failed), 'row')} above DIA-NN's advised limits ({limits})."
+            f"Left out {counted(failed, 'row')} above DIA-NN's advised limits ({limits})."
             if limits
             else "The report has no q-values, so it is taken to be filtered already.",
-            *[f"Left out {counted(int(empty), 'row')} without a protein or a quantity."]
-            * bool(empty),
-            f"The other {counted(int(total - failed - empty), 'row')} give "
+            *[f"Left out {counted(empty, 'row')} without a protein or a quantity."] * bool(empty),
+            f"The other {counted(total - failed - empty, 'row')} give "
             f"{counted(len(rows.lines), 'value')}, one for each run and protein.",
         ]
         return rows

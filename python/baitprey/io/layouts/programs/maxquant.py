@@ -17,10 +17,11 @@ class LabelFree(Layout):
     }
 
 
-class Silac(LabelFree):
+class Silac(Layout):
     """Each channel is a run. An experiment's own columns, counts included, are sums of these."""
 
-    name = "MaxQuant SILAC"
+    name, program = "MaxQuant SILAC", "MaxQuant"
+    signs = ("intensity", "ibaq")
     runs = {
         "intensities": ("Intensity (?P<name>[LMH] .+)",),
         "lfq": ("LFQ intensity (?P<name>[LMH] .+)",),
@@ -30,7 +31,7 @@ class Silac(LabelFree):
     def is_certain(self, header: Header) -> bool:
         """Label-free experiments can be named L_1 and H_1 too, but then they have no sums."""
         for quantity in self.runs:
-            for runs in super().choices(header, quantity):
+            for runs in self.choices(header, quantity):
                 family = header.names[runs[0].at].removesuffix(runs[0].name)
                 sums = {family + part for run in runs for part in (run.name[0], run.name[2:])}
                 channels = {run.name[0].upper() for run in runs}
@@ -42,10 +43,10 @@ class Silac(LabelFree):
         return 0
 
 
-class Tmt(LabelFree):
+class Tmt(Layout):
     """Each channel of each plex is a run. Counts and plain intensities are of whole plexes."""
 
-    name = "MaxQuant TMT"
+    name, program = "MaxQuant TMT", "MaxQuant"
     signs = ("reporter",)
     runs = {
         "intensities": tuple(

@@ -12,17 +12,16 @@ _TYPES = "#!{Type}"
 _PREFIX = re.compile(r"([CNTM])(: |\.\.)(?=.)")
 
 
-def annotations(sheet: Sheet, below: Row | None) -> set[int]:
+def other_than_main(sheet: Sheet, below: Row | None) -> set[int]:
     """The columns that are not main ones. Their types are taken off their headers.
 
     `below` is the row after the header, where a full export has the types instead.
     """
-    if below and (types := next((at for at, c in enumerate(below.cells) if _TYPES in c), -1)) >= 0:
+    if below and any(cell.startswith(_TYPES) for cell in below.cells):
         # In a DataFrame such rows are not comments.
-        sheet.start_at(sheet.first_row(lambda row: not row.cell(types).startswith("#!{")) or 0)
-        kinds = (cell.removeprefix(_TYPES) for cell in below.cells)
-        others = {at for at, kind in enumerate(kinds) if kind in ("C", "N", "T", "M")}
-        return others if any(cell.removeprefix(_TYPES) == "E" for cell in below.cells) else set()
+        sheet.start_at(sheet.first_row(lambda row: "#!{" not in "".join(row.cells[:2])) or 0)
+        kinds = [cell.removeprefix(_TYPES) for cell in below.cells]
+        return {at for at, kind in enumerate(kinds) if kind != "E" and "E" in kinds}
     found = {at: match for at, name in enumerate(sheet.header) if (match := _PREFIX.match(name))}
     if not any(match[1] == "T" and not sheet.is_numeric(at) for at, match in found.items()):
         return set()
