@@ -217,3 +217,20 @@ def test_sdrf_of_labelled_plexes(read):
 def test_sdrf_without_a_factor(read):
     with pytest.raises(bp.BaitpreyError, match=r"Add a column factor value\[bait\]"):
         read(sdrf("characteristics[organism]", *["s~human"] * 6))
+
+
+def test_sdrf_for_maxquants_channels_with_two_factors(read):
+    table = "Protein IDs~" + "~".join(f"Reporter intensity corrected {n}" for n in (1, 2, 3))
+    rows = "c~TMT127C~p.raw~x~G\na~TMT126~p.raw~x~K\nb~TMT127N~p.raw~y~K"
+    header = "source name~comment[label]~comment[data file]~factor value[time]~factor value[line]"
+    study = read(f"{header}\n{rows}", table + "\nP1~1e6~2e6~3e6", control_baits="G")
+    assert (list(study.runs.baits), list(study.runs.conditions)) == (list("GKK"), list("xxy"))
+    assert study.to_dense().ravel().tolist() == [3e6, 1e6, 2e6]
+
+
+def test_a_design_of_merged_samples_fits_the_runs_and_the_samples(read):
+    study = read(PLAIN | {"sample": [*"sstt", "", ""], "batch": list("121111"), "vial": RUNS})
+    for table in (TABLE, "protein~s~t~e~f\nP1~3~7~5~6\nP2~9~9~9~1"):
+        again = read(study.design, table)
+        pd.testing.assert_frame_equal(again.design, study.design)
+        assert (again.to_dense() == study.to_dense()).all()

@@ -7,21 +7,31 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
-from baitprey.io.columns import NOTES, REPLICATE, words
+from baitprey.io.columns import NOTES, REPLICATE, key, words
 from baitprey.io.design.roles import role_of
-from baitprey.io.design.sdrf import property_of
 from baitprey.model.arrays import Names, as_names
 from baitprey.model.runs import Runs
 from baitprey.runtime.errors import warn
 from baitprey.runtime.wording import some_of
 
-_FACTORS = words("""
-    condition conditions treatment treatments treated trt drug compound inhibitor ligand dose
-    concentration stimulus stimulation stimulated induction infection perturbation stress
-    time timepoint timepoints genotype variant mutant mutation strain cellline celltype tissue
+TREATMENTS = words("""
+    treatment treatments treated trt drug compound inhibitor ligand dose concentration stimulus
+    stimulation stimulated induction infection perturbation stress time timepoint timepoints
+""")
+_FACTORS = TREATMENTS + words("""
+    condition conditions genotype variant mutant mutation strain cellline celltype tissue
     compartment
 """)
 BASELINE = re.compile(r"dmso|veh(icle)?|un(treated|stim(ulated)?|induced|infected)", re.IGNORECASE)
+
+
+def property_of(header: str) -> str:
+    """What a column is about, without SDRF's kinds of column.
+
+    >>> property_of("factor value[cell line]"), property_of("Time (min)")
+    ('cellline', 'time')
+    """
+    return key(re.sub(r"(?i)^(factor ?value|characteristics|comment) *\[", "", header))
 
 
 def splits(column: Names, sets: list[object]) -> bool:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
+from baitprey.io.columns import key
+from baitprey.io.design.entries import Entries
 from baitprey.io.design.plan import gathered
 from baitprey.model.arrays import Labels, Names, as_names
 from baitprey.model.cells import Cells
@@ -14,6 +17,7 @@ from baitprey.model.study import Study
 from baitprey.runtime.errors import BaitpreyError
 from baitprey.runtime.wording import counted
 
+MERGED = "merged runs"
 _FRACTION = "comment[fraction identifier]"
 
 
@@ -53,14 +57,31 @@ def merge_samples(study: Study, samples: Names) -> Study:
         cells = Cells.of(examples[cells.run], cells.protein, cells.value)
         how = "averaging intensities" + " and summing fractions" * (len(examples) > len(first))
     note = f"Merged {counted(len(runs), 'run')} into {counted(len(first), 'sample')}, {how}."
+    others = {MERGED: runs.names} | {h: c for h, c in runs.others.items() if h != MERGED}
     runs = replace(
         runs[first],
         names=as_names(name.lstrip("\t") for name in merged.names),
         batches=gathered(Labels.of(runs.batches), merged),
-        others={header: gathered(Labels.of(c), merged) for header, c in runs.others.items()},
+        others={header: gathered(Labels.of(c), merged) for header, c in others.items()},
     )
     listed = _pooled(cells, merged.codes, average=False)
     return replace(study, runs=runs, listed=listed, reading_notes=(*study.reading_notes, note))
+
+
+def unmerged(entries: Entries) -> Entries:
+    """A study's own design with a row for each merged run, so that it fits the study's table too.
+
+    It does not tell which run was which fraction.
+    """
+    fractions = entries.texts(key(_FRACTION))
+    if MERGED not in entries.columns or any(";" in text for text in fractions):
+        return entries
+    names = [text.split(";") for text in entries.columns[MERGED].texts()]
+    row = np.repeat(np.arange(len(names)), list(map(len, names)))
+    cells = {header: column[row] for header, column in entries.columns.items()}
+    runs = [cells.pop(entries.headers(["run"])[0]), Labels.of(chain.from_iterable(names))]
+    rows = replace(entries.rows, lines=entries.rows.lines[row])
+    return replace(entries, rows=rows, columns=cells, runs=runs)
 
 
 def _pooled(cells: Cells, pool_of_run: NDArray[np.integer], average: bool) -> Cells:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from baitprey.io import columns
+from baitprey.io.design.conditions import TREATMENTS, property_of
 from baitprey.io.design.entries import Entries
 from baitprey.io.design.matching import stem
 from baitprey.io.design.roles import role_of
@@ -24,19 +25,11 @@ def is_sdrf(header: Sequence[str]) -> bool:
     return len(set(KNOWN) & set(map(columns.key, header))) > 1 and any("[" in h for h in header)
 
 
-def property_of(header: str) -> str:
-    """What a column is about, without SDRF's kinds of column.
-
-    >>> property_of("factor value[cell line]"), property_of("Time (min)")
-    ('cellline', 'time')
-    """
-    return columns.key(re.sub(r"(?i)^(factor ?value|characteristics|comment) *\[", "", header))
-
-
 def from_sdrf(entries: Entries) -> Entries:
     """The bait has a column of its own or is the factor, and further factors are the condition."""
     factors = [h for h in entries.columns if columns.key(h).startswith("factorvalue")]
-    named = entries.headers(columns.BAIT) or _about(entries, _BAIT)[:1] or factors
+    untreated = [header for header in factors if property_of(header) not in TREATMENTS]
+    named = entries.headers(columns.BAIT) or _about(entries, _BAIT)[:1] or untreated or factors
     if not named:
         raise entries.sheet.error(
             "this SDRF has no factor value, so nothing names the baits. Add a column "
@@ -53,7 +46,8 @@ def from_sdrf(entries: Entries) -> Entries:
     if is_labelled:
         plexes = _plexes(files, sources, labels)
         channels = [re.sub(r"(?i)^(TMT|iTRAQ|SILAC) ?", "", label) for label in labels]
-        runs = [Labels.of(names) for names in (sources, labels, channels)]
+        reporters = _reporters(channels, entries.texts("assayname") if plexes else [])
+        runs = [Labels.of(names) for names in (sources, labels, channels, reporters) if names]
         entries = entries.with_columns(batch=batches if any(batches) else plexes)
     else:
         runs = [entries.columns[header] for header in entries.headers(KNOWN[::-1])]
@@ -93,6 +87,22 @@ def _plexes(files: list[str], sources: list[str], labels: list[str]) -> list[str
     first: dict[frozenset[tuple[str, ...]], str] = {}
     plex_of = {f: first.setdefault(frozenset(content[f]), stem(f)) for f in sorted(content)}
     return [plex_of[file] for file in files] if len(first) > 1 else []
+
+
+def _reporters(channels: list[str], plexes: list[str]) -> list[str]:
+    """MaxQuant numbers the TMT channels by their mass. Nothing for other labels.
+
+    >>> _reporters(["127C", "131"], [])
+    ['Reporter intensity corrected 3', 'Reporter intensity corrected 10']
+    """
+    order = [str(mass) for mass in range(126, 132)]
+    if not set(channels) <= set(order):
+        order = ["126", *(f"{mass}{atom}" for mass in range(127, 136) for atom in "NC")]
+        channels = ["131N" if channel == "131" else channel for channel in channels]
+    if not set(channels) <= set(order):
+        return []
+    named = zip(channels, plexes or [""] * len(channels), strict=True)
+    return [f"Reporter intensity corrected {order.index(c) + 1} {p}".strip() for c, p in named]
 
 
 def _samples(origins: list[tuple[str, ...]], parts: list[str]) -> list[str]:

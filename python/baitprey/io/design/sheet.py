@@ -15,6 +15,7 @@ from baitprey.io.design.fields import Fields
 from baitprey.io.design.matching import match_runs, nearest, short_names
 from baitprey.io.design.plan import Design
 from baitprey.io.design.roles import is_role
+from baitprey.io.design.samples import unmerged
 from baitprey.io.text.rows import Row
 from baitprey.io.text.sheet import Sheet, Source
 from baitprey.model.arrays import Labels, as_names
@@ -47,7 +48,9 @@ class DesignSheet:
         _find_header(self.sheet)
         self.entries = Entries.read(self.sheet)
         # A study's own design keeps a program's columns beside these.
-        if not self.entries.has("run", "bait"):
+        if self.entries.has("run", "bait"):
+            self.entries = unmerged(self.entries)
+        else:
             found = (read for fits, read in _PROGRAMS if fits(self.sheet.header))
             self.entries = next(found, lambda entries: entries)(self.entries)
 
