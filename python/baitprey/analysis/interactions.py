@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
@@ -12,15 +13,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.arrays import Labels, Names, qualified, unknown_name
+from baitprey.model.arrays import Floats, Labels, Names, as_names, listed, qualified, unknown_name
 from baitprey.model.baits import ProteinFinder
+from baitprey.model.proteins import Proteins
 from baitprey.model.replicates import set_labels
 from baitprey.model.schema import BAIT_PREY, Field, Role
+from baitprey.model.study import Study
 from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.wording import some_of
 from baitprey.scores.results import Scores, chosen_field, load
 
 NEAR_MISS = 5
+OTHER, NEAR, HIT, OWN = range(4)
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,10 @@ class Cutoff:
         return self.field.better == "low"
 
     @property
+    def is_verdict(self) -> bool:
+        return self.field.role == "hit"
+
+    @property
     def lenient(self) -> Cutoff | None:
         """The second cutoff by which an error rate marks near misses: 5% beside 1%."""
         value = round(self.value * NEAR_MISS, 12)
@@ -78,24 +87,37 @@ class Cutoff:
         return values <= self.value if self.is_rate else values >= self.value
 
     def __str__(self) -> str:
-        if self.field.role == "hit":
-            return self.column
+        if self.is_verdict:
+            return f"{self.column} = true"
         return f"{self.column} {'≤' if self.is_rate else '≥'} {self.value:g}"
 
 
 @dataclass(frozen=True)
 class Interactions:
+    """A table of contrasts is one too: its hits are the changes, and a bait has a contrast."""
+
     table: Table
     cutoff: Cutoff
+    study: Study | None = None
+    """What the table came from, which knows the baits' proteins even where they have no row."""
 
     @classmethod
     def of(
-        cls, scores: Scores | Interactions, score: str | None = None, threshold: float | None = None
+        cls,
+        scores: Scores | Interactions,
+        score: str | None = None,
+        threshold: float | None = None,
+        study: Study | None = None,
     ) -> Interactions:
         if isinstance(scores, Interactions):
             return scores
         table = load(scores, BAIT_PREY)
-        return cls(table, Cutoff.of(table, score, threshold))
+        source = scores if isinstance(scores, Study) else study
+        return cls(table, Cutoff.of(table, score, threshold), source)
+
+    @property
+    def is_contrast(self) -> bool:
+        return self.table.schema.kind != BAIT_PREY.kind
 
     def field(self, *roles: Role) -> Field | None:
         """The column with such a role: that of the method that decides the hits, if it has one."""
@@ -105,9 +127,50 @@ class Interactions:
     @cached_property
     def bait(self) -> Labels:
         """The sets of replicates, named as `Study.replicates` names them and in name order."""
-        table = self.table
-        parts = (table.distinct(n) if n in table.columns else None for n in ("Condition", "Group"))
-        return set_labels(table.distinct("Bait"), *parts)
+        keys = self._keys
+        return set_labels(keys["Bait"], keys.get("Contrast", keys.get("Condition")), keys.get("Group"))
+
+    @cached_property
+    def _keys(self) -> dict[str, Labels]:
+        names = ("Bait", "Condition", "Contrast", "Group")
+        return {name: self.table.distinct(name) for name in names if name in self.table.columns}
+
+    def key_of_baits(self, column: str) -> Names:
+        """For each of the baits, its ``Bait``, ``Condition``, ``Contrast`` or ``Group``."""
+        if column not in self._keys:
+            return np.full(len(self.bait.names), "", object)
+        return self._keys[column][_a_row_of_each(self.bait)].texts()
+
+    @cached_property
+    def preys(self) -> Proteins:
+        """The protein of each of `prey`."""
+        rows = _a_row_of_each(self.prey)
+        has_texts = "Description" in self.table.columns
+        texts = self.table.labels("Description")[rows].texts() if has_texts else None
+        return Proteins.of(self.prey_id[rows].texts(), self.gene[rows].texts(), None, texts)
+
+    @cached_property
+    def bait_proteins(self) -> Proteins:
+        """The protein of each of the baits. One that nothing matches has no id, and a name."""
+        names = self.key_of_baits("Bait").tolist()
+        # Where several rows are marked, the best is entered last.
+        rows = self.best_first(np.flatnonzero(self.is_bait))[::-1]
+        proteins = self.preys
+        found = dict(zip(self._keys["Bait"][rows].texts(), self.prey.codes[rows], strict=True))
+        genes: dict[str, str] = {}
+        if self.study is not None:
+            runs, shift = self.study.runs, len(proteins)
+            proteins = proteins.followed_by(self.study.proteins)
+            matches = zip(runs.baits, self.study.bait_proteins.tolist(), strict=True)
+            found |= {bait: shift + protein for bait, protein in matches if protein >= 0}
+            genes = {bait: gene for bait, gene in zip(runs.baits, runs.genes, strict=True) if gene}
+        finder = ProteinFinder(self.preys.ids.tolist(), self.preys.genes.tolist())
+        for name in set(names) - found.keys() - genes.keys():
+            if own := finder.find(name).proteins:
+                found[name] = own[0]
+        unmatched = Proteins.of([""] * len(names), [genes.get(name, name) for name in names])
+        places = [found.get(name, len(proteins) + at) for at, name in enumerate(names)]
+        return proteins.followed_by(unmatched)[np.array(places, np.intp)]
 
     @cached_property
     def prey_id(self) -> Labels:
@@ -127,21 +190,37 @@ class Interactions:
         """Whether the prey is the bait's own protein. The original program does not mark it."""
         if "IsBait" in self.table.columns:
             return self.table.numbers("IsBait").astype(bool)
-        ids, baits = self.prey_id, self.table.distinct("Bait")
-        genes = ids.names.copy()
-        genes[ids.codes] = self.gene.texts()
-        finder = ProteinFinder(list(ids.names), list(genes))
+        baits = self._keys["Bait"]
+        finder = ProteinFinder(self.preys.ids.tolist(), self.preys.genes.tolist())
         own = [b << 32 | p for b, name in enumerate(baits.names) for p in finder.find(name)[0]]
-        return np.isin(baits.codes.astype(np.int64) << 32 | ids.codes, own)
+        return np.isin(baits.codes.astype(np.int64) << 32 | self.prey.codes, own)
 
     @cached_property
     def is_hit(self) -> NDArray[np.bool_]:
         return self.cutoff.passes(self.table) & ~self.is_bait
 
     @cached_property
-    def is_near_miss(self) -> NDArray[np.bool_]:
-        lenient = self.cutoff.lenient or self.cutoff
-        return lenient.passes(self.table) & ~self.is_bait & ~self.is_hit
+    def second_tier(self) -> Cutoff | None:
+        """What near misses pass: the error rate behind a verdict, or a wider error rate."""
+        if not self.cutoff.is_verdict:
+            return self.cutoff.lenient
+        rate = self.field("rate")
+        return Cutoff(rate, rate.cutoff) if rate and rate.cutoff is not None else None
+
+    @cached_property
+    def tiers(self) -> NDArray[np.uint8]:
+        """For each row `HIT`, `NEAR` for the second tier, `OWN` for the bait, or `OTHER`."""
+        is_near = (self.second_tier or self.cutoff).passes(self.table)
+        tiers = np.select([self.is_bait, self.is_hit, is_near], [OWN, HIT, NEAR], OTHER)
+        return tiers.astype(np.uint8)
+
+    @property
+    def tier_names(self) -> tuple[str, ...]:
+        """For legends, in the order of the tiers' numbers."""
+        hit, near = str(self.cutoff), str(self.second_tier or "")
+        if self.cutoff.is_verdict:
+            hit, near = "Changed" if self.is_contrast else "Hit", near and f"{near} only"
+        return "Other preys", near, hit, "The bait itself"
 
     @cached_property
     def hits_per_bait(self) -> NDArray[np.intp]:
@@ -153,6 +232,27 @@ class Interactions:
         field = self.cutoff.field
         is_unfit = field.role in ("hit", "rate", "fold", "log2 fold")
         return (self.field("score") if is_unfit else None) or field
+
+    @cached_property
+    def height(self) -> tuple[str, Floats]:
+        """The title and the values of a volcano's upright axis.
+
+        An error rate that comes from probabilities is 0 for most hits, and has no logarithm.
+        """
+        rate = self.field("rate")
+        if rate is None or rate.method != self.cutoff.field.method or self.confidence.unit:
+            return self.confidence.name, self.table.numbers(self.confidence.name).astype(float)
+        rates = self.table.numbers(rate.name).astype(float)
+        least = rates.min(where=rates > 0, initial=0.001)
+        return f"−log10 {rate.name}", -np.log10(np.maximum(rates, least)) + 0.0
+
+    @property
+    def cutoff_height(self) -> float | None:
+        """Where the cutoff lies on that axis, if it is one of it."""
+        cutoff = self.second_tier if self.cutoff.is_verdict else self.cutoff
+        if cutoff is None or not self.height[0].endswith(f" {cutoff.column}"):
+            return cutoff.value if cutoff and cutoff.column == self.height[0] else None
+        return -math.log10(cutoff.value) if cutoff.value else None
 
     @property
     def amount_field(self) -> Field:
@@ -172,14 +272,15 @@ class Interactions:
             return np.where(np.isfinite(amounts), amounts, 0.0)
         return self.table.lists(values.name).means()
 
-    def control_means(self, rows: NDArray[Any]) -> NDArray[np.float64]:
+    @cached_property
+    def background(self) -> Floats:
         """The prey's level in the controls, or 0 where the table does not give it."""
         field = self.field("background", "controls")
         if field is None:
-            return np.zeros(len(rows))
+            return np.zeros(len(self.table))
         if field.role == "background":
-            return np.asarray(self.table.numbers(field.name)[rows], np.float64)
-        return self.table.take(rows).lists(field.name).means()
+            return np.nan_to_num(self.table.numbers(field.name).astype(float))
+        return self.table.lists(field.name).means()
 
     @cached_property
     def fold_change(self) -> NDArray[np.float64]:
@@ -190,15 +291,24 @@ class Interactions:
         amount, prey = self.amount, self.prey.codes
         floor = 0.1 if self.holds_counts else amount[amount > 0].min(initial=1.0)
         if self.field("background", "controls"):
-            return amount / np.maximum(self.control_means(np.arange(len(prey))), floor)
+            return amount / np.maximum(self.background, floor)
         others = (np.bincount(prey, amount)[prey] - amount) / max(len(self.bait.names) - 1, 1)
         return np.asarray(amount / np.maximum(others, floor))
 
+    @cached_property
+    def log2_fold(self) -> Floats:
+        """NaN where the fold change is 0 or infinite."""
+        fold = self.fold_change
+        return np.log2(np.where((fold > 0) & np.isfinite(fold), fold, np.nan))
+
     @property
-    def baseline(self) -> str:
-        """What the fold change compares with."""
-        has_controls = self.field("fold", "log2 fold", "background", "controls")
-        return "controls" if has_controls else "other baits"
+    def fold_title(self) -> str:
+        if self.is_contrast:
+            return "log2 fold change"
+        field = self.field("fold", "log2 fold", "background", "controls")
+        if field and self.field("background"):
+            return "log2 fold change over background"
+        return f"log2 fold change over {'controls' if field else 'other baits'}"
 
     @property
     def holds_counts(self) -> bool:
@@ -206,17 +316,42 @@ class Interactions:
 
     def best_first(self, rows: NDArray[Any]) -> NDArray[np.intp]:
         """Row numbers by falling confidence. Most hits tie at the top, so enrichment is next."""
-        field = self.confidence if self.cutoff.field.role == "hit" else self.cutoff.field
+        field = self.confidence if self.cutoff.is_verdict else self.cutoff.field
         cost = field.costs(self.table.numbers(field.name)[rows])
         cost = np.round(cost, 2) if field.role == "rate" else cost
+        if self.is_contrast:
+            cost = -self.height[1][rows]
         ties = self.prey.codes[rows], self.bait.codes[rows]
         return rows.take(np.lexsort((*ties, -self.fold_change[rows], cost, ~self.is_hit[rows])))
 
     def find_baits(self, names: str | Iterable[str]) -> NDArray[np.intp]:
-        return _find(names, self.bait.names, "bait")
+        """``X`` stands for that bait in all its conditions, and ``X (drug)`` for one."""
+        return _find(names, [self.bait.names, self.key_of_baits("Bait")], "bait")
+
+    def find_bait(self, name: str | None, **keys: str | None) -> int:
+        """The one bait with this name and these keys, all of which may be left out."""
+        baits = np.arange(len(self.bait.names)) if name is None else self.find_baits(name)
+        for column, wanted in keys.items():
+            if wanted is not None:
+                baits = baits[_find(wanted, [self.key_of_baits(column)[baits]], column.lower())]
+        if len(baits) != 1:
+            raise BaitpreyError(f"Name one of the baits: {some_of(self.bait.names[baits], 10)}.")
+        return int(baits[0])
 
     def find_preys(self, names: str | Iterable[str]) -> NDArray[np.intp]:
-        return _find(names, self.prey.names, "prey")
+        """By gene, or by id."""
+        preys = self.preys
+        finder = ProteinFinder(preys.ids.tolist(), preys.genes.tolist())
+        return _find(names, [self.prey.names], "prey", finder.named)
+
+    def runs_of(self, study: Study, baits: NDArray[Any]) -> list[NDArray[np.intp]]:
+        """The test runs of each of these baits; of a contrast, those of all conditions."""
+        sets = study.replicates
+        runs: dict[str, list[int]] = defaultdict(list)
+        for bait, name, members in zip(sets.baits, sets.names, sets.members, strict=True):
+            runs[bait if self.is_contrast else name] += members.tolist()
+        names = self.key_of_baits("Bait") if self.is_contrast else self.bait.names
+        return [np.array(runs[name], np.intp) for name in names[baits]]
 
     def richest_baits(self, most: int) -> NDArray[np.intp]:
         """The baits with the most hits, in name order."""
@@ -231,10 +366,22 @@ class Interactions:
         return rows[np.argsort(rank, kind="stable")]
 
 
-def _find(wanted: str | Iterable[str], names: Names, kind: str) -> NDArray[np.intp]:
-    position = {name: i for i, name in enumerate(names)}
-    wanted = [wanted] if isinstance(wanted, str) else list(dict.fromkeys(map(str, wanted)))
-    for name in wanted:
-        if name not in position:
-            raise unknown_name(name, position, kind)
-    return np.array([position[name] for name in wanted], np.intp)
+def _a_row_of_each(labels: Labels) -> NDArray[np.intp]:
+    rows = np.zeros(len(labels.names), np.intp)
+    rows[labels.codes] = np.arange(len(labels))
+    return rows
+
+
+def _find(
+    wanted: str | Iterable[str],
+    spellings: list[Names],
+    kind: str,
+    otherwise: Callable[[str], list[int]] = lambda _: [],
+) -> NDArray[np.intp]:
+    found: list[int] = []
+    for name in listed(wanted):
+        matches = (np.flatnonzero(names == name).tolist() for names in spellings)
+        if not (places := next(filter(None, matches), None) or otherwise(name)):
+            raise unknown_name(name, spellings[0], kind)
+        found += places
+    return np.array(list(dict.fromkeys(found)), np.intp)

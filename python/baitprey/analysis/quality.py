@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.arrays import Labels, as_names
+from baitprey.model.arrays import Floats, Labels, Names, as_names, qualified
+from baitprey.model.cells import Cells
 from baitprey.model.study import Study, require_study
+from baitprey.scores.balance import Balance
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -20,13 +24,13 @@ CONTROLS = "Controls"
 # in half of all runs, its partners would pass for background.
 EMPTY_RUNS = 6
 MOST_REPLICATES = 200
+DETECTION_LIMIT = 0.02
 
 
-def samples_of(study: Study) -> Labels:
-    """For each run its set of replicates, in name order; all controls are one more, the last."""
-    sets, has_controls = study.replicates, int(study.runs.is_control.any())
-    codes = np.append(sets.labels.codes, len(sets))[sets.of_run]
-    return Labels(codes, as_names([*sets.labels.names, *[CONTROLS][:has_controls]]))
+def members_of(labels: Labels) -> list[NDArray[np.intp]]:
+    """For each name, the rows that have it."""
+    ends = np.cumsum(np.bincount(labels.codes, minlength=len(labels.names)))
+    return np.split(np.argsort(labels.codes, kind="stable"), ends[:-1])
 
 
 @dataclass(frozen=True)
@@ -34,30 +38,102 @@ class Quality:
     """Measures of each run of `study`, whose runs are in name order."""
 
     study: Study
+    conditions: tuple[str, ...]
+    """In the order of the design."""
 
     @classmethod
     def of(cls, study: Study | Quality) -> Quality:
         if isinstance(study, Quality):
             return study
         require_study(study, "A check of the runs")
-        return cls(study.in_name_order)
+        return cls(study.in_name_order, tuple(dict.fromkeys(study.runs.conditions)))
 
     @cached_property
     def samples(self) -> Labels:
-        return samples_of(self.study)
+        """For each run its set of replicates, bait by bait; all controls are one more, the last."""
+        sets, has_controls = self.study.replicates, int(self.study.runs.is_control.any())
+        order = self._in_order(sets.baits, sets.conditions, sets.groups)
+        codes = np.append(np.argsort(order), len(sets))[sets.of_run]
+        return Labels(codes, as_names([*sets.names[order], *[CONTROLS][:has_controls]]))
+
+    def _in_order(self, names: Names, conditions: Names, groups: Names) -> NDArray[np.intp]:
+        place = {condition: at for at, condition in enumerate(("", *self.conditions))}
+        keys = list(zip(names, groups, map(place.__getitem__, conditions), strict=True))
+        return np.array(sorted(range(len(keys)), key=keys.__getitem__), np.intp)
+
+    @cached_property
+    def kinds(self) -> Names:
+        """For each run its bait, or its kind of control: a name that it shares, and its group."""
+        runs = self.study.runs
+        names, groups = runs.baits[runs.is_control], runs.groups[runs.is_control]
+        uses = Counter(names)
+        # Many sheets call each control by its run.
+        shared = Labels.of(name if uses[name] > 1 else CONTROLS for name in names)
+        kinds = runs.baits.copy()
+        kinds[runs.is_control] = qualified(shared.distinct(), Labels.of(groups).distinct()).texts()
+        return kinds
+
+    @cached_property
+    def sets(self) -> Labels:
+        """Like `samples`, with the controls apart by kind and condition."""
+        runs, first = self.study.runs, len(self.study.replicates)
+        kinds, conditions = self.kinds[runs.is_control], runs.conditions[runs.is_control]
+        order = self._in_order(kinds, conditions, kinds)
+        names = qualified(Labels.of(kinds).distinct(), Labels.of(conditions).distinct(), True)
+        controls = Labels.of(names[order].texts())
+        codes = self.samples.codes.copy()
+        codes[np.flatnonzero(runs.is_control)[order]] = first + controls.codes
+        return Labels(codes, as_names([*self.samples.names[:first], *controls.names]))
+
+    @cached_property
+    def balance(self) -> Balance:
+        return Balance(self.study)
+
+    @cached_property
+    def evened(self) -> Cells:
+        """The cells as they would be if all runs were equally deep."""
+        cells = self.study.cells
+        return replace(cells, value=cells.value / self.balance.depths[cells.run])
+
+    @cached_property
+    def levels(self) -> Cells:
+        """The evened cells as log2(1 + value), so that what was not seen is 0.
+
+        Intensities are measured in a low one of theirs, which stands for the limit of detection.
+        """
+        cells, is_counts = self.evened, self.study.quantity == "counts"
+        unit = 1.0 if is_counts or not len(cells) else np.quantile(cells.value, DETECTION_LIMIT)
+        return replace(cells, value=np.log2(1 + cells.value / unit))
+
+    def dense(self, cells: Cells, proteins: NDArray[Any]) -> Floats:
+        """Runs × the given proteins, which must be distinct."""
+        column = np.full(len(self.study.proteins), -1)
+        column[proteins] = np.arange(len(proteins))
+        cells = cells[column[cells.protein] >= 0]
+        matrix = np.zeros((len(self.study.runs), len(proteins)))
+        matrix[cells.run, column[cells.protein]] = cells.value
+        return matrix
+
+    def quantiles(self, shares: Sequence[float]) -> Floats:
+        """Runs × shares: the values as they were measured. NaN for an empty run."""
+        cells, seen = self.study.cells, self.proteins
+        logs = np.log(cells.value)
+        low = logs.min(initial=0)
+        span = logs.max(initial=0) - low + 1
+        # One sort orders the values within each run.
+        ordered = np.sort(cells.run + (logs - low) / span) - cells.run
+        values = np.append(np.exp(ordered * span + low), np.nan)
+        at = (np.cumsum(seen) - seen)[:, None] + np.outer(seen - 1, shares).round().astype(np.intp)
+        return values[np.where(seen[:, None] > 0, at, -1)]
 
     @cached_property
     def members(self) -> list[NDArray[np.intp]]:
         """For each sample, its runs."""
-        codes = self.samples.codes
-        return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+        return members_of(self.samples)
 
     def replicates_of(self, run: int) -> NDArray[np.intp]:
         members: NDArray[np.intp] = self.members[self.samples.codes[run]]
-        return np.delete(members, members == run)
-
-    def _sum(self, per_cell: NDArray[Any] | None) -> NDArray[Any]:
-        return np.bincount(self.study.cells.run, per_cell, len(self.study.runs))
+        return members[members != run]
 
     @cached_property
     def proteins(self) -> NDArray[np.intp]:
@@ -65,7 +141,8 @@ class Quality:
 
     @cached_property
     def total(self) -> NDArray[np.float64]:
-        return self._sum(self.study.cells.value)
+        cells = self.study.cells
+        return np.bincount(cells.run, cells.value, len(self.study.runs))
 
     @cached_property
     def bait_value(self) -> NDArray[np.float64]:
@@ -96,19 +173,25 @@ class Quality:
         return best
 
     @cached_property
-    def _is_seen(self) -> NDArray[np.bool_]:
-        return np.bincount(self.study.cells.protein, minlength=len(self.study.proteins)) > 0
+    def proteins_in_all(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.study.cells.protein)))
 
     def _best_correlations(self, runs: NDArray[np.intp]) -> NDArray[np.float64]:
-        values = self.matrix[runs].toarray()[:, self._is_seen]
-        if values.any(axis=0).sum() < 3:
+        matrix = self.matrix
+        parts = [slice(*matrix.indptr[run : run + 2]) for run in runs]
+        seen = np.unique(np.concatenate([matrix.indices[part] for part in parts]))
+        if len(seen) < 3:
             return np.full(len(runs), np.nan)
-        if self.study.quantity != "counts":
-            values /= [[np.median(row[row > 0]) if row.any() else 1.0] for row in values]
-        logs = np.log1p(values)
-        logs -= logs.mean(axis=1, keepdims=True)
-        logs /= np.maximum(np.linalg.norm(logs, axis=1, keepdims=True), 1e-9)
-        correlations = logs @ logs.T
+        logs = np.zeros((len(runs), len(seen)))
+        for row, part in zip(logs, parts, strict=True):
+            values = matrix.data[part]
+            unit = 1.0 if self.study.quantity == "counts" or not len(values) else np.median(values)
+            row[np.searchsorted(seen, matrix.indices[part])] = np.log1p(values / unit)
+        # The proteins that none of them saw count too, as zeros.
+        sums = logs.sum(axis=1)
+        products = logs @ logs.T - np.outer(sums, sums) / self.proteins_in_all
+        norms = np.sqrt(np.maximum(products.diagonal(), 1e-18))
+        correlations = (products / np.outer(norms, norms)).clip(-1, 1)
         np.fill_diagonal(correlations, -1.0)
         best: NDArray[np.float64] = correlations.max(axis=1)
         return best
@@ -125,7 +208,7 @@ class Quality:
         excess = root - 2 * mean[cells.protein]
         cells, excess = cells[excess > 0], excess[excess > 0]
         norms = np.sqrt(np.bincount(cells.run, excess**2))
-        unit = type(cells)(cells.run, cells.protein, excess / norms[cells.run])
+        unit = Cells(cells.run, cells.protein, excess / norms[cells.run])
         return study.with_cells(unit).to_sparse()
 
     def similarity(self, rows: NDArray[Any], columns: NDArray[Any]) -> NDArray[np.float64]:

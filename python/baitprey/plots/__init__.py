@@ -1,9 +1,9 @@
 """Pictures for papers. Each function returns a matplotlib figure, which `save` writes to a file.
 
 >>> import baitprey as bp
->>> figure = bp.plots.bait(bp.saintexpress(bp.simulate(baits=2)), "CX1A")
+>>> figure = bp.plots.volcano(bp.saintexpress(bp.simulate(baits=2)), "CX1A")
 >>> figure.axes[0].get_xlabel()
-'Fold change over controls'
+'log2 fold change over controls'
 """
 
 # ruff: noqa: E402
@@ -18,12 +18,16 @@ from baitprey.plots.dot_plot import dots
 from baitprey.plots.graph import network
 from baitprey.plots.hits import mock_baits
 from baitprey.plots.runs import quality, run_map
-from baitprey.plots.scatter import bait, compare
+from baitprey.plots.scatter import compare
+from baitprey.plots.volcanoes import bait, volcano
+from baitprey.plots.overview import distributions, pca
+from baitprey.plots.heat import heatmap
+from baitprey.plots.profiles import profile
 
 __all__ = [
     "bait",
     "compare",
-    "dots",
+    "distributions", "heatmap", "pca", "profile", "volcano", "dots",
     "evaluation",
     "mock_baits",
     "network",

@@ -8,15 +8,19 @@ from __future__ import annotations
 
 import functools
 import os
+import re
 import textwrap
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from io import BytesIO
 from pathlib import Path
-from typing import Any, ParamSpec
+from numbers import Real
+from typing import Any, NamedTuple, ParamSpec
 
 import matplotlib as mpl
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -25,7 +29,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
-from matplotlib.ticker import FuncFormatter, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 from matplotlib.transforms import ScaledTranslation
 
 from baitprey.runtime.errors import BaitpreyError
@@ -34,13 +38,21 @@ Arguments = ParamSpec("Arguments")
 
 # Okabe and Ito's colours, which stay apart in every kind of colour blindness.
 BLUE, SKY, ORANGE, RED = "#0072b2", "#56b4e9", "#e69f00", "#d55e00"
-PALETTE = (BLUE, ORANGE, "#009e73", "#cc79a7", SKY, RED, "#f0e442")
+# The last three are Paul Tol's.
+PALETTE = (BLUE, ORANGE, "#009e73", "#cc79a7", SKY, RED, "#332288", "#999933", "#882255")
 INK, MUTED, GREY, FAINT = "#1c2733", "#5c6875", "#b4bcc4", "#e9edf0"
 BLUES = LinearSegmentedColormap.from_list("blues", ["#ffffff", "#9ccbee", "#1b6fb5", "#071b3a"])
+AMOUNT_TITLES = {
+    "counts": "Mean spectral count",
+    "intensities": "Mean intensity",
+    "share": "Share of the run",
+}
 
 SMALL, NORMAL = 7.0, 8.0
 LONGEST_NAME = 26
+SPOT = 0.8
 FORMATS = (".pdf", ".svg", ".png")
+MOST_PIXELS = 80_000_000
 _INSTALLED = {font.name for font in fontManager.ttflist}
 _CJK_FONTS = ("Noto Sans CJK JP", "Microsoft YaHei", "Arial Unicode MS", "Malgun Gothic")
 
@@ -72,11 +84,27 @@ _STYLE: dict[Any, Any] = {
 }
 
 
+class Spots(NamedTuple):
+    """What a pointer finds in a picture, for a page that shows it."""
+
+    axes: Axes
+    points: NDArray[Any]
+    texts: Sequence[str]
+    preys: Sequence[str] | None = None
+    """The protein id behind each, for a click."""
+    reach: float = 0.0
+    """How far each extends to either side."""
+
+
 class Picture(Figure):
     """A figure that keeps its text editable, whoever saves it, and shows itself in a notebook."""
 
     salt = "baitprey"
     """Makes the ids in an SVG the same each time. Pictures on one page need one each."""
+
+    @functools.cached_property
+    def spots(self) -> list[Spots]:
+        return []
 
     @classmethod
     def sized(cls, width: float, height: float, note: str = "") -> Picture:
@@ -99,6 +127,10 @@ class Picture(Figure):
             (left / across, 1 - (top + height) / down, width / across, height / down)
         )
 
+    def heading(self, text: str) -> None:
+        across, down = self.extent
+        self.text(12 / across, 1 - 15 / down, text, size=10, weight="bold")
+
     def key(
         self, left: float, top: float, entries: Sequence[tuple[Artist, str]], **how: Any
     ) -> None:
@@ -120,6 +152,10 @@ class Picture(Figure):
             super().draw(renderer)
 
     def savefig(self, *args: Any, **options: Any) -> None:
+        # The pixels of a dot plot at its limit would take gigabytes at 300 dpi.
+        finest = int((MOST_PIXELS / self.get_figwidth() / self.get_figheight()) ** 0.5)
+        if isinstance(dpi := options.get("dpi", _STYLE["savefig.dpi"]), Real):
+            options["dpi"] = min(float(dpi), finest)
         with mpl.rc_context(_STYLE | {"svg.hashsalt": self.salt}):
             super().savefig(*args, **options)
 
@@ -175,11 +211,31 @@ def short(name: str, most: int = LONGEST_NAME) -> str:
     return name if len(name) <= most else f"{name[: most // 2]}…{name[-((most - 1) // 2) :]}"
 
 
+def short_runs(names: Sequence[str], most: int = LONGEST_NAME) -> list[str]:
+    """Where runs' names are too long, without the start and the end that they all share.
+
+    >>> short_runs(["20240131_QE_GFP_1.raw", "20240131_QE_Fus_2.raw"], 12)
+    ['GFP_1', 'Fus_2']
+    """
+    if len(names) > 1 and max(map(len, names)) > most:
+        for between_words, way in ((r"(?<=[\W_])", 1), (r"(?=[\W_])", -1)):
+            words = [re.split(between_words, name)[::way] for name in names]
+            shared = len(os.path.commonprefix([parts[:-1] for parts in words]))
+            names = ["".join(parts[shared:][::way]) for parts in words]
+    return [short(name, most) for name in names]
+
+
 def text_width(text: str, size: float = SMALL, weight: str = "normal") -> float:
-    font = FontProperties(size=size, weight=weight)
-    width, _, _ = text_to_path.get_text_width_height_descent(text, font, ismath=False)
+    """Without kerning, which is many times faster and errs on the wide side."""
+    return size * sum(_advance(letter, weight) for letter in text)
+
+
+@functools.cache
+def _advance(letter: str, weight: str) -> float:
+    font = FontProperties(size=1, weight=weight)
+    measure = functools.partial(text_to_path.get_text_width_height_descent, prop=font, ismath=False)
     # A script that the fonts lack is measured by its stand-in, which is narrower than the real one.
-    return width + sum(0.4 * size for letter in text if letter >= "\u2e80")
+    return measure(f"|{letter}|")[0] - measure("||")[0] + 0.4 * (letter >= "\u2e80")
 
 
 def widest(texts: Iterable[str], size: float = SMALL) -> float:
@@ -201,6 +257,46 @@ def plain_ticks(axis: Axis) -> None:
     """Numbers as plain text: matplotlib's own for logarithmic axes are formulas."""
     axis.set_major_formatter(FuncFormatter(number))
     axis.set_minor_locator(NullLocator())
+
+
+def log_ticks(axis: Axis) -> None:
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 100 else (1,), numticks=12))
+    plain_ticks(axis)
+
+
+def log_axis_with_none(axis: Axis, least: float, most: float) -> float:
+    """Give a logarithmic axis a lane for what was not seen, and return the lane's place."""
+    step = max((most / least) ** 0.07, 1.15)
+    name, none = axis.axis_name, least / step**2  # type: ignore[attr-defined]
+    axis.axes.set(**{f"{name}scale": "log", f"{name}lim": (none / step, most * step)})
+    log_ticks(axis)
+    ticks = [tick for tick in axis.get_ticklocs() if least / step**0.5 <= tick <= most * step]
+    axis.set_ticks([none, *ticks], ["none", *map(number, ticks)])
+    lane = axis.axes.axvspan if name == "x" else axis.axes.axhspan
+    lane(none / step, none * step**0.8, color="#f4f6f8", lw=0, zorder=-1)
+    return float(none)
+
+
+def scatter(
+    axes: Axes, points: NDArray[Any], colour: str, size: float = 4.8, marker: str = "o"
+) -> Line2D:
+    """Draw points, the larger kinds on top. The limits of the axes must be final.
+
+    Of those that fall on one spot only one is drawn, which keeps files small and editors quick.
+    """
+    spots = np.round(axes.transData.transform(points) * 72 / axes.figure.dpi / SPOT)
+    points = points[np.unique(spots @ [1, 1 << 20], return_index=True)[1]]
+    [line] = axes.plot(*points.T, marker, ms=size, mew=0, color=colour, alpha=0.85, zorder=size)
+    return line
+
+
+def strokes(axes: Axes, lines: ArrayLike, **look: Any) -> None:
+    """Many lines of equally many points as one, which is far quicker to draw."""
+    points = np.asarray(lines, float)
+    if len(points):
+        apart = np.pad(points, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan).reshape(-1, 2)
+        axes.add_line(Line2D(*apart.T, solid_capstyle="butt", **look))
 
 
 def dot(colour: str, size: float = 5, **look: Any) -> Line2D:

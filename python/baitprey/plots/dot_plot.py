@@ -11,17 +11,15 @@ from typing import Any
 
 import numpy as np
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import LogNorm, Normalize
+from matplotlib.colors import LogNorm, Normalize, to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 from numpy.typing import NDArray
-from scipy.cluster import hierarchy
-from scipy.spatial.distance import pdist
 
-from baitprey.analysis.interactions import Interactions
+from baitprey.analysis.interactions import HIT, NEAR, Interactions
 from baitprey.plots import canvas
-from baitprey.plots.canvas import BLUES, INK, SMALL, Picture, dot, short, styled
-from baitprey.plots.scatter import AMOUNT_TITLES
+from baitprey.plots.canvas import BLUES, INK, SMALL, Picture, Spots, dot, short, styled
+from baitprey.plots.ordering import clustered
 from baitprey.runtime.errors import BaitpreyError, whole_number
 from baitprey.scores.results import Scores
 
@@ -30,6 +28,7 @@ DIAMETER = 9.0
 COUNT_CAP = 50.0
 MOST_BAITS, MOST_PREYS = 40, 80
 LIMIT = 600
+BATCH = 20_000
 EDGES = np.array(["#071b3a", "#2f86cf", "#b9d9f2"])
 KEY_WIDTH, KEY_HEIGHT = 118, 178
 
@@ -82,11 +81,10 @@ def dots(
             f"A dot plot holds at most {LIMIT} baits and {LIMIT} preys. Choose fewer."
         )
     amounts, levels = _grid(found, rows, columns)
-    down = _clustered(amounts) if preys is None else np.arange(len(rows))
-    across = _clustered(amounts.T) if baits is None else np.arange(len(columns))
-    names = found.prey.names[rows[down]], found.bait.names[columns[across]]
+    down = clustered(amounts, "canberra").order if preys is None else np.arange(len(rows))
+    across = clustered(amounts.T, "canberra").order if baits is None else np.arange(len(columns))
     order = np.ix_(down, across)
-    return _draw(found, amounts[order], levels[order], names, cap, " ".join(notes))
+    return _draw(found, amounts[order], levels[order], rows[down], columns[across], cap, " ".join(notes))
 
 
 def _grid(
@@ -100,27 +98,21 @@ def _grid(
     cells = np.flatnonzero((row >= 0) & (column >= 0) & ~found.is_bait)
     amounts, levels = np.zeros((len(preys), len(baits))), np.full((len(preys), len(baits)), 2)
     where = row[cells], column[cells]
-    amounts[where] = np.maximum(found.amount[cells] - found.control_means(cells), 0)
-    levels[where] = 2 - 2 * found.is_hit[cells] - found.is_near_miss[cells]
+    amounts[where] = np.maximum(found.amount[cells] - found.background[cells], 0)
+    levels[where] = HIT - found.tiers[cells]
     return amounts, levels
-
-
-def _clustered(values: NDArray[np.float64]) -> NDArray[Any]:
-    """The order of rows by Ward's linkage on Canberra distances."""
-    if len(values) < 3:
-        return np.arange(len(values))
-    tree = hierarchy.linkage(pdist(values, "canberra"), "ward", optimal_ordering=True)
-    return hierarchy.leaves_list(tree)
 
 
 def _draw(
     found: Interactions,
     amounts: NDArray[np.float64],
     levels: NDArray[np.intp],
-    names: tuple[Iterable[str], Iterable[str]],
+    rows: NDArray[np.intp],
+    columns: NDArray[np.intp],
     cap: float | None,
     note: str,
 ) -> Picture:
+    names = found.prey.names[rows], found.bait.names[columns]
     preys, baits = ([short(name) for name in side] for side in names)
     left, top = canvas.widest(preys) + 12, canvas.widest(baits) + 12
     width, height = PITCH * len(baits), PITCH * len(preys)
@@ -130,15 +122,23 @@ def _draw(
     axes.spines[:].set(visible=True, color=canvas.GREY)
     canvas.name_rows(axes, range(len(preys)), preys)
     canvas.name_columns(axes, range(len(baits)), baits)
-    axes.hlines(range(len(preys)), -0.5, len(baits) - 0.5, color="#f0f3f5", lw=0.5, zorder=0)
-    axes.vlines(range(len(baits)), -0.5, len(preys) - 0.5, color="#f0f3f5", lw=0.5, zorder=0)
+    across = [[(-0.5, y), (len(baits) - 0.5, y)] for y in range(len(preys))]
+    down = [[(x, -0.5), (x, len(preys) - 0.5)] for x in range(len(baits))]
+    canvas.strokes(axes, across + down, color="#f0f3f5", lw=0.5, zorder=0)
 
     row, column = amounts.nonzero()
     values = amounts[row, column]
     scale = ScalarMappable(_fill_scale(found, values, cap), BLUES)
     diameters = DIAMETER * values / amounts.max(axis=1)[row]
-    edges = EDGES[levels[row, column]].tolist()
-    axes.scatter(column, row, diameters**2, scale.to_rgba(values), edgecolors=edges, linewidths=1)
+    fills, edges = scale.to_rgba(values), to_rgba_array(EDGES)[levels[row, column]]
+    # In batches, since Ctrl-C waits for the end of one.
+    for at in np.array_split(np.arange(len(row)), len(row) // BATCH + 1):
+        look: dict[str, Any] = {"edgecolors": edges[at], "lw": 1, "rasterized": len(row) > BATCH}
+        axes.scatter(column[at], row[at], diameters[at] ** 2, fills[at], **look)
+    if len(row) <= BATCH:
+        texts = [f"{names[0][r]} with {names[1][c]}" for r, c in zip(row, column, strict=True)]
+        ids = found.preys.ids[rows[row]].tolist()
+        picture.spots.append(Spots(axes, np.column_stack([column, row]), texts, ids))
     _keys(picture, found, scale, left + width + 14, top)
     return picture
 
@@ -156,9 +156,9 @@ def _keys(
 ) -> None:
     bar = picture.panel(left, top + 22, 84, 7)
     picture.colorbar(scale, bar, orientation="horizontal").outline.set_linewidth(0.4)
-    title = AMOUNT_TITLES.get(found.amount_field.unit, found.amount_field.name)
+    title = canvas.AMOUNT_TITLES.get(found.amount_field.unit, found.amount_field.name)
     bar.set_title(
-        title + "\nabove controls" * bool(found.field("background", "controls")),
+        title + "\nabove background" * bool(found.field("background", "controls")),
         size=SMALL,
         loc="left",
         pad=4,
@@ -171,9 +171,9 @@ def _keys(
         bar.set_xticks([0, cap / 2, cap], ["0", canvas.number(cap / 2), f"≥{canvas.number(cap)}"])
     sizes = [(dot(INK, DIAMETER * share), f"{share:.0%}") for share in (1, 0.5, 0.25)]
     picture.key(left, top + 58, sizes, ncols=1, title="Of the prey's largest", labelspacing=0.7)
-    steps = [found.cutoff, found.cutoff.lenient, "Less confident"]
+    steps = [found.tier_names[HIT], found.tier_names[NEAR], "Less confident"]
     rings = [
-        (dot("white", 8, mec=edge, mew=1.2), str(step))
+        (dot("white", 8, mec=edge, mew=1.2), step)
         for edge, step in zip(EDGES, steps, strict=True)
         if step
     ]

@@ -16,11 +16,11 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyBboxPatch, Patch
 from numpy.typing import NDArray
 
-from baitprey.analysis.interactions import Interactions
+from baitprey.analysis.interactions import HIT, Interactions
 from baitprey.analysis.network import hit_graph
 from baitprey.model.schema import PAIRS
 from baitprey.plots import canvas
-from baitprey.plots.canvas import GREY, INK, MUTED, ORANGE, SMALL, Picture, short, styled
+from baitprey.plots.canvas import GREY, INK, MUTED, ORANGE, SMALL, Picture, Spots, short, styled
 from baitprey.plots.layout import arrange
 from baitprey.runtime.errors import BaitpreyError, whole_number
 from baitprey.runtime.wording import counted
@@ -30,6 +30,8 @@ MOST_BAITS, MOST_PREYS = 30, 100
 LIMIT = 400
 WIDTH = 640.0
 LONGEST_NAME = 22
+# These stay apart when they are pale.
+HUES = (canvas.BLUE, ORANGE, "#009e73", "#e0409a", "#f0e442", "#6a3fd0", "#5c6875", "#d02000")
 
 
 @styled
@@ -51,7 +53,7 @@ def network(
         baits: The baits to show; by default those with the most hits.
         pairs: A pair table, cut to the pairs worth showing. The best of those between shown
             proteins are drawn, at most one for each protein shown.
-        complexes: The table of `baitprey.complexes`. Members get its number and a colour.
+        complexes: The table of `baitprey.complexes`. Members get its name, and the largest a colour.
         score: The column that decides what a hit is; the method's usual one by default.
         threshold: The cutoff on that column; its usual one by default, such as BFDR ≤ 0.01.
         most_baits: How many baits to choose at most.
@@ -81,7 +83,7 @@ def network(
     note = f"The best hits of {counted(len(shown), 'bait')}: {len(rows):,} of all {hits:,}."
     links = [] if pairs is None else _links(graph, pairs)
     member_of = {} if complexes is None else _membership(graph, complexes)
-    return _draw(graph, links, member_of, f"Hit, {found.cutoff}", note if len(rows) < hits else "")
+    return _draw(graph, links, member_of, found.tier_names[HIT], note if len(rows) < hits else "")
 
 
 def _nodes_by_protein(graph: nx.Graph[str]) -> dict[str, str]:
@@ -139,16 +141,17 @@ def _draw(
         {"color": ORANGE, "linewidth": 0.8, "linestyle": (0, (2.5, 1.5))},
     ]
     for edges, look in zip((graph.edges, links), looks, strict=True):
-        axes.add_collection(
-            LineCollection([[places[a], places[b]] for a, b in edges], zorder=1, **look)
-        )
+        canvas.strokes(axes, [[places[a], places[b]] for a, b in edges], zorder=1, **look)
+    if proteins := nx.get_node_attributes(graph, "Protein"):
+        points = np.array([places[node] for node in proteins])
+        picture.spots.append(Spots(axes, points, list(proteins), list(proteins.values()), 10))
     _nodes(axes, graph, places, halves, member_of)
     keys = [
         (Patch(fc="white", ec=INK, lw=1.1), "Bait"),
         (Patch(fc="white", ec=GREY, lw=0.6), "Prey"),
         (Line2D([], [], **looks[0]), hit),
         *[(Line2D([], [], **looks[1]), "Found together")] * bool(links),
-        *[(Patch(fc=_tint(0), ec=GREY, lw=0.6), "Complex, by number")] * bool(member_of),
+        *[(Patch(fc=_tint(canvas.BLUE), ec=GREY, lw=0.6), "Complex, with its name")] * bool(member_of),
     ]
     picture.key(10, 8, keys, handletextpad=0.5)
     return picture
@@ -175,7 +178,8 @@ def _nodes(
     member_of: dict[str, str],
 ) -> None:
     by_size = Counter(sorted(member_of.values())).most_common()
-    fills = {complex_: _tint(rank) for rank, (complex_, _) in enumerate(by_size)}
+    # A colour that stood for two complexes would join them, so the smallest go without.
+    fills = {name: _tint(hue) for (name, _), hue in zip(by_size, HUES, strict=False)}
     boxes = []
     for node in graph:
         is_bait = graph.nodes[node]["IsBait"]
@@ -197,6 +201,5 @@ def _nodes(
     axes.add_collection(PatchCollection(boxes, match_original=True, zorder=2))
 
 
-def _tint(rank: int) -> tuple[float, ...]:
-    colour = to_rgb(canvas.PALETTE[rank % len(canvas.PALETTE)])
-    return tuple(0.72 + 0.28 * channel for channel in colour)
+def _tint(colour: str) -> tuple[float, ...]:
+    return tuple(0.6 + 0.4 * channel for channel in to_rgb(colour))

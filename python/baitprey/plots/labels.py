@@ -2,31 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from numpy.typing import NDArray
-from scipy.optimize import isotonic_regression
 
-from baitprey.plots.canvas import SMALL, short, text_width
+from baitprey.plots.canvas import INK, MUTED, SMALL, short, text_width
+from baitprey.analysis.interactions import Interactions
+from baitprey.runtime.errors import warn, whole_number
+from baitprey.runtime.wording import some_of
 
-LEADER = "#9aa4ae"
+Labelling: TypeAlias = int | str | Iterable[str]
+
+LABELS = 20
 HALF_HEIGHT = 0.58 * SMALL
 POINT_RADIUS = 3.0
-SLANTED_PITCH = 11.5
-GAPS = (4.0, 9.0, 15.0, 23.0, 32.0, 42.0)
-_ANGLES = np.radians([90, 270, 0, 180, 60, 120, 300, 240, 30, 150, 330, 210])
+GAPS = (4.0, 9.0, 15.0, 22.0, 30.0)
+_ANGLES = np.radians([0, 180, 90, 270, 60, 120, 300, 240, 30, 150, 330, 210])
 _WAYS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 _STEPS = np.linspace(0.1, 0.9, 9)[:, None]
 
 
-def label_points(axes: Axes, points: NDArray[Any], names: Sequence[str], most: int) -> None:
-    """Name the first points that have room, at most so many. The others are only avoided.
+def label_points(
+    axes: Axes, points: NDArray[Any], names: Sequence[str], most: int, insist: bool = False
+) -> NDArray[np.intp]:
+    """Name the first points that have room, at most so many, and say which these are.
 
-    The limits of the axes must be final.
+    The other points are only avoided, and with `insist` covered if need be. The limits of the axes
+    must be final.
     """
     per_pixel = 72 / axes.figure.dpi
     frame = axes.bbox.get_points() * per_pixel
@@ -34,66 +40,53 @@ def label_points(axes: Axes, points: NDArray[Any], names: Sequence[str], most: i
     # What is taken, as rows of centre and half size.
     labels = np.empty((0, 4))
     marks = np.column_stack([spots, np.full_like(spots, POINT_RADIUS)])
-    leaders = []
-    for spot, name in zip(spots[: 2 * most], map(short, names), strict=False):
-        half = np.array([text_width(name) / 2 + 1.5, HALF_HEIGHT])
-        place = _free_place(spot, half, frame, labels, marks)
-        if place is None or len(labels) == most:
+    leaders, named = [], []
+    for at, name in enumerate(map(short, names[: 2 * most])):
+        if len(named) == most:
+            break
+        spot, half = spots[at], np.array([text_width(name) / 2 + 1.5, HALF_HEIGHT])
+        place = _free_place(spot, half, frame, labels, marks, GAPS)
+        if place is None and insist:
+            anywhere = np.arange(GAPS[0], 300, 6.0).tolist()
+            place = _free_place(spot, half, frame, labels, marks[:0], anywhere)
+            place = place or (spot + half, spot)
+        if place is None:
             continue
         centre, tip = place
+        named.append(at)
         labels = np.vstack([labels, [*centre, *half]])
         x, y = (centre - frame[0]) / (frame[1] - frame[0])
-        axes.text(
-            x, y, name, size=SMALL, ha="center", va="center_baseline", transform=axes.transAxes
-        )
+        look: dict[str, Any] = {"ha": "center", "va": "center_baseline", "zorder": 9}
+        axes.text(x, y, name, size=SMALL, transform=axes.transAxes, **look)
         leaders.append((np.array([spot, tip]) - frame[0]) / (frame[1] - frame[0]))
         line = spot + _STEPS * (tip - spot)
         marks = np.vstack([marks, np.column_stack([line, np.full_like(line, 0.3)])])
-    _draw_leaders(axes, leaders)
-
-
-def label_above(axes: Axes, points: NDArray[Any], names: Sequence[str]) -> None:
-    """Slanted names in a row above the axes, for points that crowd along the top."""
-    to_axes = axes.transData + axes.transAxes.inverted()
-    order = np.lexsort((points[:, 1], points[:, 0]))
-    spots = to_axes.transform(points[order].reshape(-1, 2))
-    width = axes.bbox.width * 72 / axes.figure.dpi
-    places = _spaced(spots[:, 0], min(SLANTED_PITCH / width, 1 / max(len(spots), 1)))
-    for place, i in zip(places, order, strict=True):
-        slanted: dict[str, Any] = {
-            "rotation": 60,
-            "rotation_mode": "anchor",
-            "va": "center_baseline",
-        }
-        axes.text(
-            place,
-            1.14,
-            names[i],
-            size=SMALL,
-            transform=axes.transAxes,
-            **slanted,
-        )
-    leaders = [
-        [spot, (spot[0], 0.99), (x, 1.1), (x, 1.125)] for spot, x in zip(spots, places, strict=True)
-    ]
-    _draw_leaders(axes, leaders)
-
-
-def _spaced(wanted: NDArray[Any], pitch: float) -> NDArray[Any]:
-    """The places nearest to the rising wanted ones that are a pitch apart, between 0 and 1."""
-    if not len(wanted):
-        return wanted
-    steps = pitch * np.arange(len(wanted))
-    places: NDArray[Any] = isotonic_regression(wanted - steps).x.clip(0, 1 - steps[-1]) + steps
-    return places
-
-
-def _draw_leaders(axes: Axes, leaders: Sequence[Any]) -> None:
-    lines = LineCollection(
-        leaders, colors=LEADER, linewidths=0.5, transform=axes.transAxes, zorder=1
-    )
-    lines.set_clip_on(False)
+    lines = LineCollection(leaders, colors=MUTED, lw=0.5, transform=axes.transAxes, zorder=4)
     axes.add_collection(lines, autolim=False)
+    return np.array(named, np.intp)
+
+
+def label_preys(
+    axes: Axes,
+    found: Interactions,
+    points: NDArray[Any],
+    preys: NDArray[Any],
+    worthy: NDArray[np.bool_],
+    labels: Labelling,
+) -> None:
+    """Name the chosen preys, or so many of the first worthy ones, and ring their points."""
+    if isinstance(labels, Iterable):
+        chosen = found.find_preys(labels)
+        wanted = np.isin(preys, chosen)
+        if len(absent := np.setdiff1d(chosen, preys)):
+            warn(f"This picture has no point to name for {some_of(found.prey.names[absent])}.")
+        most = int(wanted.sum())
+    else:
+        wanted, most = worthy, whole_number("labels", labels, least=0)
+    order = np.append(np.flatnonzero(wanted), np.flatnonzero(worthy & ~wanted))
+    names = found.prey.names[preys[wanted]].tolist()
+    named = order[label_points(axes, points[order], names, most, isinstance(labels, Iterable))]
+    axes.plot(*points[named].T, "o", ms=5.6, mfc="none", mec=INK, mew=0.6, zorder=8)
 
 
 def _free_place(
@@ -102,10 +95,11 @@ def _free_place(
     frame: NDArray[Any],
     labels: NDArray[Any],
     marks: NDArray[Any],
+    gaps: Sequence[float],
 ) -> tuple[NDArray[Any], NDArray[Any]] | None:
     """The nearest centre for a label, and where its leader line ends."""
     taken = np.vstack([labels, marks[(np.abs(marks[:, :2] - spot) < 2 * half + 50).all(axis=1)]])
-    for gap in GAPS:
+    for gap in gaps:
         tips = spot + gap * _WAYS
         centres = tips + half * np.sign(_WAYS.round(6))
         inside = ((centres - half >= frame[0]) & (centres + half <= frame[1])).all(axis=1)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 FILL = 0.17
 GAP = 22.0
 PATIENCE = 100
+ROUNDS = 80
 ROOMY_BELOW = 25
 
 
@@ -42,11 +43,7 @@ def _spread(
     """Distances like those along the edges, with the long side lying, on an area that fits."""
     if len(nodes) < 3:
         return np.array([[0.0, 0.0], [0.0, 34.0]])[: len(nodes)]
-    # A subgraph's order of nodes is that of a set, which would change from run to run.
-    ordered: nx.Graph[str] = nx.empty_graph(nodes)
-    ordered.add_edges_from(sorted(graph.edges(nodes)))
-    layout = nx.kamada_kawai_layout(ordered)
-    centres = np.array([layout[node] for node in nodes])
+    centres = _least_stress(_hops(nx.to_numpy_array(graph, nodes, weight=None)))
     centres -= centres.mean(axis=0)
     centres = centres @ np.linalg.svd(centres, full_matrices=False)[2].T
     spans = np.maximum(np.ptp(centres, axis=0), 0.3)
@@ -55,6 +52,30 @@ def _spread(
     across = min(np.sqrt(area * max(spans[0] / spans[1], 1.3)), width - 2 * half[:, 0].max())
     scaled: NDArray[Any] = centres / spans * [across, area / across]
     return scaled
+
+
+def _hops(adjacent: NDArray[Any]) -> NDArray[Any]:
+    hops, reached = np.zeros_like(adjacent), np.eye(len(adjacent))
+    while not reached.all():
+        hops += 1 - reached
+        reached = np.minimum(reached + reached @ adjacent, 1)
+    return hops
+
+
+def _least_stress(hops: NDArray[Any]) -> NDArray[Any]:
+    """Stress majorisation (Gansner et al., Graph Drawing 2004): Kamada and Kawai's aim, sooner."""
+    weights = np.divide(1, hops**2, np.zeros_like(hops), where=hops > 0)
+    solver = np.linalg.inv(np.diag(weights.sum(axis=1)) - weights + 1)
+    squares = hops**2 - (hops**2).mean(axis=0)
+    spreads, axes = np.linalg.eigh(squares.mean(axis=1, keepdims=True) - squares)
+    start = axes[:, -2:] * np.sqrt(spreads[-2:].clip(0) / 2)
+    # Preys of the same baits start on one spot, and part by their number.
+    places = start @ [1, 1j] + 0.3 * np.exp(2.4j * np.arange(len(hops)))
+    for _ in range(ROUNDS):
+        pulls = weights * hops / np.maximum(np.abs(places[:, None] - places), 1e-9)
+        places = solver @ (pulls.sum(axis=1) * places - pulls @ places)
+    centres = np.column_stack([places.real, places.imag])
+    return np.asarray(2 * centres / np.ptp(centres, axis=0).max())
 
 
 def _separate(centres: NDArray[Any], half: NDArray[Any]) -> NDArray[Any]:

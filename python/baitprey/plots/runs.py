@@ -17,29 +17,30 @@ from baitprey.analysis.quality import Quality
 from baitprey.analysis.swaps import Swap, find_swaps
 from baitprey.model.study import Study
 from baitprey.plots import canvas
-from baitprey.plots.canvas import BLUE, MUTED, ORANGE, RED, SMALL, Picture, dot, short, styled
+from baitprey.plots.canvas import BLUE, MUTED, ORANGE, RED, SMALL, Picture, Spots, dot, short, styled
 
-MOST_ROWS = 80
+MOST_ROWS = 100
 MOST_MAPPED = 160
-PITCH, PANEL, GAP = 10.0, 112.0, 18.0
+PITCH, PANEL, GAP = 10.0, 100.0, 16.0
 
 
 @styled
 def quality(study: Study | Quality) -> Figure:
     """Each run's depth, the amount of its bait, and its agreement with its replicates.
 
-    Each bait has a row, with a dot for each of its runs. Past 80 baits there are histograms.
+    Each bait has a row, with a dot for each of its runs. Past 100 rows there are histograms.
     """
     runs = Quality.of(study)
     unit = "spectra" if runs.study.quantity == "counts" else "intensity"
     measures: list[tuple[str, NDArray[Any], bool]] = [
         ("Proteins seen", runs.proteins, False),
+        ("Depth of the background", runs.balance.depths, False),
         (f"Total {unit}", runs.total, True),
         (f"The bait's own {unit}", runs.bait_value, True),
         ("Correlation with a replicate", runs.agreement, False),
     ]
     measures = [measure for measure in measures if not np.isnan(measure[1]).all()]
-    names = [short(name) for name in runs.samples.names]
+    names = [short(name) for name in runs.sets.names]
     by_row = len(names) <= MOST_ROWS
     left, height = (canvas.widest(names) + 12, PITCH * len(names) + 4) if by_row else (44, 110)
     gap = GAP if by_row else 2 * GAP
@@ -53,6 +54,11 @@ def quality(study: Study | Quality) -> Figure:
         places = _scale(axes, values, log)
         if by_row:
             _strips(axes, runs, places, values == 0)
+            known = ~np.isnan(places)
+            named = zip(runs.study.runs.names[known], values[known], strict=True)
+            texts = [f"{name}: {canvas.number(value)}" for name, value in named]
+            points = np.column_stack([places, runs.sets.codes])[known]
+            picture.spots.append(Spots(axes, points, texts))
         else:
             _histogram(axes, places, log)
     if by_row:
@@ -84,17 +90,18 @@ def _scale(axes: Axes, values: NDArray[Any], log: bool) -> NDArray[Any]:
     else:
         low, high = known.min(initial=0), known.max(initial=1)
         axes.set_xlim(low - 0.04 * (high - low), high + 0.05 * (high - low))
-        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10], integer=high > 1.5))
+        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10], integer=high > 5))
     canvas.plain_ticks(axes.xaxis)
     return values
 
 
 def _strips(axes: Axes, runs: Quality, places: NDArray[Any], is_none: NDArray[np.bool_]) -> None:
-    rows, is_control = runs.samples.codes, runs.study.runs.is_control
-    axes.set(ylim=(len(runs.members) - 0.3, -0.7), yticks=[])
+    rows, is_control = runs.sets.codes, runs.study.runs.is_control
+    axes.set(ylim=(len(runs.sets.names) - 0.3, -0.7), yticks=[])
     axes.spines["left"].set_visible(False)
     axes.grid(axis="x")
-    axes.hlines(range(len(runs.members)), *axes.get_xlim(), color=canvas.FAINT, lw=0.6, zorder=0)
+    rules = [[(x, row) for x in axes.get_xlim()] for row in range(len(runs.sets.names))]
+    canvas.strokes(axes, rules, color=canvas.FAINT, lw=0.6, zorder=0)
     for colour, kind in ((BLUE, ~is_control & ~is_none), (MUTED, is_control & ~is_none)):
         axes.plot(places[kind], rows[kind], "o", ms=4.4, mew=0, color=colour, alpha=0.7)
     axes.plot(places[is_none], rows[is_none], "x", ms=4, mew=1, color=RED)

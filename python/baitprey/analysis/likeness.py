@@ -1,0 +1,98 @@
+"""How the runs relate as wholes: their principal components, and controls that are of two kinds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from baitprey.analysis.quality import Quality
+from baitprey.model.arrays import Floats
+
+MOST_PROTEINS = 500
+LEAST_PROTEINS = 30
+LEAST_OF_A_KIND = 2
+# Two kinds of control are this many times as far apart as the runs within either, in 1 - r,
+UNLIKE = 1.75
+# and their correlation is this much lower.
+LEAST_DROP = 0.25
+
+
+class Components(NamedTuple):
+    places: Floats
+    """Runs × 2."""
+    shares: Floats
+    """Of the variance."""
+    proteins: int
+
+
+def principal_components(quality: Quality) -> Components:
+    """Of the levels of the proteins that vary most."""
+    levels, runs = quality.levels, len(quality.study.runs)
+    means = np.bincount(levels.protein, levels.value) / runs
+    spreads = np.bincount(levels.protein, levels.value**2) / runs - means**2
+    varied = _highest(spreads)
+    matrix = quality.dense(levels, varied) - means[varied]
+    places, variances = _components(matrix, 2)
+    return Components(places, variances / max((matrix**2).sum(), 1e-300), len(varied))
+
+
+def _highest(values: Floats) -> NDArray[np.intp]:
+    order = np.argsort(-values.round(9), kind="stable")[:MOST_PROTEINS]
+    return order[values[order] > 1e-9]
+
+
+def _components(centred: Floats, count: int) -> tuple[Floats, Floats]:
+    """The rows' places on the first axes, each with its longer tail upward, and the variances."""
+    is_wide = centred.shape[0] < centred.shape[1]
+    variances, axes = np.linalg.eigh(centred @ centred.T if is_wide else centred.T @ centred)
+    variances, axes = variances[::-1][:count].clip(0), axes[:, ::-1][:, :count]
+    places = axes * np.sqrt(variances) if is_wide else centred @ axes
+    places *= np.where((places**3).sum(axis=0) < 0, -1, 1)
+    missing = 0, count - len(variances)
+    return np.pad(places, ((0, 0), missing)), np.pad(variances, missing)
+
+
+class UnlikeControls(NamedTuple):
+    controls: tuple[NDArray[np.intp], NDArray[np.intp]]
+    tests: tuple[NDArray[np.intp], NDArray[np.intp]]
+    """The test runs that are more like the first kind, and those more like the second."""
+    within: float
+    between: float
+    """Mean correlations."""
+
+
+def unlike_controls(quality: Quality) -> Iterator[UnlikeControls]:
+    """Controls that serve the same baits, and fall into two kinds by their values alone."""
+    replicates, levels = quality.study.replicates, quality.levels
+    for comparison in replicates.comparisons:
+        controls = comparison.controls[quality.proteins[comparison.controls] > 0]
+        if len(controls) < 2 * LEAST_OF_A_KIND:
+            continue
+        own = levels[np.isin(levels.run, controls)]
+        background = _highest(np.bincount(own.protein, own.value))
+        if len(background) < LEAST_PROTEINS:
+            continue
+        matrix = quality.dense(levels, background)
+        tests = replicates.runs_of(comparison.sets)
+        units = _unit_rows(matrix[controls])
+        is_second = _components(units - units.mean(axis=0), 1)[0][:, 0] > 0
+        sides = ~is_second, is_second
+        if min(side.sum() for side in sides) < LEAST_OF_A_KIND:
+            continue
+        centres = np.array([units[side].mean(axis=0) for side in sides])
+        sizes = np.array([side.sum() for side in sides])
+        # The mean of a kind's correlations, without those of a run with itself.
+        within = float(np.average((sizes * (centres**2).sum(axis=1) - 1) / (sizes - 1), None, sizes))
+        between = float(centres[0] @ centres[1])
+        if 1 - between > UNLIKE * (1 - within) and within - between > LEAST_DROP:
+            nearer = (_unit_rows(matrix[tests]) @ _unit_rows(centres).T).argmax(axis=1)
+            kinds = controls[~is_second], controls[is_second]
+            yield UnlikeControls(kinds, (tests[nearer == 0], tests[nearer == 1]), within, between)
+
+
+def _unit_rows(matrix: NDArray[Any]) -> Floats:
+    centred = matrix - matrix.mean(axis=1, keepdims=True)
+    return np.asarray(centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-9))
