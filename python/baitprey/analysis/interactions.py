@@ -312,7 +312,8 @@ class Interactions:
 
     @property
     def holds_counts(self) -> bool:
-        return self.amount_field.unit == "counts"
+        units = [field.unit for field in (self.amount_field, *self.table.schema.all("amount"))]
+        return next(filter(None, units), self.study and self.study.quantity) == "counts"
 
     def best_first(self, rows: NDArray[Any]) -> NDArray[np.intp]:
         """Row numbers by falling confidence. Most hits tie at the top, so enrichment is next."""

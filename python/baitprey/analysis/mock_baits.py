@@ -1,7 +1,8 @@
 """The mock-bait check: controls scored as if they were a bait, so that every hit is a false one.
 
 A mock bait is scored inside the whole study, against the remaining controls. It thereby meets the
-same prior and the same false discovery rate as the real baits.
+same prior and the same false discovery rate as the real baits. Of over 150 baits, an even
+sample stands for the whole.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ from itertools import cycle
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from baitprey.analysis.interactions import Interactions
 from baitprey.model.arrays import Labels
@@ -26,6 +28,7 @@ from baitprey.scores.scoring import Scoring
 MOCKS = 8
 MOST_MOCKS = 1000
 ATTEMPTS = 50
+MOST_COMPANY = 150
 # Readers strip names, so no real bait has this one.
 _MOCK = " mock bait "
 MOCK_BAITS = Schema(
@@ -140,9 +143,11 @@ def count_hits(study: Study, scoring: Scoring, real: Interactions, draws: list[l
         scoring = replace(
             scoring, options={k: v for k, v in scoring.options.items() if k != "prior"}
         )
+    kept = _company(study)
+    company = study if kept.all() else study.part(np.flatnonzero(kept))
     for number, draw in enumerate(track(draws, "Mock baits", len(draws)), 1):
         with warnings.catch_warnings(action="ignore", category=BaitpreyWarning):
-            table = scoring.table(_with_mock(study, draw))
+            table = scoring.table(_with_mock(company, (np.cumsum(kept) - 1)[draw]))
         baits = table.distinct("Bait")
         hits = cutoff.passes(table) & (baits.names == _MOCK)[baits.codes]
         rows.append((f"Mock {number}", True, list(study.runs.names[draw]), int(hits.sum())))
@@ -159,7 +164,14 @@ def count_hits(study: Study, scoring: Scoring, real: Interactions, draws: list[l
     return Table(columns, notes=(f"A hit has {real.cutoff}.",), schema=MOCK_BAITS)
 
 
-def _with_mock(study: Study, draw: list[int]) -> Study:
+def _company(study: Study) -> NDArray[np.bool_]:
+    """The runs that a mock bait is scored with: the controls, and an even sample of the baits."""
+    sets = study.replicates
+    ranks = np.linspace(0, len(sets) - 1, MOST_COMPANY).round()
+    return study.runs.is_control | np.isin(sets.labels.codes, ranks)[sets.of_run]
+
+
+def _with_mock(study: Study, draw: NDArray[np.intp]) -> Study:
     baits, is_control = study.runs.baits.copy(), study.runs.is_control.copy()
     baits[draw], is_control[draw] = _MOCK, False
     conditions = study.runs.conditions.copy()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -11,30 +11,51 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.analysis.interactions import Interactions
-from baitprey.model.arrays import Names, qualified
-from baitprey.model.table import Table
+from baitprey.model.arrays import Labels, Names, as_names, qualified
+from baitprey.model.proteins import Proteins
+from baitprey.model.study import Study
+from baitprey.analysis.complexes import complexes
+from baitprey.scores.methods import METHODS
+from baitprey.model.table import Column, Table
 from baitprey.runtime.errors import BaitpreyError, import_extra
 
 if TYPE_CHECKING:
     import networkx as nx
 
+# With fewer baits, two preys are found together merely because they share one.
+LEAST_BAITS_FOR_PAIRS = 8
+# Each costs as much as scoring all pairs, and a few tell the sure members from the others.
+COMPLEX_TRIALS = 5
 MOST_EDGES = 1_000_000
 PAIR_NAMES = ("ProteinA", "ProteinB", "GeneA", "GeneB")
+
+
+def prey_evidence(
+    study: Study, seed: int = 0, threads: int | None = None
+) -> tuple[Table | None, Table | None]:
+    """The best pairs of proteins and their complexes, if the study is large enough for them."""
+    if len(set(study.replicates.baits)) < LEAST_BAITS_FOR_PAIRS:
+        return None, None
+    top = np.count_nonzero(np.bincount(study.cells.protein))
+    pairs = METHODS["coenrichment"].table(study, top=top, threads=threads)
+    return pairs, complexes.table(study, trials=COMPLEX_TRIALS, seed=seed, threads=threads)
 
 
 def hit_graph(found: Interactions, rows: NDArray[Any], baits: NDArray[Any]) -> nx.DiGraph[str]:
     """The baits, with an arrow to the prey of each row that carries the row's scores."""
     _check_size(len(rows))
     graph: nx.DiGraph[str] = import_extra("networkx", "network").DiGraph()
-    node_of_prey, own_row = _merge_own_proteins(found)
-    bait_names = set(found.bait.names)
-    graph.add_nodes_from(found.bait.names[baits], IsBait=True)
-    _, first = np.unique(found.prey.codes[rows], return_index=True)
-    described = [(node_of_prey[found.prey.codes[row]], row) for row in rows[first].tolist()]
-    described += [(bait, row) for bait, row in own_row.items() if bait in graph]
-    for node, row in described:
-        protein, gene = (labels.names[labels.codes[row]] for labels in (found.prey_id, found.gene))
-        graph.add_node(node, IsBait=node in bait_names, Protein=protein, Gene=gene)
+    node_of_prey, preys = _nodes_of_preys(found), np.unique(found.prey.codes[rows])
+    bait_of_node = {name: code for code, name in enumerate(found.bait.names)}
+    pulled = [bait_of_node[node] for node in node_of_prey[preys] if node in bait_of_node]
+    baits = np.union1d(baits, np.array(pulled, np.intp))
+    own = found.bait_proteins
+    keys = {name: Labels.of(found.key_of_baits(name)) for name in ("Condition", "Group")}
+    about = _described(own, IsBait=np.ones(len(own), bool), **keys)
+    graph.add_nodes_from(zip(found.bait.names[baits], _attributes(about.take(baits)), strict=True))
+    preys = preys[np.array([node not in graph for node in node_of_prey[preys]], bool)]
+    about = _described(found.preys[preys], IsBait=np.zeros(len(preys), bool))
+    graph.add_nodes_from(zip(node_of_prey[preys], _attributes(about), strict=True))
     controls = (field.name for field in found.table.schema.all("controls"))
     skipped = ("Bait", "Prey", "PreyGene", "IsBait", "Description", *controls)
     sources, targets = found.bait[rows].texts(), node_of_prey[found.prey.codes[rows]]
@@ -43,22 +64,29 @@ def hit_graph(found: Interactions, rows: NDArray[Any], baits: NDArray[Any]) -> n
     return graph
 
 
-def _merge_own_proteins(found: Interactions) -> tuple[Names, dict[str, int]]:
-    """For each prey its node, and for each bait the row of its own protein.
+def _described(proteins: Proteins, **columns: Column) -> Table:
+    genes = np.where(proteins.ids == "", "", proteins.genes)
+    texts = {"Protein": proteins.ids, "Gene": genes, "Description": proteins.descriptions}
+    return Table(columns | {name: Labels.of(column) for name, column in texts.items()})
 
-    A protein that served as several baits, say in two cell lines, belongs to none of them.
-    """
-    own_row: dict[str, int] = {}
-    owners = defaultdict(list)
-    for row in found.best_first(np.flatnonzero(found.is_bait)).tolist():
-        bait = found.bait.names[found.bait.codes[row]]
-        if own_row.setdefault(bait, row) == row:
-            owners[found.prey.codes[row]].append(bait)
-    nodes = found.prey.names.copy()
-    for prey, baits in owners.items():
-        if len(baits) == 1:
-            nodes[prey] = baits[0]
-    return nodes, own_row
+
+def _nodes_of_preys(found: Interactions) -> Names:
+    """A protein that served as several baits, say in two cell lines, belongs to none of them."""
+    ids = found.bait_proteins.ids
+    uses = Counter(ids)
+    owner = {own: bait for own, bait in zip(ids, found.bait.names, strict=True) if uses[own] == 1}
+    return as_names(map(owner.get, found.preys.ids, found.prey.names))
+
+
+def add_complexes(graph: nx.Graph[str], members: Table) -> None:
+    """Give the nodes ``Complex``, the one that each most surely is in, and ``Complexes``, all."""
+    members = members.take(np.argsort(-members.numbers("Confidence"), kind="stable"))
+    homes = defaultdict(list)
+    for protein, name in zip(*(members.labels(c).texts() for c in ("Protein", "Complex")), strict=True):
+        homes[protein].append(name)
+    for about in graph.nodes.values():
+        if names := homes.get(about.get("Protein")):
+            about.update(Complex=names[0], Complexes="|".join(names))
 
 
 def pair_graph(pairs: Table) -> nx.Graph[str]:
@@ -79,7 +107,7 @@ def pair_graph(pairs: Table) -> nx.Graph[str]:
     return graph
 
 
-def _attributes(table: Table, skipped: tuple[str, ...]) -> Iterator[dict[str, Any]]:
+def _attributes(table: Table, skipped: tuple[str, ...] = ()) -> Iterator[dict[str, Any]]:
     """Each row in Python's own types, without NaN and infinity, which Cytoscape cannot read."""
     columns = {
         name: (column if isinstance(column, np.ndarray) else table.labels(name).texts()).tolist()

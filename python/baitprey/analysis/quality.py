@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from baitprey.model.arrays import Floats, Labels, Names, as_names, qualified
 from baitprey.model.cells import Cells
+from baitprey.model.grid import with_implied_conditions
 from baitprey.model.study import Study, require_study
 from baitprey.scores.balance import Balance
 
@@ -39,14 +40,28 @@ class Quality:
 
     study: Study
     conditions: tuple[str, ...]
-    """In the order of the design."""
+    """In the order of the design, with those that its baits' names imply."""
 
     @classmethod
     def of(cls, study: Study | Quality) -> Quality:
         if isinstance(study, Quality):
             return study
         require_study(study, "A check of the runs")
-        return cls(study.in_name_order, tuple(dict.fromkeys(study.runs.conditions)))
+        conditions = with_implied_conditions(study).runs.conditions
+        return cls(study.in_name_order, tuple(dict.fromkeys(conditions)))
+
+    @cached_property
+    def by_condition(self) -> Quality:
+        """The same runs, with any conditions split off their baits' names."""
+        study = with_implied_conditions(self.study)
+        return self if study is self.study else replace(self, study=study)
+
+    def controls_of(self, tests: NDArray[Any]) -> NDArray[np.intp]:
+        """The controls that any of these runs is compared with."""
+        replicates = self.study.replicates
+        sets = replicates.of_run[tests]
+        own = [c.controls for c in replicates.comparisons if np.isin(c.sets, sets).any()]
+        return np.unique(np.concatenate(own))
 
     @cached_property
     def samples(self) -> Labels:

@@ -18,6 +18,12 @@ from baitprey.cli.scored import hit_options, output_option, read_scores
 @output_option(".graphml for Cytoscape; .tsv or .txt for ProHits-viz.")
 @hit_options
 @click.option("--top", type=int, help="Keep only so many of the network's best edges.")
+@click.option(
+    "--complexes",
+    type=Path,
+    metavar="FILE",
+    help="The table of baitprey complexes, to mark members. [default: a large study's own]",
+)
 @study_input
 @method_options("bait-prey")
 def command(
@@ -28,5 +34,6 @@ def command(
     INPUT is a table of scores, from baitprey or SAINTexpress, or a study, which is scored first.
     """
     check_export(output)
-    export(read_scores(source, method, options), output, **choices)
+    scores, study = read_scores(source, method, options)
+    export(scores, output, study=study, **choices)
     say(f"Wrote {output}.")

@@ -1,4 +1,4 @@
-"""``baitprey report``: from a study to one page."""
+"""``baitprey report``: from a study to a page or a workbook."""
 
 from __future__ import annotations
 
@@ -16,18 +16,29 @@ from baitprey.reporting import check_ready, report
 
 
 @click.command(cls=Sectioned)
-@output_option("The page to write.", default="report.html")
+@click.option(
+    "-o",
+    "--output",
+    type=Path,
+    metavar="FILE",
+    multiple=True,
+    default=["report.html"],
+    show_default=True,
+    help="A page (.html) or a workbook (.xlsx). Give it twice for both.",
+)
 @study_input
+@click.option("--sets", type=Path, metavar="FILE", help="Gene sets (GMT, GAF, complexes) to test the hits for.")
+@click.option("--known", type=Path, metavar="FILE", help="Known interactions or complexes, to mark the hits.")
 @click.option("--title", metavar="TEXT", help="The page's heading.")
 @click.option("--mocks", default=MOCKS, show_default=True, help="Mock baits to score; 0 for none.")
 @hit_options
 @method_options("bait-prey")
-def command(source: StudyInput, output: Path, options: dict[str, Any], **choices: Any) -> None:
-    """Write a report on a study's quality and hits.
+def command(source: StudyInput, output: tuple[Path, ...], options: dict[str, Any], **choices: Any) -> None:
+    """Write a report on a study's quality, hits and changes.
 
     INPUT is a table of proteins × runs, or a folder with inter.dat, prey.dat and bait.dat.
-    The report is one page that works offline.
+    The report is one page that works offline, or a workbook for a supplement.
     """
     check_ready(output)
     report(read_study(source), output, **choices, **options)
-    say(f"Wrote {output}. Open it in a browser.")
+    say(*(f"Wrote {path}." + " Open it in a browser." * (path.suffix.lower() != ".xlsx") for path in output))

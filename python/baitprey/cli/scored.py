@@ -63,17 +63,17 @@ def read_study(source: StudyInput) -> Study:
     return source.read()
 
 
-def read_scores(source: StudyInput, method: str | None, options: dict[str, Any]) -> Table:
-    """INPUT's scores, computed if it is a study."""
+def read_scores(source: StudyInput, method: str | None, options: dict[str, Any]) -> tuple[Table, Study | None]:
+    """INPUT's scores, and the study that they were computed from if it is one."""
     if not source.is_results():
         study = source.read()
         table = Scoring.of(study, method, **options).table(study)
         say(*table.notes)
-        return table
+        return table, study
     if method is not None or options:
         flag = "method" if method is not None else next(iter(options)).replace("_", "-")
         raise BaitpreyError(
             f"{source.path} is scored already, so --{flag} does not apply. "
             "--score chooses among its columns."
         )
-    return load(source.path)
+    return load(source.path), None

@@ -136,6 +136,7 @@ BAIT_PREY = Schema(
         Field("Prey", "The prey's protein id.", "key"),
         Field("PreyGene", "The prey's gene, or its id if it has none.", "text"),
         Field("IsBait", "Whether the prey is the bait's own protein, which is never a hit."),
+        Field("IsKnown", "Whether the given database already has the bait with this prey."),
         Field("Group", "The group of controls that the bait was compared with.", "key"),
         Field("Description", "The prey's description in the search program's table.", "text"),
     ),

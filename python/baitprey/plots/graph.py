@@ -17,7 +17,7 @@ from matplotlib.patches import FancyBboxPatch, Patch
 from numpy.typing import NDArray
 
 from baitprey.analysis.interactions import HIT, Interactions
-from baitprey.analysis.network import hit_graph
+from baitprey.analysis.network import add_complexes, hit_graph
 from baitprey.model.schema import PAIRS
 from baitprey.plots import canvas
 from baitprey.plots.canvas import GREY, INK, MUTED, ORANGE, SMALL, Picture, Spots, short, styled
@@ -111,14 +111,10 @@ def _links(graph: nx.Graph[str], pairs: Scores) -> list[tuple[str, str]]:
 
 def _membership(graph: nx.Graph[str], complexes: Scores) -> dict[str, str]:
     """For each node the complex it most surely belongs to, if another member is shown too."""
-    table = load(complexes, COMPLEXES)
-    table = table.take(np.argsort(-table.numbers("Confidence"), kind="stable")[::-1])
-    best = dict(
-        zip(*(table.distinct(name).texts() for name in ("Protein", "Complex")), strict=True)
-    )
-    proteins = nx.get_node_attributes(graph, "Protein")
-    shown = Counter(best[protein] for protein in set(proteins.values()) if protein in best)
-    return {node: best[p] for node, p in proteins.items() if p in best and shown[best[p]] > 1}
+    add_complexes(graph, load(complexes, COMPLEXES))
+    homes = nx.get_node_attributes(graph, "Complex")
+    shown = Counter({graph.nodes[node]["Protein"]: home for node, home in homes.items()}.values())
+    return {node: home for node, home in homes.items() if shown[home] > 1}
 
 
 def _draw(

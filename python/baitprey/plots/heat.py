@@ -68,6 +68,7 @@ def heatmap(
     rows = best if preys is None else found.find_preys(preys)
     if not len(rows):
         return canvas.message(f"No prey has {found.cutoff}.")
+    quality = quality.by_condition if found.is_contrast else quality
     columns = _columns(quality, found.runs_of(quality.study, chosen))
     if max(len(rows), len(columns.runs)) > LIMIT:
         raise BaitpreyError(f"A heatmap holds at most {LIMIT} rows and columns. Choose fewer.")
@@ -88,7 +89,7 @@ def _columns(quality: Quality, tests: list[NDArray[np.intp]]) -> _Columns:
     runs = np.unique(np.concatenate(tests))
     if not len(runs):
         raise BaitpreyError("The scores are of another study, which has other baits.")
-    runs = np.union1d(runs, replicates.controls_of(replicates.of_run[runs]))
+    runs = np.union1d(runs, quality.controls_of(runs))
     cut = f"Of {len(names):,} runs, those of {len(tests)} baits. " * (len(runs) < len(names))
     if len(runs) <= MOST_RUNS:
         return _Columns(list(runs[:, None]), short_runs(names[runs].tolist()), cut)
@@ -112,7 +113,8 @@ def _draw(
     shown = np.where(levels > 0, z, np.nan)[np.ix_(down.order, across.order)]
     preys = [short(genes[row]) for row in down.order]
     names = [columns.names[column] for column in across.order]
-    kinds = kinds_of(quality)
+    shown_runs = np.concatenate(columns.runs)
+    kinds = [k for k in kinds_of(quality.by_condition) if np.isin(k.runs, shown_runs).any()]
     keys = [(dot(kind.colour, marker="s"), kind.key[1]) for kind in kinds]
     keys.append((dot(UNSEEN, marker="s"), "Not seen"))
 

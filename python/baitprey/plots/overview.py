@@ -30,7 +30,7 @@ def pca(study: Study | Quality, *, labels: int = 40) -> Figure:
         labels: How many names to give, room permitting. Runs far from their replicates come first;
             then, among more than 24 runs, a name stands for a whole set of replicates.
     """
-    runs = Quality.of(study)
+    runs = Quality.of(study).by_condition
     names, conditions = runs.study.runs.names, runs.study.runs.conditions
     places, shares, proteins = principal_components(runs)
     if len(names) < 3 or proteins < 2:
@@ -95,7 +95,7 @@ def distributions(study: Study | Quality) -> Figure:
 
     Past 100 runs they go unnamed and in order of their median, and past 1,000 evenly sampled.
     """
-    runs = Quality.of(study)
+    runs = Quality.of(study).by_condition
     quantiles, total = runs.quantiles(SHARES), len(runs.study.runs)
     if np.isnan(quantiles).all():
         return canvas.message("No run has a value.")

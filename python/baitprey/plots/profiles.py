@@ -45,7 +45,7 @@ def profile(
         preys: Genes or protein ids, up to 24.
         baits: The baits to show; by default those with the most of these preys.
     """
-    quality = Quality.of(study)
+    quality = Quality.of(study).by_condition
     proteins = quality.study.proteins
     found = (selection.named_proteins(proteins, name).nonzero()[0] for name in listed(preys))
     chosen = np.array(list(dict.fromkeys(p for some in found for p in some.tolist())), np.intp)
@@ -97,7 +97,7 @@ def _layout(quality: Quality, values: Floats, baits: Iterable[str] | None) -> _L
         note = ""
     is_test = selection.named_runs(replicates, bait=baits)["bait"] & ~runs.is_control
     tests = np.flatnonzero(is_test)
-    controls = replicates.controls_of(replicates.of_run[tests])
+    controls = quality.controls_of(tests)
     if runs.has_conditions:
         used = set(runs.conditions[np.append(tests, controls)])
         order = [name for name in quality.conditions if name in used]

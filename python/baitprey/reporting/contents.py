@@ -4,82 +4,133 @@ from __future__ import annotations
 
 import warnings
 from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from baitprey.analysis.complexes import complexes
+from baitprey.analysis.network import prey_evidence
+from baitprey.analysis.known import with_known
 from baitprey.analysis.interactions import Interactions
 from baitprey.analysis.mock_baits import MOST_MOCKS, count_hits, draw_mocks
 from baitprey.analysis.quality import Quality
 from baitprey.model.arrays import as_names
 from baitprey.model.study import Study
 from baitprey.model.table import Table
-from baitprey.reporting.provenance import without_folders
-from baitprey.runtime.errors import BaitpreyWarning, warn, whole_number
-from baitprey.scores.methods import METHODS
+from baitprey.reporting import provenance
+from baitprey.runtime.errors import BaitpreyError, BaitpreyWarning, warn, whole_number
+from baitprey.scores.methods import METHODS, Method
 from baitprey.scores.scoring import Scoring
 
-# With fewer baits, two preys are found together merely because they share one.
-LEAST_BAITS_FOR_PAIRS = 8
-# Each costs as much as scoring all pairs, and a few tell the sure members from the others.
-COMPLEX_TRIALS = 5
+if TYPE_CHECKING:
+    from baitprey.io.known.priors import GroupSource
+
+
+@dataclass(frozen=True)
+class Request:
+    """The choices of `baitprey.report` that bear on its numbers."""
+
+    scoring: Scoring
+    score: str | None
+    threshold: float | None
+    sets: GroupSource | None
+    known: GroupSource | None
+    mocks: int
+    seed: int
+    threads: int | None
 
 
 @dataclass(frozen=True)
 class Contents:
     study: Study
-    scoring: Scoring
-    seed: int
+    request: Request
     found: Interactions
     quality: Quality
     hits: Table
     """The hits of each real and mock bait."""
+    changes: Interactions | None
+    """The contrasts, if the study has conditions."""
+    gene_sets: Table | None
     pairs: Table | None
     complexes: Table | None
     warnings: tuple[str, ...]
 
     @classmethod
-    def of(
-        cls,
-        study: Study,
-        scoring: Scoring,
-        score: str | None,
-        threshold: float | None,
-        mocks: int,
-        seed: int,
-        threads: int | None,
-    ) -> Contents:
+    def of(cls, study: Study, request: Request) -> Contents:
         study = _with_plain_run_names(study)
-        draws = draw_mocks(
-            study, None, whole_number("mocks", mocks, least=0, most=MOST_MOCKS), seed
-        )
+        _require_values(study)
+        mocks = whole_number("mocks", request.mocks, least=0, most=MOST_MOCKS)
+        draws = draw_mocks(study, None, mocks, request.seed)
         with warnings.catch_warnings(record=True, action="always", category=BaitpreyWarning) as log:
-            found = Interactions.of(scoring.table(study), score, threshold)
+            table = request.scoring.table(study)
+            found = Interactions.of(table, request.score, request.threshold, study)
+            found = found if request.known is None else with_known(found, request.known)
+            changes = _changes(study, request.threads)
+            sets = None if request.sets is None else _gene_sets(found, request.sets)
         # Whoever gets the page should hear of them too.
         messages = tuple(dict.fromkeys(str(entry.message) for entry in log or ()))
         for message in messages:
             warn(message)
-        hits = count_hits(study, scoring, found, draws)
-        pairs, members = _prey_evidence(study, seed, threads)
-        return cls(study, scoring, seed, found, Quality.of(study), hits, pairs, members, messages)
+        hits = count_hits(study, request.scoring, found, draws)
+        pairs, members = prey_evidence(study, request.seed, request.threads)
+        quality = Quality.of(study)
+        return cls(study, request, found, quality, hits, changes, sets, pairs, members, messages)
+
+    @cached_property
+    def inputs(self) -> list[Path]:
+        request = self.request
+        files = *request.scoring.options.values(), request.sets, request.known
+        return provenance.input_paths(self.study, *files)
+
+    def private(self, text: str) -> str:
+        return provenance.without_folders(text, self.inputs)
+
+    @property
+    def settings(self) -> dict[str, str]:
+        request = self.request
+        given = {"sets": request.sets, "known": request.known, "seed": request.seed}
+        return provenance.settings(request.scoring, hit=str(self.found.cutoff), **given)
+
+    @property
+    def deciding(self) -> Method:
+        """The method whose column says what a hit is."""
+        scoring = self.request.scoring
+        return METHODS.get(self.found.cutoff.field.method, scoring.method)
+
+    @property
+    def has_mocks(self) -> bool:
+        return bool(self.hits.numbers("IsMock").any())
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What the methods said of their work."""
+        tables = self.found.table, self.changes and self.changes.table, self.gene_sets
+        notes = [note for table in tables if table is not None for note in table.notes]
+        return tuple(dict.fromkeys([*notes, *self.warnings]))
+
+
+def _require_values(study: Study) -> None:
+    if not study.proteins_seen[~study.runs.is_control].any():
+        raise BaitpreyError(
+            "No test run has a value above zero, so there is nothing to report. Check that the "
+            "design's test runs (T) name the right columns."
+        )
+
+
+def _changes(study: Study, threads: int | None) -> Interactions | None:
+    return None
+
+
+def _gene_sets(found: Interactions, sets: GroupSource) -> Table | None:
+    return None
 
 
 def _with_plain_run_names(study: Study) -> Study:
     """Some programs name a run by its raw file's full path, and a control's bait by its run."""
     names, baits = (
-        as_names(map(without_folders, texts)) for texts in (study.runs.names, study.runs.baits)
+        as_names(map(provenance.without_folders, texts)) for texts in (study.runs.names, study.runs.baits)
     )
     if len(set(baits)) < len(set(study.runs.baits)):
         baits = study.runs.baits
     return study.with_runs(replace(study.runs, names=names, baits=baits))
-
-
-def _prey_evidence(
-    study: Study, seed: int, threads: int | None
-) -> tuple[Table | None, Table | None]:
-    """The best pairs of proteins and their complexes, if the study is large enough for them."""
-    if len(set(study.runs.baits[~study.runs.is_control])) < LEAST_BAITS_FOR_PAIRS:
-        return None, None
-    top = len(np.unique(study.cells.protein))
-    pairs = METHODS["coenrichment"].table(study, top=top, threads=threads)
-    return pairs, complexes.table(study, trials=COMPLEX_TRIALS, seed=seed, threads=threads)

@@ -1,4 +1,4 @@
-"""Fills the page's template with the findings, the pictures and the table."""
+"""Fills the page's template with the findings, the pictures and the tables."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from importlib.resources import files
 from io import StringIO
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
@@ -17,109 +18,120 @@ from matplotlib.figure import Figure
 
 from baitprey import plots
 from baitprey._core import __version__
+from baitprey.analysis.network import COMPLEX_TRIALS
 from baitprey.model.table import Table
 from baitprey.plots.canvas import Picture, any_glyphs
+from baitprey.plots.profiles import FEW_LINES
+from baitprey.plots.volcanoes import LOOKS
 from baitprey.reporting import provenance
-from baitprey.reporting.contents import COMPLEX_TRIALS, LEAST_BAITS_FOR_PAIRS, Contents
+from baitprey.reporting.contents import Contents
+from baitprey.reporting.data import page_data
 from baitprey.reporting.findings import findings
-from baitprey.reporting.rows import table_data
+from baitprey.reporting.paragraph import methods_paragraph
 from baitprey.runtime.progress import track
 from baitprey.runtime.wording import counted
 
-MOST_BAIT_PLOTS = 80
-FEW_BAIT_PLOTS = 30
 MOST_COMPLEXES = 200
-PIXELS_PER_POINT = 1.6
+PROFILES = 6
+PIXELS_PER_POINT = 1.5
+SCRIPTS = ("shared.js", "table.js", "volcano.js", "prey.js", "page.js")
 _NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
 
 
 class Drawing(NamedTuple):
     svg: Markup
     width: int
+    spots: list[list[Any]]
+    """For each its place from the top left, its reach, its text and its prey."""
 
 
-def render(contents: Contents, title: str | None) -> str:
-    study, found, scoring = contents.study, contents.found, contents.scoring
-    paths = provenance.input_paths(study, scoring)
-    names = found.bait.names
-    plotted = found.richest_baits(
-        MOST_BAIT_PLOTS if len(names) <= MOST_BAIT_PLOTS else FEW_BAIT_PLOTS
-    )
-    done = {
-        "mocks": bool(contents.hits.numbers("IsMock").any()),
-        "dots": bool(found.is_hit.any()),
-        "pairs": contents.pairs is not None,
-        "complexes": contents.complexes is not None and len(contents.complexes) > 0,
-    }
-    script = _resource("page.js")
+def write(contents: Contents, title: str, path: Path) -> None:
+    figures = _figures(contents)
+    steps = track(figures.items(), "Drawing", len(figures))
+    drawings = {name: _inline(draw(), name) for name, draw in steps}
+    spots = {name: drawing.spots for name, drawing in drawings.items()}
+    script = "\n".join(map(_asset, SCRIPTS))
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    environment.filters |= {
-        "counted": counted,
-        "private": partial(provenance.without_folders, paths=paths),
-    }
-    return environment.from_string(_resource("page.html")).render(
-        title=title or "Pull-down report",
+    environment.filters |= {"counted": counted, "private": contents.private}
+    page = environment.from_string(_asset("page.html")).render(
+        title=title,
         version=__version__,
-        method=scoring.method.title,
-        quantity=study.quantity,
-        found=found,
-        done=done,
+        contents=contents,
+        found=contents.found,
         totals=_totals(contents),
-        findings=findings(contents.quality, found, contents.hits),
-        notes=study.notes,
-        scoring_notes=dict.fromkeys([*found.table.notes, *contents.warnings]),
-        drawings=_drawings(contents, names[plotted].tolist()),
-        plotted=list(zip(names[plotted], found.hits_per_bait[plotted].tolist(), strict=True)),
-        first_plot=int(np.argmax(found.hits_per_bait[plotted] > 0)),
+        findings=findings(contents),
+        drawings=drawings,
         mocks=_mock_rows(contents.hits),
-        least_baits=LEAST_BAITS_FOR_PAIRS,
         complexes=_complex_rows(contents.complexes),
         trials=COMPLEX_TRIALS,
         most_complexes=MOST_COMPLEXES,
-        data=table_data(found),
-        paragraph=provenance.methods_paragraph(study, scoring, found.cutoff, done),
-        settings=provenance.settings(scoring, hit=str(found.cutoff), seed=contents.seed),
-        inputs=list(provenance.checksums(paths)),
-        style=Markup(_resource("page.css")),
+        data=page_data(contents) | {"spots": spots, "looks": LOOKS},
+        paragraph=methods_paragraph(contents, "dots" in drawings),
+        inputs=list(provenance.checksums(contents.inputs)),
+        style=Markup(_asset("page.css")),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+    path.write_bytes(page.encode("utf-8", "replace"))
 
 
-def _resource(name: str) -> str:
-    return files("baitprey.reporting").joinpath(name).read_text("utf-8")
+def _asset(name: str) -> str:
+    return files("baitprey.reporting").joinpath("assets", name).read_text("utf-8")
 
 
 def _totals(contents: Contents) -> dict[str, int]:
-    study, found = contents.study, contents.found
+    study, found, changes = contents.study, contents.found, contents.changes
     controls = int(study.runs.is_control.sum())
-    return {
+    totals = {
         "hit": int(found.is_hit.sum()),
-        "confident prey": len(np.unique(found.prey.codes[found.is_hit])),
-        "bait": int((~contents.hits.numbers("IsMock")).sum()),
+        "confident prey": int(np.count_nonzero(np.bincount(found.prey.codes[found.is_hit]))),
+    }
+    if "IsKnown" in found.table.columns:
+        totals["known hit"] = int(found.table.numbers("IsKnown")[found.is_hit].sum())
+    if changes is not None:
+        totals["change"] = int(changes.is_hit.sum())
+    return totals | {
+        "bait": len(set(study.replicates.baits)),
         "test run": len(study.runs) - controls,
         "control": controls,
-        "protein": len(np.unique(study.cells.protein)),
+        "protein": contents.quality.proteins_in_all,
     }
 
 
-def _drawings(contents: Contents, baits: list[str]) -> dict[str, Drawing]:
-    found = contents.found
-    figures: dict[str, Callable[[], Figure]] = {
-        "quality": partial(plots.quality, contents.quality),
-        "map": partial(plots.run_map, contents.quality),
-        "hits": partial(plots.mock_baits, contents.hits),
-        "dots": partial(plots.dots, found),
-        "network": partial(
-            plots.network, found, pairs=contents.pairs, complexes=contents.complexes
-        ),
+def _figures(contents: Contents) -> dict[str, Callable[[], Figure]]:
+    """The pictures that have something to say of this study."""
+    found, quality, changes = contents.found, contents.quality, contents.changes
+    runs, proteins = len(quality.study.runs), quality.proteins_in_all
+    preys = np.count_nonzero(np.bincount(found.prey.codes[found.is_hit]))
+    has_columns = np.count_nonzero(found.hits_per_bait) > 1
+    has_baits = len(set(found.key_of_baits("Bait")[found.hits_per_bait > 0])) > 1
+    evidence = {"pairs": contents.pairs, "complexes": contents.complexes}
+    figures = {
+        "quality": (True, partial(plots.quality, quality)),
+        "distributions": (proteins > 4, partial(plots.distributions, quality)),
+        "pca": (runs > 3 and proteins > 4, partial(plots.pca, quality)),
+        "map": (runs > 2, partial(plots.run_map, quality)),
+        "hits": (len(contents.hits) > 1 and preys, partial(plots.mock_baits, contents.hits)),
+        "heatmap": (preys > 1 and runs > 2, partial(plots.heatmap, quality, found)),
+        "dots": (has_columns, partial(plots.dots, found)),
+        "network": (has_baits, partial(plots.network, found, **evidence)),
+        "profiles": (changes and changes.is_hit.any(), partial(_profiles, contents)),
     }
-    figures |= {f"bait-{i}": partial(plots.bait, found, bait) for i, bait in enumerate(baits, 1)}
-    steps = track(figures.items(), "Drawing", len(figures))
-    return {name: _inline(draw(), name) for name, draw in steps}
+    return {name: draw for name, (says_something, draw) in figures.items() if says_something}
+
+
+def _profiles(contents: Contents) -> Figure:
+    """Of the surest changes."""
+    changes = contents.changes
+    assert changes is not None
+    rows = changes.best_first(np.flatnonzero(changes.is_hit))
+    preys = list(dict.fromkeys(changes.prey_id[rows].texts()))[:PROFILES]
+    rows = rows[np.isin(changes.prey_id[rows].texts(), preys)]
+    baits = list(dict.fromkeys(changes.table.labels("Bait")[rows].texts()))
+    return plots.profile(contents.quality, preys, baits=baits[:FEW_LINES])
 
 
 def _inline(figure: Figure, name: str) -> Drawing:
@@ -129,8 +141,13 @@ def _inline(figure: Figure, name: str) -> Drawing:
     file = StringIO()
     with any_glyphs():
         figure.savefig(file, format="svg", dpi=200, metadata=_NO_METADATA)
-    svg = file.getvalue()
-    return Drawing(Markup(svg[svg.index("<svg") :]), round(figure.extent[0] * PIXELS_PER_POINT))
+    svg, (width, height) = file.getvalue(), figure.extent
+    spots = []
+    for axes, points, texts, preys, reach in figure.spots:
+        places = axes.transData.transform(points) * (72 / figure.dpi) * [1, -1] + [0, height]
+        about = zip(places.round(1).tolist(), texts, preys or [None] * len(texts), strict=True)
+        spots += [[*at, reach, text, prey] for at, text, prey in about if np.isfinite(at).all()]
+    return Drawing(Markup(svg[svg.index("<svg") :]), round(width * PIXELS_PER_POINT), spots)
 
 
 def _mock_rows(hits: Table) -> list[tuple[Any, ...]]:

@@ -32,9 +32,9 @@ class Input(NamedTuple):
     sha256: str
 
 
-def input_paths(study: Study, scoring: Scoring) -> list[Path]:
-    """The files behind the study and its options."""
-    return list(dict.fromkeys(_files_of([study, *scoring.options.values()])))
+def input_paths(*inputs: object) -> list[Path]:
+    """The files behind a study and its options."""
+    return list(dict.fromkeys(_files_of(inputs)))
 
 
 def _files_of(value: object) -> list[Path]:
@@ -84,58 +84,8 @@ def describe(value: object) -> str:
 
 def settings(scoring: Scoring, **others: Any) -> dict[str, str]:
     """The options that bear on the result; the number of threads does not."""
-    everything = {"method": scoring.method.name, **scoring.settings(scoring.method), **others}
+    everything: dict[str, Any] = {"method": [method.name for method in scoring.methods]}
+    for method in scoring.methods:
+        everything |= scoring.settings(method)
+    everything |= {name: value for name, value in others.items() if value is not None}
     return {name: describe(value) for name, value in everything.items() if name != "threads"}
-
-
-def methods_paragraph(
-    study: Study, scoring: Scoring, cutoff: Cutoff, done: Mapping[str, bool]
-) -> str:
-    """`done` says whether there are ``mocks``, ``dots``, ``pairs`` and ``complexes``."""
-    method, is_control = scoring.method, study.runs.is_control
-    controls = int(is_control.sum())
-    values = "Spectral counts" if study.quantity == "counts" else "Protein intensities"
-    sentences = [
-        f"{values} from {counted(len(is_control) - controls, 'purification')} of "
-        f"{counted(len(set(study.runs.baits[~is_control])), 'bait')} and "
-        f"{counted(controls, 'negative control') if controls else 'no negative controls'} were "
-        f"scored with the {method.title} method ({_cited(method)}) as implemented in baitprey "
-        f"{__version__}{_options_clause(study, scoring)}.",
-        f"Interactions with {cutoff} were considered confident, excluding each bait's own protein.",
-    ]
-    if done["mocks"]:
-        sentences.append(
-            "To estimate the number of background hits, subsets of the controls were scored as "
-            "mock baits against the remaining controls."
-        )
-    if done["pairs"]:
-        pairs = METHODS["coenrichment"]
-        sentences.append(
-            f"Associations between preys were ranked by {pairs.title.lower()} ({_cited(pairs)})"
-            + (" and clustered into complexes." if done["complexes"] else ".")
-        )
-    if done["dots"]:
-        sentences.append(
-            "The dot plot follows the conventions of ProHits-viz "
-            "(Knight et al., Nat Methods 14:645, 2017)."
-        )
-    return " ".join(sentences)
-
-
-def _cited(method: Method) -> str:
-    """The citation without brackets of its own."""
-    return re.sub(r" \((\d{4})\)", r", \1", method.citation)
-
-
-def _options_clause(study: Study, scoring: Scoring) -> str:
-    options, defaults = scoring.settings(scoring.method), scoring.method.options
-    runs, parts = study.runs, []
-    if (kept := options.pop("top_controls", None)) and kept < runs.is_control.sum():
-        parts.append(f"each prey's {kept} highest control values")
-    most = study.replicates.sizes.max()
-    if (kept := options.pop("best_replicates", None)) and kept < most:
-        parts.append(f"the best {counted(kept, 'replicate')} of each interaction")
-    for name, value in options.items():
-        if name != "threads" and describe(value) != describe(defaults[name].default):
-            parts.append(f"{name} = {describe(value)}")
-    return f", using {' and '.join(parts)}" if parts else ""
