@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from baitprey.analysis.exporting import export as export
     from baitprey.analysis.exporting import to_networkx as to_networkx
     from baitprey.analysis.gene_sets import gene_sets as gene_sets
+    from baitprey.analysis.known import mark_known as mark_known
     from baitprey.analysis.mock_baits import mock_baits as mock_baits
     from baitprey.io import draft_design as draft_design
     from baitprey.io import read as read
@@ -86,6 +87,7 @@ _HOMES = {
     "gene_sets": "analysis.gene_sets",
     "evaluate": "analysis.evaluation",
     "complexes": "analysis.complexes",
+    "mark_known": "analysis.known",
     "mock_baits": "analysis.mock_baits",
     "report": "reporting",
     "export": "analysis.exporting",

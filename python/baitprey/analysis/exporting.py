@@ -103,7 +103,9 @@ def export(
     study = scores if isinstance(scores, Study) else study
     will_read(*study.sources if study else ())
     if Path(path).suffix.lower() == ".graphml":
-        graph = to_networkx(scores, score=score, threshold=threshold, top=top, complexes=complexes, study=study)
+        graph = to_networkx(
+            scores, score=score, threshold=threshold, top=top, complexes=complexes, study=study
+        )
         with io.atomic(path) as temporary, temporary.open("w", encoding="utf-8") as file:
             file.writelines(graphml_lines(graph))
     elif any(choice is not None for choice in (score, threshold, top, complexes)):
@@ -138,7 +140,12 @@ def _for_prohits(found: Interactions) -> Table:
     for name, column in table.columns.items():
         if table.has_numbers(name) and name != "IsBait":
             columns.setdefault(name, column)
-    columns |= {name: table.columns[name] for name in ("Condition", "Description") if name in table.columns}
-    columns |= {"BaitProtein": Labels(found.bait.codes, own.ids), "BaitGene": Labels(found.bait.codes, own.genes)}
+    columns |= {
+        name: table.columns[name] for name in ("Condition", "Description") if name in table.columns
+    }
+    columns |= {
+        "BaitProtein": Labels(found.bait.codes, own.ids),
+        "BaitGene": Labels(found.bait.codes, own.genes),
+    }
     # Unrounded, since two decimals would let a BFDR of 0.014 pass for 0.01.
     return Table(columns).take(~found.is_bait)

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.arrays import Floats, Labels, Names, as_names, listed, qualified, unknown_name
+from baitprey.model.arrays import Floats, Labels, Names, listed, qualified, unknown_name
 from baitprey.model.baits import ProteinFinder
 from baitprey.model.proteins import Proteins
 from baitprey.model.replicates import set_labels
@@ -128,7 +128,9 @@ class Interactions:
     def bait(self) -> Labels:
         """The sets of replicates, named as `Study.replicates` names them and in name order."""
         keys = self._keys
-        return set_labels(keys["Bait"], keys.get("Contrast", keys.get("Condition")), keys.get("Group"))
+        return set_labels(
+            keys["Bait"], keys.get("Contrast", keys.get("Condition")), keys.get("Group")
+        )
 
     @cached_property
     def _keys(self) -> dict[str, Labels]:

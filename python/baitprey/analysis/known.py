@@ -59,7 +59,9 @@ def _numbered(found: Interactions) -> tuple[Proteins, NDArray[Any], NDArray[Any]
     genes = dict(zip(found.preys.ids, found.preys.genes, strict=True))
     genes = genes | dict(zip(ids, baits.genes, strict=True)) | genes
     number = {name: at for at, name in enumerate(genes)}
-    bait, prey = (np.array([number[n] for n in names], np.int64) for names in (ids, found.preys.ids))
+    bait, prey = (
+        np.array([number[n] for n in names], np.int64) for names in (ids, found.preys.ids)
+    )
     return Proteins.of(genes, genes.values()), bait[found.bait.codes], prey[found.prey.codes]
 
 

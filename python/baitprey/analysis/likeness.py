@@ -85,7 +85,9 @@ def unlike_controls(quality: Quality) -> Iterator[UnlikeControls]:
         centres = np.array([units[side].mean(axis=0) for side in sides])
         sizes = np.array([side.sum() for side in sides])
         # The mean of a kind's correlations, without those of a run with itself.
-        within = float(np.average((sizes * (centres**2).sum(axis=1) - 1) / (sizes - 1), None, sizes))
+        within = float(
+            np.average((sizes * (centres**2).sum(axis=1) - 1) / (sizes - 1), None, sizes)
+        )
         between = float(centres[0] @ centres[1])
         if 1 - between > UNLIKE * (1 - within) and within - between > LEAST_DROP:
             nearer = (_unit_rows(matrix[tests]) @ _unit_rows(centres).T).argmax(axis=1)

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from baitprey.analysis.complexes import complexes
 from baitprey.analysis.interactions import Interactions
 from baitprey.model.arrays import Labels, Names, as_names, qualified
 from baitprey.model.proteins import Proteins
 from baitprey.model.study import Study
-from baitprey.analysis.complexes import complexes
-from baitprey.scores.methods import METHODS
 from baitprey.model.table import Column, Table
 from baitprey.runtime.errors import BaitpreyError, import_extra
+from baitprey.scores.methods import METHODS
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -82,7 +82,9 @@ def add_complexes(graph: nx.Graph[str], members: Table) -> None:
     """Give the nodes ``Complex``, the one that each most surely is in, and ``Complexes``, all."""
     members = members.take(np.argsort(-members.numbers("Confidence"), kind="stable"))
     homes = defaultdict(list)
-    for protein, name in zip(*(members.labels(c).texts() for c in ("Protein", "Complex")), strict=True):
+    for protein, name in zip(
+        *(members.labels(c).texts() for c in ("Protein", "Complex")), strict=True
+    ):
         homes[protein].append(name)
     for about in graph.nodes.values():
         if names := homes.get(about.get("Protein")):

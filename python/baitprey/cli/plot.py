@@ -19,13 +19,32 @@ from baitprey.cli.scored import (
     read_scores,
     read_study,
 )
+from baitprey.scores.scoring import Scoring
 
 _BAITS = click.option(
     "--bait", "baits", metavar="NAME", multiple=True, help="Show this bait. Repeatable."
 )
 _MOST_BAITS = click.option("--most-baits", type=int, help="How many baits to choose at most.")
 _MOST_PREYS = click.option("--most-preys", type=int, help="How many preys to choose at most.")
-_LABELS = click.option("--labels", type=int, help="How many hits to name.")
+_PREYS = click.option(
+    "--prey", "preys", metavar="GENE", multiple=True, help="Show this prey. Repeatable."
+)
+
+
+def _number_or_names(text: str) -> int | list[str]:
+    return (
+        int(text)
+        if text.isdecimal()
+        else [name for name in map(str.strip, text.split(",")) if name]
+    )
+
+
+_LABELS = click.option(
+    "--labels",
+    type=_number_or_names,
+    metavar="N|GENES",
+    help="How many hits to name, or the genes to name, joined by commas.",
+)
 
 
 @click.group()
@@ -66,16 +85,19 @@ def of_scores(draw: Command) -> Command:
     def with_scores(
         source: StudyInput, method: str | None, options: dict[str, Any], **choices: Any
     ) -> Any:
-        given = {name: value for name, value in choices.items() if value not in (None, ())}
-        return draw(read_scores(source, method, options), **given)
+        return draw(read_scores(source, method, options)[0], **_given(choices))
 
     return with_scores
+
+
+def _given(choices: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in choices.items() if value not in (None, ())}
 
 
 @picture
 @of_scores
 @_BAITS
-@click.option("--prey", "preys", metavar="GENE", multiple=True, help="Show this prey. Repeatable.")
+@_PREYS
 @_MOST_BAITS
 @_MOST_PREYS
 @click.option("--cap", type=float, help="The amount with the darkest fill. [counts: 50]")
@@ -85,12 +107,44 @@ def dots(scores: Any, **options: Any) -> Any:
 
 
 @picture
-@of_scores
 @click.option("--bait", "name", metavar="NAME", help="The bait, if there are several.")
+@click.option("--condition", metavar="NAME", help="Its condition, if it has several.")
+@click.option("--contrast", metavar="'A vs B'", help="Show this contrast between conditions.")
 @_LABELS
-def bait(scores: Any, **options: Any) -> Any:
-    """One bait's preys, by fold change and confidence."""
-    return bp.plots.bait(scores, **options)
+@hit_options
+@study_input
+@method_options("bait-prey")
+def volcano(source: StudyInput, method: str | None, options: dict[str, Any], **choices: Any) -> Any:
+    """The preys of a bait or of a contrast, by fold change and confidence."""
+    is_new_contrast = choices["contrast"] and not (source.is_results() or method or options)
+    scores = source.read() if is_new_contrast else read_scores(source, method, options)[0]
+    return bp.plots.volcano(scores, **_given(choices))
+
+
+command.add_command(volcano, "bait")
+
+
+@picture
+@_BAITS
+@_PREYS
+@_MOST_PREYS
+@hit_options
+@study_input
+@method_options("bait-prey")
+def heatmap(source: StudyInput, method: str | None, options: dict[str, Any], **choices: Any) -> Any:
+    """The best hits in every run of a study, clustered."""
+    study = read_study(source)
+    scores = Scoring.of_preys(study, method, **options).table(study)
+    return bp.plots.heatmap(study, scores, **_given(choices))
+
+
+@picture
+@click.option("--prey", "preys", metavar="GENE", multiple=True, required=True, help="Repeatable.")
+@_BAITS
+@study_input
+def profile(source: StudyInput, **choices: Any) -> Any:
+    """A prey's value in every run, over the conditions."""
+    return bp.plots.profile(read_study(source), **_given(choices))
 
 
 @picture
@@ -119,6 +173,21 @@ def network(scores: Any, **options: Any) -> Any:
 def quality(source: StudyInput) -> Any:
     """Each run's depth, bait and agreement with replicates."""
     return bp.plots.quality(read_study(source))
+
+
+@picture
+@click.option("--labels", type=int, help="How many names to give.")
+@study_input
+def pca(source: StudyInput, **choices: Any) -> Any:
+    """The runs on their first two principal components."""
+    return bp.plots.pca(read_study(source), **_given(choices))
+
+
+@picture
+@study_input
+def distributions(source: StudyInput) -> Any:
+    """The spread of each run's values."""
+    return bp.plots.distributions(read_study(source))
 
 
 @picture

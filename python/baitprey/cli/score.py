@@ -21,7 +21,7 @@ from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError
 from baitprey.runtime.wording import counted
 from baitprey.scores.methods import METHODS
-from baitprey.scores.public import Pending
+from baitprey.scores.public import Pending, finished
 from baitprey.scores.scoring import Scoring, find_methods
 
 HIT_RATES = (0.01, 0.05)
@@ -39,12 +39,19 @@ HIT_RATES = (0.01, 0.05)
     help=f"One or more of {', '.join(METHODS)}, joined by commas. "
     "[default: partners, with the columns of saintexpress where that fits]",
 )
+@click.option(
+    "--known",
+    type=Path,
+    metavar="FILE",
+    help="Known interactions or complexes, to mark in IsKnown.",
+)
 @click.option("--scheduler", metavar="ADDRESS", help="Compute pair scores on a Dask cluster.")
 @method_options("bait-prey", "pairs")
 def command(
     source: StudyInput,
     output: Path | None,
     methods: tuple[str, ...],
+    known: Path | None,
     scheduler: str | None,
     options: dict[str, Any],
 ) -> None:
@@ -65,7 +72,13 @@ def command(
                     f"--scheduler is for pair scores; {names[0]} runs on one machine."
                 )
             options["executor"] = stack.enter_context(cluster(scheduler))
-        write_scores(Scoring.of(study, names if methods else None, **options).start(study), output)
+        choose = Scoring.of if known is None else Scoring.of_preys
+        result = choose(study, ",".join(methods) or None, **options).start(study)
+        if known is not None:
+            from baitprey.analysis.known import mark_known
+
+            result = mark_known.table(finished(result), known, study=study)
+        write_scores(result, output)
 
 
 def write_scores(result: Table | Pending, output: Path) -> None:

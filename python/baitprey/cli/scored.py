@@ -63,7 +63,9 @@ def read_study(source: StudyInput) -> Study:
     return source.read()
 
 
-def read_scores(source: StudyInput, method: str | None, options: dict[str, Any]) -> tuple[Table, Study | None]:
+def read_scores(
+    source: StudyInput, method: str | None, options: dict[str, Any]
+) -> tuple[Table, Study | None]:
     """INPUT's scores, and the study that they were computed from if it is one."""
     if not source.is_results():
         study = source.read()

@@ -16,22 +16,27 @@ from baitprey.plots.canvas import save
 from baitprey.plots.curves import evaluation
 from baitprey.plots.dot_plot import dots
 from baitprey.plots.graph import network
+from baitprey.plots.heat import heatmap
 from baitprey.plots.hits import mock_baits
+from baitprey.plots.overview import distributions, pca
+from baitprey.plots.profiles import profile
 from baitprey.plots.runs import quality, run_map
 from baitprey.plots.scatter import compare
 from baitprey.plots.volcanoes import bait, volcano
-from baitprey.plots.overview import distributions, pca
-from baitprey.plots.heat import heatmap
-from baitprey.plots.profiles import profile
 
 __all__ = [
     "bait",
     "compare",
-    "distributions", "heatmap", "pca", "profile", "volcano", "dots",
+    "distributions",
+    "dots",
     "evaluation",
+    "heatmap",
     "mock_baits",
     "network",
+    "pca",
+    "profile",
     "quality",
     "run_map",
     "save",
+    "volcano",
 ]

@@ -14,13 +14,13 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from io import BytesIO
-from pathlib import Path
+from itertools import takewhile
 from numbers import Real
+from pathlib import Path
 from typing import Any, NamedTuple, ParamSpec
 
 import matplotlib as mpl
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -31,6 +31,7 @@ from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 from matplotlib.transforms import ScaledTranslation
+from numpy.typing import ArrayLike, NDArray
 
 from baitprey.runtime.errors import BaitpreyError
 
@@ -220,7 +221,8 @@ def short_runs(names: Sequence[str], most: int = LONGEST_NAME) -> list[str]:
     if len(names) > 1 and max(map(len, names)) > most:
         for between_words, way in ((r"(?<=[\W_])", 1), (r"(?=[\W_])", -1)):
             words = [re.split(between_words, name)[::way] for name in names]
-            shared = len(os.path.commonprefix([parts[:-1] for parts in words]))
+            columns = zip(*(parts[:-1] for parts in words), strict=False)
+            shared = sum(1 for _ in takewhile(lambda same: len(set(same)) == 1, columns))
             names = ["".join(parts[shared:][::way]) for parts in words]
     return [short(name, most) for name in names]
 

@@ -84,7 +84,9 @@ def dots(
     down = clustered(amounts, "canberra").order if preys is None else np.arange(len(rows))
     across = clustered(amounts.T, "canberra").order if baits is None else np.arange(len(columns))
     order = np.ix_(down, across)
-    return _draw(found, amounts[order], levels[order], rows[down], columns[across], cap, " ".join(notes))
+    return _draw(
+        found, amounts[order], levels[order], rows[down], columns[across], cap, " ".join(notes)
+    )
 
 
 def _grid(

@@ -9,7 +9,7 @@ from typing import Any
 import networkx as nx
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PatchCollection
+from matplotlib.collections import PatchCollection
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -53,7 +53,7 @@ def network(
         baits: The baits to show; by default those with the most hits.
         pairs: A pair table, cut to the pairs worth showing. The best of those between shown
             proteins are drawn, at most one for each protein shown.
-        complexes: The table of `baitprey.complexes`. Members get its name, and the largest a colour.
+        complexes: The table of `baitprey.complexes`. Members are marked and coloured.
         score: The column that decides what a hit is; the method's usual one by default.
         threshold: The cutoff on that column; its usual one by default, such as BFDR ≤ 0.01.
         most_baits: How many baits to choose at most.
@@ -147,7 +147,8 @@ def _draw(
         (Patch(fc="white", ec=GREY, lw=0.6), "Prey"),
         (Line2D([], [], **looks[0]), hit),
         *[(Line2D([], [], **looks[1]), "Found together")] * bool(links),
-        *[(Patch(fc=_tint(canvas.BLUE), ec=GREY, lw=0.6), "Complex, with its name")] * bool(member_of),
+        *[(Patch(fc=_tint(canvas.BLUE), ec=GREY, lw=0.6), "Complex, with its name")]
+        * bool(member_of),
     ]
     picture.key(10, 8, keys, handletextpad=0.5)
     return picture

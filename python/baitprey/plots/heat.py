@@ -24,10 +24,11 @@ from baitprey.scores.results import Scores
 MOST_BAITS, MOST_PREYS = 60, 60
 MOST_RUNS, MOST_CONTROLS = 80, 20
 LIMIT = 600
-PITCH, TREE, LIMIT_Z = 8.0, 30.0, 2.5
-UNSEEN = "#d9dde1"
+PITCH, TREE = 8.0, 30.0
+HALVINGS = 6
+UNSEEN = "#ffffff"
 COLOURS = LinearSegmentedColormap.from_list(
-    "z", ["#0b4a85", "#6db1e0", "#fbfbf8", "#f0a24f", "#a83a00"]
+    "amounts", ["#f3eec4", "#8fd0b9", "#2f96c2", "#23499b", "#0a1a45"]
 ).with_extremes(bad=UNSEEN)
 
 
@@ -76,11 +77,11 @@ def heatmap(
     position = {name: at for at, name in enumerate(quality.study.proteins.ids)}
     if strangers := [name for name in ids if name not in position]:
         raise BaitpreyError(f"The scores are of another study, which has {some_of(strangers)}.")
-    of_runs = quality.dense(quality.levels, np.array([position[name] for name in ids]))
-    levels = np.column_stack([of_runs[runs].mean(axis=0) for runs in columns.runs])
+    of_runs = quality.dense(quality.evened, np.array([position[name] for name in ids]))
+    amounts = np.column_stack([of_runs[runs].mean(axis=0) for runs in columns.runs])
     cut = preys is None and len(rows) < len(hits)
     note = f"Each bait's best hits: {len(rows)} of {len(hits):,} preys. " * cut + columns.note
-    return _draw(quality, levels, found.prey.names[rows].tolist(), ids, columns, note)
+    return _draw(quality, amounts, found.prey.names[rows].tolist(), ids, columns, note)
 
 
 def _columns(quality: Quality, tests: list[NDArray[np.intp]]) -> _Columns:
@@ -101,22 +102,22 @@ def _columns(quality: Quality, tests: list[NDArray[np.intp]]) -> _Columns:
 
 def _draw(
     quality: Quality,
-    levels: NDArray[np.float64],
+    amounts: NDArray[np.float64],
     genes: list[str],
     ids: NDArray[Any],
     columns: _Columns,
     note: str,
 ) -> Picture:
-    centred = levels - levels.mean(axis=1, keepdims=True)
-    z = centred / np.maximum(centred.std(axis=1, keepdims=True), 1e-9)
-    down, across = clustered(z, "euclidean"), clustered(z.T, "euclidean")
-    shown = np.where(levels > 0, z, np.nan)[np.ix_(down.order, across.order)]
+    shares = amounts / np.maximum(amounts.max(axis=1, keepdims=True), 1e-300)
+    logs = np.log2(np.maximum(shares, 2.0**-HALVINGS))
+    down, across = clustered(logs, "euclidean"), clustered(logs.T, "euclidean")
+    shown = np.where(amounts > 0, logs, np.nan)[np.ix_(down.order, across.order)]
     preys = [short(genes[row]) for row in down.order]
     names = [columns.names[column] for column in across.order]
     shown_runs = np.concatenate(columns.runs)
     kinds = [k for k in kinds_of(quality.by_condition) if np.isin(k.runs, shown_runs).any()]
     keys = [(dot(kind.colour, marker="s"), kind.key[1]) for kind in kinds]
-    keys.append((dot(UNSEEN, marker="s"), "Not seen"))
+    keys.append((dot(UNSEEN, marker="s", mec=canvas.GREY, mew=0.6), "Not seen"))
 
     left, top = canvas.widest(preys) + 12, TREE + 18
     width, height = max(PITCH * len(names), 20 * min(len(names), 8)), PITCH * len(preys)
@@ -126,8 +127,9 @@ def _draw(
     picture = Picture.sized(across_all, down_all, note)
     axes = picture.panel(left, top, width, height)
     look: dict[str, Any] = {"interpolation": "none", "aspect": "auto"}
-    image = axes.imshow(shown, COLOURS, vmin=-LIMIT_Z, vmax=LIMIT_Z, **look)
-    axes.set_axis_off()
+    image = axes.imshow(shown, COLOURS, vmin=-HALVINGS, vmax=0, **look)
+    axes.set(xticks=[], yticks=[])
+    axes.spines[:].set(visible=True, color=canvas.GREY)
     canvas.name_rows(axes, range(len(preys)), preys)
     canvas.name_columns(axes, range(len(names)), names, below=True)
 
@@ -143,10 +145,11 @@ def _draw(
     lying = down.forks[..., ::-1] * [TREE * per_point, 1] + [len(names) - 0.5 + 2 * per_point, 0]
     canvas.strokes(axes, np.vstack([upright, lying]), color=MUTED, lw=0.5, clip_on=False)
 
-    bar = picture.panel(beside + 2, top + 12, 76, 7)
-    scale = picture.colorbar(image, bar, orientation="horizontal", ticks=[-2, 0, 2])
+    bar = picture.panel(beside + 6, top + 12, 76, 7)
+    scale = picture.colorbar(image, bar, orientation="horizontal")
+    bar.set_xticks([-6, -4, -2, 0], ["≤1/64", "1/16", "1/4", "1"])
     scale.outline.set_linewidth(0.4)
-    bar.set_title("z-score of the logarithm", size=SMALL, loc="left", pad=4)
+    bar.set_title("Of the prey's highest", size=SMALL, loc="left", pad=4)
     picture.key(beside - 4, top + 42, keys, ncols=1)
     middles = np.column_stack([np.full(len(preys), (len(names) - 1) / 2), range(len(preys))])
     texts = [genes[row] for row in down.order]

@@ -23,12 +23,18 @@ class Kind(NamedTuple):
     @property
     def look(self) -> dict[str, Any]:
         """Of its markers. Controls are hollow."""
-        return {"color": self.colour, "mew": 0.9, "mfc": "white" if self.is_control else self.colour}
+        return {
+            "color": self.colour,
+            "mew": 0.9,
+            "mfc": "white" if self.is_control else self.colour,
+        }
 
     @property
     def key(self) -> tuple[Line2D, str]:
         is_plain = not self.is_control or self.name.startswith(CONTROLS)
-        return dot(self.colour, 4.4, **self.look), short(self.name) + ("" if is_plain else " (control)")
+        return dot(self.colour, 4.4, **self.look), short(self.name) + (
+            "" if is_plain else " (control)"
+        )
 
 
 def kinds_of(quality: Quality) -> list[Kind]:

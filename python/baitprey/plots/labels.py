@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from numpy.typing import NDArray
 
-from baitprey.plots.canvas import INK, MUTED, SMALL, short, text_width
 from baitprey.analysis.interactions import Interactions
+from baitprey.plots.canvas import INK, MUTED, SMALL, short, text_width
 from baitprey.runtime.errors import warn, whole_number
 from baitprey.runtime.wording import some_of
 
@@ -20,6 +20,7 @@ Labelling: TypeAlias = int | str | Iterable[str]
 LABELS = 20
 HALF_HEIGHT = 0.58 * SMALL
 POINT_RADIUS = 3.0
+APART = 5.0
 GAPS = (4.0, 9.0, 15.0, 22.0, 30.0)
 _ANGLES = np.radians([0, 180, 90, 270, 60, 120, 300, 240, 30, 150, 330, 210])
 _WAYS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
@@ -40,10 +41,13 @@ def label_points(
     # What is taken, as rows of centre and half size.
     labels = np.empty((0, 4))
     marks = np.column_stack([spots, np.full_like(spots, POINT_RADIUS)])
-    leaders, named = [], []
-    for at, name in enumerate(map(short, names[: 2 * most])):
+    leaders, named = [], list[int]()
+    for at, name in enumerate(map(short, names[: 5 * most])):
         if len(named) == most:
             break
+        # Nobody could tell which of two names on one spot is whose.
+        if not insist and (np.hypot(*(spots[named] - spots[at]).T) < APART).any():
+            continue
         spot, half = spots[at], np.array([text_width(name) / 2 + 1.5, HALF_HEIGHT])
         place = _free_place(spot, half, frame, labels, marks, GAPS)
         if place is None and insist:

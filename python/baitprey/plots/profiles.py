@@ -120,7 +120,10 @@ def _panel(
 ) -> tuple[NDArray[np.intp], Floats]:
     """Draw one prey, and return the runs with their points."""
     runs = np.concatenate([line.runs for line in layout.lines])
-    is_counts, has_conditions = quality.study.quantity == "counts", quality.study.runs.has_conditions
+    is_counts, has_conditions = (
+        quality.study.quantity == "counts",
+        quality.study.runs.has_conditions,
+    )
     seen = values[runs][values[runs] > 0]
     if is_counts or not len(seen):
         axes.set_ylim(np.array([-0.05, 1.08]) * seen.max(initial=1))
@@ -139,7 +142,9 @@ def _panel(
         # On a logarithmic axis, the mean that the eye expects.
         scaled = np.log(heights) if none else heights
         means = np.bincount(of_run, scaled) / np.bincount(of_run)
-        look: dict[str, Any] = {"ls": "-", "lw": 1.1} if has_conditions else {"ls": "", "marker": "_"}
+        look: dict[str, Any] = (
+            {"ls": "-", "lw": 1.1} if has_conditions else {"ls": "", "marker": "_"}
+        )
         axes.plot(used + shift, np.exp(means) if none else means, color=line.colour, ms=9, **look)
         points.append(np.column_stack([x, heights]))
     return runs, np.vstack(points)

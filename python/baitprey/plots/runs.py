@@ -13,14 +13,26 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import LogLocator, MaxNLocator
 from numpy.typing import NDArray
 
-from baitprey.analysis.quality import Quality
+from baitprey.analysis.quality import Quality, members_of
 from baitprey.analysis.swaps import Swap, find_swaps
 from baitprey.model.study import Study
 from baitprey.plots import canvas
-from baitprey.plots.canvas import BLUE, MUTED, ORANGE, RED, SMALL, Picture, Spots, dot, short, styled
+from baitprey.plots.canvas import (
+    BLUE,
+    MUTED,
+    ORANGE,
+    RED,
+    SMALL,
+    Picture,
+    Spots,
+    dot,
+    short,
+    styled,
+)
 
 MOST_ROWS = 100
 MOST_MAPPED = 160
+FEW_CONTROLS = 4
 PITCH, PANEL, GAP = 10.0, 100.0, 16.0
 
 
@@ -30,7 +42,7 @@ def quality(study: Study | Quality) -> Figure:
 
     Each bait has a row, with a dot for each of its runs. Past 100 rows there are histograms.
     """
-    runs = Quality.of(study)
+    runs = Quality.of(study).by_condition
     unit = "spectra" if runs.study.quantity == "counts" else "intensity"
     measures: list[tuple[str, NDArray[Any], bool]] = [
         ("Proteins seen", runs.proteins, False),
@@ -121,14 +133,19 @@ def run_map(study: Study | Quality) -> Figure:
     A swapped run is pale inside its bait's box and dark beside another's. Suspects are marked.
     """
     runs = Quality.of(study)
-    swaps = find_swaps(runs)
+    return map_with_swaps(runs, find_swaps(runs))
+
+
+@styled
+def map_with_swaps(quality: Quality, swaps: list[Swap]) -> Figure:
+    runs = quality.by_condition
     blocks, note = _mapped(runs, swaps)
     order = np.concatenate(blocks)
     sizes = np.array([len(block) for block in blocks])
     starts = np.cumsum(sizes) - sizes
     pitch = float(np.clip(430 / len(order), 6.5 / sizes.min(), 16))
     side = pitch * len(order)
-    names = [short(runs.samples.names[runs.samples.codes[block[0]]]) for block in blocks]
+    names = [short(runs.sets.names[runs.sets.codes[block[0]]]) for block in blocks]
     size = min(SMALL, pitch * sizes.min() - 0.5)
     margin = canvas.widest(names, size) + 16
 
@@ -162,20 +179,21 @@ def run_map(study: Study | Quality) -> Figure:
 
 def _mapped(runs: Quality, swaps: list[Swap]) -> tuple[list[NDArray[np.intp]], str]:
     """The runs to show, bait by bait: suspects first, then controls and baits with replicates."""
-    total, codes = len(runs.study.runs), runs.samples.codes
-    sizes = np.bincount(codes)
+    total, codes = len(runs.study.runs), runs.sets.codes
+    sizes, sets = np.bincount(codes), members_of(runs.sets)
     room = MOST_MAPPED if sizes.min() > 1 else MOST_MAPPED * 2 // 3
     if total <= room:
-        return runs.members, ""
+        return sets, ""
     suspects = [run for swap in swaps for run in (swap.run, swap.other)]
     first = np.isin(np.arange(len(sizes)), codes[suspects])
     is_control = np.bincount(codes, runs.study.runs.is_control) > 0
     share = max(room // len(sizes), 12)
+    is_control &= np.cumsum(is_control) <= FEW_CONTROLS
     ranked = np.lexsort((-sizes, ~is_control, ~first))
     kept = ranked[np.cumsum(np.minimum(sizes[ranked], share)) <= room]
     blocks = [
         members[np.argsort(~np.isin(members, suspects), kind="stable")[:share]]
-        for members in (runs.members[sample] for sample in np.sort(kept))
+        for members in (sets[sample] for sample in np.sort(kept))
     ]
     shown = sum(map(len, blocks))
     return (

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from itertools import compress
-from typing import Any
-
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import LogLocator
-from numpy.typing import NDArray
 
 from baitprey.analysis.interactions import HIT, Interactions
 from baitprey.plots import canvas
-from baitprey.plots.canvas import BLUE, GREY, INK, MUTED, ORANGE, SKY, Picture, scatter, short, styled
+from baitprey.plots.canvas import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    Picture,
+    scatter,
+    short,
+    styled,
+)
 from baitprey.plots.labels import LABELS, Labelling, label_preys
-from baitprey.runtime.errors import BaitpreyError, whole_number
-from baitprey.runtime.wording import some_of
+from baitprey.runtime.errors import BaitpreyError
 from baitprey.scores.results import Scores
 
 

@@ -12,7 +12,7 @@ from baitprey.io.output.files import atomic, check_writable
 from baitprey.io.text.files import PathLike, as_path
 from baitprey.model.study import Study
 from baitprey.runtime.errors import BaitpreyError, import_extra
-from baitprey.runtime.guard import keeping_inputs, will_read, will_write
+from baitprey.runtime.guard import keeping_inputs, will_read
 from baitprey.scores.scoring import Scoring
 
 if TYPE_CHECKING:

@@ -8,13 +8,11 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.analysis.interactions import Interactions
 from baitprey.analysis.likeness import unlike_controls
-from baitprey.scores.balance import NEARLY_EMPTY
 from baitprey.analysis.quality import Quality
-from baitprey.analysis.swaps import Swap, find_swaps
-from baitprey.model.table import Table
+from baitprey.analysis.swaps import Swap
 from baitprey.runtime.wording import counted, some_of
+from baitprey.scores.balance import NEARLY_EMPTY
 
 Level: TypeAlias = Literal["problem", "caution", "note", "good"]
 
@@ -31,8 +29,9 @@ class Finding(NamedTuple):
     """The id of the part of the page that shows it."""
 
 
-def of_runs(quality: Quality) -> Iterator[Finding]:
-    for check in (_labels, _recovery, _depth, _replicates, _kinds_of_control):
+def of_runs(quality: Quality, swaps: list[Swap]) -> Iterator[Finding]:
+    yield from _labels(quality, swaps)
+    for check in (_recovery, _depth, _replicates, _kinds_of_control):
         yield from check(quality)
 
 
@@ -41,8 +40,7 @@ def span(values: NDArray[Any], form: str = ",") -> str:
     return low if low == high else f"{low} to {high}"
 
 
-def _labels(quality: Quality) -> Iterator[Finding]:
-    swaps = find_swaps(quality)
+def _labels(quality: Quality, swaps: list[Swap]) -> Iterator[Finding]:
     yield from (_suspicion(quality, swap) for swap in swaps[:MOST_SWAPS])
     if rest := [quality.study.runs.names[swap.run] for swap in swaps[MOST_SWAPS:]]:
         yield Finding("problem", "More labels are in doubt.", f"See {some_of(rest, 20)}.", "map")
@@ -133,7 +131,9 @@ def _depth(quality: Quality) -> Iterator[Finding]:
         )
         yield Finding("problem", headline, f"See {listed(is_empty)}. {detail} {advice}", "runs")
     if is_shallow.any():
-        headline = f"{counted(is_shallow.sum(), 'run')} saw under a third of the usual number of proteins."
+        headline = (
+            f"{counted(is_shallow.sum(), 'run')} saw under a third of the usual number of proteins."
+        )
         yield Finding("caution", headline, f"See {listed(is_shallow)}. {detail}", "runs")
 
 
@@ -142,10 +142,13 @@ def _kinds_of_control(quality: Quality) -> Iterator[Finding]:
     if not splits:
         return
     split, names = max(splits, key=lambda s: s.within - s.between), quality.study.runs.names
-    kinds = " with ".join(f"{counted(len(c), 'control')} ({some_of(names[c], 3)})" for c in split.controls)
+    kinds = " with ".join(
+        f"{counted(len(c), 'control')} ({some_of(names[c], 3)})" for c in split.controls
+    )
     baits = [sorted(set(quality.samples[tests].texts())) for tests in split.tests]
     if all(baits):
-        nearer = f"Runs of {some_of(baits[0], 3)} are more like the first, and of {some_of(baits[1], 3)} the second."
+        first, second = (some_of(names, 3) for names in baits)
+        nearer = f"Runs of {first} are more like the first, and of {second} the second."
     else:
         nearer = f"All their baits' runs are more like the {'first' if baits[0] else 'second'}."
     others = f" The controls of {counted(len(splits) - 1, 'more comparison')} are split too."

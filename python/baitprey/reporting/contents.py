@@ -8,13 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from baitprey.analysis.network import prey_evidence
-from baitprey.analysis.known import with_known
 from baitprey.analysis.interactions import Interactions
+from baitprey.analysis.known import with_known
 from baitprey.analysis.mock_baits import MOST_MOCKS, count_hits, draw_mocks
+from baitprey.analysis.network import prey_evidence
 from baitprey.analysis.quality import Quality
+from baitprey.analysis.swaps import Swap, find_swaps
 from baitprey.model.arrays import as_names
 from baitprey.model.study import Study
 from baitprey.model.table import Table
@@ -78,6 +77,10 @@ class Contents:
         return cls(study, request, found, quality, hits, changes, sets, pairs, members, messages)
 
     @cached_property
+    def swaps(self) -> list[Swap]:
+        return find_swaps(self.quality)
+
+    @cached_property
     def inputs(self) -> list[Path]:
         request = self.request
         files = *request.scoring.options.values(), request.sets, request.known
@@ -129,7 +132,8 @@ def _gene_sets(found: Interactions, sets: GroupSource) -> Table | None:
 def _with_plain_run_names(study: Study) -> Study:
     """Some programs name a run by its raw file's full path, and a control's bait by its run."""
     names, baits = (
-        as_names(map(provenance.without_folders, texts)) for texts in (study.runs.names, study.runs.baits)
+        as_names(map(provenance.without_folders, texts))
+        for texts in (study.runs.names, study.runs.baits)
     )
     if len(set(baits)) < len(set(study.runs.baits)):
         baits = study.runs.baits

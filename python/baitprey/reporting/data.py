@@ -93,7 +93,11 @@ def listing(found: Interactions, quality: Quality) -> Json:
         columns.append(_text("Description", "prey", preys.descriptions))
     runs = found.runs_of(quality.study, whole)
     plotted = [
-        {"bait": int(whole[at]), "hits": int(found.hits_per_bait[whole[at]]), "runs": runs[at].tolist()}
+        {
+            "bait": int(whole[at]),
+            "hits": int(found.hits_per_bait[whole[at]]),
+            "runs": runs[at].tolist(),
+        }
         for at in np.argsort([quality.samples.codes[own].min() for own in runs], kind="stable")
     ]
     adjustable = found.second_tier if found.cutoff.is_verdict else found.cutoff

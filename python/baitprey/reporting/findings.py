@@ -24,7 +24,7 @@ def findings(contents: Contents) -> list[Finding]:
     """The gravest first."""
     doubts = [*_balance(contents), *_share_of_hits(contents)]
     is_biased = any(finding.level in ("problem", "caution") for finding in doubts)
-    found = [*of_runs(contents.quality), *doubts, *_controls(contents, is_biased)]
+    found = [*of_runs(contents.quality, contents.swaps), *doubts, *_controls(contents, is_biased)]
     found += _barren_baits(contents)
     return sorted(found, key=lambda finding: get_args(Level).index(finding.level))
 
@@ -40,7 +40,9 @@ def _balance(contents: Contents) -> Iterator[Finding]:
         yield Finding("good", "Baits are about as deep as their controls.", detail, "runs")
         return
     apart = apart[np.argsort(-np.abs(np.log(ratios[apart])), kind="stable")]
-    headline = f"Depth is unequal between controls and {len(apart):,} of {counted(len(ratios), 'bait')}."
+    headline = (
+        f"Depth is unequal between controls and {len(apart):,} of {counted(len(ratios), 'bait')}."
+    )
     listed = some_of(f"{names[at]} ({ratios[at]:.2g}×)" for at in apart)
     detail, title = f"Its background over theirs: {listed}.", contents.deciding.title
     if evens_out_depth(contents.request.scoring, contents.deciding):

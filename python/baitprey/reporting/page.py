@@ -22,6 +22,7 @@ from baitprey.analysis.network import COMPLEX_TRIALS
 from baitprey.model.table import Table
 from baitprey.plots.canvas import Picture, any_glyphs
 from baitprey.plots.profiles import FEW_LINES
+from baitprey.plots.runs import map_with_swaps
 from baitprey.plots.volcanoes import LOOKS
 from baitprey.reporting import provenance
 from baitprey.reporting.contents import Contents
@@ -113,7 +114,7 @@ def _figures(contents: Contents) -> dict[str, Callable[[], Figure]]:
         "quality": (True, partial(plots.quality, quality)),
         "distributions": (proteins > 4, partial(plots.distributions, quality)),
         "pca": (runs > 3 and proteins > 4, partial(plots.pca, quality)),
-        "map": (runs > 2, partial(plots.run_map, quality)),
+        "map": (runs > 2, partial(map_with_swaps, quality, contents.swaps)),
         "hits": (len(contents.hits) > 1 and preys, partial(plots.mock_baits, contents.hits)),
         "heatmap": (preys > 1 and runs > 2, partial(plots.heatmap, quality, found)),
         "dots": (has_columns, partial(plots.dots, found)),

@@ -50,7 +50,9 @@ def _data(contents: Contents) -> Iterator[str]:
     controls, sets = int(study.runs.is_control.sum()), study.replicates
     values = "Spectral counts" if study.quantity == "counts" else "Protein intensities"
     source = f", as reported by {study.program}," if study.program else ""
-    conditions = f" in {counted(len(set(sets.conditions)), 'condition')}" * study.runs.has_conditions
+    conditions = (
+        f" in {counted(len(set(sets.conditions)), 'condition')}" * study.runs.has_conditions
+    )
     yield (
         f"{values} of {counted(contents.quality.proteins_in_all, 'protein')}{source} from "
         f"{counted(len(study.runs) - controls, 'purification')} of "

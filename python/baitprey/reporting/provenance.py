@@ -5,19 +5,15 @@ from __future__ import annotations
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from baitprey._core import __version__
-from baitprey.analysis.interactions import Cutoff
 from baitprey.io.text.files import as_path
 from baitprey.model.groups import Groups
 from baitprey.model.study import Study
-from baitprey.runtime.wording import counted
-from baitprey.scores.methods import METHODS, Method
 from baitprey.scores.scoring import Scoring
 
 # The folders of an absolute path: after a drive, a server, a tilde or a bare slash.

@@ -133,7 +133,9 @@ def _design(contents: Contents) -> Table:
     for runs in members_of(quality.sets):
         numbers[runs] = np.arange(len(runs)) + 1
     sheet = quality.study.runs.as_sheet()
-    columns: dict[str, Column] = {name: Labels.of(map(contents.private, sheet[name])) for name in sheet}
+    columns: dict[str, Column] = {
+        name: Labels.of(map(contents.private, sheet[name])) for name in sheet
+    }
     columns |= {
         "Replicate number": numbers,
         "Proteins seen": quality.proteins,
@@ -149,7 +151,9 @@ def _legend(tables: dict[str, Table]) -> Iterator[tuple[str, str, str]]:
         for name in table.columns:
             field = table.schema.get(name) or Field(name, "A column of the method.")
             method = METHODS[field.method].title if field.method in METHODS else ""
-            sheets.setdefault((name, field.meaning + f" ({method})" * bool(method)), []).append(sheet)
+            sheets.setdefault((name, field.meaning + f" ({method})" * bool(method)), []).append(
+                sheet
+            )
     for (name, meaning), names in sheets.items():
         yield ", ".join(names), name, meaning
 

@@ -3,6 +3,7 @@
 
 const FRAME = { left: 46, top: 42, right: 418, bottom: 306 };
 const LABELS = 20;
+const APART = 5;
 const GAPS = [4, 9, 15, 22, 30];
 const WAYS = [0, 180, 90, 270, 60, 120, 300, 240, 30, 150, 330, 210].map((degrees) =>
   [Math.cos, (angle) => -Math.sin(angle)].map((side) => +side((degrees * Math.PI) / 180).toFixed(6)),
@@ -51,8 +52,9 @@ function nameSpots(svg, wanted, avoided, most, insists) {
     boxes.some((other) => Math.abs(box.x - other.x) < box.w + other.w && Math.abs(box.y - other.y) < box.h + other.h);
   const labels = [];
   const marks = avoided.map(({ x, y }) => ({ x, y, w: 3, h: 3 }));
-  for (const spot of wanted.slice(0, 2 * most)) {
+  for (const spot of wanted.slice(0, 5 * most)) {
     if (labels.length === most) break;
+    if (!insists && labels.some((label) => Math.hypot(label.spot.x - spot.x, label.spot.y - spot.y) < APART)) continue;
     const [name, h] = [short(spot.gene, 26), 4];
     const w = widthOf(name) / 2 + 1.5;
     const places = GAPS.flatMap((gap) =>
@@ -66,7 +68,7 @@ function nameSpots(svg, wanted, avoided, most, insists) {
     const free = places.filter((box) => !meets(box, labels) && !box.steps.some((step) => meets(step, labels)));
     const place = free.find((box) => !meets(box, marks)) ?? (insists ? (free[0] ?? places[0]) : undefined);
     if (!place) continue;
-    labels.push(place);
+    labels.push({ ...place, spot });
     marks.push(...place.steps);
     line(svg, spot.x, spot.y, place.tip.x, place.tip.y, MUTED, { "stroke-width": 0.5 });
     shape(svg, "circle", { cx: spot.x, cy: spot.y, r: 2.8, fill: "none", stroke: INK, "stroke-width": 0.6 });
