@@ -1,5 +1,7 @@
 """Studies with awkward names and shapes, for the tests of pictures, pages and exports."""
 
+import base64
+import zlib
 from dataclasses import replace
 
 import baitprey as bp
@@ -28,7 +30,7 @@ def renamed(study, names):
     run_names = [n.replace(a, b) for n, a, b in zip(runs.names, runs.baits, baits, strict=True)]
     genes = [names.get(gene, gene) for gene in proteins.genes]
     return Study(
-        Runs.of(run_names, baits, runs.is_control),
+        Runs.of(run_names, baits, runs.is_control, conditions=runs.conditions),
         Proteins.of(proteins.ids, genes, proteins.lengths),
         study.cells,
         study.quantity,
@@ -48,6 +50,24 @@ def relabelled(study, **takes_label_of):
 
 def swapped(study, a, b):
     return relabelled(study, **{a: b, b: a})
+
+
+def unpacked(arrays):
+    """The arrays of a page's data."""
+    return {
+        name: np.frombuffer(
+            zlib.decompress(base64.b64decode(array["bytes"])),
+            array["type"].removesuffix("Array").lower(),
+        )
+        for name, array in arrays.items()
+    }
+
+
+def scaled(study, factors):
+    """The study with each run's values multiplied, and the counts that round to 0 gone."""
+    values = study.cells.value * np.asarray(factors)[study.cells.run]
+    values = values.round() if study.quantity == "counts" else values
+    return replace(study, listed=replace(study.cells, value=values))
 
 
 ODD_SHAPES = {

@@ -33,6 +33,32 @@ def test_the_graph_holds_the_hits_with_their_scores(scores):
     assert graph.nodes["CX1A"] == {"IsBait": True, "Protein": "P00001", "Gene": "CX1A"}
 
 
+def test_a_bait_without_a_row_of_its_own_has_its_gene_and_protein():
+    table = frame(("Lats2_HeLa", "p2", "STK3", 9, 0), ("STK3", "p1", "LATS2", 9, 0))
+    graph = bp.to_networkx(table)
+    assert graph.nodes["Lats2_HeLa"] == {"IsBait": True, "Protein": "p1", "Gene": "LATS2"}
+    assert set(graph.edges) == {("Lats2_HeLa", "STK3"), ("STK3", "Lats2_HeLa")}
+
+
+def test_every_matched_bait_of_a_real_study_has_its_protein():
+    graph = bp.to_networkx(bp.saintexpress(bp.read(public_data("studies/hippo"))))
+    assert [node for node, about in graph.nodes.items() if "Protein" not in about] == ["MOB1B"]
+
+
+def test_conditions_and_complexes_are_carried(tmp_path):
+    study = bp.simulate(baits=2, proteins=100, conditions=["DMSO", "drug"])
+    members = pd.DataFrame({"Complex": [*"xy"], "Protein": "P00003", "Confidence": [0.2, 0.9]})
+    bp.export(study, tmp_path / "out.graphml", complexes=members)
+    graph = nx.read_graphml(tmp_path / "out.graphml")
+    bait, prey = graph.nodes["CX1A (drug)"], graph.nodes["CX1C"]
+    assert (bait["Condition"], bait["Gene"]) == ("drug", "CX1A")
+    assert graph.edges["CX1A (drug)", "CX1C"]["Condition"] == "drug"
+    assert (prey["Complex"], prey["Complexes"]) == ("y", "y|x")
+    bp.export(study, tmp_path / "out.tsv")
+    table = pd.read_csv(tmp_path / "out.tsv", sep="\t")
+    assert (table.Bait == table.BaitGene + " (" + table.Condition + ")").all()
+
+
 def test_other_cutoffs(scores):
     others = scores[~scores.IsBait]
     assert len(bp.to_networkx(scores, threshold=1).edges) == len(others)
@@ -131,8 +157,8 @@ def test_refusals_leave_no_file(scores, tmp_path, name, options, message):
 def test_the_command_takes_a_study_or_scores_and_spares_its_input(scores, tmp_path):
     STUDY.write_saint(tmp_path / "study")
     bp.write(scores, tmp_path / "scores.tsv")
-    for source in ("study", "scores.tsv"):
-        done = run("baitprey", "export", source, "-o", "out.graphml", cwd=tmp_path)
+    for source in ("study -m saintexpress", "scores.tsv"):
+        done = run("baitprey", "export", *source.split(), "-o", "out.graphml", cwd=tmp_path)
         assert done.returncode == 0, done.stderr
         graph = nx.read_graphml(tmp_path / "out.graphml")
         assert set(graph.edges) == set(bp.to_networkx(scores).edges)

@@ -1,7 +1,9 @@
 import subprocess
 import sys
+from collections import Counter
+from dataclasses import replace
 from io import BytesIO
-from itertools import combinations
+from itertools import combinations, groupby
 from xml.etree import ElementTree
 
 import baitprey as bp
@@ -9,6 +11,11 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
+from baitprey.analysis.quality import Quality
+from baitprey.model.arrays import as_names
+from baitprey.plots import canvas
+from baitprey.scores.depth import run_depths
+from matplotlib.image import imread
 from baitprey.cli.commands import baitprey
 from baitprey.plots.canvas import BLUES, short
 from baitprey.plots.dot_plot import DIAMETER, EDGES
@@ -57,11 +64,93 @@ def test_chosen_baits_and_preys_keep_their_order():
     assert [text.get_text() for text in axes.texts] == ["Z", "X", "B", "A"]
 
 
-def test_a_bait_plot_tells_hits_from_the_rest():
-    [axes] = bp.plots.bait(SMALL, "A").axes
-    hits, near, others, own = (line.get_xydata().tolist() for line in axes.lines[-4:])
-    assert (hits, near, others, own) == ([[51, 1]], [], [[1, 0], [50, 0.1]], [[5000, 1]])
-    assert {text.get_text() for text in axes.texts} == {"X"}
+def tiers_of(figure):
+    """The points of a volcano's hits, second tier, others and bait, with plain fold changes."""
+    lines = figure.axes[0].lines[-5:-1]
+    return [[[round(2**x, 6), round(y, 6)] for x, y in line.get_xydata()] for line in lines]
+
+
+def test_a_volcano_tells_hits_from_the_rest():
+    figure = bp.plots.bait(SMALL, "A")
+    assert tiers_of(figure) == [[[51, 1]], [], [[1, 0], [50, 0.1]], [[5000, 1]]]
+    assert {text.get_text() for text in figure.axes[0].texts} == {"X", "A"}
+
+
+def test_preys_that_pass_only_the_fdr_are_a_second_tier():
+    table = pd.DataFrame(
+        {"Bait": "A", "Prey": [*"xyz"], "Score": [9.0, 2, 1], "FDR": [1e-4, 0.01, 0.1]}
+    ).assign(Log2FoldChange=[3.0, 1, 0], Amount=8.0, Background=1.0, IsHit=[True, False, False])
+    figure = bp.plots.volcano(table)
+    assert tiers_of(figure) == [[[8, 4]], [[2, 2]], [[1, 1]], []]
+    assert {"Hit (1)", "FDR ≤ 0.05 only (1)", "−log10 FDR"} <= set(texts_of(figure))
+    assert "FDR ≤ 0.05 only" in texts_of(bp.plots.dots(table))
+
+
+def test_chosen_genes_are_named_beside_their_points():
+    [axes] = bp.plots.volcano(SMALL, "A", labels=["z", "p2"]).axes
+    assert {text.get_text() for text in axes.texts} == {"Y", "Z"}
+    for text in axes.texts:
+        point = {"Y": (np.log2(50), 0.1), "Z": (0, 0)}[text.get_text()]
+        apart = axes.transAxes.transform(text.get_position()) - axes.transData.transform(point)
+        assert np.hypot(*apart) * 72 / axes.figure.dpi < 12
+    with pytest.warns(bp.BaitpreyWarning, match="no point to name for Z"):
+        bp.plots.volcano(SMALL, "B", labels="Z")
+
+
+def test_the_principal_components_are_those_of_the_levels():
+    quality = Quality.of(STUDY)
+    levels = quality.dense(quality.levels, np.arange(200))
+    u, s, _ = np.linalg.svd(levels - levels.mean(axis=0), full_matrices=False)
+    figure = bp.plots.pca(STUDY)
+    np.testing.assert_allclose(abs(figure.spots[0].points), abs(u * s)[:, :2], atol=1e-8)
+    assert figure.axes[0].get_xlabel() == f"PC 1 ({s[0] ** 2 / (s**2).sum():.0%})"
+
+
+def test_runs_and_kinds_of_control_are_named():
+    study = bp.simulate(baits=1, controls=4, proteins=100, quantity="intensities")
+    study = study.with_runs(replace(study.runs, baits=as_names([*["CX1A"] * 3, *"GGEE"])))
+    for draw in (bp.plots.pca, bp.plots.distributions, bp.plots.heatmap):
+        assert {*study.runs.names, "G (control)", "E (control)"} <= set(texts_of(draw(study)))
+    [spots] = bp.plots.distributions(study).spots
+    for (_, median), text in zip(spots.points, spots.texts, strict=True):
+        values = study.to_frame().loc[text.split()[0]]
+        assert median == pytest.approx(np.quantile(values[values > 0], 0.5, method="nearest"))
+
+
+def test_the_heatmap_keeps_replicates_together_and_shows_their_values():
+    [axes, _] = bp.plots.heatmap(STUDY, bp.saintexpress(STUDY)).axes
+    shown, names = axes.images[0].get_array(), [text.get_text() for text in axes.texts]
+    genes, runs = names[: len(shown)], names[len(shown) :]
+    assert len(list(groupby(run.split("_")[0] for run in runs))) == 5
+    even = STUDY.to_frame().div(run_depths(STUDY), axis=0).set_axis(STUDY.proteins.genes, axis=1)
+    shares = (even / even.max()).loc[runs, genes].to_numpy().T
+    np.testing.assert_allclose(np.exp2(shown).filled(0), np.where(shares, shares.clip(1 / 64), 0))
+
+
+def test_a_profile_follows_the_conditions_in_the_order_of_the_design():
+    study = bp.simulate(baits=1, proteins=100, conditions=["none", "drug"])
+    [axes] = bp.plots.profile(study, "CX1C").axes
+    assert [tick.get_text() for tick in axes.get_xticklabels()] == ["none", "drug"]
+    even = study.to_dense()[:, 2] / run_depths(study)
+    means = [even[runs].mean() for runs in study.replicates.members]
+    np.testing.assert_allclose(axes.lines[1].get_ydata(), means)
+
+
+def test_no_colour_stands_for_two_complexes():
+    genes = [f"G{number}" for number in range(30)]
+    table = pd.DataFrame({"Bait": "A", "Prey": genes, "AvgSpec": 9.0, "BFDR": 0.0})
+    names = [f"C{number // 2}" for number in range(30)]
+    members = pd.DataFrame({"Complex": names, "Protein": genes, "Confidence": 1.0})
+    fills = bp.plots.network(table, complexes=members).axes[0].collections[-1].get_facecolors()
+    uses = Counter(map(to_hex, fills))
+    del uses["#ffffff"]
+    assert list(uses.values()) == [2] * 8
+
+
+def test_a_huge_picture_keeps_within_memory(monkeypatch, tmp_path):
+    monkeypatch.setattr(canvas, "MOST_PIXELS", 100_000)
+    bp.plots.save(bp.plots.dots(SMALL), tmp_path / "dots.png")
+    assert 90_000 < imread(tmp_path / "dots.png")[..., 0].size <= 100_000
 
 
 def test_a_comparison_sorts_hits_by_their_bait():
@@ -104,7 +193,7 @@ def test_text_stays_editable_whatever_the_users_settings():
         pdf = BytesIO()
         figure.savefig(pdf, format="pdf")
         assert dict(mpl.rcParams) == before
-    assert "Fold change over controls" in texts_of(figure)
+    assert "log2 fold change over controls" in texts_of(figure)
     assert b"/FontFile2" in pdf.getvalue()
     assert b"/Type3" not in pdf.getvalue()
 
@@ -117,7 +206,7 @@ def test_pyplot_is_not_loaded():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-@pytest.mark.parametrize("name", ["dots", "network", "quality", "run_map"])
+@pytest.mark.parametrize("name", ["dots", "network", "quality", "run_map", "pca", "heatmap"])
 def test_a_picture_ignores_the_order_of_the_input(name):
     draw = getattr(bp.plots, name)
     assert svg_of(draw(STUDY)) == svg_of(draw(shuffled(STUDY)))
@@ -131,12 +220,13 @@ def test_labels_neither_overlap_nor_leave_the_picture(name):
         bp.plots.dots(scores),
         bp.plots.network(scores),
         bp.plots.compare(scores, *baits),
+        bp.plots.volcano(scores, baits[0]),
     ):
         figure.set_dpi(200)
-        canvas = FigureCanvasAgg(figure)
-        canvas.draw()
-        boxes = [text.get_window_extent(canvas.get_renderer()) for text in figure.axes[0].texts]
-        assert len(boxes) >= 10
+        agg = FigureCanvasAgg(figure)
+        agg.draw()
+        boxes = [text.get_window_extent(agg.get_renderer()) for text in figure.axes[0].texts]
+        assert len(boxes) >= 4
         assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
         assert not any(a.overlaps(b) for a, b in combinations([box.padded(-1) for box in boxes], 2))
 
@@ -147,6 +237,9 @@ def test_labels_neither_overlap_nor_leave_the_picture(name):
         (lambda: bp.plots.bait(SMALL, "a"), "No bait is called 'a'. Nearest: A"),
         (lambda: bp.plots.bait(SMALL), "Name one of the baits: A, B"),
         (lambda: bp.plots.compare(SMALL, "A", "A"), "two different baits"),
+        (lambda: bp.plots.bait(SMALL, "A", labels=["XX"]), "No prey is called 'XX'. Nearest: X"),
+        (lambda: bp.plots.profile(STUDY, "CX1Q"), "No protein is called"),
+        (lambda: bp.plots.heatmap(STUDY, SMALL), "of another study"),
         (lambda: bp.plots.dots(SMALL, cap=0), "cap must be"),
         (lambda: bp.plots.dots(SMALL.drop(columns="Bait")), "columns Bait and Prey"),
         (lambda: bp.plots.dots(SMALL[["Bait", "Prey", "AvgSpec"]]), "no score that"),
@@ -178,13 +271,18 @@ def files(tmp_path_factory):
     ("words", "shows"),
     [
         ("dots scores.tsv --bait CX1A --bait CX2A --threshold 0.02", "BFDR ≤ 0.1"),
-        ("bait study --bait CX1A --method comppass", "Fold change over other baits"),
+        ("bait study --bait CX1A --method comppass", "log2 fold change over other baits"),
         ("bait scores.tsv --bait CX1A --labels 0", "CX1A"),
         ("compare scores.tsv --baits CX1A CX2A", "CX1A against CX2A"),
         ("network scores.tsv --pairs pairs.tsv", "Found together"),
+        ("volcano scores.tsv --bait CX1A --labels CX1C,CX1D", "CX1D"),
+        ("heatmap study --bait CX1A --prey CX1C --prey CX1D", "CX1A_2"),
+        ("profile study --prey CX1C", "Spectral count"),
+        ("pca study", "CX1A"),
+        ("distributions study", "CX1A_2"),
         ("quality study", "Proteins seen"),
         ("run-map study", "Similarity"),
-        ("mock-baits study -L 3", "Mock 8"),
+        ("mock-baits study -m saintexpress -L 3", "Mock 8"),
         ("evaluation curves.tsv", "Precision"),
     ],
 )

@@ -5,17 +5,22 @@ import re
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 
 import baitprey as bp
 import numpy as np
 import pandas as pd
 import pytest
+from baitprey.reporting.contents import Contents, Request
+from baitprey.reporting.findings import findings
+from baitprey.scores.scoring import Scoring
 from baitprey.analysis.interactions import Interactions
 from baitprey.model.arrays import as_names
-from baitprey.reporting import rows
+from baitprey.analysis.quality import Quality
+from baitprey.reporting import data
 from baitprey.reporting.provenance import without_folders
-from pictures import ODD_SHAPES, swapped
-from support import run, shuffled, study_of
+from pictures import ODD_SHAPES, scaled, swapped, unpacked
+from support import public_data, run, shuffled, study_of
 
 STUDY = bp.simulate(baits=3, proteins=120)
 
@@ -35,7 +40,21 @@ def words(page):
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page)).split())
 
 
+def said(study, **options):
+    """The findings, as their levels by their headlines and details."""
+    choices = {"score": None, "threshold": None, "sets": None, "known": None, "threads": None}
+    scoring = Scoring.of(study, options.pop("method", None), **options)
+    contents = Contents.of(study, Request(scoring, mocks=4, seed=0, **choices))
+    return {f"{one.headline} {one.detail}": one.level for one in findings(contents)}
+
+
+def level_of(words, found):
+    [level] = (level for text, level in found.items() if words in text)
+    return level
+
+
 def test_a_clean_study(page_of):
+    page_of = partial(page_of, method="saintexpress")
     page = page_of(STUDY)
     scores = bp.saintexpress(STUDY)
     text = words(page)
@@ -44,7 +63,9 @@ def test_a_clean_study(page_of):
         assert finding in text
     assert "Teo et al., J Proteomics 100:37, 2014" in text
     assert f"baitprey {bp.__version__}" in text
-    assert json.loads(re.search(r'id="data">(.*?)</script>', page)[1])["length"] == len(scores)
+    assert json.loads(re.search(r'id="data">(.*?)</script>', page)[1])["tables"]["scores"][
+        "length"
+    ] == len(scores)
     assert page == page_of(STUDY, threads=1)
     assert text == words(page_of(shuffled(STUDY)))
 
@@ -62,16 +83,17 @@ def test_a_study_of_many_baits_lists_its_complexes(page_of):
 
 
 def test_a_swap_is_the_first_finding(page_of):
-    text = words(page_of(swapped(STUDY, "CX1A_2", "CX2A_1")))
+    text = words(page_of(swapped(STUDY, "CX1A_2", "CX2A_1"), mocks=0))
     assert "experiment? Problem Runs CX1A_2 and CX2A_1 may have been swapped." in text
     assert "No sign that samples" not in text
 
 
-def test_a_failed_run_and_a_copy_are_named(page_of):
+@pytest.mark.filterwarnings("ignore::baitprey.BaitpreyWarning")
+def test_a_failed_run_and_a_copy_are_named():
     matrix = STUDY.to_dense()
     matrix[0, np.arange(120) < 100] = 0
     matrix[4] = matrix[3]
-    text = words(page_of(study_of(matrix, [*["P0"] * 3, *["P1"] * 3, *"xyz", *["CTRL"] * 8])))
+    text = " ".join(said(study_of(matrix, [*["P0"] * 3, *["P1"] * 3, *"xyz", *["CTRL"] * 8])))
     assert "The bait was not detected in 1 of 6 runs. See run0." in text
     assert "1 run saw under a third of the usual number of proteins. See run0 " in text
     assert "Replicates agree poorly for 1 of 6 runs. See run0 " in text
@@ -81,24 +103,104 @@ def test_a_failed_run_and_a_copy_are_named(page_of):
 
 
 @pytest.mark.filterwarnings("ignore::baitprey.BaitpreyWarning")
+def test_unequal_depth_is_a_problem_unless_the_method_allows_for_it():
+    study = bp.simulate(baits=2, proteins=400, quantity="intensities")
+    assert level_of("as deep as their controls", said(study)) == "good"
+    thin = scaled(study, np.where(study.runs.is_control, 0.02, 1))
+    found = said(thin, method="saintexpress")
+    assert level_of("Depth is unequal between controls and 2 of 2", found) == "problem"
+    assert level_of("Controls scored as a bait", found) != "good"
+    assert level_of("Depth is unequal", said(thin, method="saintexpress", normalize=True)) == "note"
+
+
+@pytest.mark.filterwarnings("ignore::baitprey.BaitpreyWarning")
+def test_a_real_study_of_unequal_depth_is_not_called_good():
+    files = "APMS.csv", "design_matrix_APMS.csv"
+    study = bp.read(*(public_data(f"formats/spectronaut_unc13a/{name}") for name in files))
+    found = said(study, method="saintexpress")
+    assert level_of("Depth is unequal", found) == level_of("hardly credible", found) == "problem"
+    assert list(found.values()).count("good") < 4
+
+
+def backgrounds(*kinds, proteins=300):
+    """Counts in which each run has the background of its kind."""
+    rng = np.random.default_rng(0)
+    return rng.poisson(rng.lognormal(1.5, 1.5, (max(kinds) + 1, proteins))[list(kinds)])
+
+
+@pytest.mark.filterwarnings("ignore::baitprey.BaitpreyWarning")
+def test_controls_of_two_kinds_want_a_group():
+    matrix, baits = backgrounds(0, 0, 1, 1, 0, 0, 0, 1, 1, 1), [*"AABB", *["CTRL"] * 6]
+    [text] = (text for text in said(study_of(matrix, baits)) if "of two kinds" in text)
+    assert "(run4, run5, run6)" in text
+    assert "(run7, run8, run9)" in text
+    assert "group column" in text
+    grouped = study_of(matrix, baits, groups=[*"xxyyxxxyyy"])
+    assert "of two kinds" not in " ".join(said(grouped))
+
+
+@pytest.mark.filterwarnings("ignore::baitprey.BaitpreyWarning")
+def test_a_share_of_hits_that_is_not_credible():
+    matrix = backgrounds(0, 0, 0, 0, 0, 0) + 5
+    matrix[:3, :180] *= 20
+    found = said(study_of(matrix, [*"AAA", *["CTRL"] * 3]), method="saintexpress")
+    assert (
+        level_of("hardly credible. Over a third of the preys are hits for 1 bait: A", found)
+        == "problem"
+    )
+
+
+@pytest.mark.filterwarnings("ignore::baitprey.BaitpreyWarning")
+def test_a_mock_bait_with_as_many_hits_as_a_real_one():
+    matrix = backgrounds(*[0] * 8)
+    matrix[:2, :6] += 3000
+    matrix[2:4, 10:20] += 3000
+    study = study_of(matrix, [*"AA", *["CTRL"] * 6])
+    baits = as_names(["A", "A", *"xxyyzz"])
+    found = said(study.with_runs(replace(study.runs, baits=baits)), method="saintexpress")
+    assert level_of("as many hits as a real one", found) == "caution"
+    assert level_of("The hits of A could all be background.", found) == "caution"
+
+
+@pytest.mark.filterwarnings("ignore::baitprey.BaitpreyWarning")
+def test_a_nearly_empty_run_is_a_problem():
+    factors = np.where(STUDY.runs.names == "CX1A_2", 0.02, 1)
+    assert level_of("saw next to nothing. See CX1A_2", said(scaled(STUDY, factors))) == "problem"
+
+
+@pytest.mark.filterwarnings("ignore::baitprey.BaitpreyWarning")
 @pytest.mark.parametrize(
-    ("shape", "says"),
+    ("shape", "method", "says"),
     [
-        ("one run each", "The study has only one control."),
-        ("no controls", "scored with CompPASS. A hit is a prey with NWD ≥ 1."),
-        ("intensities", "Intensities scored with SAINTexpress."),
-        ("intensities alone", "Intensities scored with MiST."),
-        ("no hit", "No prey has BFDR ≤ 0.01."),
-        ("one protein", " 1 protein "),
-        ("only the bait", " 0 hits "),
+        ("one run each", None, "The study has only one control."),
+        ("no controls", "comppass", "scored with CompPASS. A hit is a prey with NWD ≥ 1."),
+        ("intensities alone", "mist", "Intensities scored with MiST."),
+        ("no hit", "saintexpress", "No prey has BFDR ≤ 0.01."),
+        ("one protein", None, " 1 protein "),
+        ("only the bait", None, " 0 hits "),
     ],
 )
-def test_odd_shapes(page_of, shape, says):
-    assert says in words(page_of(ODD_SHAPES[shape]()))
+def test_odd_shapes(page_of, tmp_path, shape, method, says):
+    assert says in words(page_of(ODD_SHAPES[shape](), method=method))
+    bp.report(ODD_SHAPES[shape](), tmp_path / "results.xlsx", method=method)
+
+
+def test_pictures_that_say_nothing_are_left_out(page_of):
+    page = page_of(bp.simulate(baits=1, proteins=60), mocks=0)
+    assert re.findall(r'<figure id="picture-(\w+)', page) == [
+        *("quality", "distributions", "pca", "map", "heatmap", "prey")
+    ]
+    assert "dot plot" not in words(page).lower()
+    assert all(f'id="{target}"' in page for target in re.findall(r'<a href="#(\w+)', page))
+
+
+def test_empty_test_runs_are_refused(page_of):
+    with pytest.raises(bp.BaitpreyError, match="test run"):
+        page_of(study_of([[0, 0], [3, 5], [4, 2]], ["P0", "CTRL", "CTRL"]))
 
 
 def test_classic_scores_and_a_second_study_are_reported(page_of, tmp_path):
-    assert "classic = True" in words(page_of(STUDY, classic=True, mocks=1))
+    assert "classic = True" in words(page_of(STUDY, method="saintexpress", classic=True, mocks=1))
     bp.simulate(1, baits=3, proteins=120).write_saint(tmp_path / "other")
     text = words(page_of(STUDY, method="comppass", background=bp.read(tmp_path / "other"), mocks=1))
     assert hashlib.sha256((tmp_path / "other" / "inter.dat").read_bytes()).hexdigest() in text
@@ -123,7 +225,20 @@ def test_the_command_records_inputs_and_options_but_no_folder(tmp_path):
     names = as_names(f"D:\\Ann Lee\\secret\\{name}.raw" for name in STUDY.runs.names)
     replace(STUDY, runs=replace(STUDY.runs, names=names)).write_saint(folder)
     (folder / "known.tsv").write_text("complex\tgene\nc\tCX1A\nc\tCX1C\n")
-    options = ["-L", 4, "-R", 2, "--seed", 7, "--threads", 1, "--threshold", 0.05]
+    options = [
+        "-m",
+        "saintexpress",
+        "-L",
+        4,
+        "-R",
+        2,
+        "--seed",
+        7,
+        "--threads",
+        1,
+        "--threshold",
+        0.05,
+    ]
     done = run(
         "baitprey", "report", folder, "--prior", folder / "known.tsv", *options, cwd=tmp_path
     )
@@ -152,13 +267,29 @@ def test_folders_are_cut_from_text(text, expected):
     assert without_folders(text) == expected
 
 
-def test_a_long_table_keeps_its_best_rows_on_their_side_of_the_cutoff(monkeypatch):
-    monkeypatch.setattr(rows, "MOST_ROWS", 3)
-    rates = [0.9, 0.0100001, 0.0099999, 0.5, 0.95]
-    frame = pd.DataFrame({"Bait": "e", "Prey": [*"abcde"], "AvgSpec": 3.0, "BFDR": rates})
-    data = rows.table_data(Interactions.of(frame))
-    assert data["columns"][-1] == {"title": "BFDR", "values": [0.01, 0.0100001, 0.95]}
-    assert data["own"] == [2]
+def test_a_long_table_keeps_its_hits_and_its_richest_baits_whole(monkeypatch):
+    found = Interactions.of(bp.saintexpress(STUDY))
+    richest = int(np.argmax(found.hits_per_bait))
+    wanted = found.is_hit | (found.bait.codes == richest)
+    monkeypatch.setattr(data, "MOST_ROWS", wanted.sum() + 1)
+    monkeypatch.setattr(data, "LEAST_WHOLE", 1)
+    listing = data.listing(found, Quality.of(STUDY))
+    arrays = unpacked(listing["arrays"])
+    assert [entry["bait"] for entry in listing["plotted"]] == [richest]
+    assert sorted(zip(arrays["bait"], arrays["prey"], strict=True)) == sorted(
+        zip(found.bait.codes[wanted], found.prey.codes[wanted], strict=True)
+    )
+
+
+@pytest.mark.parametrize("method", ["saintexpress", "partners", "mist"])
+def test_the_numbers_of_a_row_add_up(method):
+    study = bp.simulate(baits=3, proteins=120, quantity="intensities")
+    listing = data.listing(Interactions.of(bp.score(study, method)), Quality.of(study))
+    arrays = unpacked(listing["arrays"])
+    numbers = [column for column in listing["columns"] if "names" not in column][:3]
+    amount, background, fold = (arrays[column["array"]] for column in numbers)
+    fold = np.exp2(fold) if numbers[2]["title"] == "Log2FoldChange" else fold
+    np.testing.assert_allclose(amount / background, fold, rtol=1e-5)
 
 
 @pytest.mark.parametrize(

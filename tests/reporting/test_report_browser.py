@@ -4,14 +4,17 @@ import shutil
 from xml.etree import ElementTree
 
 import baitprey as bp
+import numpy as np
+import pandas as pd
 import pytest
-from pictures import HOSTILE, hostile_study
+from pictures import HOSTILE, hostile_study, renamed
 
 playwright = pytest.importorskip("playwright.sync_api")
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
 TITLE = "</title><script>window.hacked=1</script>"
-STUDY = hostile_study(baits=8)
+FORMULA = '=1+1,"x"'
+STUDY = renamed(hostile_study(baits=8), {"CX3D": FORMULA})
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +34,7 @@ def browser():
 @pytest.fixture(scope="module")
 def address(tmp_path_factory):
     path = tmp_path_factory.mktemp("page") / "report.html"
-    bp.report(STUDY, path, title=TITLE)
+    bp.report(STUDY, path, title=TITLE, method="saintexpress", mocks=1)
     return path.as_uri()
 
 
@@ -45,6 +48,7 @@ def page(browser, address):
     # The browser also logs each load that the page's own policy blocks.
     page.on("console", lambda message: complaints.append(message.text))
     page.goto(address)
+    page.wait_for_selector("body.ready")
     yield page
     assert page.evaluate("window.hacked") is None
     page.close()
@@ -68,7 +72,7 @@ def test_the_table_filters_by_threshold_and_bait(page, scores):
     assert sorted(column(page, "Gene")) == sorted(preys.PreyGene[preys.BFDR <= 0.01])
     page.fill("#threshold", "0.2")
     assert sorted(column(page, "Gene")) == sorted(preys.PreyGene[preys.BFDR <= 0.2])
-    page.select_option("#bait", "CX3A")
+    page.select_option("#bait", label="CX3A")
     assert column(page, "Bait") == ["CX3A"] * ((preys.BFDR <= 0.2) & (preys.Bait == "CX3A")).sum()
     page.check("#everything")
     assert sorted(column(page, "Gene")) == sorted(scores.PreyGene[scores.Bait == "CX3A"])
@@ -89,7 +93,7 @@ def test_search(page, scores):
 def test_sorting(page):
     for descending in (True, False):
         page.click("#scores th:has-text('AvgSpec')")
-        counts = [float(text) for text in column(page, "AvgSpec")]
+        counts = [float(text.replace(",", "")) for text in column(page, "AvgSpec")]
         assert counts == sorted(counts, reverse=descending)
     page.fill("#search", "CX3 CX4")
     page.click("#scores th:has-text('Bait')")
@@ -110,11 +114,58 @@ def test_hostile_names_are_shown_as_they_are(page):
 def test_choosing_a_bait_shows_its_plot_which_can_be_saved(page):
     page.locator("#picker button", has_text=HOSTILE["CX1B"]).click()
     assert set(column(page, "Bait")) == {HOSTILE["CX1B"]}
-    figure = page.locator(".beside figure:visible")
+    figure = page.locator("#volcano")
     with page.expect_download() as download:
         figure.locator(".save").click()
     picture = ElementTree.parse(download.value.path())
     assert HOSTILE["CX1B"] in [text.text for text in picture.findall(".//{*}text")]
+
+
+def ring_of(page, gene):
+    """Where the point of a named gene is on the screen."""
+    page.fill("#labels", gene)
+    assert page.locator("#volcano text.name").all_text_contents() == [gene]
+    ring = page.locator("#volcano circle[fill=none]")
+    ring.scroll_into_view_if_needed()
+    box = ring.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def test_pointing_names_a_prey_and_a_click_shows_it_in_every_run(page, scores):
+    page.locator("#picker button", has_text="CX3A").click()
+    page.mouse.move(*ring_of(page, "CX3C"))
+    [fold] = scores.FoldChange[(scores.Bait == "CX3A") & (scores.PreyGene == "CX3C")]
+    name, x, _ = page.text_content("#tip").split("\n")
+    assert (name, float(x.split(": ")[1])) == ("CX3C", pytest.approx(np.log2(fold), abs=0.006))
+    page.mouse.click(*ring_of(page, "CX3C"))
+    cells = page.locator("#prey-runs td").all_text_contents()
+    values = STUDY.to_dense()[:, list(STUDY.proteins.genes).index("CX3C")]
+    assert dict(zip(cells[::4], map(float, cells[2::4]), strict=True)) == dict(
+        zip(STUDY.runs.names, values, strict=True)
+    )
+    assert cells[1] == "CX3A"
+    assert page.locator("#picture-prey circle").count() == len(STUDY.runs)
+    page.keyboard.press("Escape")
+    assert page.is_hidden("#prey")
+
+
+@pytest.mark.parametrize("picture", ["heatmap", "network"])
+def test_a_drawn_picture_answers_a_click(page, picture):
+    name = page.locator(f"#picture-{picture} text", has_text="CX3C")
+    name.scroll_into_view_if_needed()
+    name.click(force=True)
+    assert page.text_content("#prey-name") == "CX3C"
+
+
+def test_a_download_holds_the_rows_shown_with_names_as_text(page, scores):
+    page.select_option("#bait", label="CX3A")
+    with page.expect_download() as download:
+        page.click("#download")
+    table = pd.read_csv(download.value.path()).sort_values("Protein")
+    hits = scores.query("Bait == 'CX3A' and BFDR <= 0.01 and not IsBait").sort_values("Prey")
+    assert table.Gene.tolist() == hits.PreyGene.replace(FORMULA, f"'{FORMULA}").tolist()
+    assert f"'{FORMULA}" in table.Gene.tolist()
+    np.testing.assert_allclose(table[["FoldChange", "BFDR"]], hits[["FoldChange", "BFDR"]], 1e-6)
 
 
 def test_the_page_fits_a_phone(page):
