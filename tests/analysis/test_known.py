@@ -27,8 +27,8 @@ def test_a_bait_that_was_never_seen_is_known_by_its_name():
 def test_the_score_command_marks_known_pairs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     STUDY.write_saint("study")
-    (tmp_path / "known.tsv").write_text("complex\tgene\nc\tCX1A\nc\tCX1C\n")
+    (tmp_path / "known.tsv").write_text("complex\tgene\nc\tCX1A\nc\tCX1B\n")
     done = CliRunner().invoke(baitprey, "score study --known known.tsv -o out.tsv")
     assert "known.tsv holds 1 of the" in done.output
     table = pd.read_csv("out.tsv", sep="\t")
-    assert table[table.IsKnown][["Bait", "PreyGene"]].to_numpy().tolist() == [["CX1A", "CX1C"]]
+    assert table[table.IsKnown][["Bait", "PreyGene"]].to_numpy().tolist() == [["CX1A", "CX1B"]]

@@ -107,7 +107,7 @@ def test_the_principal_components_are_those_of_the_levels():
 
 
 def test_runs_and_kinds_of_control_are_named():
-    study = bp.simulate(baits=1, controls=4, proteins=100, quantity="intensities")
+    study = bp.simulate(baits=1, controls=4, proteins=100)
     study = study.with_runs(replace(study.runs, baits=as_names([*["CX1A"] * 3, *"GGEE"])))
     for draw in (bp.plots.pca, bp.plots.distributions, bp.plots.heatmap):
         assert {*study.runs.names, "G (control)", "E (control)"} <= set(texts_of(draw(study)))
@@ -162,13 +162,13 @@ def test_a_comparison_sorts_hits_by_their_bait():
 
 
 def test_a_big_study_shows_its_best_part_and_says_so():
-    study = bp.simulate(baits=90, replicates=2)
+    study = bp.simulate(baits=100, replicates=2)
     scores = bp.saintexpress(study)
-    assert "The 40 of 90 baits with the most hits." in bp.plots.dots(scores).texts[0].get_text()
+    assert "The 40 of 100 baits with the most hits." in bp.plots.dots(scores).texts[0].get_text()
     assert "The best hits of 30 baits" in bp.plots.network(scores).texts[0].get_text()
-    assert "All 188 runs" in bp.plots.quality(study).texts[0].get_text()
+    assert "All 208 runs" in bp.plots.quality(study).texts[0].get_text()
     figure = bp.plots.run_map(swapped(study, "CX9A_1", "CX8B_2"))
-    assert " of 188 runs" in figure.texts[0].get_text()
+    assert " of 208 runs" in figure.texts[0].get_text()
     assert len(figure.axes[0].lines[0].get_xdata()) == 2
 
 
@@ -244,9 +244,9 @@ def test_labels_neither_overlap_nor_leave_the_picture(name):
         (lambda: bp.plots.dots(SMALL.drop(columns="Bait")), "columns Bait and Prey"),
         (lambda: bp.plots.dots(SMALL[["Bait", "Prey", "AvgSpec"]]), "no score that"),
         (lambda: bp.plots.dots([1]), "not a list"),
-        (lambda: bp.plots.network(SMALL, pairs=SMALL), "must be a pair table"),
-        (lambda: bp.plots.quality(SMALL), "runs of a Study"),
-        (lambda: bp.plots.evaluation(SMALL), "table of baitprey evaluate"),
+        (lambda: bp.plots.network(SMALL, pairs=SMALL), "no table of pairs"),
+        (lambda: bp.plots.quality(SMALL), "takes a Study"),
+        (lambda: bp.plots.evaluation(SMALL), "no table of evaluation"),
         (lambda: bp.plots.save(bp.plots.dots(SMALL), "dots.jpg"), "must end in"),
     ],
 )

@@ -95,7 +95,7 @@ def test_a_failed_run_and_a_copy_are_named():
     matrix[4] = matrix[3]
     text = " ".join(said(study_of(matrix, [*["P0"] * 3, *["P1"] * 3, *"xyz", *["CTRL"] * 8])))
     assert "The bait was not detected in 1 of 6 runs. See run0." in text
-    assert "1 run saw under a third of the usual number of proteins. See run0 " in text
+    assert "1 run saw next to nothing. See run0 " in text
     assert "Replicates agree poorly for 1 of 6 runs. See run0 " in text
     assert "copies of each other. See run3, run4." in text
     assert "The recovery of 3 baits is unknown." in text

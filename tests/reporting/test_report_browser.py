@@ -133,13 +133,13 @@ def ring_of(page, gene):
 
 def test_pointing_names_a_prey_and_a_click_shows_it_in_every_run(page, scores):
     page.locator("#picker button", has_text="CX3A").click()
-    page.mouse.move(*ring_of(page, "CX3C"))
-    [fold] = scores.FoldChange[(scores.Bait == "CX3A") & (scores.PreyGene == "CX3C")]
+    page.mouse.move(*ring_of(page, "CX3B"))
+    [fold] = scores.FoldChange[(scores.Bait == "CX3A") & (scores.PreyGene == "CX3B")]
     name, x, _ = page.text_content("#tip").split("\n")
-    assert (name, float(x.split(": ")[1])) == ("CX3C", pytest.approx(np.log2(fold), abs=0.006))
-    page.mouse.click(*ring_of(page, "CX3C"))
+    assert (name, float(x.split(": ")[1])) == ("CX3B", pytest.approx(np.log2(fold), abs=0.006))
+    page.mouse.click(*ring_of(page, "CX3B"))
     cells = page.locator("#prey-runs td").all_text_contents()
-    values = STUDY.to_dense()[:, list(STUDY.proteins.genes).index("CX3C")]
+    values = STUDY.to_dense()[:, list(STUDY.proteins.genes).index("CX3B")]
     assert dict(zip(cells[::4], map(float, cells[2::4]), strict=True)) == dict(
         zip(STUDY.runs.names, values, strict=True)
     )
@@ -151,10 +151,10 @@ def test_pointing_names_a_prey_and_a_click_shows_it_in_every_run(page, scores):
 
 @pytest.mark.parametrize("picture", ["heatmap", "network"])
 def test_a_drawn_picture_answers_a_click(page, picture):
-    name = page.locator(f"#picture-{picture} text", has_text="CX3C")
+    name = page.locator(f"#picture-{picture} text", has_text="CX3B")
     name.scroll_into_view_if_needed()
     name.click(force=True)
-    assert page.text_content("#prey-name") == "CX3C"
+    assert page.text_content("#prey-name") == "CX3B"
 
 
 def test_a_download_holds_the_rows_shown_with_names_as_text(page, scores):

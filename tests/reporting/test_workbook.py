@@ -13,7 +13,7 @@ STUDY = replace(
         {"CX1D": "=SEPT2"},
     ),
     program="DIA-NN",
-).drop(proteins="CX2B")
+).drop(proteins="CX1F")
 SETS = {"planted": ["CX1B", "CX1C", "=SEPT2", "CX1E"], "other": list(STUDY.proteins.genes[50:70])}
 
 
@@ -61,7 +61,7 @@ def test_the_methods_say_what_was_done_to_the_data(sheets):
     [paragraph] = sheets["Methods"].query("Topic == 'Methods'").Text
     for words in (
         "by DIA-NN",
-        "left out 1 protein by choice: CX2B",
+        "left out 1 protein by choice: CX1F",
         "depth",
         "missing",
         "own condition",
