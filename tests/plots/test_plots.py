@@ -12,16 +12,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from baitprey.analysis.quality import Quality
+from baitprey.cli.commands import baitprey
 from baitprey.model.arrays import as_names
 from baitprey.plots import canvas
-from baitprey.scores.depth import run_depths
-from matplotlib.image import imread
-from baitprey.cli.commands import baitprey
 from baitprey.plots.canvas import BLUES, short
 from baitprey.plots.dot_plot import DIAMETER, EDGES
+from baitprey.scores.depth import run_depths
 from click.testing import CliRunner
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
+from matplotlib.image import imread
 from pictures import HOSTILE, hostile_study, swapped
 from support import public_data, shuffled
 
@@ -84,6 +84,17 @@ def test_preys_that_pass_only_the_fdr_are_a_second_tier():
     assert tiers_of(figure) == [[[8, 4]], [[2, 2]], [[1, 1]], []]
     assert {"Hit (1)", "FDR ≤ 0.05 only (1)", "−log10 FDR"} <= set(texts_of(figure))
     assert "FDR ≤ 0.05 only" in texts_of(bp.plots.dots(table))
+
+
+def test_the_volcano_of_a_contrast():
+    study = bp.simulate(baits=2, replicates=6, proteins=100, conditions=["DMSO", "drug"])
+    figure = bp.plots.volcano(study, "CX1A", contrast="drug vs DMSO")
+    table = bp.contrast(study)
+    changed = table.query("IsChanged and Bait == 'CX1A'").sort_values("Log2FoldChange")
+    expected = np.column_stack([changed.Log2FoldChange, -np.log10(changed.PValue)])
+    np.testing.assert_allclose(figure.axes[0].lines[-5].get_xydata(), expected)
+    assert {"CX1A (drug vs DMSO)", *changed.PreyGene} <= set(texts_of(figure))
+    assert svg_of(bp.plots.volcano(table, "CX1A")) == svg_of(figure)
 
 
 def test_chosen_genes_are_named_beside_their_points():

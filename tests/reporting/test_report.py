@@ -11,14 +11,14 @@ import baitprey as bp
 import numpy as np
 import pandas as pd
 import pytest
+from baitprey.analysis.interactions import Interactions
+from baitprey.analysis.quality import Quality
+from baitprey.model.arrays import as_names
+from baitprey.reporting import data
 from baitprey.reporting.contents import Contents, Request
 from baitprey.reporting.findings import findings
-from baitprey.scores.scoring import Scoring
-from baitprey.analysis.interactions import Interactions
-from baitprey.model.arrays import as_names
-from baitprey.analysis.quality import Quality
-from baitprey.reporting import data
 from baitprey.reporting.provenance import without_folders
+from baitprey.scores.scoring import Scoring
 from pictures import ODD_SHAPES, scaled, swapped, unpacked
 from support import public_data, run, shuffled, study_of
 
@@ -115,8 +115,8 @@ def test_unequal_depth_is_a_problem_unless_the_method_allows_for_it():
 
 @pytest.mark.filterwarnings("ignore::baitprey.BaitpreyWarning")
 def test_a_real_study_of_unequal_depth_is_not_called_good():
-    files = "APMS.csv", "design_matrix_APMS.csv"
-    study = bp.read(*(public_data(f"formats/spectronaut_unc13a/{name}") for name in files))
+    table = public_data("formats/spectronaut_unc13a/APMS.csv")
+    study = bp.read(table, bp.draft_design(table, control_baits="Control"))
     found = said(study, method="saintexpress")
     assert level_of("Depth is unequal", found) == level_of("hardly credible", found) == "problem"
     assert list(found.values()).count("good") < 4
@@ -192,6 +192,40 @@ def test_pictures_that_say_nothing_are_left_out(page_of):
     ]
     assert "dot plot" not in words(page).lower()
     assert all(f'id="{target}"' in page for target in re.findall(r'<a href="#(\w+)', page))
+
+
+def test_one_report_on_a_real_table_and_its_sheet_gives_everything(tmp_path):
+    table, sheet = (
+        public_data(f"formats/diann_mafg/{name}")
+        for name in ("report.pg_matrix.tsv", "293T_MAFG-mT_DMSO_CDDOme_Sulf.csv")
+    )
+    paths = [tmp_path / "report.html", tmp_path / "results.xlsx"]
+    corum = public_data("gold/corum_core_human.tsv")
+    bp.report(bp.read(table, sheet), paths, sets=corum, known={"x": ["MAFG", "BACH1"]}, mocks=1)
+    page = paths[0].read_text("utf-8")
+    for part in (
+        "volcano",
+        "changes-volcano",
+        "pca",
+        "distributions",
+        "heatmap",
+        "profiles",
+        "sets",
+    ):
+        assert f'id="{part}"' in page
+    assert "as reported by DIA-NN" in page
+    sheets = pd.read_excel(paths[1], ["Hits", "Contrasts", "Gene sets"])
+    assert set(sheets["Hits"].query("IsKnown").PreyGene) == {"BACH1"}
+    assert sheets["Hits"].Description.notna().all()
+    changed = sheets["Contrasts"].query("IsChanged and Contrast == 'CDDOme vs DMSO'")
+    assert "NFE2L2" in set(changed.PreyGene)
+    assert sheets["Gene sets"].FDR.min() < 0.05
+
+
+@pytest.mark.filterwarnings("ignore::baitprey.BaitpreyWarning")
+def test_conditions_that_cannot_be_compared_cost_only_the_contrasts():
+    study = bp.simulate(baits=1, replicates=1, proteins=100, conditions=["DMSO", "drug"])
+    assert level_of("could not be compared", said(study)) == "note"
 
 
 def test_empty_test_runs_are_refused(page_of):

@@ -22,6 +22,7 @@ from baitprey.model.study import Study
 from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError
 from baitprey.runtime.wording import some_of
+from baitprey.scores.contrasts.schema import CONTRASTS
 from baitprey.scores.results import Scores, chosen_field, load
 
 NEAR_MISS = 5
@@ -108,16 +109,17 @@ class Interactions:
         score: str | None = None,
         threshold: float | None = None,
         study: Study | None = None,
+        or_contrasts: bool = False,
     ) -> Interactions:
         if isinstance(scores, Interactions):
             return scores
-        table = load(scores, BAIT_PREY)
+        table = load(scores, BAIT_PREY, *[CONTRASTS] * or_contrasts)
         source = scores if isinstance(scores, Study) else study
         return cls(table, Cutoff.of(table, score, threshold), source)
 
     @property
     def is_contrast(self) -> bool:
-        return self.table.schema.kind != BAIT_PREY.kind
+        return self.table.schema.kind == CONTRASTS.kind
 
     def field(self, *roles: Role) -> Field | None:
         """The column with such a role: that of the method that decides the hits, if it has one."""
@@ -221,7 +223,8 @@ class Interactions:
         """For legends, in the order of the tiers' numbers."""
         hit, near = str(self.cutoff), str(self.second_tier or "")
         if self.cutoff.is_verdict:
-            hit, near = "Changed" if self.is_contrast else "Hit", near and f"{near} only"
+            hit, rest = ("Changed", ", but no partner") if self.is_contrast else ("Hit", " only")
+            near = near and near + rest
         return "Other preys", near, hit, "The bait itself"
 
     @cached_property
@@ -241,12 +244,14 @@ class Interactions:
 
         An error rate that comes from probabilities is 0 for most hits, and has no logarithm.
         """
-        rate = self.field("rate")
-        if rate is None or rate.method != self.cutoff.field.method or self.confidence.unit:
-            return self.confidence.name, self.table.numbers(self.confidence.name).astype(float)
-        rates = self.table.numbers(rate.name).astype(float)
-        least = rates.min(where=rates > 0, initial=0.001)
-        return f"−log10 {rate.name}", -np.log10(np.maximum(rates, least)) + 0.0
+        field, rate = self.confidence, self.field("rate")
+        if rate and rate.method == self.cutoff.field.method and not field.unit:
+            field = rate
+        values = self.table.numbers(field.name).astype(float)
+        if field.better != "low" or (values < 0).any():
+            return field.name, values
+        least = values.min(where=values > 0, initial=0.001)
+        return f"−log10 {field.name}", -np.log10(np.maximum(values, least)) + 0.0
 
     @property
     def cutoff_height(self) -> float | None:
@@ -322,8 +327,6 @@ class Interactions:
         field = self.confidence if self.cutoff.is_verdict else self.cutoff.field
         cost = field.costs(self.table.numbers(field.name)[rows])
         cost = np.round(cost, 2) if field.role == "rate" else cost
-        if self.is_contrast:
-            cost = -self.height[1][rows]
         ties = self.prey.codes[rows], self.bait.codes[rows]
         return rows.take(np.lexsort((*ties, -self.fold_change[rows], cost, ~self.is_hit[rows])))
 

@@ -62,7 +62,8 @@ def heatmap(
         most_preys: How many preys to choose at most.
     """
     quality = Quality.of(study)
-    found = Interactions.of(quality.study if scores is None else scores, score, threshold)
+    scores = quality.study if scores is None else scores
+    found = Interactions.of(scores, score, threshold, or_contrasts=True)
     chosen = found.richest_baits(MOST_BAITS) if baits is None else found.find_baits(baits)
     hits = list(dict.fromkeys(found.prey.codes[found.hits_in_turns(chosen)].tolist()))
     best = np.sort(hits[: whole_number("most_preys", most_preys)]).astype(np.intp)

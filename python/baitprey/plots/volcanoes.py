@@ -6,9 +6,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from baitprey.analysis.interactions import HIT, NEAR, OTHER, OWN, Interactions
+from baitprey.model.study import Study
 from baitprey.plots import canvas
 from baitprey.plots.canvas import BLUE, GREY, MUTED, ORANGE, SKY, Picture, short, styled
 from baitprey.plots.labels import LABELS, Labelling, label_preys
+from baitprey.scores.contrasts.contrast import contrast as compare_conditions
 from baitprey.scores.results import Scores
 
 # For each tier its colour, size and marker.
@@ -43,7 +45,9 @@ def volcano(
         threshold: The cutoff on that column; its usual one by default, such as BFDR ≤ 0.01.
         labels: How many hits to name, room permitting; or the genes to name, hits or not.
     """
-    found = Interactions.of(scores, score, threshold)
+    if isinstance(scores, Study) and contrast is not None:
+        scores = compare_conditions.table(scores, *contrast.split(" vs ", 1))
+    found = Interactions.of(scores, score, threshold, or_contrasts=True)
     code = found.find_bait(name, Condition=condition, Contrast=contrast)
     rows = found.best_first(np.flatnonzero(found.bait.codes == code))
     rows = rows[np.argsort(~found.is_bait[rows], kind="stable")]

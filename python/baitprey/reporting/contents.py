@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from baitprey.analysis.gene_sets import gene_sets
 from baitprey.analysis.interactions import Interactions
 from baitprey.analysis.known import with_known
 from baitprey.analysis.mock_baits import MOST_MOCKS, count_hits, draw_mocks
@@ -15,15 +16,19 @@ from baitprey.analysis.network import prey_evidence
 from baitprey.analysis.quality import Quality
 from baitprey.analysis.swaps import Swap, find_swaps
 from baitprey.model.arrays import as_names
+from baitprey.model.grid import with_implied_conditions
 from baitprey.model.study import Study
 from baitprey.model.table import Table
 from baitprey.reporting import provenance
 from baitprey.runtime.errors import BaitpreyError, BaitpreyWarning, warn, whole_number
+from baitprey.scores.contrasts.contrast import contrast
 from baitprey.scores.methods import METHODS, Method
 from baitprey.scores.scoring import Scoring
 
 if TYPE_CHECKING:
     from baitprey.io.known.priors import GroupSource
+
+NO_CONTRASTS = "The conditions could not be compared."
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,7 @@ class Contents:
     study: Study
     request: Request
     found: Interactions
+    scoring_notes: tuple[str, ...]
     quality: Quality
     hits: Table
     """The hits of each real and mock bait."""
@@ -65,7 +71,7 @@ class Contents:
             table = request.scoring.table(study)
             found = Interactions.of(table, request.score, request.threshold, study)
             found = found if request.known is None else with_known(found, request.known)
-            changes = _changes(study, request.threads)
+            changes = _changes(study)
             sets = None if request.sets is None else _gene_sets(found, request.sets)
         # Whoever gets the page should hear of them too.
         messages = tuple(dict.fromkeys(str(entry.message) for entry in log or ()))
@@ -74,7 +80,19 @@ class Contents:
         hits = count_hits(study, request.scoring, found, draws)
         pairs, members = prey_evidence(study, request.seed, request.threads)
         quality = Quality.of(study)
-        return cls(study, request, found, quality, hits, changes, sets, pairs, members, messages)
+        return cls(
+            study,
+            request,
+            found,
+            table.notes,
+            quality,
+            hits,
+            changes,
+            sets,
+            pairs,
+            members,
+            messages,
+        )
 
     @cached_property
     def swaps(self) -> list[Swap]:
@@ -121,12 +139,19 @@ def _require_values(study: Study) -> None:
         )
 
 
-def _changes(study: Study, threads: int | None) -> Interactions | None:
-    return None
+def _changes(study: Study) -> Interactions | None:
+    """Each condition against the first."""
+    if len(set(with_implied_conditions(study).replicates.conditions)) < 2:
+        return None
+    try:
+        return Interactions.of(contrast.table(study), or_contrasts=True)
+    except BaitpreyError as error:
+        warn(f"{NO_CONTRASTS} {error}")
+        return None
 
 
-def _gene_sets(found: Interactions, sets: GroupSource) -> Table | None:
-    return None
+def _gene_sets(found: Interactions, sets: GroupSource) -> Table:
+    return gene_sets.table(found.table.take(found.is_hit), sets, study=found.study, all_rows=True)
 
 
 def _with_plain_run_names(study: Study) -> Study:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.reporting.checks import Finding, Level, of_runs, span
-from baitprey.reporting.contents import Contents
+from baitprey.reporting.contents import NO_CONTRASTS, Contents
 from baitprey.reporting.paragraph import evens_out_depth
 from baitprey.runtime.wording import counted, some_of
 from baitprey.scores.balance import TOO_DEEP, TOO_SHALLOW
@@ -26,6 +26,9 @@ def findings(contents: Contents) -> list[Finding]:
     is_biased = any(finding.level in ("problem", "caution") for finding in doubts)
     found = [*of_runs(contents.quality, contents.swaps), *doubts, *_controls(contents, is_biased)]
     found += _barren_baits(contents)
+    for text in contents.warnings:
+        if text.startswith(NO_CONTRASTS):
+            found.append(Finding("note", NO_CONTRASTS, text[len(NO_CONTRASTS) :], "methods"))
     return sorted(found, key=lambda finding: get_args(Level).index(finding.level))
 
 

@@ -17,8 +17,6 @@ _SHARES = "Values were taken as shares of their run"
 _DEPTH = {"partners": _MEDIAN_RATIOS, "mist": _SHARES, "fold_changes": _SHARES}
 _AS_MEASURED = "Values were not normalised for depth"
 _MISSING_INTENSITIES = {
-    "partners": "a missing intensity was taken to lie at the limit of detection, and no random "
-    "values were imputed",
     "saintexpress": "a missing intensity counted against an interaction, and stood at the mean "
     "control intensity of the proteins that some control lacked",
 }
@@ -69,10 +67,14 @@ def _data(contents: Contents) -> Iterator[str]:
 def _scores(contents: Contents) -> Iterator[str]:
     scoring, method, found = contents.request.scoring, contents.deciding, contents.found
     yield f"Interactions were scored with the {_named(contents, method)}."
-    missing = "a protein that a run did not identify counted as zero"
-    if contents.study.quantity != "counts":
-        missing = _MISSING_INTENSITIES.get(method.name, missing)
-    if METHODS.homes.get(method.name):
+    is_verdict = found.cutoff.is_verdict
+    if method.name == "partners":
+        said = _statements(contents, contents.scoring_notes)
+        yield from (note for note in said if is_verdict or not note.startswith("A hit "))
+    elif method.name in METHODS.homes:
+        missing = "a protein that a run did not identify counted as zero"
+        if contents.study.quantity != "counts":
+            missing = _MISSING_INTENSITIES.get(method.name, missing)
         yield f"{_depth(scoring, method)}; {missing}."
     if contents.study.replicates.notes:
         yield (
@@ -81,10 +83,9 @@ def _scores(contents: Contents) -> Iterator[str]:
         )
     if any(contents.study.replicates.groups):
         yield "Each bait was compared only with the controls of its group."
-    rule = f"with {found.cutoff}"
-    if found.cutoff.is_verdict:
-        rule = found.cutoff.field.meaning.rstrip(".").replace("Whether", "for which", 1)
-    yield f"Interactions {rule} were considered confident, excluding each bait's own protein."
+    if not is_verdict:
+        yield f"Interactions with {found.cutoff} were considered confident."
+    yield "A bait's own protein was never counted as a hit."
     for other in scoring.methods:
         if other is not method:
             yield f"Scores of the {_named(contents, other)} are given for comparison."
@@ -98,13 +99,9 @@ def _analyses(contents: Contents) -> Iterator[str]:
             "mock baits against the remaining controls."
         )
     if contents.changes is not None:
-        yield "CONTRAST"
+        yield from _statements(contents, contents.changes.table.notes)
     if contents.gene_sets is not None:
-        yield (
-            f"Each bait's hits were tested for over-represented gene sets ({describe(request.sets)}"
-            ") against the proteins of the study, by the hypergeometric test with the "
-            "Benjamini–Hochberg correction."
-        )
+        yield f"Gene sets were taken from {describe(request.sets)}. {contents.gene_sets.notes[0]}"
     if request.known is not None:
         yield f"Known interactions were taken from {describe(request.known)}."
     if contents.pairs is not None:
@@ -113,6 +110,12 @@ def _analyses(contents: Contents) -> Iterator[str]:
             f"Associations between preys were ranked by {pairs.title.lower()}{_cited(pairs)}"
             + (" and clustered into complexes." if contents.complexes else ".")
         )
+
+
+def _statements(contents: Contents, notes: tuple[str, ...]) -> list[str]:
+    """The notes in which a method says what it did, without its warnings."""
+    others = {*contents.warnings, *contents.quality.by_condition.study.notes}
+    return [note for note in notes if note not in {*others, *contents.study.replicates.notes}]
 
 
 def _named(contents: Contents, method: Method) -> str:
