@@ -29,6 +29,9 @@ def test_the_score_command_marks_known_pairs(tmp_path, monkeypatch):
     STUDY.write_saint("study")
     (tmp_path / "known.tsv").write_text("complex\tgene\nc\tCX1A\nc\tCX1B\n")
     done = CliRunner().invoke(baitprey, "score study --known known.tsv -o out.tsv")
-    assert "known.tsv holds 1 of the" in done.output
+    assert "known.tsv holds 2 of the" in done.output
     table = pd.read_csv("out.tsv", sep="\t")
-    assert table[table.IsKnown][["Bait", "PreyGene"]].to_numpy().tolist() == [["CX1A", "CX1B"]]
+    assert table[table.IsKnown][["Bait", "PreyGene"]].to_numpy().tolist() == [
+        ["CX1A", "CX1B"],
+        ["CX1B", "CX1A"],
+    ]

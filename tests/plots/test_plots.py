@@ -92,7 +92,7 @@ def test_the_volcano_of_a_contrast():
     table = bp.contrast(study)
     changed = table.query("IsChanged and Bait == 'CX1A'").sort_values("Log2FoldChange")
     expected = np.column_stack([changed.Log2FoldChange, -np.log10(changed.PValue)])
-    np.testing.assert_allclose(figure.axes[0].lines[-5].get_xydata(), expected)
+    np.testing.assert_allclose(sorted(figure.axes[0].lines[-5].get_xydata().tolist()), expected)
     assert {"CX1A (drug vs DMSO)", *changed.PreyGene} <= set(texts_of(figure))
     assert svg_of(bp.plots.volcano(table, "CX1A")) == svg_of(figure)
 

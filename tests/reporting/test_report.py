@@ -241,7 +241,7 @@ def test_classic_scores_and_a_second_study_are_reported(page_of, tmp_path):
 
 
 def test_one_bait_without_controls_is_refused(page_of):
-    with pytest.raises(bp.BaitpreyError, match="one bait and no controls"):
+    with pytest.raises(bp.BaitpreyError, match="controls or a second bait"):
         page_of(bp.simulate(baits=1, controls=0))
 
 

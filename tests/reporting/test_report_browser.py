@@ -151,7 +151,7 @@ def test_pointing_names_a_prey_and_a_click_shows_it_in_every_run(page, scores):
 
 @pytest.mark.parametrize("picture", ["heatmap", "network"])
 def test_a_drawn_picture_answers_a_click(page, picture):
-    name = page.locator(f"#picture-{picture} text", has_text="CX3B")
+    name = page.locator(f"#picture-{picture} text", has_text="CX3B").first
     name.scroll_into_view_if_needed()
     name.click(force=True)
     assert page.text_content("#prey-name") == "CX3B"
