@@ -73,18 +73,23 @@ def partners(study: Study) -> pd.DataFrame:
             others = [side(sets.runs_of(live[row])) for row in chosen]
         trend = _trend(baits, others, is_pair[live])
         for s, p, q in zip(live, baits, others, strict=True):
-            a[s], b[s], scatter[s] = p.mean, np.log1p(q.value), np.sqrt(q.squares / q.n)
-            fdr[s, is_pair[s]] = _adjusted(_p_values(p, q, trend, c * counts)[is_pair[s]])
+            a[s], b[s] = p.mean, np.log1p(q.value)
+            scatter[s] = np.sqrt(q.squares / q.n) if len(controls) else 0
+            tested = is_pair[s] | x[pool].any(axis=0)
+            p_values = np.where(is_pair[s], _p_values(p, q, trend, c * counts), 1)
+            fdr[s, tested] = _adjusted(p_values[tested])
 
     e = np.where(is_pair, a - b, -np.inf)
+    strength = e + 0.2 * a - 1.25 * scatter
     frames = []
     for s, preys in enumerate(map(np.flatnonzero, is_pair)):
-        is_seen = own[s] >= 0 and y[:, own[s]].any()
-        profile = y[:, own[s]] if is_seen else 3.0 * np.isin(sets.of_run, np.flatnonzero(family[s]))
-        cos = (w * profile) @ y / np.sqrt((1 + w @ profile**2) * (1 + w @ y**2))
+        outside = ~np.isin(sets.of_run, np.flatnonzero(family[s]))
+        bait = y[:, own[s]] if own[s] >= 0 and y[:, own[s]].any() else 3.0 * ~outside
+        cos, elsewhere = _likeness(bait, y, w, 0), _likeness(bait, y, w * outside, 1)
         r = np.zeros(x.shape[1])
         np.maximum.at(r, own[own >= 0], e[own >= 0, own[s]] if own[s] >= 0 else 0)
-        base = 0.25 * e[s] + 0.75 * e[family[s]].max(axis=0) + 0.2 * a[s] - 1.25 * scatter[s]
+        score = 0.25 * strength[s] + 0.75 * strength[family[s]].max(axis=0)
+        score += -0.6 * np.log(1 - cos) + 0.8 * elsewhere + 6 * r / (1 + r)
         is_bait = study.is_own(np.full(len(preys), sets.members[s][0]), preys)
         fold = max(2, 4 * (len(preys) / 1000) ** 0.4)
         columns = {
@@ -92,7 +97,7 @@ def partners(study: Study) -> pd.DataFrame:
             "Condition": sets.conditions[s],
             "Group": sets.groups[s],
             "Prey": study.proteins.ids[preys],
-            "Score": (np.arcsinh(base) + cos + 4 * r / (1 + r))[preys],
+            "Score": score[preys],
             "FDR": fdr[s, preys],
             "Log2FoldChange": e[s, preys] / np.log(2),
             "Amount": c * np.exp(a[s, preys]),
@@ -101,6 +106,13 @@ def partners(study: Study) -> pd.DataFrame:
         }
         frames.append(pd.DataFrame(columns))
     return pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True)
+
+
+def _likeness(x: Array, y: Array, w: Array, centred: int) -> Any:
+    """The cosine of x and each column of y or, if `centred`, their correlation."""
+    share = centred / max(w.sum(), 1)
+    spreads = [1 + w @ z**2 - share * (w @ z) ** 2 for z in (x, y)]
+    return ((w * x) @ y - share * (w @ x) * (w @ y)) / np.sqrt(spreads[0] * spreads[1])
 
 
 def _weights(study: Study) -> Any:

@@ -52,11 +52,12 @@ pub fn sides(
         sets.par_iter().map(|set| pool.side(set.preys, stand_in)).collect()
     };
     job.advance(sets.len() as u64)?;
-    Ok(baits
-        .into_iter()
-        .zip(backgrounds)
-        .map(|(bait, background)| Sides { bait, background })
-        .collect())
+    let seen = (0..data.proteins).filter(|&protein| pool.has_seen(protein)).count();
+    let sides = |((bait, background), set): ((Side, Side), &Set<'_>)| {
+        let more = set.preys.iter().filter(|&&prey| !pool.has_seen(prey as usize)).count();
+        Sides { bait, background, tests: seen + more }
+    };
+    Ok(baits.into_iter().zip(backgrounds).zip(sets).map(sides).collect())
 }
 
 fn for_each_set(

@@ -92,6 +92,10 @@ impl Pool {
         }
     }
 
+    pub fn has_seen(&self, protein: usize) -> bool {
+        self.sums[protein].weight > 0.0
+    }
+
     /// The levels of some proteins. What a run did not see has at least the value `stand_in`.
     pub fn side(&self, proteins: &[u32], stand_in: f64) -> Side {
         let lowest = stand_in.ln_1p();

@@ -65,7 +65,8 @@ pub struct Partners {
 struct Pair {
     amount: f64,
     background: f64,
-    /// The standard deviation of the background's levels.
+    /// The standard deviation of the controls' levels; 0 without controls, since among other baits
+    /// it tells of their partners.
     scatter: f64,
     fdr: f64,
 }
@@ -83,8 +84,10 @@ pub fn partners(data: &Data<'_>, job: &Job) -> Result<Partners> {
     for comparison in &data.comparisons {
         let sides = background::sides(data, &runs, comparison, job)?;
         let trend = significance::Trend::fit(&sides);
-        let tested: Vec<_> =
-            sides.par_iter().map(|sides| significance::test(data, sides, &trend)).collect();
+        let tested: Vec<_> = sides
+            .par_iter()
+            .map(|sides| significance::test(data, comparison, sides, &trend))
+            .collect();
         comparison.sets.iter().zip(tested).for_each(|(&set, tested)| pairs[set] = tested);
     }
 
@@ -103,6 +106,8 @@ pub fn partners(data: &Data<'_>, job: &Job) -> Result<Partners> {
 struct Sides {
     bait: Side,
     background: Side,
+    /// The proteins that either side saw. The preys are only the luckier ones among them.
+    tests: usize,
 }
 
 struct Side {

@@ -2,10 +2,10 @@
 //!
 //! The test is a one-sided moderated t with a variance trend (Smyth, Stat Appl Genet Mol Biol 3:3,
 //! 2004). Counts must also pass the likelihood-ratio test of two Poisson rates. The FDR is
-//! Benjamini and Hochberg's, over the preys of one set.
+//! Benjamini and Hochberg's, within one set.
 
 use super::levels::Level;
-use super::{Data, Pair, Side, Sides};
+use super::{Comparison, Data, Pair, Side, Sides};
 
 /// The trend counts for as much as this many degrees of freedom of a prey's own.
 const PRIOR_FREEDOM: f64 = 8.0;
@@ -77,11 +77,12 @@ impl Sides {
     }
 }
 
-pub fn test(data: &Data<'_>, sides: &Sides, trend: &Trend) -> Vec<Pair> {
-    let Sides { bait, background } = sides;
+pub fn test(data: &Data<'_>, comparison: &Comparison, sides: &Sides, trend: &Trend) -> Vec<Pair> {
+    let Sides { bait, background, tests } = sides;
+    let has_controls = !comparison.controls.is_empty();
     let freedom = sides.freedom() + PRIOR_FREEDOM;
     let tested = |(a, b): (&Level, &Level)| {
-        let scatter = (b.squares / background.runs).sqrt();
+        let scatter = if has_controls { (b.squares / background.runs).sqrt() } else { 0.0 };
         let pair = Pair { amount: a.mean, background: b.value.ln_1p(), scatter, fdr: 1.0 };
         if pair.enrichment() <= ROUNDING {
             return pair;
@@ -97,7 +98,7 @@ pub fn test(data: &Data<'_>, sides: &Sides, trend: &Trend) -> Vec<Pair> {
         Pair { fdr: libm::erfc(z / std::f64::consts::SQRT_2) / 2.0, ..pair }
     };
     let mut pairs: Vec<_> = sides.levels().map(tested).collect();
-    adjust(&mut pairs);
+    adjust(&mut pairs, *tests as f64);
     pairs
 }
 
@@ -116,8 +117,7 @@ fn counting_deviate(sides: [(&Side, &Level); 2], pseudocount: f64) -> f64 {
 }
 
 /// Turns the p-values that `fdr` holds into false discovery rates.
-fn adjust(pairs: &mut [Pair]) {
-    let tests = pairs.len() as f64;
+fn adjust(pairs: &mut [Pair], tests: f64) {
     let mut ranked: Vec<_> =
         pairs.iter_mut().map(|pair| &mut pair.fdr).filter(|p| **p < 1.0).collect();
     ranked.sort_unstable_by(|a, b| a.total_cmp(b));
