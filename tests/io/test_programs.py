@@ -144,6 +144,7 @@ def test_logarithms(read, table):
         ("Index~Gene~ProteinID~Peptide~MaxPepProb~a\nP_1~G~P~AAK~1~20", {}, "abundance_protein"),
         ("Protein.Group~Genes~Stripped.Sequence~Precursor.Id~a\nP~G~AAK~AAK2~1e4", {}, "pg_matrix"),
         ("Annotated Sequence~Master Protein Accessions~Abundance: F1: Sample\nAAK~P~1e4", {}, "Proteins table"),
+        ("Accession~# AAs~Abundance: F1: Sample\nP~9~1e4\n~Annotated Sequence~Abundance: F1: Sample\n~AAK~1e4", {}, "line 3: .* only the proteins"),
         ("R.FileName~PG.ProteinGroups~EG.PrecursorId~FG.Quantity\na~P~AAK2~1e4", {}, "PG.Quantity"),
         ("protein~Sequence~a\nP~AAK~1\nP~CCK~1", {}, "line 3: .* table of peptides"),
         ("ProteinName~PeptideSequence~Run~Intensity\nP~AAK~a~1e4\nP~CCK~a~2e4", {}, "table of peptides"),
@@ -176,6 +177,11 @@ def test_a_column_that_is_not_used_is_not_blamed(read):
 def test_genes_and_descriptions(read, table, gene, description):
     proteins = read(table, "a").proteins
     assert (proteins.genes[0], proteins.descriptions[0]) == (gene, description)
+
+
+def test_an_entry_name_does_not_take_another_proteins_gene(read):
+    study = read("protein~gene~a\nP1~CASP~4\nsp|Q13948|CASP_HUMAN~~5", "a")
+    assert list(study.proteins.genes) == ["CASP", "sp|Q13948|CASP_HUMAN"]
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ class ProteinFinder:
     def find(self, name: str) -> Match:
         if found := self._exact.get(name) or self._members.get(name):
             return Match(tuple(found))
-        for spelling in dict.fromkeys([name, *parts(name)]):
+        for spelling in [name] if ";" in name else [name, *parts(name)]:
             if found := self._folded.get(spelling.casefold()):
                 return Match(tuple(found), guessed=True)
         # Genes such as HLA-A hold a hyphen, and so do bait names such as mT-MAFG.

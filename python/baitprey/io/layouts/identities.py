@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import compress
 
 import numpy as np
@@ -68,28 +68,34 @@ def proteins_of(
 ) -> Proteins:
     """`details` has any of the keys of `DETAILS`.
 
-    A gene that the table lacks comes from a FASTA header, else from a UniProt entry name.
+    A gene that the table lacks comes from a FASTA header, else from a UniProt entry name
+    that is no other protein's gene.
     """
     blank = np.full(len(ids), "", object)
     genes, described, fasta, entries = (details.get(what, blank).copy() for what in DETAILS)
-    sources = (
-        ("FASTA headers", _header_genes, "=", (fasta, described, ids)),
-        ("entry names, which can differ from the gene", entry_genes, "_", (entries, ids)),
-    )
-    for origin, genes_in, sign, candidates in sources:
+
+    def fill(origin: str, gene_in: Callable[[str], str], *candidates: Names) -> None:
         lacking = np.count_nonzero(genes == "")
         for texts in candidates:
-            rows = np.flatnonzero(genes == "")
-            if sign in (joined := "".join(texts[rows].tolist())) or "gene_symbol:" in joined:
-                genes[rows] = as_names(";".join(genes_in(text)) for text in texts[rows].tolist())
-        if found := lacking - np.count_nonzero(genes == ""):
-            notes.append(f"Took the genes of {counted(int(found), 'protein')} from {origin}.")
+            rows = np.flatnonzero((genes == "") & (texts != ""))
+            genes[rows] = as_names(map(gene_in, texts[rows].tolist()))
+        if found := int(lacking - np.count_nonzero(genes == "")):
+            notes.append(f"Took the genes of {counted(found, 'protein')} from {origin}.")
+
+    def entry_gene(text: str) -> str:
+        return (
+            ";".join(gene for gene in entry_genes(text) if gene not in taken) if "_" in text else ""
+        )
+
+    fill("FASTA headers", _header_gene, fasta, described, ids)
+    taken = set(genes.tolist())
+    fill("entry names, which can differ from the gene", entry_gene, entries, ids)
     texts = np.where(described == "", fasta, described).tolist()
     return Proteins.of(ids, genes, lengths, map(_description, texts) if any(texts) else None)
 
 
-def _header_genes(text: str) -> list[str]:
-    return list(dict.fromkeys(_GENE_FIELD.findall(text)))
+def _header_gene(text: str) -> str:
+    return ";".join(dict.fromkeys(_GENE_FIELD.findall(text))) if " " in text else ""
 
 
 def _description(text: str) -> str:

@@ -40,6 +40,7 @@ _INSTEAD = {
         "pepstrippedsequence",
     ),
 }
+_NESTED = {"Annotated Sequence", "Sequence"}
 _OF_PROTEINS = re.compile(r"pg((ms2)?quantity|ibaq|maxlfq|normalised)$")
 _OF_PEPTIDES = re.compile(r"(peptide|sequence|precursor|seq)(id)?$")
 _ROW_NAMES = ("", "x", "unnamed0", "index", "row")
@@ -51,6 +52,13 @@ def is_of_proteins(header: str) -> bool:
 
 
 def refuse_peptides(sheet: Sheet) -> None:
+    for row in sheet.head[:2]:
+        if not row.cells[0] and not _NESTED.isdisjoint(row.cells[:20]):
+            raise sheet.error(
+                "each protein is followed by a table of its peptides. Export only the proteins "
+                "(in Proteome Discoverer: level 1, or as text).",
+                row.line,
+            )
     keys = set(map(key, sheet.header))
     for instead, marks in _INSTEAD.items():
         if any(keys.issuperset(words(mark)) for mark in marks):

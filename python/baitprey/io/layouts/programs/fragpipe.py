@@ -37,7 +37,7 @@ class Tmt(Layout):
 
     name, program = "FragPipe TMT", "FragPipe"
     marks = words("numberpsm maxpepprob referenceintensity")
-    no_runs = "NumberPSM|MaxPepProb|ReferenceIntensity|RefD?Int .*|Indistinguishable Proteins"
+    no_runs = "Number ?PSM|Max ?Pep ?Prob|Reference ?Intensity|Ref ?D?Int .*"
     quantity = "intensities"
     columns = {"prey": words("proteinid index"), "gene": words("gene index")}
     has_a_row_for_each_gene = True

@@ -15,7 +15,7 @@ from baitprey.io.text.sheet import Sheet
 from baitprey.model.runs import Runs
 from baitprey.runtime.wording import counted, some_of
 
-_CONTROL_RUN = re.compile(r"CC\d+")
+_CONTROL_RUN = re.compile(r"cc\d+")
 
 
 class Reprint(Layout):
@@ -37,8 +37,8 @@ class Crapome(Layout):
     has_a_row_for_each_gene = True
 
     def is_certain(self, header: Header) -> bool:
-        runs = list(filter(None, header.names))[3:]
-        return "gene" in header.keys and bool(runs) and all(map(_CONTROL_RUN.fullmatch, runs))
+        runs = sum(bool(_CONTROL_RUN.fullmatch(name)) for name in header.keys)
+        return {"gene", "uniprot"} <= header.keys and 2 * runs > max(len(header.keys) - 3, 0)
 
 
 def mist_baits(sheet: Sheet, above: Sequence[Row]) -> Row | None:
