@@ -95,7 +95,7 @@ def proteins_of(
 
 
 def _header_gene(text: str) -> str:
-    return ";".join(dict.fromkeys(_GENE_FIELD.findall(text))) if " " in text else ""
+    return ";".join(dict.fromkeys(_GENE_FIELD.findall(text)))
 
 
 def _description(text: str) -> str:
