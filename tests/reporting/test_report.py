@@ -356,5 +356,5 @@ def test_a_missing_extra_gives_the_install_command(tmp_path, missing, arguments,
     command = [sys.executable, "-c", code, *arguments.split()]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert done.returncode == 1
-    assert f'pip install "baitprey[{extra}]"' in done.stderr
+    assert f'pip install ".[{extra}]"' in done.stderr
     assert "Traceback" not in done.stderr

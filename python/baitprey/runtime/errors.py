@@ -52,6 +52,5 @@ def import_extra(module: str, extra: str) -> ModuleType:
     except ModuleNotFoundError as error:
         raise BaitpreyError(
             f"This needs {error.name}, which comes with baitprey's '{extra}' extra. "
-            f'Install it with: pip install "baitprey[{extra}]" '
-            f'(in a clone: pip install ".[{extra}]")'
+            f'In your clone of baitprey, run: pip install ".[{extra}]"'
         ) from error
