@@ -3,6 +3,7 @@ import os
 import pytest
 from baitprey import _core
 from hypothesis import HealthCheck, settings
+from support import run
 
 settings.register_profile(
     "seeded",
@@ -21,6 +22,16 @@ def vector_level(request):
     _core.use_vector_level(request.param)
     yield request.param
     _core.use_vector_level(_core.vector_levels()[0])
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The folder that `baitprey demo` writes. Tests share it, so copy it before changing it."""
+    folder = tmp_path_factory.mktemp("shared") / "demo"
+    done = run("baitprey", "demo", folder)
+    assert done.returncode == 0, done.stderr
+    assert (folder / "report.html").stat().st_size > 10_000
+    return folder
 
 
 @pytest.hookimpl(wrapper=True)
