@@ -1,7 +1,8 @@
-"""Sets up .venv with baitprey built from this clone, then runs the demo or all the tests.
+"""Sets up .venv with baitprey built from this clone, then runs the demo, the tests or Sphinx.
 
 python3 dev.py demo [FOLDER]
 python3 dev.py test [PYTEST OPTIONS]
+python3 dev.py docs
 """
 
 import os
@@ -42,6 +43,10 @@ def main(task=None, *arguments):
         install("test")
         run("cargo", "test", "--quiet", "--locked", "--package", "baitprey-core")
         run(PYTHON, "-m", "pytest", *arguments)
+    elif task == "docs":
+        install("docs")
+        run(PYTHON, "-m", "sphinx", "-q", "-E", "--fail-on-warning", "-c", "docs", ".", "site")
+        print(f"Open {ROOT / 'site' / 'index.html'} in a browser.")
     else:
         sys.exit(__doc__)
 

@@ -11,22 +11,13 @@ from pathlib import Path
 
 import baitprey as bp
 import pytest
-from support import ROOT, run, script
+from support import ROOT, script
 
 PAGES = sorted((ROOT / "docs").rglob("*.md"))
 
 
 def examples(page):
     return re.findall(r"^```(python|sh)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
-
-
-@pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("docs") / "demo"
-    done = run("baitprey", "demo", folder)
-    assert done.returncode == 0, done.stderr
-    assert (folder / "report.html").stat().st_size > 10_000
-    return folder
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda p: p.name)
@@ -58,3 +49,14 @@ def test_links_lead_to_files_and_headings(page):
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text("utf-8")
     assert [page.name for page in PAGES if page.relative_to(ROOT).as_posix() not in readme] == []
+
+
+def test_every_page_is_in_a_folder_of_the_site():
+    folders = {"tutorial", "how-to", "methods", "reference", "development"}
+    assert {page.parent.relative_to(ROOT / "docs").as_posix() for page in PAGES} <= folders
+
+
+def test_nothing_sends_users_to_a_package_index():
+    files = [ROOT / "README.md", *PAGES, *(ROOT / "python").rglob("*.py")]
+    command = re.compile(r"pip install .?baitprey")
+    assert [file.name for file in files if command.search(file.read_text("utf-8"))] == []
