@@ -51,7 +51,7 @@ class Scoring:
     def of(cls, study: Study, methods: str | Iterable[str] | None = None, **given: Any) -> Scoring:
         require_study(study, "Scoring")
         chosen = _default(study, given) if methods is None else find_methods(methods)
-        _check_options(chosen, given.keys() - set(GENERAL_OPTIONS))
+        _check(chosen, given.keys() - set(GENERAL_OPTIONS))
         return cls(tuple(chosen), given)
 
     @classmethod
@@ -112,12 +112,6 @@ def find_methods(methods: str | Iterable[str]) -> list[Method]:
     chosen = list(dict.fromkeys(find_method(name) for name in names if name.strip()))
     if not chosen:
         raise BaitpreyError(f"No method was named. Choose from: {', '.join(METHODS)}.")
-    spokes, pairs = (", ".join(m.name for m in chosen if m.kind == kind) for kind in KINDS)
-    if spokes and pairs:
-        raise BaitpreyError(
-            f"One table cannot hold both scores of baits with preys ({spokes}) and scores of any "
-            f"two proteins ({pairs}). Ask for each kind on its own."
-        )
     return chosen
 
 
@@ -131,7 +125,13 @@ def _default(study: Study, options: Mapping[str, Any]) -> list[Method]:
     return [ours, published] if fits else [ours]
 
 
-def _check_options(chosen: list[Method], options: Iterable[str]) -> None:
+def _check(chosen: list[Method], options: Iterable[str]) -> None:
+    spokes, pairs = (", ".join(m.name for m in chosen if m.kind == kind) for kind in KINDS)
+    if spokes and pairs:
+        raise BaitpreyError(
+            f"One table cannot hold both scores of baits with preys ({spokes}) and scores of any "
+            f"two proteins ({pairs}). Ask for each kind on its own."
+        )
     taken = dict.fromkeys(option for method in chosen for option in method.options)
     for option in sorted(set(options) - taken.keys()):
         owners = ", ".join(m.name for m in METHODS.values() if option in m.options)
