@@ -108,7 +108,7 @@ def test_unequal_depth_is_a_problem_unless_the_method_allows_for_it():
     assert level_of("as deep as their controls", said(study)) == "good"
     thin = scaled(study, np.where(study.runs.is_control, 0.02, 1))
     found = said(thin, method="saintexpress")
-    assert level_of("Depth is unequal between controls and 2 of 2", found) == "problem"
+    assert level_of("Depth is unequal between the controls and 2 baits", found) == "problem"
     assert level_of("Controls scored as a bait", found) != "good"
     assert level_of("Depth is unequal", said(thin, method="saintexpress", normalize=True)) == "note"
 

@@ -139,11 +139,16 @@ class Interactions:
         names = ("Bait", "Condition", "Contrast", "Group")
         return {name: self.table.distinct(name) for name in names if name in self.table.columns}
 
+    @cached_property
+    def row_of_bait(self) -> NDArray[np.intp]:
+        """One row of each of the baits."""
+        return _a_row_of_each(self.bait)
+
     def key_of_baits(self, column: str) -> Names:
         """For each of the baits, its ``Bait``, ``Condition``, ``Contrast`` or ``Group``."""
         if column not in self._keys:
             return np.full(len(self.bait.names), "", object)
-        return self._keys[column][_a_row_of_each(self.bait)].texts()
+        return self._keys[column][self.row_of_bait].texts()
 
     @cached_property
     def preys(self) -> Proteins:

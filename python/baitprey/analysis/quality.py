@@ -56,6 +56,11 @@ class Quality:
         study = with_implied_conditions(self.study)
         return self if study is self.study else replace(self, study=study)
 
+    @property
+    def noun(self) -> str:
+        """What messages call a set of replicates."""
+        return "sample" if self.study.runs.has_conditions else "bait"
+
     def controls_of(self, tests: NDArray[Any]) -> NDArray[np.intp]:
         """The controls that any of these runs is compared with."""
         replicates = self.study.replicates

@@ -28,7 +28,7 @@ PITCH, TREE = 8.0, 30.0
 HALVINGS = 6
 UNSEEN = "#ffffff"
 COLOURS = LinearSegmentedColormap.from_list(
-    "amounts", ["#f3eec4", "#8fd0b9", "#2f96c2", "#23499b", "#0a1a45"]
+    "amounts", ["#f6f4dc", "#8fd0b9", "#2f96c2", "#23499b", "#0a1a45"]
 ).with_extremes(bad=UNSEEN)
 
 

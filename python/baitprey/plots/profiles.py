@@ -55,7 +55,7 @@ def profile(
     layout = _layout(quality, values, baits)
 
     names = [short(name) for name in layout.columns]
-    width = float(np.clip(len(names) * (10 + 7 * len(layout.lines)), 120, 480))
+    width = float(np.clip(len(names) * (4 + 7 * len(layout.lines)), 160, 480))
     is_upright = canvas.widest(names) + 4 > width / len(names)
     step = width + 50, HEIGHT + 30 + (canvas.widest(names) if is_upright else 10)
     across = int(np.clip(PAGE // step[0], 1, len(chosen)))

@@ -166,7 +166,7 @@ def _replicates(quality: Quality) -> Iterator[Finding]:
     sizes = np.bincount(quality.samples.codes[~runs.is_control])
     if single := int((sizes == 1).sum()):
         verb = "has" if single == 1 else "have"
-        headline = f"{single:,} of {counted(len(sizes), 'bait')} {verb} no replicate."
+        headline = f"{single:,} of {counted(len(sizes), quality.noun)} {verb} no replicate."
         headline = "No bait has a replicate." if single == len(sizes) else headline
         yield Finding(
             "note", headline, "A hit seen in one run only is less sure than its score says.", "runs"

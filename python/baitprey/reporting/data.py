@@ -80,8 +80,13 @@ def listing(found: Interactions, quality: Quality) -> Json:
         "y": heights[rows],
     }
     schema, preys = found.table.schema, found.preys
-    keys = [field for field in schema.all("key") if field.name != "Prey"]
-    columns = [_text(key.name, "bait", found.key_of_baits(key.name), key.meaning) for key in keys]
+    keys = [schema.get(name) for name in found.table.columns if name != "Prey"]
+    columns = [
+        _text(key.name, "bait", found.key_of_baits(key.name), key.meaning)
+        for key in keys
+        if key and key.role == "key"
+    ]
+    columns[1:] = (column for column in columns[1:] if column["names"] != columns[0]["names"])
     columns.append(_text("Gene", "prey", preys.genes))
     if (preys.genes != preys.ids).any():
         columns.append(_text("Protein", "prey", preys.ids))
@@ -91,14 +96,12 @@ def listing(found: Interactions, quality: Quality) -> Json:
         columns.append(_number(field, name, values))
     if any(preys.descriptions):
         columns.append(_text("Description", "prey", preys.descriptions))
-    runs = found.runs_of(quality.study, whole)
+    runs, hits = found.runs_of(quality.study, whole), found.hits_per_bait
+    places = [quality.by_condition.samples.codes[own].min() for own in runs]
+    order = np.lexsort((found.row_of_bait[whole], places))
     plotted = [
-        {
-            "bait": int(whole[at]),
-            "hits": int(found.hits_per_bait[whole[at]]),
-            "runs": runs[at].tolist(),
-        }
-        for at in np.argsort([quality.samples.codes[own].min() for own in runs], kind="stable")
+        {"bait": int(whole[at]), "hits": int(hits[whole[at]]), "runs": runs[at].tolist()}
+        for at in order
     ]
     adjustable = found.second_tier if found.cutoff.is_verdict else found.cutoff
     return {

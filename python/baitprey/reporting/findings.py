@@ -43,11 +43,10 @@ def _balance(contents: Contents) -> Iterator[Finding]:
         yield Finding("good", "Baits are about as deep as their controls.", detail, "runs")
         return
     apart = apart[np.argsort(-np.abs(np.log(ratios[apart])), kind="stable")]
-    headline = (
-        f"Depth is unequal between controls and {len(apart):,} of {counted(len(ratios), 'bait')}."
-    )
+    noun = contents.quality.noun
+    headline = f"Depth is unequal between the controls and {counted(len(apart), noun)}."
     listed = some_of(f"{names[at]} ({ratios[at]:.2g}×)" for at in apart)
-    detail, title = f"Its background over theirs: {listed}.", contents.deciding.title
+    detail, title = f"Background over that of the controls: {listed}.", contents.deciding.title
     if evens_out_depth(contents.request.scoring, contents.deciding):
         yield Finding("note", headline, f"{detail} The hits allow for that.", "runs")
         return
@@ -67,7 +66,7 @@ def _share_of_hits(contents: Contents) -> Iterator[Finding]:
         return
     listed = some_of(f"{found.bait.names[at]} ({hits[at]:,} of {preys[at]:,})" for at in doubtful)
     detail = (
-        f"Over a third of the preys are hits for {counted(len(doubtful), 'bait')}: {listed}. Most "
+        f"Over a third of the preys are hits for {counted(len(doubtful), contents.quality.noun)}: {listed}. Most "
         "of a pull-down is background, so the controls probably differ from the baits in more "
         "than the bait: in depth, cells, beads or tag."
     )
@@ -136,5 +135,5 @@ def _barren_baits(contents: Contents) -> Iterator[Finding]:
         detail = "The table still lists the preys, and its threshold can be changed."
         yield Finding("caution", f"No prey has {found.cutoff}.", detail, "table")
     elif len(barren := hits.labels("Bait").texts()[is_barren]):
-        headline = f"{counted(len(barren), 'bait')} gave no hit."
+        headline = f"{counted(len(barren), contents.quality.noun)} gave no hit."
         yield Finding("note", headline, f"See {some_of(barren, 8)}.", "baits")

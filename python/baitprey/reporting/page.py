@@ -21,7 +21,6 @@ from baitprey._core import __version__
 from baitprey.analysis.network import COMPLEX_TRIALS
 from baitprey.model.table import Table
 from baitprey.plots.canvas import Picture, any_glyphs
-from baitprey.plots.profiles import FEW_LINES
 from baitprey.plots.runs import map_with_swaps
 from baitprey.plots.volcanoes import LOOKS
 from baitprey.reporting import provenance
@@ -33,7 +32,7 @@ from baitprey.runtime.progress import track
 from baitprey.runtime.wording import counted
 
 MOST_COMPLEXES = 200
-PROFILES = 6
+PROFILES, PROFILED_BAITS = 6, 3
 PIXELS_PER_POINT = 1.5
 SCRIPTS = ("shared.js", "table.js", "volcano.js", "prey.js", "page.js")
 _NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
@@ -129,10 +128,10 @@ def _profiles(contents: Contents) -> Figure:
     changes = contents.changes
     assert changes is not None
     rows = changes.best_first(np.flatnonzero(changes.is_hit))
-    preys = list(dict.fromkeys(changes.prey_id[rows].texts()))[:PROFILES]
-    rows = rows[np.isin(changes.prey_id[rows].texts(), preys)]
-    baits = list(dict.fromkeys(changes.table.labels("Bait")[rows].texts()))
-    return plots.profile(contents.quality, preys, baits=baits[:FEW_LINES])
+    of_row = changes.table.labels("Bait")[rows].texts()
+    baits = list(dict.fromkeys(of_row))[:PROFILED_BAITS]
+    preys = list(dict.fromkeys(changes.prey_id[rows[np.isin(of_row, baits)]].texts()))[:PROFILES]
+    return plots.profile(contents.quality, preys, baits=baits)
 
 
 def _inline(figure: Figure, name: str) -> Drawing:

@@ -21,7 +21,7 @@ _MISSING_INTENSITIES = {
     "control intensity of the proteins that some control lacked",
 }
 # How the notes of a study say that something of the input was not used.
-_DROPPED = re.compile(r"(Dropped|Left out|Skipped|Removed|Ignored)(?= \d| an? )")
+_DROPPED = re.compile(r"(Dropped|Left out|Skipped|Removed|Ignored) (?!([\d,]+|the) column)")
 
 
 def evens_out_depth(scoring: Scoring, method: Method) -> bool:
@@ -46,7 +46,7 @@ def methods_paragraph(contents: Contents, has_dots: bool = False) -> str:
 def _data(contents: Contents) -> Iterator[str]:
     study = contents.study
     controls, sets = int(study.runs.is_control.sum()), study.replicates
-    values = "Spectral counts" if study.quantity == "counts" else "Protein intensities"
+    values = "Spectral counts" if study.quantity == "counts" else "Intensities"
     source = f", as reported by {study.program}," if study.program else ""
     conditions = (
         f" in {counted(len(set(sets.conditions)), 'condition')}" * study.runs.has_conditions
@@ -70,7 +70,9 @@ def _scores(contents: Contents) -> Iterator[str]:
     is_verdict = found.cutoff.is_verdict
     if method.name == "partners":
         said = _statements(contents, contents.scoring_notes)
-        yield from (note for note in said if is_verdict or not note.startswith("A hit "))
+        others = tuple(other.title for other in scoring.methods if other is not method)
+        unwanted = others if is_verdict else (*others, "A hit ")
+        yield from (note for note in said if not note.startswith(unwanted))
     elif method.name in METHODS.homes:
         missing = "a protein that a run did not identify counted as zero"
         if contents.study.quantity != "counts":
@@ -88,7 +90,7 @@ def _scores(contents: Contents) -> Iterator[str]:
     yield "A bait's own protein was never counted as a hit."
     for other in scoring.methods:
         if other is not method:
-            yield f"Scores of the {_named(contents, other)} are given for comparison."
+            yield f"For comparison, they were also scored with the {_named(contents, other)}."
 
 
 def _analyses(contents: Contents) -> Iterator[str]:
@@ -130,7 +132,8 @@ def _cited(method: Method) -> str:
 
 def _options_clause(contents: Contents, method: Method) -> str:
     options, study, parts = contents.request.scoring.settings(method), contents.study, []
-    if (kept := options.pop("top_controls", None)) and kept < study.runs.is_control.sum():
+    most = max(len(comparison.controls) for comparison in study.replicates.comparisons)
+    if (kept := options.pop("top_controls", None)) and kept < most:
         parts.append(f"each prey's {kept} highest control values")
     if (kept := options.pop("best_replicates", None)) and kept < study.replicates.sizes.max():
         parts.append(f"the best {counted(kept, 'replicate')} of each interaction")

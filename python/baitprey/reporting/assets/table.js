@@ -22,7 +22,8 @@ class Grid {
     this.order = Array.from({ length: this.table.length }, (_, row) => row);
     for (const column of this.table.columns) {
       const header = element("th", "", column.names ? "" : "number");
-      header.append(element("button", column.title));
+      const button = header.appendChild(element("button"));
+      for (const word of column.title.split(/(?<=[a-z\d])(?=[A-Z])/)) button.append(word, element("wbr"));
       header.title = column.meaning;
       header.addEventListener("click", () => this.sortBy(column, header));
       this.element.tHead.rows[0].append(header);
