@@ -128,7 +128,7 @@ def edges(
             if len(set(names)) > 1:
                 aliases[names[0]] = names[1:]
         codes[:, side] = np.array(found)[main.codes]
-    tally.keep(codes.min(axis=1, initial=0) >= 0, "without two partners")
+    tally.keep(np.minimum(codes[:, 0], codes[:, 1]) >= 0, "without two partners")
     whole = np.flatnonzero(tally.kept)
     edge = np.repeat(np.arange(len(whole), dtype=np.uint32), 2)
     return Groups(
