@@ -196,11 +196,12 @@ impl Absences<'_> {
         let misses = detection.misses(present.0, present.1, (seen + missed) as usize - 1);
         let runs = logs.design.sets[absent.0].iter().copied().filter(|&run| logs.tells(i, run));
         let none = detection.all_miss(runs, absent.1, [missed, self.alike * (seen - 1.0)]);
-        let chance = none * misses.take(missed as usize + 1).sum::<f64>();
+        // Patterns that are just as likely count as well, whatever the rounding.
+        let chance = none * misses.take(missed as usize + 1).sum::<f64>() * (1.0 + 1e-9);
         let next = self.curve.partition_point(|point| point.0 < chance).max(1);
         let low = self.curve[next - 1];
         // Beyond the curve lies what is likelier than any absence, such as one from no run at all.
-        let high = self.curve.get(next).copied().unwrap_or((1.0 + 1e-9, 1.0));
+        let high = self.curve.get(next).copied().unwrap_or((2.0, 2.0));
         let share = low.1 + (chance - low.0) / (high.0 - low.0) * (high.1 - low.1);
         normal_score((share / ALLOWANCE).min(0.99))
     }

@@ -1,0 +1,186 @@
+//! The tests of normalised values.
+
+use std::f64::consts::LN_2;
+
+use super::Contrast;
+use super::detection::{Absences, Detection};
+use super::linear::{Residual, mean_of};
+use super::logs::{Fits, Logs};
+use super::order::quantile;
+use super::relabelling::{FAR, limit_scores, relabellings};
+use super::special::student_score;
+use super::variance::{Prior, Trend};
+
+/// The error between samples has a long tail. Twice its estimate is added for that, up to this.
+const MOST_TAIL: f64 = 0.2;
+/// Proteins with gaps scatter more, and have a prior of their own if they are so many.
+const LEAST_OF_A_KIND: usize = 30;
+
+/// An effect, its standard error, and its normal score.
+type Test = [f64; 3];
+
+pub struct Model<'a> {
+    logs: &'a Logs<'a>,
+    /// Of the variance of one value. All other variances here are multiples of it.
+    trend: Trend,
+    fits: Fits,
+    levels: Vec<f64>,
+    priors: Vec<Prior>,
+    follows: Vec<bool>,
+    detection: Option<Detection<'a>>,
+}
+
+impl<'a> Model<'a> {
+    pub fn fit(logs: &'a Logs<'a>, trend: Trend, follows: Vec<bool>) -> Option<Self> {
+        let (fits, levels) = (logs.fit(|level| trend.at(level).variance), logs.levels());
+        let has_gap = |y: &[f64]| {
+            logs.design.sets.iter().any(|runs| (1..runs.len()).contains(&mean_of(y, runs).1))
+        };
+        let gappy: Vec<_> = logs.rows().map(has_gap).collect();
+        let of_kind = |kind| {
+            Trend::fit(&levels, &fits.residuals, |i| gappy[i] == kind, LEAST_OF_A_KIND)
+                .or_else(|| Trend::fit(&levels, &fits.residuals, |_| true, 1))
+        };
+        let kinds = [of_kind(false)?, of_kind(true)?];
+        let priors = (0..logs.len()).map(|i| kinds[usize::from(gappy[i])].at(levels[i])).collect();
+        let detection = (!logs.counts).then(|| Detection::fit(logs, &levels));
+        Some(Self { logs, trend, fits, levels, priors, follows, detection })
+    }
+
+    fn scale(&self, i: usize) -> f64 {
+        self.priors[i].posterior(self.fits.residuals[i])
+    }
+
+    fn df(&self, i: usize) -> f64 {
+        self.priors[i].df + self.fits.residuals[i].df as f64
+    }
+
+    pub fn contrast(&self, set: usize, bait_change: f64, order: &[usize]) -> Contrast {
+        let (logs, proteins) = (self.logs, 0..self.logs.len());
+        // An estimated variance makes the crowd this much wider without any further error.
+        let widened: Vec<_> = proteins.map(|i| self.scale(i) * (1.0 + 1.0 / self.df(i))).collect();
+        let excess = logs.ratios(&self.fits, set, &widened).excess_variance();
+        let added = excess + (4.0 * excess).min(MOST_TAIL * MOST_TAIL);
+        let pair = Pair { model: self, sets: [0, set], bait_change, added };
+        let found = match &self.detection {
+            Some(detection) => pair.of_intensities(detection, order),
+            None => Contrast::of(order, |i| pair.test_counts(i)),
+        };
+        Contrast { bait_change, added_error: added.sqrt(), ..found }
+    }
+}
+
+/// The reference and one other set.
+struct Pair<'a> {
+    model: &'a Model<'a>,
+    sets: [usize; 2],
+    bait_change: f64,
+    /// The variance between samples that replicates do not show.
+    added: f64,
+}
+
+impl Pair<'_> {
+    /// How much higher protein i lies on each side, if it only follows the bait.
+    fn lifts(&self, i: usize) -> [f64; 2] {
+        [0.0, if self.model.follows[i] { self.bait_change } else { 0.0 }]
+    }
+
+    fn means(&self, i: usize) -> [(f64, usize); 2] {
+        let logs = self.model.logs;
+        self.sets.map(|set| mean_of(logs.row(i), &logs.design.sets[set]))
+    }
+
+    /// The added variance is known well, and so adds degrees of freedom in proportion.
+    fn test(&self, effect: f64, variance: f64, df: f64) -> Test {
+        let error = (variance + self.added).sqrt();
+        [effect, error, student_score(effect / error, df * (1.0 + self.added / variance))]
+    }
+
+    fn test_values(&self, i: usize) -> Test {
+        let (effect, unit) = self.model.fits.of(i, self.sets[1]);
+        self.test(effect, unit * self.model.scale(i), self.model.df(i))
+    }
+
+    /// Few counts may agree by luck, but are never surer than Poisson's law allows.
+    fn test_counts(&self, i: usize) -> Option<Test> {
+        let logs = self.model.logs;
+        let total =
+            Some(logs.total(i, 0) + logs.total(i, self.sets[1])).filter(|&sum| sum > 0.0)?;
+        let (mut depth, mut unit) = (0.0, 0.0);
+        for (set, lift) in self.sets.into_iter().zip(self.lifts(i)) {
+            let runs = logs.design.sets[set].iter().filter(|&&run| logs.tells(i, run));
+            let n = runs.clone().count() as f64;
+            for size in runs.map(|&run| libm::exp2(logs.depths[run] + lift)) {
+                depth += size;
+                unit += 1.0 / (size * n * n);
+            }
+        }
+        let mean = total / depth;
+        let least = (unit * mean / ((mean + 1.0) * LN_2).powi(2) + self.added).sqrt();
+        let [effect, error, score] = self.test_values(i);
+        Some([effect, error.max(least), score.abs().min(effect.abs() / least).copysign(effect)])
+    }
+
+    fn of_intensities(&self, detection: &Detection, order: &[usize]) -> Contrast {
+        let (model, set) = (self.model, self.sets[1]);
+        let measured = (0..order.len()).filter(|&i| !model.fits.of(i, set).0.is_nan());
+        let variances = measured.clone().map(|i| model.fits.of(i, set).1 * model.scale(i));
+        let usual = quantile(&mut variances.collect::<Vec<_>>(), 0.5);
+        // As far as samples differ beyond their replicates, so does what they detect.
+        let absences = detection.absences(set, (usual / (usual + self.added)).min(1.0));
+        let limits = self.sets.map(|set| model.logs.limit(set));
+        let mut found = Contrast::of(order, |i| match self.means(i).map(|mean| mean.1 > 0) {
+            [true, true] => Some(self.test_with_gaps(i, detection)),
+            [false, false] => None,
+            [_, in_set] => Some(self.test_absence(i, usize::from(in_set), &absences, limits)),
+        });
+        let (swaps, mut far) = (relabellings(model.logs.design, set), Vec::new());
+        measured.for_each(|i| far.extend(self.far_scores(i, &swaps)));
+        let tests = found.evidence.iter().filter(|score| !score.is_nan()).count();
+        limit_scores(&mut found.evidence, far, tests * swaps.len());
+        found
+    }
+
+    fn test_with_gaps(&self, i: usize, detection: &Detection) -> Test {
+        let [effect, error, of_values] = self.test_values(i);
+        let levels = self.lifts(i).map(|lift| self.model.levels[i] + lift);
+        let (of_gaps, weight) = detection.gaps(i, self.sets[1], levels);
+        let (shift, norm) = (of_gaps * weight, (1.0 + weight * weight).sqrt());
+        let (effect, score) = (effect + shift * error, (of_values + shift) / norm);
+        [effect, error * norm, if effect * score > 0.0 { score } else { 0.0 }]
+    }
+
+    fn test_absence(&self, i: usize, present: usize, test: &Absences, limits: [f64; 2]) -> Test {
+        let ((mean, seen), absent, lifts) = (self.means(i)[present], 1 - present, self.lifts(i));
+        let doubt = (self.model.scale(i) * self.model.trend.at(mean).variance / seen as f64).sqrt();
+        let expected = |side: usize| (self.sets[side], mean - doubt + lifts[side]);
+        let score = test.score(i, expected(present), expected(absent));
+        let size = libm::log2(1.0 + libm::exp2(mean + lifts[absent] - limits[absent]));
+        let sign = if present == 1 { 1.0 } else { -1.0 };
+        [sign * size, size / score, sign * score]
+    }
+
+    /// The scores beyond `FAR` that protein i has in relabelled runs.
+    fn far_scores(&self, i: usize, swaps: &[[Vec<usize>; 2]]) -> impl Iterator<Item = f64> {
+        let (model, y) = (self.model, self.model.logs.row(i));
+        let (prior, residual) = (model.priors[i], model.fits.residuals[i]);
+        let of_value = model.trend.at(model.levels[i]).variance;
+        let between = move |[(b, in_b), (a, in_a)]: [(f64, usize); 2]| {
+            (a - b, of_value * (1.0 / in_a as f64 + 1.0 / in_b as f64))
+        };
+        let (effect, unit) = between(self.means(i));
+        let all_squares = residual.squares + effect * effect / unit;
+        // Most proteins vary too little for any split to reach so far.
+        let can_reach =
+            all_squares > FAR * FAR * prior.posterior(Residual { squares: 0.0, ..residual });
+        swaps.iter().take(swaps.len() * usize::from(can_reach)).filter_map(move |[b, a]| {
+            let (effect, unit) = between([mean_of(y, b), mean_of(y, a)]);
+            let squares = (all_squares - effect * effect / unit).max(0.0);
+            let variance = unit * prior.posterior(Residual { squares, ..residual });
+            let is_near = effect.is_nan() || effect * effect <= FAR * FAR * variance;
+            let score =
+                if is_near { 0.0 } else { self.test(effect, variance, model.df(i))[2].abs() };
+            (score > FAR).then_some(score)
+        })
+    }
+}
