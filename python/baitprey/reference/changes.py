@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from baitprey.scores.contrasts.fitting import Found, Problem
 from baitprey.scores.public import public
 
 Mask = NDArray[np.bool_]
+Trend = Callable[[Floats], list[Floats]]
 
 
 @public
@@ -76,9 +78,7 @@ def _classic(problem: Problem) -> list[Found]:
     return [(d, se, tail, 0.0, 0.0) for d, se, tail in zip(effects, errors, p, strict=True)]
 
 
-def _trend(
-    levels: Floats, squares: Floats, df: Floats, among: Any = True
-) -> Callable[[Floats], list[Floats]]:
+def _trend(levels: Floats, squares: Floats, df: Floats, among: Any = True) -> Trend:
     """The prior's scale and degrees of freedom as functions of the level."""
     used = (squares > 1e-12) & among
     used = used if used.sum() >= 30 else squares > 1e-12
@@ -148,73 +148,106 @@ def _rough_depths(problem: Problem, sides: list[Mask]) -> Floats:
     return depths - depths.mean()
 
 
-def _moderated(problem: Problem) -> list[Found]:
-    values, sets, seen = problem.values, problem.sets, problem.values > 0
-    sides, together = (
-        [sets == s for s in range(sets.max() + 1)],
-        problem.batches[:, None] == problem.batches,
-    )
-    told = seen @ together | (together.sum(axis=0) <= 2)
+def _normalised(problem: Problem, sides: list[Mask], told: Mask) -> tuple[Floats, Trend] | None:
+    """The runs' depths in log2, and the trend of the variances."""
     depths = _rough_depths(problem, sides)
     for _ in range(3 if problem.counts else 1):
         y = _logs(problem, told, depths)
         effects, units, squares, df = _least_squares(problem, y)
         if not (squares > 1e-12).any():
-            return []
+            return None
         trend = _trend(mean(y), squares, df)
         for side, d, unit in zip(sides[1:], effects, units, strict=True):
             crowd = _crowd(problem, side, d, unit * trend(mean(y))[0])
             depths[side] += _centre(*crowd) if len(crowd[0]) else 0
         depths -= depths.mean()
+    return depths, trend
+
+
+def _score(d: Floats, v: Floats, df: Floats, added: float) -> Floats:
+    """Wallace's normal score of Student's t."""
+    df = df * (1 + added / v)
+    size = (8 * df + 1) / (8 * df + 3) * np.sqrt(df * np.log1p(d * d / (v + added) / df))
+    return np.copysign(size, d)
+
+
+def _poisson(problem: Problem, sizes: Floats, pair: list[Mask]) -> Floats:
+    """The variance of a difference of log2(count + 1), were the counts Poisson's."""
+    rate = (problem.values * sum(pair)).sum(axis=1) / (sizes * sum(pair)).sum(axis=1)
+    unit = sum((cells / sizes).sum(axis=1) / cells.sum(axis=1) ** 2 for cells in pair)
+    return np.asarray(unit * rate / ((rate + 1) * np.log(2)) ** 2)
+
+
+def _relabelled(y: Floats, pair: list[Mask]) -> Iterator[tuple[Floats, Floats]]:
+    """The difference and its unit variance: as labelled, then with half of the runs swapped."""
+    b, a = map(np.flatnonzero, pair)
+    half = np.arange(min(len(a), len(b)) // 2)
+    starts = list(product(range(min(len(b), 4)), range(min(len(a), 4)))) if len(half) else []
+    for swapped in [[], *([*b[(i + half) % len(b)], *a[(j + half) % len(a)]] for i, j in starts)]:
+        low, high = (y[:, side ^ np.isin(np.arange(len(side)), swapped)] for side in pair)
+        yield mean(high) - mean(low), sum(1 / (~np.isnan(x)).sum(axis=1) for x in (low, high))
+
+
+def _moderated(problem: Problem) -> list[Found]:
+    sets, seen = problem.sets, problem.values > 0
+    sides = [sets == s for s in range(sets.max() + 1)]
+    together = problem.batches[:, None] == problem.batches
+    told = seen @ together | (together.sum(axis=0) <= 2)
+    if not (normalised := _normalised(problem, sides, told)):
+        return []
+    depths, trend = normalised
 
     bait = np.log2(np.where(problem.bait > 0, problem.bait, np.nan)) - depths
     bait -= mean(bait[sides[0]])
     bait_changes = np.nan_to_num([mean(bait[side]) for side in sides])
-    y = _logs(
-        problem,
-        told,
-        depths + np.outer(problem.follows, np.where(np.isnan(bait), bait_changes[sets], bait)),
-    )
+    bait = np.where(np.isnan(bait), bait_changes[sets], bait)
+    y = _logs(problem, told, depths + np.outer(problem.follows, bait))
+
     levels, means = mean(y), np.array([mean(y[:, side]) for side in sides])
     effects, units, squares, df = _least_squares(problem, y, 1 / trend(means[sets].T)[0])
     gappy = (np.isnan(y) & ~np.isnan(means[sets].T)).any(axis=1)
-    scale, df0 = np.where(
-        gappy, *(_trend(levels, squares, df, kind)(levels) for kind in (gappy, ~gappy))
-    )
-    scale, df = (df0 * scale + squares) / (df0 + df), df0 + df
+    priors = (_trend(levels, squares, df, kind)(levels) for kind in (gappy, ~gappy))
+    prior, df0 = np.where(gappy, *priors)
+    scale, df = (df0 * prior + squares) / (df0 + df), df0 + df
     detection = None if problem.counts else Detection(y, told, sets)
 
-    found = []
-    for s, (side, d, v) in enumerate(zip(sides[1:], effects, units * scale, strict=True), 1):
-        near, spread = _crowd(problem, side, d, v * (1 + 1 / df))
+    def against_first(s: int) -> Found:
+        d, v, pair = effects[s - 1], units[s - 1] * scale, [sides[0], sides[s]]
+        near, spread = _crowd(problem, sides[s], d, v * (1 + 1 / df))
         excess = min(_excess(near[half], spread[half]) for half in (near > 0, near < 0))
-        added = excess + min(4 * excess, 0.2**2)
-        lift = problem.follows * bait_changes[s]
-        if problem.counts:
-            sizes = np.exp2(depths + np.outer(lift, side))
-            pair = [told & runs for runs in (sides[0], side)]
-            rate = (values * sum(pair)).sum(axis=1) / (sizes * sum(pair)).sum(axis=1)
-            unit = sum((cells / sizes).sum(axis=1) / cells.sum(axis=1) ** 2 for cells in pair)
-            v = np.maximum(v, unit * rate / ((rate + 1) * np.log(2)) ** 2)
-        se = np.where(np.isnan(d), np.nan, np.sqrt(v + added))
-        # Wallace's normal score of Student's t.
-        z = np.sign(d) * (8 * df + 1) / (8 * df + 3) * np.sqrt(df * np.log1p((d / se) ** 2 / df))
-        if detection:
-            of_gaps, weight = detection.gaps(s, levels, levels + lift)
-            d, z = d + of_gaps * weight * se, (z + of_gaps * weight) / np.hypot(1, weight)
-            se, z = se * np.hypot(1, weight), z * (d * z > 0)
-            usual = np.median(v[~np.isnan(d)]) if not np.isnan(d).all() else np.nan
-            alike, lifts = np.fmin(usual / (usual + added), 1), {0: 0 * lift, s: lift}
-            for present, absent, sign in (s, 0, 1), (0, s, -1):
-                only = ~np.isnan(means[present]) & np.isnan(means[absent])
-                low = means[present] - np.sqrt(
-                    scale * trend(means[present])[0] / seen[:, sides[present]].sum(axis=1)
-                )
-                score = detection.absence(
-                    only, present, absent, low + lifts[present], low + lifts[absent], alike
-                )
-                limit = np.nanquantile(y[:, sides[absent]], 0.005)
-                size = np.logaddexp2(0, means[present] + lifts[absent] - limit)[only]
-                d[only], se[only], z[only] = sign * size, size / score, sign * score
-        found.append((d, se, z, bait_changes[s], np.sqrt(added)))
-    return found
+        added, lift = excess + min(4 * excess, 0.2**2), problem.follows * bait_changes[s]
+        se, z, is_measured = np.sqrt(v + added + 0 * d), _score(d, v, df, added), ~np.isnan(d)
+        if detection is None:
+            sizes = np.exp2(depths + np.outer(lift, sides[s]))
+            least = np.sqrt(_poisson(problem, sizes, [told & side for side in pair]) + added)
+            z = z.clip(-abs(d) / least, abs(d) / least)
+            return d, np.maximum(se, least), z, bait_changes[s], np.sqrt(added)
+
+        of_gaps, weight = detection.gaps(s, levels, levels + lift)
+        d, z = d + of_gaps * weight * se, (z + of_gaps * weight) / np.hypot(1, weight)
+        se, z = se * np.hypot(1, weight), z * (d * z > 0)
+
+        alike = 1 / (1 + added / np.median(v[is_measured])) if is_measured.any() else 1
+        lifts = {0: 0, s: lift}
+        for present, absent, sign in (s, 0, 1), (0, s, -1):
+            level = means[present]
+            only = ~np.isnan(level) & np.isnan(means[absent])
+            low = level - np.sqrt(scale * trend(level)[0] / seen[:, sides[present]].sum(axis=1))
+            expected = {side: (low + lifts[side])[only] for side in (present, absent)}
+            score = detection.absence(only, expected, alike)
+            limit = np.nanquantile(y[:, sides[absent]], 0.005)
+            size = np.logaddexp2(0, level + lifts[absent] - limit)[only]
+            d[only], se[only], z[only] = sign * size, size / score, sign * score
+
+        splits = [(x, unit * trend(levels)[0]) for x, unit in _relabelled(y, pair)]
+        if splits[1:] and not problem.batches.any():
+            x, unit = np.transpose(splits, (1, 0, 2))
+            left = np.maximum(squares + x[0] ** 2 / unit[0] - x**2 / unit, 0)
+            scores = abs(_score(x, unit * (df0 * prior + left) / df, df, added))[1:]
+            far = np.sort(scores[scores > 3])
+            beyond = len(far) - np.searchsorted(far, abs(z) - 1e-9)
+            share = beyond / len(scores) / np.count_nonzero(~np.isnan(z))
+            z = np.copysign(np.minimum(abs(z), scipy("stats").norm.isf(share / 2)), z)
+        return d, se, z, bait_changes[s], np.sqrt(added)
+
+    return [against_first(s) for s in range(1, len(sides))]

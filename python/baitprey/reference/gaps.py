@@ -83,52 +83,41 @@ class Detection:
         weight = np.sqrt(by_level * ((1 / seen).sum(axis=0) / unit - 1))
         return np.where(m > 0, score, 0), np.where(m > 0, weight, 0)
 
-    def absence(
-        self,
-        only: NDArray[np.bool_],
-        present: int,
-        absent: int,
-        here: Floats,
-        there: Floats,
-        alike: float,
-    ) -> Floats:
-        """The scores of the proteins that `only` one set saw, given their levels if unchanged."""
+    def _pattern(
+        self, levels: dict[int, Floats], seen: Any, missed: Any, asked: Any, alike: float
+    ) -> tuple[Floats, Floats]:
+        """The chance that the `asked` runs of the second set all miss a protein, with at most and
+        with exactly so many misses in the first."""
+        (s, here), (_, there) = levels.items()
+        q = self.chances(here[:, None])[:, self.sets == s].mean(axis=1).clip(max=1 - 1e-9)
+        urn = scipy("stats").betabinom(seen + missed - 1, q / self.added, (1 - q) / self.added)
+        misses = (np.cumsum(asked, axis=-1) - 1 + missed[:, None]) * self.added
+        sightings = alike * (seen[:, None] - 1) * self.added
+        each = (self.chances(there[:, None]) + misses) / (1 + misses + sightings)
+        none = np.where(asked, each, 1).prod(axis=1)
+        return none * urn.cdf(missed), none * urn.pmf(missed)
 
-        def chance(
-            s: int, t: int, here: Floats, there: Floats, seen: Any, missed: Any, asked: Any
-        ) -> Any:
-            """Of no sighting in t, with at most and with exactly so many misses in s."""
-            q = np.minimum(self.chances(here[:, None])[:, self.sets == s].mean(axis=1), 1 - 1e-9)
-            urn = scipy("stats").betabinom(seen + missed - 1, q / self.added, (1 - q) / self.added)
-            before = (np.cumsum(asked, axis=-1) - 1 + missed[:, None]) * self.added
-            each = (self.chances(there[:, None]) + before) / (
-                1 + before + alike * (seen[:, None] - 1) * self.added
-            )
-            none = np.where(asked, each, 1).prod(axis=1)
-            return none * urn.cdf(missed), none * urn.pmf(missed)
-
+    def absence(self, only: NDArray[np.bool_], levels: dict[int, Floats], alike: float) -> Floats:
+        """The scores of the proteins that `only` the first of two sets saw, given their levels
+        in each if unchanged."""
+        present, absent = levels
         # How many of all proteins would be as clearly absent, were none changed.
         grid = self.levels[np.arange(1, 128, 2) * len(self.levels) // 128]
-        chances, shares = [np.zeros(1)], [np.zeros(1)]
+        points = [(0.0, 0.0)]
         for s, t in (present, absent), (absent, present):
             n = np.count_nonzero(self.sets == s)
-            level, missed = np.repeat(grid, n), np.tile(np.arange(n), 64)
-            at_most, exactly = chance(s, t, level, level, n - missed, missed, self.sets == t)
-            chances.append(at_most)
-            shares.append(
-                exactly * n / (n - missed) * (1 - self.chances(level[:, None]).mean(axis=1)) / 64
+            x, missed = np.repeat(grid, n), np.tile(np.arange(n), 64)
+            at_most, exactly = self._pattern(
+                {s: x, t: x}, n - missed, missed, self.sets == t, alike
             )
-        order = np.lexsort((np.concatenate(shares), np.concatenate(chances)))
-        curve = (
-            np.append(np.concatenate(chances)[order], 1 + 1e-9),
-            np.append(np.concatenate(shares)[order].cumsum(), 1),
-        )
+            weight = n / (n - missed) * (1 - self.chances(x[:, None]).mean(axis=1)) / 64
+            points += zip(at_most, exactly * weight, strict=True)
+        chances, shares = np.transpose(sorted(points))
 
-        seen, missed = (
-            x[only][:, self.sets == present].sum(axis=1) for x in (self.seen, self.missed)
+        tally = ((x[only] & (self.sets == present)).sum(axis=1) for x in (self.seen, self.missed))
+        seen, missed = tally
+        own, _ = self._pattern(
+            levels, seen, missed, self.missed[only] & (self.sets == absent), alike
         )
-        asked = self.missed[only] & (self.sets == absent)
-        own = chance(present, absent, here[only], there[only], seen, missed, asked)[0]
-        return np.asarray(
-            scipy("stats").norm.isf(np.minimum(np.interp(own, *curve) / 0.4, 0.99) / 2)
-        )
+        share = np.interp(own * (1 + 1e-9), [*chances, 2], [*shares.cumsum(), 2])
+        return np.asarray(scipy("stats").norm.isf(np.minimum(share / 0.4, 0.99) / 2))

@@ -146,6 +146,12 @@ def _methods(study: Study, contrasts: list[Rows], has_partners: bool) -> Iterato
         "Depth was evened out by median ratios between replicates, and between the sides of a "
         "contrast by the commonest ratio, which is that of the proteins that do not change."
     )
+    if lopsided := [rows.set for rows in contrasts if _is_lopsided(rows)]:
+        yield (
+            "Over a quarter of the proteins change one way in "
+            f"{some_of(study.replicates.names[lopsided])}. The others were taken as unchanged, "
+            "because they are more."
+        )
     yield (
         "A protein that a run did not see counted as 0."
         if is_counts
@@ -192,6 +198,11 @@ def _design_notes(contrasts: list[Rows], alone: list[str], has_partners: bool) -
         yield f"No test in {counted(untested, 'row')}, where no batch has values of both sides."
     if alone:
         yield f"Not compared: {some_of(alone, 3)}."
+
+
+def _is_lopsided(rows: Rows) -> bool:
+    signs = np.sign(rows.fit.effects[rows.fdr <= CUTOFF])
+    return bool(abs(signs.sum()) > max(len(rows.p) / 4, 20))
 
 
 def _cautions(study: Study, refusals: list[str]) -> list[str]:

@@ -134,7 +134,7 @@ class Layout:
         spare = len(self.runs) - len(clusters)
         if not spare:
             return "there is one run of each, and a test needs replicates of at least one side"
-        if spare - (self.batches.max() + 1) + len(set(clusters.tolist())) < 1:
+        if spare + len(set(clusters.tolist())) <= len(set(self.batches.tolist())):
             return (
                 "the batches leave no replicates to measure the scatter by. If the batches do not "
                 "matter, leave them out of the design"
