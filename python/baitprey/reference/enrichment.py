@@ -55,7 +55,7 @@ def partners(study: Study) -> pd.DataFrame:
         pool = controls if len(controls) else sets.runs_of(mine)
         lowest = np.log1p(np.average(limit[pool], weights=w[pool]) / c)
 
-        def side(runs: Array, lowest: float = lowest) -> Side:
+        def side(runs: Any, lowest: float = lowest) -> Side:
             return _side(y[runs], d[runs], w[runs], lowest)
 
         live = mine[is_pair[mine].any(axis=1)]
@@ -72,12 +72,18 @@ def partners(study: Study) -> pd.DataFrame:
             chosen = np.where((unrelated @ n >= differs @ n / 4)[:, None], unrelated, differs)
             others = [side(sets.runs_of(live[row])) for row in chosen]
         trend = _trend(baits, others, is_pair[live])
+        full = controls[w[controls] == 1]
+        decoys = [
+            _p_values(side([run]), side(controls[controls != run]), trend, c * counts)[x[run] > 0]
+            for run in full
+            if len(full) >= 3
+        ]
         for s, p, q in zip(live, baits, others, strict=True):
             a[s], b[s] = p.mean, np.log1p(q.value)
             scatter[s] = np.sqrt(q.squares / q.n) if len(controls) else 0
             tested = is_pair[s] | x[pool].any(axis=0)
             p_values = np.where(is_pair[s], _p_values(p, q, trend, c * counts), 1)
-            fdr[s, tested] = _adjusted(p_values[tested])
+            fdr[s, tested] = _adjusted(p_values[tested], decoys if p.n < 1.5 else [])
 
     e = np.where(is_pair, a - b, -np.inf)
     strength = e + 0.2 * a - 1.25 * scatter
@@ -154,7 +160,8 @@ def _trend(baits: list[Side], others: list[Side], is_pair: Array) -> Any:
 def _p_values(a: Side, b: Side, trend: Array, counts_per_unit: float) -> Any:
     e, freedom = a.mean - np.log1p(b.value), _freedom(a, b) + 8
     usual = np.interp((a.mean + b.mean) / 2, np.arange(120) / 10, trend)
-    variance = (a.squares + b.squares + 8 * usual) / freedom
+    most = 2 * max(b.n - 1, 0) * (a.squares + 8 * usual) / (a.n + 7) if a.n >= 2.5 else np.inf
+    variance = (a.squares + np.minimum(b.squares, most) + 8 * usual) / freedom
     t = e / np.maximum(np.sqrt(variance / a.n + variance / b.n), 0.15)
     z = (8 * freedom + 1) / (8 * freedom + 3) * np.sqrt(freedom * np.log1p(t**2 / freedom))
     if counts_per_unit:
@@ -164,8 +171,10 @@ def _p_values(a: Side, b: Side, trend: Array, counts_per_unit: float) -> Any:
     return np.where(e > 1e-6, np.vectorize(math.erfc)(z / np.sqrt(2)) / 2, 1)
 
 
-def _adjusted(p: Array) -> Any:
-    """Benjamini and Hochberg's false discovery rates."""
+def _adjusted(p: Array, decoys: list[Array]) -> Any:
+    """Benjamini and Hochberg's rates, or those of the controls as baits if they are higher."""
     order = np.argsort(-p)
-    rates = np.minimum.accumulate(p[order] * len(p) / np.arange(len(p), 0, -1))
-    return rates[np.argsort(order)]
+    by_decoys = sum(np.searchsorted(np.sort(run), p, "right") for run in decoys)
+    by_chance = np.maximum(p * len(p), by_decoys / max(len(decoys), 1))
+    rates = np.minimum.accumulate(by_chance[order] / np.arange(len(p), 0, -1))
+    return np.minimum(rates, 1)[np.argsort(order)]

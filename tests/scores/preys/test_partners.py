@@ -133,6 +133,28 @@ def test_a_nearly_empty_run_is_named_and_erases_nothing(quantity, tests, run, le
     assert len(hits) >= 0.9 * PLANTED
 
 
+def test_a_bait_whose_only_run_is_nearly_empty_is_named():
+    values = pull_downs("counts", 1, 4)
+    values[0, 15:] = 0
+    with pytest.warns(BaitpreyWarning, match=r"run0 \(15\).*partners may be missing"):
+        scored(values, "counts", 1)
+
+
+def test_carry_over_into_one_control_does_not_lose_a_partner():
+    random = np.random.default_rng(0)
+    values = random.lognormal(3, 2, 1000) * random.lognormal(0, 0.4, (6, 1000))
+    values[:, 0] = 1000, 1500, 1200, 200, 0, 0
+    assert scored(values, "intensities", 3).IsHit[0]
+
+
+def test_single_runs_are_not_fooled_by_a_sporadic_background():
+    random = np.random.default_rng(0)
+    values = random.poisson(random.lognormal(-1.5, 1, 1500) * random.gamma(0.07, 14, (60, 1500)))
+    table = bp.partners(study_of(values, [f"B{i}" for i in range(40)] + ["CTRL"] * 20))
+    assert table.query("FDR <= 0.05").Bait.nunique() <= 3
+    assert_equals_twin(study_of(values[35:], [f"B{i}" for i in range(5)] + ["CTRL"] * 20))
+
+
 def test_without_controls_the_baits_of_one_complex_are_not_each_others_background():
     baits = [f"P{i}" for i in (0, 1, 2, 100, 101, 102) for _ in range(2)]
     table = bp.partners(study_of(pull_downs("counts", 6, 6), baits))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from baitprey.model.schema import Field
 from baitprey.model.study import Study
@@ -16,8 +17,9 @@ from baitprey.scores.methods import method
 from baitprey.scores.preys.partners_fit import PartnersFit, fit_partners
 from baitprey.scores.preys.spokes import best_first
 
-NEARLY_EMPTY = 0.5
-"""A run with a lower weight is named in a warning."""
+LOW_WEIGHT = 0.5
+POOR_SHARE = 0.1
+"""A warning names the runs with a lower weight, or a smaller share of the usual run's proteins."""
 
 
 @method(
@@ -99,17 +101,28 @@ def _methods(fit: PartnersFit) -> Iterator[str]:
     )
     if len(single := sets.names[sets.sizes == 1]):
         yield (
-            f"There is only one run of {some_of(single)}, so the FDR takes it to scatter no more "
-            "than the background does."
+            f"There is only one run of {some_of(single)}, which cannot tell a partner from a "
+            "protein that turns up now and then. The FDR allows for that only if there are three "
+            "controls or more."
         )
 
 
 def _cautions(fit: PartnersFit) -> Iterator[str]:
-    study = fit.spokes.study
-    runs = np.flatnonzero(fit.problem.weights < NEARLY_EMPTY)
-    if len(runs):
-        names = (f"{study.runs.names[run]} ({study.proteins_seen[run]:,})" for run in runs)
+    study, sets = fit.spokes.study, fit.spokes.sets
+    seen = study.proteins_seen
+
+    def named(runs: NDArray[np.bool_]) -> str:
+        return some_of(f"{study.runs.names[run]} ({seen[run]:,})" for run in np.flatnonzero(runs))
+
+    is_discounted = fit.problem.weights < LOW_WEIGHT
+    if is_discounted.any():
         yield (
-            f"Far fewer proteins were seen in {some_of(names)} than in comparable runs, so "
+            f"Far fewer proteins were seen in {named(is_discounted)} than in comparable runs, so "
             "Partners gave little or no weight to what is there. Check whether the run failed."
+        )
+    is_poor = (sets.of_run >= 0) & ~is_discounted & (seen < POOR_SHARE * np.median(seen))
+    if is_poor.any():
+        yield (
+            f"Few proteins were seen in {named(is_poor)}, against {np.median(seen):,.0f} in a "
+            "usual run, and no replicate makes up for it. The bait's partners may be missing."
         )

@@ -54,7 +54,6 @@ impl<'a> Runs<'a> {
 }
 
 /// The sums of every protein over the runs that were added.
-#[derive(Clone)]
 pub struct Pool {
     sums: Vec<Sums>,
     pub weight: f64,

@@ -17,7 +17,9 @@ use rayon::prelude::*;
 
 use crate::sparse::{Cells, Rows};
 use crate::{Job, Result};
+use background::Background;
 use levels::{Level, Runs};
+use significance::Tests;
 
 /// Runs are numbered as in the cells. A set is the replicates of one bait in one condition.
 pub struct Data<'a> {
@@ -82,12 +84,13 @@ pub fn partners(data: &Data<'_>, job: &Job) -> Result<Partners> {
     let runs = Runs::new(data);
     let mut pairs = vec![Vec::new(); data.sets.len()];
     for comparison in &data.comparisons {
-        let sides = background::sides(data, &runs, comparison, job)?;
-        let trend = significance::Trend::fit(&sides);
-        let tested: Vec<_> = sides
-            .par_iter()
-            .map(|sides| significance::test(data, comparison, sides, &trend))
-            .collect();
+        let background = Background::new(data, &runs, comparison);
+        let sides = background.sides(job)?;
+        let has_singles = sides.iter().any(Sides::is_single);
+        let decoys = if has_singles { background.decoys(job)? } else { Vec::new() };
+        let tests = Tests::new(data, comparison, &sides, &decoys);
+        let tested = sides.par_iter().map(|sides| job.advance(1).map(|()| tests.pairs(sides)));
+        let tested: Vec<_> = tested.collect::<Result<_>>()?;
         comparison.sets.iter().zip(tested).for_each(|(&set, tested)| pairs[set] = tested);
     }
 
@@ -108,6 +111,20 @@ struct Sides {
     background: Side,
     /// The proteins that either side saw. The preys are only the luckier ones among them.
     tests: usize,
+}
+
+impl Sides {
+    fn levels(&self) -> impl Iterator<Item = (&Level, &Level)> {
+        self.bait.levels.iter().zip(&self.background.levels)
+    }
+
+    fn freedom(&self) -> f64 {
+        (self.bait.runs - 1.0).max(0.0) + (self.background.runs - 1.0).max(0.0)
+    }
+
+    fn is_single(&self) -> bool {
+        self.bait.runs < 1.5
+    }
 }
 
 struct Side {

@@ -2,7 +2,8 @@
 //!
 //! The test is a one-sided moderated t with a variance trend (Smyth, Stat Appl Genet Mol Biol 3:3,
 //! 2004). Counts must also pass the likelihood-ratio test of two Poisson rates. The FDR is
-//! Benjamini and Hochberg's, within one set.
+//! Benjamini and Hochberg's, within one set. A single run cannot show that a prey is
+//! sporadic, so there the FDR is at least what the controls give in the place of a bait.
 
 use super::levels::Level;
 use super::{Comparison, Data, Pair, Side, Sides};
@@ -12,6 +13,10 @@ const PRIOR_FREEDOM: f64 = 8.0;
 /// Replicates that agree closely still share the errors of their depths.
 const LEAST_ERROR: f64 = 0.15;
 
+/// With this many replicates, the background's variance counts as at most so many times the bait's:
+/// carry-over into one control has raised its mean, and is not to count against a prey twice.
+const WELL_REPLICATED: f64 = 2.5;
+const MOST_VARIANCE_RATIO: f64 = 2.0;
 /// A smaller enrichment is an error of rounding.
 const ROUNDING: f64 = 1e-6;
 
@@ -29,10 +34,10 @@ const REACH: f64 = 0.15;
 const FAR: f64 = 1e-4;
 
 /// The usual variance of a prey among replicates, at levels `STEP` apart.
-pub struct Trend([f64; STEPS]);
+struct Trend([f64; STEPS]);
 
 impl Trend {
-    pub fn fit(sets: &[Sides]) -> Self {
+    fn fit(sets: &[Sides]) -> Self {
         let has_replicates = sets.iter().any(|sides| sides.freedom() >= 0.5);
         let mut bins = [(0.0, 0.0); STEPS];
         for sides in sets {
@@ -67,39 +72,87 @@ impl Trend {
     }
 }
 
-impl Sides {
-    fn levels(&self) -> impl Iterator<Item = (&Level, &Level)> {
-        self.bait.levels.iter().zip(&self.background.levels)
-    }
-
-    fn freedom(&self) -> f64 {
-        (self.bait.runs - 1.0).max(0.0) + (self.background.runs - 1.0).max(0.0)
-    }
+/// The tests of one comparison.
+pub struct Tests {
+    trend: Trend,
+    counts_per_unit: Option<f64>,
+    has_controls: bool,
+    /// The p-values that controls get in the place of a bait, in rising order.
+    decoys: Vec<f64>,
+    decoy_runs: usize,
 }
 
-pub fn test(data: &Data<'_>, comparison: &Comparison, sides: &Sides, trend: &Trend) -> Vec<Pair> {
-    let Sides { bait, background, tests } = sides;
-    let has_controls = !comparison.controls.is_empty();
-    let freedom = sides.freedom() + PRIOR_FREEDOM;
-    let tested = |(a, b): (&Level, &Level)| {
-        let scatter = if has_controls { (b.squares / background.runs).sqrt() } else { 0.0 };
-        let pair = Pair { amount: a.mean, background: b.value.ln_1p(), scatter, fdr: 1.0 };
-        if pair.enrichment() <= ROUNDING {
-            return pair;
+impl Tests {
+    pub fn new(data: &Data<'_>, comparison: &Comparison, sets: &[Sides], decoys: &[Sides]) -> Self {
+        let mut tests = Self {
+            trend: Trend::fit(sets),
+            counts_per_unit: data.counts.then_some(data.pseudocount),
+            has_controls: !comparison.controls.is_empty(),
+            decoys: Vec::new(),
+            decoy_runs: decoys.len(),
+        };
+        tests.decoys = decoys.iter().flat_map(|sides| tests.p_values(sides)).collect();
+        tests.decoys.sort_unstable_by(f64::total_cmp);
+        tests
+    }
+
+    pub fn pairs(&self, sides: &Sides) -> Vec<Pair> {
+        let pair = |((a, b), fdr): ((&Level, &Level), f64)| {
+            let variance = if self.has_controls { b.squares / sides.background.runs } else { 0.0 };
+            Pair { amount: a.mean, background: b.value.ln_1p(), scatter: variance.sqrt(), fdr }
+        };
+        sides.levels().zip(self.rates(sides)).map(pair).collect()
+    }
+
+    fn rates(&self, sides: &Sides) -> Vec<f64> {
+        let by_chance = |p: f64| {
+            let decoys = if sides.is_single() {
+                self.decoys.partition_point(|&decoy| decoy <= p)
+            } else {
+                0
+            };
+            (p * sides.tests as f64).max(decoys as f64 / self.decoy_runs.max(1) as f64)
+        };
+        let mut rates = self.p_values(sides);
+        let mut ranked: Vec<_> = rates.iter_mut().filter(|p| **p < 1.0).collect();
+        ranked.sort_unstable_by(|a, b| a.total_cmp(b));
+        let mut lowest = 1.0f64;
+        for (better, p) in ranked.into_iter().enumerate().rev() {
+            let calls = (better + 1) as f64;
+            // Most preys are past saving, and need no search among the decoys.
+            if *p * (sides.tests as f64) < lowest * calls {
+                lowest = lowest.min(by_chance(*p) / calls);
+            }
+            *p = lowest;
         }
-        // Halfway, since a prey that many controls lack would otherwise seem to have no scatter.
-        let usual = trend.at(f64::midpoint(a.mean, b.mean));
-        let variance = (a.squares + b.squares + PRIOR_FREEDOM * usual) / freedom;
-        let error = (variance / bait.runs + variance / background.runs).sqrt().max(LEAST_ERROR);
-        let mut z = normal_deviate(pair.enrichment() / error, freedom);
-        if data.counts {
-            z = z.min(counting_deviate([(bait, a), (background, b)], data.pseudocount));
-        }
-        Pair { fdr: libm::erfc(z / std::f64::consts::SQRT_2) / 2.0, ..pair }
-    };
-    let mut pairs: Vec<_> = sides.levels().map(tested).collect();
-    adjust(&mut pairs, *tests as f64);
-    pairs
+        rates
+    }
+
+    fn p_values(&self, sides: &Sides) -> Vec<f64> {
+        let (n, m) = (sides.bait.runs, sides.background.runs);
+        let freedom = sides.freedom() + PRIOR_FREEDOM;
+        let p_value = |(a, b): (&Level, &Level)| {
+            let enrichment = a.mean - b.value.ln_1p();
+            if enrichment <= ROUNDING {
+                return 1.0;
+            }
+            // Halfway, since a prey that many controls lack would else seem to have no scatter.
+            let squares = a.squares + PRIOR_FREEDOM * self.trend.at(f64::midpoint(a.mean, b.mean));
+            let mut theirs = b.squares;
+            if n >= WELL_REPLICATED {
+                let ours = squares / (n - 1.0 + PRIOR_FREEDOM);
+                theirs = theirs.min(MOST_VARIANCE_RATIO * ours * (m - 1.0).max(0.0));
+            }
+            let variance = (squares + theirs) / freedom;
+            let error = (variance / n + variance / m).sqrt().max(LEAST_ERROR);
+            let mut z = normal_deviate(enrichment / error, freedom);
+            if let Some(unit) = self.counts_per_unit {
+                z = z.min(counting_deviate([(&sides.bait, a), (&sides.background, b)], unit));
+            }
+            libm::erfc(z / std::f64::consts::SQRT_2) / 2.0
+        };
+        sides.levels().map(p_value).collect()
+    }
 }
 
 /// The normal deviate with the tail of Student's t (Wallace, Ann Math Stat 30:1121, 1959).
@@ -114,18 +167,6 @@ fn counting_deviate(sides: [(&Side, &Level); 2], pseudocount: f64) -> f64 {
     let term =
         |depth: f64, rate: f64| if rate > 0.0 { depth * rate * (rate / pooled).ln() } else { 0.0 };
     if a > b { (2.0 * pseudocount * (term(n, a) + term(m, b))).max(0.0).sqrt() } else { 0.0 }
-}
-
-/// Turns the p-values that `fdr` holds into false discovery rates.
-fn adjust(pairs: &mut [Pair], tests: f64) {
-    let mut ranked: Vec<_> =
-        pairs.iter_mut().map(|pair| &mut pair.fdr).filter(|p| **p < 1.0).collect();
-    ranked.sort_unstable_by(|a, b| a.total_cmp(b));
-    let mut lowest = 1.0f64;
-    for (better, p) in ranked.into_iter().enumerate().rev() {
-        lowest = lowest.min(*p * tests / (better + 1) as f64);
-        *p = lowest;
-    }
 }
 
 /// The more proteins a pull-down sees, the further the most extreme of its background stray.
