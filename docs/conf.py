@@ -33,6 +33,12 @@ TOPICS = {
     "Methods of your own": ("scores.methods", "model.schema"),
     "Errors": ("runtime",),
 }
+# What the docs show is released, and these serve only the package's other modules.
+INTERNAL = {
+    *("atomic", "check_output", "match", "aliases", "listed", "locate", "reading_notes", "cells"),
+    *("bait_matches", "bait_proteins", "is_own", "with_cells", "with_runs", "comparisons", "part"),
+    "in_name_order",
+}
 
 project = "baitprey"
 release = baitprey.__version__
@@ -42,7 +48,7 @@ root_doc = "README"
 include_patterns = ["README.md", "CHANGELOG.md", "docs", "docs/**"]
 myst_heading_anchors = 4
 default_role = "py:obj"
-autodoc_member_order = "bysource"
+autodoc_default_options = {"member-order": "bysource", "exclude-members": ",".join(INTERNAL)}
 autodoc_typehints = "none"
 autosummary_generate = False
 toc_object_entries_show_parents = "hide"
@@ -80,7 +86,7 @@ def functions_of(module):
     for name, function in inspect.getmembers(module, inspect.isfunction):
         is_own = function.__module__ == module.__name__ and not name.startswith("_")
         is_public = name in module.__all__ if hasattr(module, "__all__") else is_own
-        if is_public and function is not getattr(baitprey, name, None):
+        if is_public and name not in INTERNAL and function is not getattr(baitprey, name, None):
             yield name
 
 
@@ -89,7 +95,9 @@ def documented(module, names):
     lines += ["", *(f"   {name}" for name in names), ""]
     for name in names:
         if inspect.isclass(value := getattr(module, name)):
-            lines += [f".. autoclass:: {name}", "   :members:", ""]
+            # Users get these from a reader, and never call them.
+            call = "()" if value in (baitprey.Study, baitprey.Groups) else ""
+            lines += [f".. autoclass:: {name}{call}", "   :members:", ""]
         elif inspect.isfunction(value):
             lines += [f".. autofunction:: {name}", ""]
         else:
