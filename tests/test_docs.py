@@ -1,39 +1,21 @@
-"""The examples in docs/ run, and the links lead somewhere.
+"""The examples in docs/ run and give what the pages quote, and the links lead somewhere."""
 
-Python blocks and `sh` blocks run page by page, in a folder that holds the output of the demo.
-"""
-
-import os
 import re
 import shutil
-import subprocess
-from pathlib import Path
 
-import baitprey as bp
 import pytest
-from support import ROOT, script
+from examples import EXAMPLE, played
+from support import ROOT
 
 PAGES = sorted((ROOT / "docs").rglob("*.md"))
+WITH_EXAMPLES = [page for page in PAGES if re.search(EXAMPLE, page.read_text("utf-8"), re.M)]
 
 
-def examples(page):
-    return re.findall(r"^```(python|sh)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
-
-
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda p: p.name)
-def test_examples_run(page, demo, tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
+def test_examples_run_and_give_what_is_quoted(page, demo, tmp_path):
+    """If the tutorial's quotes are out of date, `python tests/examples.py` renews them."""
     shutil.copytree(demo, tmp_path / "demo")
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PATH", str(Path(script("baitprey")).parent), prepend=os.pathsep)
-    names = {"bp": bp}
-    for language, code in examples(page):
-        if language == "python":
-            exec(compile(code, page.name, "exec"), names)
-        else:
-            done = subprocess.run(
-                ["bash", "-ec", code], capture_output=True, text=True, check=False
-            )
-            assert done.returncode == 0, code + done.stderr
+    assert page.read_text("utf-8").splitlines() == played(page, tmp_path).splitlines()
 
 
 @pytest.mark.parametrize("page", [ROOT / "README.md", *PAGES], ids=lambda page: page.name)

@@ -48,7 +48,7 @@ def command(folder: Path) -> None:
     say(f"Simulated two studies in {folder}. {MARK} there lists the files.")
     study = read(folder / "proteinGroups.txt", folder / "design.tsv")
     try:
-        baitprey.report(study, folder / "report.html")
+        baitprey.report(study, folder / "report.html", sets=folder / "complexes.tsv")
     except BaitpreyError as error:
         if not isinstance(error.__cause__, ModuleNotFoundError):
             raise
@@ -82,14 +82,12 @@ def _write_experiment(folder: Path) -> None:
     runs = study.runs
     names = [f"20260114_QE{at + 4101}_{name}" for at, name in enumerate(runs.names)]
     design = {
-        "run": names,
-        "bait": runs.baits,
-        "type": np.where(runs.is_control, "C", "T"),
-        "condition": runs.conditions,
+        "run": Labels.of(names),
+        "bait": Labels.of(runs.baits),
+        "type": Labels.of("C" if is_control else "T" for is_control in runs.is_control),
+        "condition": Labels.of(runs.conditions),
     }
-    write(
-        Table({key: Labels.of(list(cells)) for key, cells in design.items()}), folder / "design.tsv"
-    )
+    write(Table(design), folder / "design.tsv")
     write(_protein_groups(study, names), folder / "proteinGroups.txt")
     write(planted_changes.table(study), folder / "changes.tsv")
 
