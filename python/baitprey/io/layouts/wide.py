@@ -14,7 +14,7 @@ from baitprey.io.layouts.programs.layout import Header, Layout, RunColumn
 from baitprey.io.layouts.programs.reprint import design_in, mist_baits, second_row_baits
 from baitprey.io.layouts.protein_rows import ProteinRows, describing_columns
 from baitprey.io.layouts.quantity import LARGEST_LOG2
-from baitprey.io.layouts.run_columns import plain_runs, without_extremes
+from baitprey.io.layouts.run_columns import plain_runs, without_summaries
 from baitprey.io.text.rows import Row, Rows
 from baitprey.io.text.sheet import Sheet
 from baitprey.runtime.wording import counted
@@ -47,7 +47,7 @@ def read_wide(
         choices = [(request.quantity or stated, runs)]
     kind, runs, wanted, rows = _read_first_with_values(sheet, request, layout, roles, choices)
     if not layout.runs:
-        runs, wanted, rows = without_extremes(sheet, runs, wanted, rows, listed)
+        runs, wanted, rows = without_summaries(sheet, runs, wanted, rows, listed)
     used = [*roles.values(), *(run.at for run in runs)]
     found = ProteinRows(sheet, layout, roles, rows, used)
     kind = layout.measured(sheet, found.values, kind)

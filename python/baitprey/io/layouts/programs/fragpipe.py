@@ -29,7 +29,12 @@ class LabelFree(Layout):
         "intensities": _ending_in("Intensity"),
         "lfq": ("(?P<name>.+) MaxLFQ Intensity",),
     }
-    no_runs = "combined|summarized|total|unique|razor"
+    no_runs = "combined|summarized"
+
+    def fit(self, header: Header) -> int:
+        """One experiment's protein.tsv has no runs, though "Total Intensity" looks like one."""
+        is_of_one = not header.keys.isdisjoint(("uniquespectralcount", "uniqueintensity"))
+        return 0 if is_of_one else super().fit(header)
 
 
 class Tmt(Layout):
