@@ -182,6 +182,11 @@ def test_genes_and_descriptions(read, table, gene, description):
     assert (proteins.genes[0], proteins.descriptions[0]) == (gene, description)
 
 
+def test_a_lone_name_among_genes_is_no_entry_name(save):
+    study = bp.read(save("run~bait~prey~count\na~GFP~GFP_AEQVI~4\na~GFP~MYC~5"))
+    assert (list(study.proteins.genes), study.bait_proteins[0]) == (["GFP_AEQVI", "MYC"], -1)
+
+
 def test_an_entry_name_does_not_take_another_proteins_gene(read):
     study = read("protein~gene~a\nP1~CASP~4\nsp|Q13948|CASP_HUMAN~~5", "a")
     assert list(study.proteins.genes) == ["CASP", "sp|Q13948|CASP_HUMAN"]

@@ -19,11 +19,8 @@ _VERSIONED = re.compile(
     r"([A-Z]\d[A-Z\d]{3}\d(?:[A-Z\d]{4})?(?=-)|[OPQ]\d[A-Z\d]{3}\d|[A-Z]P_\d+)[-.]\d+"
     r"|(.*[A-Za-z_]\d{5,})(?:(?:\.t?\d{1,2})+(?:[.:]p(?:ep)?)?|_[PT]\d{2,3})"
 )
-# After an accession any species will do. On its own, only one that no gene's ending looks like.
-_ENTRY = re.compile(
-    r"\|\w[\w-]*\|([A-Z\d]{1,10})_[A-Z\d]{3,5}\b"
-    r"|(?<![^;\s])([A-Z\d]{1,10})_(?:[A-Z9][A-Z]{4}|RAT|PIG|SARS2)(?![^;\s])"
-)
+_ENTRY_IN_FASTA = re.compile(r"\|\w[\w-]*\|([A-Z\d]{1,10})_[A-Z\d]{3,5}\b")
+_ENTRY = re.compile(r"(?<![^;\s])([A-Z\d]{1,10})_(?:[A-Z9][A-Z]{4}|RAT|PIG|SARS2)(?![^;\s])")
 
 
 class Match(NamedTuple):
@@ -82,7 +79,7 @@ class ProteinFinder:
     def _by_gene(self) -> dict[Fold, Lookup]:
         exact = _lookup(map(parts, self._genes))
         # A protein without a gene goes by its id, which may hold an entry name.
-        exact = _lookup(map(entry_genes, self._genes)) | exact
+        exact = _lookup(entry_genes(self._genes)) | exact
         return {str: exact, str.casefold: _merged(exact.items(), str.casefold)}
 
 
@@ -99,14 +96,23 @@ def parts(names: str) -> list[str]:
     return found + [match[1] or match[2] for part in found if (match := _VERSIONED.fullmatch(part))]
 
 
-def entry_genes(names: str) -> list[str]:
-    """What UniProt's entry names give for a gene. It is mostly the gene's symbol, but not always.
+def entry_genes(names: Sequence[str]) -> list[list[str]]:
+    """What UniProt's entry names give for genes. That is mostly the gene's symbol, but not always.
 
-    >>> entry_genes("sp|P04637|P53_HUMAN;EGFR_MOUSE;EGFR_HUMAN;NP_000468;HLA_DRB1")
-    ['P53', 'EGFR']
+    Without its accession, a name passes for an entry name only if most of the others do.
+
+    >>> entry_genes(["sp|P04637|P53_HUMAN", "EGFR_MOUSE;EGFR_HUMAN", "MYC_RAT"])
+    [['P53'], ['EGFR'], ['MYC']]
+    >>> entry_genes(["sp|P04637|P53_HUMAN", "GFP_AEQVI", "HLA_DRB1"])
+    [['P53'], [], []]
     """
-    found = _ENTRY.findall(names) if "_" in names else ()
-    return list(dict.fromkeys(map("".join, found)))
+    full, bare = (
+        [pattern.findall(name) if "_" in name else [] for name in names]
+        for pattern in (_ENTRY_IN_FASTA, _ENTRY)
+    )
+    if 2 * sum(map(bool, bare)) > len(names):
+        full = [a + b for a, b in zip(full, bare, strict=True)]
+    return [list(dict.fromkeys(genes)) if len(genes) > 1 else genes for genes in full]
 
 
 def _lookup(names_of_proteins: Iterable[Iterable[str]]) -> Lookup:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from itertools import compress
+from itertools import compress, filterfalse
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,28 +74,28 @@ def proteins_of(
     blank = np.full(len(ids), "", object)
     genes, described, fasta, entries = (details.get(what, blank).copy() for what in DETAILS)
 
-    def fill(origin: str, gene_in: Callable[[str], str], *candidates: Names) -> None:
+    def fill(
+        origin: str, genes_in: Callable[[list[str]], Iterable[str]], *candidates: Names
+    ) -> None:
         lacking = np.count_nonzero(genes == "")
         for texts in candidates:
             rows = np.flatnonzero((genes == "") & (texts != ""))
-            genes[rows] = as_names(map(gene_in, texts[rows].tolist()))
+            genes[rows] = as_names(genes_in(texts[rows].tolist()))
         if found := int(lacking - np.count_nonzero(genes == "")):
             notes.append(f"Took the genes of {counted(found, 'protein')} from {origin}.")
 
-    def entry_gene(text: str) -> str:
-        return (
-            ";".join(gene for gene in entry_genes(text) if gene not in taken) if "_" in text else ""
-        )
+    def of_entries(names: list[str]) -> Iterable[str]:
+        taken = set(genes.tolist())
+        return (";".join(filterfalse(taken.__contains__, found)) for found in entry_genes(names))
 
-    fill("FASTA headers", _header_gene, fasta, described, ids)
-    taken = set(genes.tolist())
-    fill("entry names, which can differ from the gene", entry_gene, entries, ids)
+    fill("FASTA headers", _header_genes, fasta, described, ids)
+    fill("entry names, which can differ from the gene", of_entries, entries, ids)
     texts = np.where(described == "", fasta, described).tolist()
     return Proteins.of(ids, genes, lengths, map(_description, texts) if any(texts) else None)
 
 
-def _header_gene(text: str) -> str:
-    return ";".join(dict.fromkeys(_GENE_FIELD.findall(text)))
+def _header_genes(headers: list[str]) -> Iterable[str]:
+    return (";".join(dict.fromkeys(found)) for found in map(_GENE_FIELD.findall, headers))
 
 
 def _description(text: str) -> str:

@@ -104,38 +104,27 @@ def read_long(
     sheet: Sheet, request: Request, given: Mapping[str, int], report: Report | None = None
 ) -> Measurements:
     """DIA-NN's `report` is a long table too, once it is filtered and its repeats are gone."""
-    found = _find_columns(sheet, given)
-    if found["prey"] is None or (found["run"] is None and found["bait"] is None):
-        raise unrecognised(sheet, "the proteins" if found["prey"] is None else "the runs")
-    if report:
-        found |= {role: sheet.find(names) for role, names in Matrix.columns.items()}
-        found |= {"replicate": sheet.find(["channel"])} | dict(given)
-    found["value"], quantity = _find_values(sheet, request.quantity, found)
-    value, has_design = found["value"], request.design is None and found["bait"] is not None
-    found = _design_columns(sheet, found, has_design) | found
-    further = _further_columns(sheet, found) if has_design and not report else []
-    roles = [role for role in (*_TEXTS, *_OF_RUNS) if found.get(role) is not None or role in _TEXTS]
-    wanted = [*(found[role] for role in roles), *further]
-    if report and value is None:
-        raise unrecognised(sheet, "the values")
-    numbers = [] if value is None else [value]
-    rows = report.read(wanted, *numbers) if report else sheet.read(wanted, numbers)
-    texts = dict(zip(roles, rows.texts, strict=False))
+    found, quantity = _roles(sheet, request, given, report is not None)
+    roles = [role for role in (*_TEXTS, *_OF_RUNS) if role in found]
+    wanted, value = [found[role] for role in roles], found["value"]
+    if value is None:
+        rows = sheet.read(wanted)
+    else:
+        rows = report.read(wanted, value) if report else sheet.read(wanted, [value])
+    texts = dict(zip(roles, rows.texts, strict=True))
     if not sheet.header and _baits_come_first(texts["run"], texts["bait"]):
         texts["run"], texts["bait"] = texts["bait"], texts["run"]
         found["run"], found["bait"] = found["bait"], found["run"]
     experiment, run = _runs(sheet, rows, found, texts)
-    design = None
-    if has_design:
-        more = zip(further, rows.texts[len(roles) :], strict=True)
-        others = {at: column for at, column in more if _describes(run, column)}
+    design, further = None, {}
+    if request.design is None and found["bait"] is not None:
         # With more values than there are runs, a column such as group describes the proteins.
-        for role in (role for role in texts.keys() & _OF_RUNS if role not in given):
-            found[role] = found[role] if len(texts[role].names) <= len(run.names) else None
-        design = _design(sheet, rows, found, texts, run, others)
+        many = (role for role in texts.keys() & _OF_RUNS if len(texts[role].names) > len(run.names))
+        found |= dict.fromkeys(role for role in many if role not in ("condition", *given))
+        further = {} if report else _further_columns(sheet, found, run)
+        design = _design(sheet, rows, found, texts, run, further)
         if run is not experiment and _is(sheet, found["run"], "experimentid"):
             design = _split_experiments(design, run, experiment)
-        further = list(others)
     notes = [_describe(sheet, found), *(report.notes if report else ())]
     values = np.ones(len(run)) if value is None else rows.values[:, 0]
     cells = Cells.of(run.codes, texts["prey"].codes, values)
@@ -157,6 +146,21 @@ def read_long(
     )  # fmt: skip
 
 
+def _roles(
+    sheet: Sheet, request: Request, given: Mapping[str, int], is_report: bool
+) -> tuple[Found, str | None]:
+    """The column of each role, and the quantity of the values."""
+    found = _find_columns(sheet, given)
+    if found["prey"] is None or (found["run"] is None and found["bait"] is None):
+        raise unrecognised(sheet, "the proteins" if found["prey"] is None else "the runs")
+    if is_report:
+        own = {**Matrix.columns, "replicate": ("channel",)}
+        found |= {role: sheet.find(names) for role, names in own.items() if role not in given}
+    found["value"], quantity = _find_values(sheet, request.quantity, found)
+    has_design = request.design is None and found["bait"] is not None
+    return _design_columns(sheet, found, has_design) | found, quantity
+
+
 def _design_columns(sheet: Sheet, found: Found, has_design: bool) -> Found:
     """A table that gives the runs' types can hold the rest of a design sheet too."""
     roles: Iterable[str] = ("condition", "batch") if found["type"] is None else _OF_RUNS
@@ -166,23 +170,23 @@ def _design_columns(sheet: Sheet, found: Found, has_design: bool) -> Found:
     return {role: at for role, at in more.items() if at is not None and at not in found.values()}
 
 
-def _further_columns(sheet: Sheet, found: Found) -> list[int]:
-    """The other columns that may describe the runs, such as a treatment, by the first rows."""
+def _further_columns(sheet: Sheet, found: Found, run: Labels) -> dict[int, Labels]:
+    """The other columns that have one text for each run, such as a treatment."""
     runs = [(row.cell(found["run"]), row.cell(found["bait"])) for row in sheet.head]
 
     def follows_runs(at: int) -> bool:
         cells = [row.cell(at) for row in sheet.head]
         return any(cells) and len(set(zip(runs, cells, strict=True))) == len(set(runs))
 
-    others = sheet.other_columns(found.values())
-    values = {at for names in VALUES.values() for at in columns.find(sheet.header, names)}
-    return [at for at in others if sheet.title(at) and at not in values and follows_runs(at)]
-
-
-def _describes(run: Labels, column: Labels) -> bool:
-    """Whether a column has one text for each run, and so not only because a run has one row."""
-    same = (column.codes[first_rows_of(run)].take(run.codes) == column.codes).all()
-    return bool(same) and len(run) > len(run.names)
+    values = [at for names in VALUES.values() for at in columns.find(sheet.header, names)]
+    others = sheet.other_columns([*found.values(), *values])
+    likely = [at for at in others if sheet.title(at) and follows_runs(at)]
+    # Where each run has one row, any column would do.
+    if not likely or len(run) == len(run.names):
+        return {}
+    first = first_rows_of(run).take(run.codes)
+    read = zip(likely, sheet.read(likely).texts, strict=True)
+    return {at: column for at, column in read if (column.codes[first] == column.codes).all()}
 
 
 def _runs(

@@ -45,7 +45,7 @@ def is_report(header: Header) -> bool:
     groups = (
         words("proteingroup"),
         words("run filename"),
-        words("pgmaxlfq pgquantity pgnormalised precursorid"),
+        words("pgmaxlfq pgquantity pgnormalised"),
     )
     return not any(map(header.keys.isdisjoint, groups))
 
