@@ -49,7 +49,7 @@ def partners(study: Study) -> pd.DataFrame:
     same_bait = sets.baits[:, None] == sets.baits
     family = np.where(own < 0, same_bait & (own < 0)[:, None], own[:, None] == own)
 
-    a, b, scatter, fdr = np.ones((4, *is_pair.shape))
+    a, b, scatter, p_value, fdr = np.ones((5, *is_pair.shape))
     for comparison in sets.comparisons:
         mine, controls = comparison.sets, comparison.controls
         pool = controls if len(controls) else sets.runs_of(mine)
@@ -82,8 +82,8 @@ def partners(study: Study) -> pd.DataFrame:
             a[s], b[s] = p.mean, np.log1p(q.value)
             scatter[s] = np.sqrt(q.squares / q.n) if len(controls) else 0
             tested = is_pair[s] | x[pool].any(axis=0)
-            p_values = np.where(is_pair[s], _p_values(p, q, trend, c * counts), 1)
-            fdr[s, tested] = _adjusted(p_values[tested], decoys if p.n < 1.5 else [])
+            p_value[s] = np.where(is_pair[s], _p_values(p, q, trend, c * counts), 1)
+            fdr[s, tested] = _adjusted(p_value[s, tested], decoys if p.n < 1.5 else [])
 
     e = np.where(is_pair, a - b, -np.inf)
     strength = e + 0.2 * a - 1.25 * scatter
@@ -108,6 +108,7 @@ def partners(study: Study) -> pd.DataFrame:
             "Log2FoldChange": e[s, preys] / np.log(2),
             "Amount": c * np.exp(a[s, preys]),
             "Background": c * np.exp(b[s, preys]),
+            "PValue": p_value[s, preys],
             "IsHit": (fdr[s, preys] <= 0.05) & (e[s, preys] >= np.log(fold)) & ~is_bait,
         }
         frames.append(pd.DataFrame(columns))
@@ -160,9 +161,9 @@ def _trend(baits: list[Side], others: list[Side], is_pair: Array) -> Any:
 def _p_values(a: Side, b: Side, trend: Array, counts_per_unit: float) -> Any:
     e, freedom = a.mean - np.log1p(b.value), _freedom(a, b) + 8
     usual = np.interp((a.mean + b.mean) / 2, np.arange(120) / 10, trend)
-    most = 2 * max(b.n - 1, 0) * (a.squares + 8 * usual) / (a.n + 7) if a.n >= 2.5 else np.inf
+    most = max(b.n - 1, 0) * (a.squares + 8 * usual) / (a.n + 7) if a.n >= 2.5 else np.inf
     variance = (a.squares + np.minimum(b.squares, most) + 8 * usual) / freedom
-    t = e / np.maximum(np.sqrt(variance / a.n + variance / b.n), 0.15)
+    t = e / np.maximum(np.sqrt(variance / a.n + variance / b.n), 0.17)
     z = (8 * freedom + 1) / (8 * freedom + 3) * np.sqrt(freedom * np.log1p(t**2 / freedom))
     if counts_per_unit:
         pooled = (a.depth * a.value + b.depth * b.value) / (a.depth + b.depth) + 1e-300

@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use crate::PyCells;
 
 type Floats<'py> = Bound<'py, PyArray1<f64>>;
-type Found<'py> = (Floats<'py>, Floats<'py>, Floats<'py>, Floats<'py>, Bound<'py, PyArray1<bool>>);
+type Found<'py> = ([Floats<'py>; 5], Bound<'py, PyArray1<bool>>);
 
 /// A `baitprey.scores.preys.partners_fit.PartnersProblem`.
 #[derive(FromPyObject)]
@@ -61,13 +61,8 @@ fn fit_partners<'py>(problem: Problem<'py>, job: &Bound<'py, PyAny>) -> PyResult
     };
     let found = crate::job::run(job, |job| partners::partners(&data, job))?;
     let py = job.py();
-    Ok((
-        found.score.into_pyarray(py),
-        found.fdr.into_pyarray(py),
-        found.amount.into_pyarray(py),
-        found.background.into_pyarray(py),
-        found.is_hit.into_pyarray(py),
-    ))
+    let numbers = [found.score, found.p_value, found.fdr, found.amount, found.background];
+    Ok((numbers.map(|column| column.into_pyarray(py)), found.is_hit.into_pyarray(py)))
 }
 
 #[pyfunction]

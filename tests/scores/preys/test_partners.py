@@ -10,7 +10,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from support import aligned, public_data, shuffled, studies, study_of
 
-NUMBERS = ["Score", "FDR", "Log2FoldChange", "Amount", "Background"]
+NUMBERS = ["Score", "FDR", "Log2FoldChange", "Amount", "Background", "PValue"]
 PLANTED = 40
 both_quantities = pytest.mark.parametrize("quantity", ["counts", "intensities"])
 any_study = st.sampled_from(["counts", "intensities"]).flatmap(studies)

@@ -38,6 +38,7 @@ POOR_SHARE = 0.1
     Field("Log2FoldChange", "log2(Amount / Background).", "log2 fold"),
     Field("Amount", "The prey's level with the bait at even depth, plus a pseudocount.", "amount"),
     Field("Background", "The level that it was compared with, plus the same.", "background"),
+    Field("PValue", "The one-sided p-value behind the FDR; 1 if not enriched.", better="low"),
     Field(
         "IsHit",
         "Whether the FDR is at most 5% and the fold change is more than preparations differ by.",
@@ -65,6 +66,7 @@ def partners(study: Study, *, threads: int | None = None) -> Table:
         Log2FoldChange=fit.log2_fold,
         Amount=fit.amount,
         Background=fit.background,
+        PValue=fit.p_value,
         IsHit=fit.is_hit,
     )
     cautions = list(_cautions(fit))

@@ -49,6 +49,7 @@ class PartnersFit:
     spokes: Spokes
     problem: PartnersProblem
     score: Floats
+    p_value: Floats
     fdr: Floats
     amount: Floats
     background: Floats
@@ -81,8 +82,9 @@ def fit_partners(study: Study, threads: int | None = None) -> PartnersFit:
         prey_of_pair=spokes.prey,
     )
     with Job("Partners", threads) as job:
-        score, fdr, amount, background, is_hit = _core.fit_partners(problem, job)
-    return PartnersFit(spokes, problem, score, fdr, amount, background, is_hit & ~spokes.is_bait)
+        (score, p_value, fdr, amount, background), is_hit = _core.fit_partners(problem, job)
+    is_hit &= ~spokes.is_bait
+    return PartnersFit(spokes, problem, score, p_value, fdr, amount, background, is_hit)
 
 
 def _detection_limits(study: Study) -> Floats:

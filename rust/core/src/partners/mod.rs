@@ -56,6 +56,7 @@ pub struct Comparison {
 #[derive(Default)]
 pub struct Partners {
     pub score: Vec<f64>,
+    pub p_value: Vec<f64>,
     pub fdr: Vec<f64>,
     pub amount: Vec<f64>,
     pub background: Vec<f64>,
@@ -70,6 +71,7 @@ struct Pair {
     /// The standard deviation of the controls' levels; 0 without controls, since among other baits
     /// it tells of their partners.
     scatter: f64,
+    p_value: f64,
     fdr: f64,
 }
 
@@ -97,6 +99,7 @@ pub fn partners(data: &Data<'_>, job: &Job) -> Result<Partners> {
     let mut found =
         Partners { score: ranking::scores(data, &runs, &pairs, job)?, ..<_>::default() };
     for pairs in &pairs {
+        found.p_value.extend(pairs.iter().map(|pair| pair.p_value));
         found.fdr.extend(pairs.iter().map(|pair| pair.fdr));
         found.amount.extend(pairs.iter().map(|pair| data.pseudocount * pair.amount.exp()));
         found.background.extend(pairs.iter().map(|pair| data.pseudocount * pair.background.exp()));

@@ -11,12 +11,11 @@ use super::{Comparison, Data, Pair, Side, Sides};
 /// The trend counts for as much as this many degrees of freedom of a prey's own.
 const PRIOR_FREEDOM: f64 = 8.0;
 /// Replicates that agree closely still share the errors of their depths.
-const LEAST_ERROR: f64 = 0.15;
+const LEAST_ERROR: f64 = 0.17;
 
-/// With this many replicates, the background's variance counts as at most so many times the bait's:
+/// With this many replicates, the background's variance counts for no more than the bait's:
 /// carry-over into one control has raised its mean, and is not to count against a prey twice.
 const WELL_REPLICATED: f64 = 2.5;
-const MOST_VARIANCE_RATIO: f64 = 2.0;
 /// A smaller enrichment is an error of rounding.
 const ROUNDING: f64 = 1e-6;
 
@@ -97,14 +96,21 @@ impl Tests {
     }
 
     pub fn pairs(&self, sides: &Sides) -> Vec<Pair> {
-        let pair = |((a, b), fdr): ((&Level, &Level), f64)| {
+        let pair = |((a, b), (&p_value, fdr)): ((&Level, &Level), (&f64, f64))| {
             let variance = if self.has_controls { b.squares / sides.background.runs } else { 0.0 };
-            Pair { amount: a.mean, background: b.value.ln_1p(), scatter: variance.sqrt(), fdr }
+            Pair {
+                amount: a.mean,
+                background: b.value.ln_1p(),
+                scatter: variance.sqrt(),
+                p_value,
+                fdr,
+            }
         };
-        sides.levels().zip(self.rates(sides)).map(pair).collect()
+        let p_values = self.p_values(sides);
+        sides.levels().zip(p_values.iter().zip(self.rates(sides, &p_values))).map(pair).collect()
     }
 
-    fn rates(&self, sides: &Sides) -> Vec<f64> {
+    fn rates(&self, sides: &Sides, p_values: &[f64]) -> Vec<f64> {
         let by_chance = |p: f64| {
             let decoys = if sides.is_single() {
                 self.decoys.partition_point(|&decoy| decoy <= p)
@@ -113,7 +119,7 @@ impl Tests {
             };
             (p * sides.tests as f64).max(decoys as f64 / self.decoy_runs.max(1) as f64)
         };
-        let mut rates = self.p_values(sides);
+        let mut rates = p_values.to_vec();
         let mut ranked: Vec<_> = rates.iter_mut().filter(|p| **p < 1.0).collect();
         ranked.sort_unstable_by(|a, b| a.total_cmp(b));
         let mut lowest = 1.0f64;
@@ -141,7 +147,7 @@ impl Tests {
             let mut theirs = b.squares;
             if n >= WELL_REPLICATED {
                 let ours = squares / (n - 1.0 + PRIOR_FREEDOM);
-                theirs = theirs.min(MOST_VARIANCE_RATIO * ours * (m - 1.0).max(0.0));
+                theirs = theirs.min(ours * (m - 1.0).max(0.0));
             }
             let variance = (squares + theirs) / freedom;
             let error = (variance / n + variance / m).sqrt().max(LEAST_ERROR);
