@@ -235,7 +235,7 @@ def _moderated(problem: Problem) -> list[Found]:
             low = level - np.sqrt(scale * trend(level)[0] / seen[:, sides[present]].sum(axis=1))
             expected = {side: (low + lifts[side])[only] for side in (present, absent)}
             score = detection.absence(only, expected, alike)
-            limit = np.nanquantile(y[:, sides[absent]], 0.005)
+            limit = np.nanquantile(_logs(problem, told, depths)[:, sides[absent]], 0.005)
             size = np.logaddexp2(0, level + lifts[absent] - limit)[only]
             d[only], se[only], z[only] = sign * size, size / score, sign * score
 
@@ -244,7 +244,7 @@ def _moderated(problem: Problem) -> list[Found]:
             x, unit = np.transpose(splits, (1, 0, 2))
             left = np.maximum(squares + x[0] ** 2 / unit[0] - x**2 / unit, 0)
             scores = abs(_score(x, unit * (df0 * prior + left) / df, df, added))[1:]
-            far = np.sort(scores[scores > 3])
+            far = np.sort(scores[(scores > 3) & (4 * squares > x[0] ** 2 / unit[0])])
             beyond = len(far) - np.searchsorted(far, abs(z) - 1e-9)
             share = beyond / len(scores) / np.count_nonzero(~np.isnan(z))
             z = np.copysign(np.minimum(abs(z), scipy("stats").norm.isf(share / 2)), z)

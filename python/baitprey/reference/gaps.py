@@ -21,6 +21,10 @@ def mean(y: Floats) -> Any:
     return np.nansum(y, axis=-1) / (~np.isnan(y)).sum(axis=-1)
 
 
+def _quarters(levels: Floats) -> Floats:
+    return np.floor(4 * levels.clip(-20, 20) + 0.5) / 4
+
+
 class Detection:
     """The chance of a miss by run and level, and how misses of one protein go together."""
 
@@ -36,9 +40,7 @@ class Detection:
         others = (sets[:, None] == sets) - np.eye(runs)
         level = np.nan_to_num(y) @ others / (self.seen @ others) - self.middle
         used = told & ~np.isnan(level)
-        x = np.c_[
-            np.eye(runs)[used.nonzero()[1]], -np.floor(4 * level[used].clip(-20, 20) + 0.5) / 4
-        ]
+        x = np.c_[np.eye(runs)[used.nonzero()[1]], -_quarters(level[used])]
         fitted = np.zeros(runs + 1)
         for _ in range(50):
             q, usual = expit(x @ fitted), expit(fitted[:-1])
@@ -51,7 +53,8 @@ class Detection:
         self.heights, self.slope = fitted[:-1], max(fitted[-1], 0)
 
         # The correlation of two runs' misses, for each third run that saw the protein.
-        q = self.chances(np.array([mean(y[:, sets == s]) for s in sets]).T)
+        means = np.array([mean(y[:, sets == s]) for s in sets]).T
+        q = self.chances(self.middle + _quarters(means - self.middle))
 
         def pairs(x: Floats) -> Any:
             x = np.nan_to_num(x) * told

@@ -194,21 +194,25 @@ class Comparer:
         return runs[name_order(self.study.runs.names[runs])]
 
     @cached_property
-    def _cells_of_run(self) -> list[Indices]:
-        # The smallest integer type gets NumPy's radix sort.
-        run = self.study.cells.run.astype(np.min_scalar_type(len(self.study.runs)))
-        return np.split(np.argsort(run, kind="stable"), np.cumsum(self.study.proteins_seen))
+    def _cells_of_run(self) -> list[tuple[Indices, Floats]]:
+        cells, ends = self.study.cells, np.cumsum(self.study.proteins_seen)
+        if (cells.run[1:] < cells.run[:-1]).any():
+            # The smallest integer type gets NumPy's radix sort.
+            cells = cells[
+                np.argsort(cells.run.astype(np.min_scalar_type(len(ends))), kind="stable")
+            ]
+        columns = cells.protein.astype(np.intp), cells.value
+        return list(zip(*(np.split(column, ends) for column in columns), strict=True))
 
     def _matrix(self, runs: Indices) -> tuple[Indices, Floats]:
         """The proteins that these runs saw, and their values × runs."""
-        cells, of_runs = self.study.cells, [self._cells_of_run[run] for run in runs]
-        at = np.concatenate(of_runs)
-        protein = cells.protein[at].astype(np.intp)
-        is_seen = np.bincount(protein) > 0
-        values = np.zeros((np.count_nonzero(is_seen), len(runs)))
-        column = np.repeat(np.arange(len(runs)), list(map(len, of_runs)))
-        values.ravel()[((np.cumsum(is_seen) - 1) * len(runs))[protein] + column] = cells.value[at]
-        return np.flatnonzero(is_seen), values
+        values = np.zeros((len(self.study.proteins), len(runs)))
+        for column, (proteins, seen) in zip(
+            values.T, map(self._cells_of_run.__getitem__, runs), strict=True
+        ):
+            column[proteins] = seen
+        proteins = np.flatnonzero(values @ np.ones(len(runs)))
+        return proteins, values.take(proteins, axis=0)
 
 
 def _lowest_first(p: Floats, names: Names) -> Indices:

@@ -4,7 +4,6 @@
 //! They are learnt from replicates: one run saw a protein at some level, and did the others? Misses
 //! of one protein go together, as draws from Pólya's urn do.
 
-use super::linear::mean_of;
 use super::logs::Logs;
 use super::order::{sorted, spread_over};
 use super::special::normal_score;
@@ -12,6 +11,7 @@ use super::special::normal_score;
 /// Levels are tallied in steps of a quarter, up to 2²⁰ times above or below the middle one.
 const STEPS: f64 = 4.0;
 const REACH: f64 = 20.0;
+const ALL_STEPS: usize = (2.0 * REACH * STEPS) as usize + 1;
 const GRID: usize = 64;
 /// Where few values are missing, misses are taken to be this much alike.
 const USUAL_CORRELATION: f64 = 0.3;
@@ -43,7 +43,7 @@ struct Tally {
 
 impl<'a> Detection<'a> {
     pub fn fit(logs: &'a Logs<'a>, levels: &[f64]) -> Self {
-        let in_order = sorted(levels.to_vec());
+        let in_order = sorted(levels.iter().copied());
         let middle = in_order[levels.len() / 2];
         let (odds, slope) = fit_odds(logs, middle);
         let high = in_order[levels.len() * 4 / 5];
@@ -70,19 +70,21 @@ impl<'a> Detection<'a> {
     /// Of the misses of two runs, where a third saw the protein.
     fn correlation(&self) -> f64 {
         let (mut together, mut possible) = (5.0 * USUAL_CORRELATION, 5.0);
-        for i in 0..self.levels.len() {
-            let y = self.logs.row(i);
-            for runs in self.logs.design.sets.iter().filter(|runs| runs.len() > 2) {
-                let (mean, seen) = mean_of(y, runs);
-                if seen == 0 {
+        let runs = self.odds.len();
+        let with_spread = |q: f64| [q, (q * (1.0 - q)).sqrt()];
+        let at_step = |step| (0..runs).map(self.chances(self.middle + level_of(step)));
+        let chances: Vec<_> = (0..ALL_STEPS).flat_map(at_step).map(with_spread).collect();
+        for (i, y) in self.logs.rows().enumerate() {
+            for (members, &(mean, seen)) in self.logs.design.sets.iter().zip(self.logs.means(i)) {
+                if seen == 0 || members.len() < 3 {
                     continue;
                 }
-                let chance = self.chances(mean);
+                let chances = &chances[step_of(mean - self.middle) * runs..][..runs];
                 // Sums over all pairs, less those that hold the third run, for each third run.
                 let (mut all, mut of_seen) = ([[0.0; 2]; 2], [[0.0; 2]; 2]);
-                for &run in runs.iter().filter(|&&run| self.logs.tells(i, run)) {
-                    let (q, is_missing) = (chance(run), f64::from(y[run].is_nan()));
-                    for (k, x) in [is_missing - q, (q * (1.0 - q)).sqrt()].into_iter().enumerate() {
+                for &run in members.iter().filter(|&&run| self.logs.tells(i, run)) {
+                    let ([q, spread], is_missing) = (chances[run], f64::from(y[run].is_nan()));
+                    for (k, x) in [is_missing - q, spread].into_iter().enumerate() {
                         all[k] = [all[k][0] + x, all[k][1] + x * x];
                         let x = x * (1.0 - is_missing);
                         of_seen[k] = [of_seen[k][0] + x, of_seen[k][1] + x * x];
@@ -207,19 +209,24 @@ impl Absences<'_> {
     }
 }
 
+fn step_of(over_middle: f64) -> usize {
+    ((over_middle.clamp(-REACH, REACH) + REACH) * STEPS + 0.5) as u32 as usize
+}
+
+fn level_of(step: usize) -> f64 {
+    step as f64 / STEPS - REACH
+}
+
 /// Logistic regression of a miss on the mean of the other replicates, with weak priors.
 fn fit_odds(logs: &Logs, middle: f64) -> (Vec<f64>, f64) {
-    let steps = (2.0 * REACH * STEPS) as usize + 1;
-    let mut tallies = vec![[0.0; 2]; logs.design.runs() * steps];
+    let mut tallies = vec![[0.0; 2]; logs.design.runs() * ALL_STEPS];
     for (i, y) in logs.rows().enumerate() {
-        for runs in &logs.design.sets {
-            let (mean, seen) = mean_of(y, runs);
+        for (runs, &(mean, seen)) in logs.design.sets.iter().zip(logs.means(i)) {
             for &run in runs.iter().filter(|&&run| logs.tells(i, run)) {
                 let is_missing = y[run].is_nan();
                 if seen > usize::from(!is_missing) {
                     let pull = if is_missing { 0.0 } else { (y[run] - mean) / (seen - 1) as f64 };
-                    let step = ((mean - pull - middle).clamp(-REACH, REACH) + REACH) * STEPS + 0.5;
-                    let tally = &mut tallies[run * steps + step as usize];
+                    let tally = &mut tallies[run * ALL_STEPS + step_of(mean - pull - middle)];
                     *tally = [tally[0] + 1.0, tally[1] + f64::from(is_missing)];
                 }
             }
@@ -231,11 +238,11 @@ fn fit_odds(logs: &Logs, middle: f64) -> (Vec<f64>, f64) {
         // Newton's step: the heights are eliminated, which leaves one equation for the slope.
         let (mut gradient, mut curvature) = ((1.0 - slope) / 4.0, 0.25);
         let mut of_runs = Vec::new();
-        for (&height, tallies) in heights.iter().zip(tallies.chunks(steps)) {
+        for (&height, tallies) in heights.iter().zip(tallies.chunks(ALL_STEPS)) {
             let q = logistic(height);
             let (mut pull, mut weight, mut cross) = (0.5 - q, q * (1.0 - q), 0.0);
             for (step, &[cells, missed]) in tallies.iter().enumerate().filter(|t| t.1[0] > 0.0) {
-                let x = REACH - step as f64 / STEPS;
+                let x = -level_of(step);
                 let q = logistic(height + slope * x);
                 let (surplus, spread) = (missed - cells * q, cells * q * (1.0 - q));
                 (pull, weight, cross) = (pull + surplus, weight + spread, cross + spread * x);

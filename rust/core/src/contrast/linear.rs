@@ -53,13 +53,13 @@ impl<'a> Solver<'a> {
     }
 
     /// `y` is NaN where there is no value. The runs of a set have the same weight.
-    pub fn solve(&mut self, y: &[f64], weights: &[f64]) -> Residual {
+    pub fn solve(&mut self, y: &[f64], means: &[Mean], weights: &[f64]) -> Residual {
         if self.design.batches.len() > 1 {
             return self.solve_within_batches(y, weights);
         }
         let mut residual = Residual::default();
         for (set, runs) in self.design.sets.iter().enumerate() {
-            let (mean, seen) = mean_of(y, runs);
+            let (mean, seen) = means[set];
             // `max` turns the NaN of a missing value into 0.
             let squares: f64 = runs.iter().map(|&run| (y[run] - mean).powi(2).max(0.0)).sum();
             residual.squares += weights[set] * squares;
@@ -136,8 +136,10 @@ impl<'a> Solver<'a> {
     }
 }
 
-/// The mean of the values that these runs have, and their number.
-pub fn mean_of(y: &[f64], runs: &[usize]) -> (f64, usize) {
+/// The mean of the values that some runs have, and their number.
+pub type Mean = (f64, usize);
+
+pub fn mean_of(y: &[f64], runs: &[usize]) -> Mean {
     let (mut sum, mut seen) = (0.0, 0_u32);
     for &run in runs {
         sum += if y[run].is_nan() { 0.0 } else { y[run] };

@@ -1,6 +1,6 @@
 //! The proteins' values as logarithms, evened out between the runs.
 
-use super::linear::{Design, Residual, Solver, mean_of};
+use super::linear::{Design, Mean, Residual, Solver, mean_of};
 use super::order::quantile;
 use super::unchanged::Ratios;
 use super::variance::Trend;
@@ -18,18 +18,22 @@ pub struct Logs<'a> {
     pub counts: bool,
     /// NaN where there is no value.
     y: Vec<f64>,
+    /// Proteins × sets.
+    means: Vec<Mean>,
     /// Whether each cell is of a batch that tells of its protein. Empty if all are.
     told: Vec<bool>,
     /// What was taken off each run, in log2.
     pub depths: Vec<f64>,
+    /// For each set the lowest intensity that its runs report, but for strays.
+    pub limits: Vec<f64>,
 }
 
 impl<'a> Logs<'a> {
     pub fn new(values: &'a [f64], design: &'a Design, counts: bool) -> Self {
         let log = |&value: &f64| match value {
-            _ if counts => libm::log2(value + 0.5),
+            _ if counts => (value + 0.5).log2(),
             0.0 => f64::NAN,
-            _ => libm::log2(value),
+            _ => value.log2(),
         };
         let (y, depths) = (values.iter().map(log).collect(), vec![0.0; design.runs()]);
         let mut told = Vec::new();
@@ -44,7 +48,10 @@ impl<'a> Logs<'a> {
                 }
             }
         }
-        Self { design, values, counts, y, told, depths }
+        let means = vec![(0.0, 0); values.len() / design.runs() * design.sets.len()];
+        let mut logs = Self { design, values, counts, y, means, told, depths, limits: Vec::new() };
+        (0..logs.len()).for_each(|i| logs.average(i));
+        logs
     }
 
     pub fn len(&self) -> usize {
@@ -59,6 +66,18 @@ impl<'a> Logs<'a> {
         self.y.chunks_exact(self.design.runs())
     }
 
+    /// Protein i's mean in each set.
+    pub fn means(&self, i: usize) -> &[Mean] {
+        &self.means[i * self.design.sets.len()..][..self.design.sets.len()]
+    }
+
+    fn average(&mut self, i: usize) {
+        let sets = &self.design.sets;
+        for (set, runs) in sets.iter().enumerate() {
+            self.means[i * sets.len() + set] = mean_of(self.row(i), runs);
+        }
+    }
+
     pub fn tells(&self, i: usize, run: usize) -> bool {
         self.told.is_empty() || self.told[i * self.design.runs() + run]
     }
@@ -68,29 +87,45 @@ impl<'a> Logs<'a> {
         self.design.sets[set].iter().map(|run| self.values[i * self.design.runs() + run]).sum()
     }
 
-    /// Takes more off each run of protein i, beyond `depths` as they stand for its counts.
-    pub fn lower(&mut self, i: usize, by: &[f64]) {
-        let runs = self.design.runs();
-        for (run, by) in by.iter().enumerate() {
-            let cell = i * runs + run;
-            self.y[cell] = match self.counts {
-                false => self.y[cell] - by,
-                true if !self.tells(i, run) => f64::NAN,
-                true if self.values[cell] == 0.0 => 0.0,
-                true => libm::log2(self.values[cell] * libm::exp2(-self.depths[run] - by) + 1.0),
-            };
+    /// Takes more off each run of the chosen proteins, in log2. Counts start anew from `depths`.
+    pub fn lower(&mut self, chosen: impl Iterator<Item = usize>, by: &[f64]) {
+        let scales: Vec<_> =
+            self.depths.iter().zip(by).map(|(d, by)| libm::exp2(-d - by)).collect();
+        for i in chosen {
+            for (run, cell) in (i * by.len()..(i + 1) * by.len()).enumerate() {
+                self.y[cell] = match self.values[cell] {
+                    _ if !self.counts => self.y[cell] - by[run],
+                    _ if !self.tells(i, run) => f64::NAN,
+                    0.0 => 0.0,
+                    count => (count * scales[run] + 1.0).log2(),
+                };
+            }
+            self.average(i);
         }
     }
 
-    /// Adds to the runs' depths, whose mean stays 0.
-    fn deepen(&mut self, by: impl Fn(usize) -> f64) {
-        let mut by: Vec<_> = (0..self.design.runs()).map(by).collect();
-        let mean = by.iter().sum::<f64>() / by.len() as f64;
-        for (depth, by) in self.depths.iter_mut().zip(&mut by) {
-            *depth += *by - mean;
-            *by = if self.counts { 0.0 } else { *by - mean };
+    /// Adds to the runs' depths. The means of intensities are left for the caller to mend.
+    fn deepen(&mut self, by: &[f64]) {
+        self.depths.iter_mut().zip(by).for_each(|(depth, by)| *depth += by);
+        if self.counts {
+            self.lower(0..self.len(), &vec![0.0; by.len()]);
+        } else {
+            for y in self.y.chunks_exact_mut(by.len()) {
+                y.iter_mut().zip(by).for_each(|(y, by)| *y -= by);
+            }
         }
-        (0..self.len()).for_each(|i| self.lower(i, &by));
+    }
+
+    /// Moves the sets by their ratios to the reference, so that the mean depth is 0.
+    fn align(&mut self, ratio: impl Fn(&Self, usize) -> f64) {
+        let set_of = &self.design.set_of;
+        let mut shifts = vec![0.0];
+        shifts.extend((1..self.design.sets.len()).map(|set| ratio(self, set)));
+        let sum: f64 = set_of.iter().zip(&self.depths).map(|(&set, d)| d + shifts[set]).sum();
+        shifts.iter_mut().for_each(|shift| *shift -= sum / set_of.len() as f64);
+        self.limits.iter_mut().zip(&shifts).for_each(|(limit, shift)| *limit -= shift);
+        self.means.iter_mut().zip(shifts.iter().cycle()).for_each(|(mean, shift)| mean.0 -= shift);
+        self.deepen(&set_of.iter().map(|&set| shifts[set]).collect::<Vec<_>>());
     }
 
     /// Brings the unchanged proteins to one level in all runs, and returns the trend of the
@@ -101,19 +136,19 @@ impl<'a> Logs<'a> {
         for (set, runs) in design.sets.iter().enumerate() {
             runs.iter().zip(self.within(set)).for_each(|(&run, depth)| within[run] = depth);
         }
-        self.deepen(|run| within[run]);
-        let rough = self.median_ratios();
-        self.deepen(|run| rough[design.set_of[run]]);
+        self.deepen(&within);
+        if !self.counts {
+            (0..self.len()).for_each(|i| self.average(i));
+            self.limits = design.sets.iter().map(|runs| self.limit(runs)).collect();
+        }
+        self.align(Self::median_ratio);
         let mut trend = None;
         // The added count hides a part of any shift, which further rounds find.
         for _ in 0..if self.counts { 3 } else { 1 } {
             let (fits, levels) = (self.fit(|_| 1.0), self.levels());
             let found = Trend::fit(&levels, &fits.residuals, |_| true, 1)?;
             let variances: Vec<_> = levels.iter().map(|&x| found.at(x).variance).collect();
-            let centre = |set| self.ratios(&fits, set, &variances).centre();
-            let centres: Vec<_> =
-                [0.0].into_iter().chain((1..design.sets.len()).map(centre)).collect();
-            self.deepen(|run| centres[design.set_of[run]]);
+            self.align(|logs, set| logs.ratios(&fits, set, &variances).centre());
             trend = Some(found);
         }
         trend
@@ -122,8 +157,7 @@ impl<'a> Logs<'a> {
     /// The depths of a set's runs beside each other: median ratios of its best measured proteins.
     fn within(&self, set: usize) -> Vec<f64> {
         let runs = &self.design.sets[set];
-        let merit =
-            |i| if self.counts { self.total(i, set) } else { mean_of(self.row(i), runs).1 as f64 };
+        let merit = |i| if self.counts { self.total(i, set) } else { self.means(i)[set].1 as f64 };
         let merits: Vec<_> = (0..self.len()).map(merit).collect();
         let mut of_seen: Vec<_> = merits.iter().copied().filter(|&merit| merit > 0.0).collect();
         let wanted = ENOUGH.max(of_seen.len() / 5).min(of_seen.len().saturating_sub(1));
@@ -131,44 +165,36 @@ impl<'a> Logs<'a> {
             return vec![0.0; runs.len()];
         }
         let least = *of_seen.select_nth_unstable_by(wanted, |a, b| b.total_cmp(a)).1;
-        let best = self.rows().zip(merits).filter(|row| row.1 >= least);
-        let best: Vec<_> = best.map(|(y, _)| (y, mean_of(y, runs).0)).collect();
-        let median = |&run: &usize| {
-            let ratios = best.iter().map(|(y, mean)| y[run] - mean);
-            quantile(&mut ratios.filter(|ratio| !ratio.is_nan()).collect::<Vec<_>>(), 0.5)
-        };
+        let best = (0..self.len()).filter(|&i| merits[i] >= least);
+        let best: Vec<_> = best.map(|i| (self.row(i), self.means(i)[set].0)).collect();
+        let median = |&run: &usize| quantile(best.iter().map(|(y, mean)| y[run] - mean), 0.5);
         runs.iter().map(median).map(|depth| if depth.is_nan() { 0.0 } else { depth }).collect()
     }
 
-    /// Each set's median ratio to the reference. Every protein of either has a vote, so that the
+    /// A set's median ratio to the reference. Every protein of either has a vote, so that the
     /// median lies with the unchanged if they are the majority.
-    fn median_ratios(&self) -> Vec<f64> {
-        let levels = |set: usize| {
-            let runs = &self.design.sets[set];
-            let depth: f64 = runs.iter().map(|&run| libm::exp2(self.depths[run])).sum();
-            let limit = if self.counts { f64::NAN } else { self.limit(set) };
-            let level = |i| match self.total(i, set) {
-                total if self.counts => (libm::log2((total + 0.5) / depth), total > 0.0),
-                0.0 => (limit, false),
-                _ => (mean_of(self.row(i), runs).0, true),
-            };
-            (0..self.len()).map(level).collect::<Vec<_>>()
+    fn median_ratio(&self, set: usize) -> f64 {
+        let sets = [0, set];
+        let size = |&run: &usize| libm::exp2(self.depths[run]);
+        let sizes = sets.map(|set| self.design.sets[set].iter().map(size).sum::<f64>());
+        let level = |i, side: usize| match self.means(i)[sets[side]] {
+            _ if self.counts => libm::log2((self.total(i, sets[side]) + 0.5) / sizes[side]),
+            (_, 0) => self.limits[sets[side]],
+            (mean, _) => mean,
         };
-        let reference = levels(0);
-        let median = |set| {
-            let pairs = levels(set).into_iter().zip(&reference).filter(|(a, b)| a.1 || b.1);
-            quantile(&mut pairs.map(|(a, b)| a.0 - b.0).collect::<Vec<_>>(), 0.5)
-        };
-        [0.0].into_iter().chain((1..self.design.sets.len()).map(median)).collect()
+        let seen = (0..self.len()).filter(|&i| self.is_seen(i, set));
+        quantile(seen.map(|i| level(i, 1) - level(i, 0)), 0.5)
     }
 
-    /// The lowest level that a set's runs report, but for strays.
-    pub fn limit(&self, set: usize) -> f64 {
-        let mut cells = Vec::with_capacity(self.len() * self.design.sets[set].len());
-        for y in self.rows() {
-            cells.extend(self.design.sets[set].iter().map(|&run| y[run]).filter(|y| !y.is_nan()));
-        }
-        quantile(&mut cells, 0.005)
+    /// In the set or in the reference.
+    pub fn is_seen(&self, i: usize, set: usize) -> bool {
+        self.design.sets.len() == 2 || self.total(i, 0) + self.total(i, set) > 0.0
+    }
+
+    fn limit(&self, runs: &[usize]) -> f64 {
+        let mut cells = Vec::with_capacity(self.len() * runs.len());
+        runs.iter().for_each(|&run| cells.extend(self.rows().map(|y| y[run])));
+        quantile(cells.into_iter(), 0.005)
     }
 
     /// Each protein's mean.
@@ -185,13 +211,13 @@ impl<'a> Logs<'a> {
         let mut fits =
             Fits { sets: sets.len(), effects, residuals: Vec::with_capacity(self.len()) };
         for (i, y) in self.rows().enumerate() {
-            for (weight, runs) in weights.iter_mut().zip(sets) {
-                *weight = 1.0 / variance(mean_of(y, runs).0);
+            for (weight, mean) in weights.iter_mut().zip(self.means(i)) {
+                *weight = 1.0 / variance(mean.0);
             }
-            let mut residual = solver.solve(y, &weights);
+            let mut residual = solver.solve(y, self.means(i), &weights);
             // Counts that are all 0 agree without telling of the variance.
             for set in (0..sets.len()).filter(|&set| self.counts && self.total(i, set) == 0.0) {
-                let told = mean_of(y, &sets[set]).1;
+                let told = self.means(i)[set].1;
                 residual.df = residual.df.saturating_sub(told.saturating_sub(1));
             }
             residual.squares *= f64::from(residual.df > 0);
@@ -207,9 +233,8 @@ impl<'a> Logs<'a> {
         let least = [0, set].map(|set| LEAST_COUNT * self.design.sets[set].len() as f64);
         let is_counted = |i| self.total(i, 0) >= least[0] && self.total(i, set) >= least[1];
         let is_choosy = self.counts && (0..self.len()).filter(|&i| is_counted(i)).count() >= ENOUGH;
-        let is_seen = |i| !self.counts || self.total(i, 0) + self.total(i, set) > 0.0;
-        let chosen =
-            (0..self.len()).filter(|&i| if is_choosy { is_counted(i) } else { is_seen(i) });
+        let chosen = (0..self.len())
+            .filter(|&i| if is_choosy { is_counted(i) } else { self.is_seen(i, set) });
         chosen.map(|i| (fits.of(i, set).0, fits.of(i, set).1 * variances[i])).collect()
     }
 }

@@ -61,13 +61,17 @@ impl Contrast {
 }
 
 /// An order of the proteins that their values alone decide, and the values in it, so that no sum
-/// depends on the order of the input.
+/// depends on the order of the input. Equal gaps stand together, which makes branches predictable.
 fn in_own_order(data: &Data) -> (Vec<usize>, Vec<f64>) {
     let row = |i: usize| &data.values[i * data.design.runs()..][..data.design.runs()];
     let hasher = foldhash::quality::FixedState::default();
     let key = |i: usize| {
-        let start = u64::from(data.follows[i]);
-        (row(i).iter().fold(start, |key, value| hasher.hash_one((key, value.to_bits()))), i)
+        let (mut gaps, mut hash) = (0_u64, u64::from(data.follows[i]));
+        for &value in row(i) {
+            gaps = gaps << 1 | u64::from(value == 0.0);
+            hash = hasher.hash_one((hash, value.to_bits()));
+        }
+        (gaps << 52 | hash >> 12, i)
     };
     let mut keys: Vec<_> = (0..data.follows.len()).map(key).collect();
     keys.sort_unstable_by_key(|key| key.0);
@@ -100,7 +104,7 @@ pub fn moderated(data: &Data) -> Option<Vec<Contrast>> {
     let trend = logs.normalise()?;
     let (bait, bait_changes) = bait_amounts(data, &logs.depths);
     let follows: Vec<_> = order.iter().map(|&i| data.follows[i]).collect();
-    (0..logs.len()).filter(|&i| follows[i]).for_each(|i| logs.lower(i, &bait));
+    logs.lower((0..follows.len()).filter(|&i| follows[i]), &bait);
 
     let model = Model::fit(&logs, trend, follows)?;
     let against_first = |set| model.contrast(set, bait_changes[set], &order);

@@ -4,7 +4,7 @@ use std::f64::consts::LN_2;
 
 use super::Contrast;
 use super::detection::{Absences, Detection};
-use super::linear::{Residual, mean_of};
+use super::linear::{Mean, Residual, mean_of};
 use super::logs::{Fits, Logs};
 use super::order::quantile;
 use super::relabelling::{FAR, limit_scores, relabellings};
@@ -33,10 +33,9 @@ pub struct Model<'a> {
 impl<'a> Model<'a> {
     pub fn fit(logs: &'a Logs<'a>, trend: Trend, follows: Vec<bool>) -> Option<Self> {
         let (fits, levels) = (logs.fit(|level| trend.at(level).variance), logs.levels());
-        let has_gap = |y: &[f64]| {
-            logs.design.sets.iter().any(|runs| (1..runs.len()).contains(&mean_of(y, runs).1))
-        };
-        let gappy: Vec<_> = logs.rows().map(has_gap).collect();
+        let has_gap = |(mean, runs): (&Mean, &Vec<usize>)| (1..runs.len()).contains(&mean.1);
+        let has_gaps = |i| logs.means(i).iter().zip(&logs.design.sets).any(has_gap);
+        let gappy: Vec<_> = (0..logs.len()).map(has_gaps).collect();
         let of_kind = |kind| {
             Trend::fit(&levels, &fits.residuals, |i| gappy[i] == kind, LEAST_OF_A_KIND)
                 .or_else(|| Trend::fit(&levels, &fits.residuals, |_| true, 1))
@@ -85,9 +84,8 @@ impl Pair<'_> {
         [0.0, if self.model.follows[i] { self.bait_change } else { 0.0 }]
     }
 
-    fn means(&self, i: usize) -> [(f64, usize); 2] {
-        let logs = self.model.logs;
-        self.sets.map(|set| mean_of(logs.row(i), &logs.design.sets[set]))
+    fn means(&self, i: usize) -> [Mean; 2] {
+        self.sets.map(|set| self.model.logs.means(i)[set])
     }
 
     /// The added variance is known well, and so adds degrees of freedom in proportion.
@@ -125,14 +123,13 @@ impl Pair<'_> {
         let (model, set) = (self.model, self.sets[1]);
         let measured = (0..order.len()).filter(|&i| !model.fits.of(i, set).0.is_nan());
         let variances = measured.clone().map(|i| model.fits.of(i, set).1 * model.scale(i));
-        let usual = quantile(&mut variances.collect::<Vec<_>>(), 0.5);
+        let usual = quantile(variances, 0.5);
         // As far as samples differ beyond their replicates, so does what they detect.
         let absences = detection.absences(set, (usual / (usual + self.added)).min(1.0));
-        let limits = self.sets.map(|set| model.logs.limit(set));
         let mut found = Contrast::of(order, |i| match self.means(i).map(|mean| mean.1 > 0) {
             [true, true] => Some(self.test_with_gaps(i, detection)),
             [false, false] => None,
-            [_, in_set] => Some(self.test_absence(i, usize::from(in_set), &absences, limits)),
+            [_, in_set] => Some(self.test_absence(i, usize::from(in_set), &absences)),
         });
         let (swaps, mut far) = (relabellings(model.logs.design, set), Vec::new());
         measured.for_each(|i| far.extend(self.far_scores(i, &swaps)));
@@ -143,6 +140,10 @@ impl Pair<'_> {
 
     fn test_with_gaps(&self, i: usize, detection: &Detection) -> Test {
         let [effect, error, of_values] = self.test_values(i);
+        let runs = self.sets.map(|set| self.model.logs.design.sets[set].len());
+        if self.means(i).map(|mean| mean.1) == runs {
+            return [effect, error, of_values];
+        }
         let levels = self.lifts(i).map(|lift| self.model.levels[i] + lift);
         let (of_gaps, weight) = detection.gaps(i, self.sets[1], levels);
         let (shift, norm) = (of_gaps * weight, (1.0 + weight * weight).sqrt());
@@ -150,12 +151,14 @@ impl Pair<'_> {
         [effect, error * norm, if effect * score > 0.0 { score } else { 0.0 }]
     }
 
-    fn test_absence(&self, i: usize, present: usize, test: &Absences, limits: [f64; 2]) -> Test {
+    fn test_absence(&self, i: usize, present: usize, test: &Absences) -> Test {
         let ((mean, seen), absent, lifts) = (self.means(i)[present], 1 - present, self.lifts(i));
         let doubt = (self.model.scale(i) * self.model.trend.at(mean).variance / seen as f64).sqrt();
         let expected = |side: usize| (self.sets[side], mean - doubt + lifts[side]);
         let score = test.score(i, expected(present), expected(absent));
-        let size = libm::log2(1.0 + libm::exp2(mean + lifts[absent] - limits[absent]));
+        let size = libm::log2(
+            1.0 + libm::exp2(mean + lifts[absent] - self.model.logs.limits[self.sets[absent]]),
+        );
         let sign = if present == 1 { 1.0 } else { -1.0 };
         [sign * size, size / score, sign * score]
     }
@@ -165,14 +168,14 @@ impl Pair<'_> {
         let (model, y) = (self.model, self.model.logs.row(i));
         let (prior, residual) = (model.priors[i], model.fits.residuals[i]);
         let of_value = model.trend.at(model.levels[i]).variance;
-        let between = move |[(b, in_b), (a, in_a)]: [(f64, usize); 2]| {
+        let between = move |[(b, in_b), (a, in_a)]: [Mean; 2]| {
             (a - b, of_value * (1.0 / in_a as f64 + 1.0 / in_b as f64))
         };
         let (effect, unit) = between(self.means(i));
         let all_squares = residual.squares + effect * effect / unit;
-        // Most proteins vary too little for any split to reach so far.
-        let can_reach =
-            all_squares > FAR * FAR * prior.posterior(Residual { squares: 0.0, ..residual });
+        // Most proteins vary too little to reach so far, and a clear change has no other split.
+        let least = FAR * FAR * prior.posterior(Residual { squares: 0.0, ..residual });
+        let can_reach = all_squares > least && residual.squares > all_squares / 5.0;
         swaps.iter().take(swaps.len() * usize::from(can_reach)).filter_map(move |[b, a]| {
             let (effect, unit) = between([mean_of(y, b), mean_of(y, a)]);
             let squares = (all_squares - effect * effect / unit).max(0.0);

@@ -29,12 +29,13 @@ pub fn relabellings(design: &Design, set: usize) -> Vec<[Vec<usize>; 2]> {
 
 /// Lowers the scores to what `tests` of relabelled runs allow, which gave the `far` scores.
 pub fn limit_scores(scores: &mut [f64], far: Vec<f64>, tests: usize) {
-    let far = sorted(far);
+    let far = sorted(far.into_iter());
     let allowed = |rank| normal_score((far.len() - rank) as f64 / tests as f64);
     let mut limits: Vec<_> = (0..far.len()).map(allowed).collect();
     limits.push(f64::INFINITY);
     for score in scores.iter_mut().filter(|score| !score.is_nan()) {
-        let limit = limits[far.partition_point(|&other| other < score.abs() - 1e-9)];
+        let is_lower = |&other: &f64| other < score.abs() - 1e-9;
+        let limit = limits[if score.abs() < FAR { 0 } else { far.partition_point(is_lower) }];
         *score = score.clamp(-limit.max(0.0), limit.max(0.0));
     }
 }

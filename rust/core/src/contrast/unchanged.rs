@@ -1,7 +1,10 @@
 //! The crowd of proteins that do not change: where it lies, and how much wider it is than
 //! replicates explain. Each protein counts within a few of its own errors, by Tukey's biweight.
 
+use fearless_simd::dispatch;
+
 use super::order::{sorted, spread_over};
+use crate::vector;
 
 const STARTS: usize = 40;
 const ROUNDS: usize = 15;
@@ -13,7 +16,6 @@ const WIDTH_REACH: f64 = 2.5;
 const EXPECTED_SQUARE: f64 = 0.528_827_749_234_405;
 
 /// Log ratios with their variances.
-#[derive(Default)]
 pub struct Ratios {
     values: Vec<f64>,
     variances: Vec<f64>,
@@ -21,7 +23,13 @@ pub struct Ratios {
 
 impl FromIterator<(f64, f64)> for Ratios {
     fn from_iter<I: IntoIterator<Item = (f64, f64)>>(pairs: I) -> Self {
-        let (values, variances) = pairs.into_iter().filter(|pair| pair.0.is_finite()).unzip();
+        let pairs = pairs.into_iter();
+        let room = || Vec::with_capacity(pairs.size_hint().1.unwrap_or(0));
+        let (mut values, mut variances) = (room(), room());
+        for (value, variance) in pairs.filter(|pair| pair.0.is_finite()) {
+            values.push(value);
+            variances.push(variance);
+        }
         Self { values, variances }
     }
 }
@@ -33,19 +41,26 @@ fn biweight(square: f64, reach: f64) -> f64 {
 }
 
 /// Two sums over pairs, in lanes so that they run on vectors.
-#[inline(always)]
 fn sums(xs: &[f64], ys: &[f64], terms: impl Fn(f64, f64) -> [f64; 2]) -> [f64; 2] {
+    dispatch!(vector::level(), _simd => sums_in_lanes(xs, ys, terms))
+}
+
+#[inline(always)]
+fn sums_in_lanes(xs: &[f64], ys: &[f64], terms: impl Fn(f64, f64) -> [f64; 2]) -> [f64; 2] {
     let mut lanes = [[0.0; 8]; 2];
-    let mut add = |xs: &[f64], ys: &[f64]| {
-        for (lane, (&x, &y)) in xs.iter().zip(ys).enumerate() {
-            let [first, second] = terms(x, y);
+    let ((x_chunks, x_rest), (y_chunks, y_rest)) = (xs.as_chunks::<8>(), ys.as_chunks::<8>());
+    for (xs, ys) in x_chunks.iter().zip(y_chunks) {
+        for lane in 0..8 {
+            let [first, second] = terms(xs[lane], ys[lane]);
             lanes[0][lane] += first;
             lanes[1][lane] += second;
         }
-    };
-    let ((x_chunks, x_rest), (y_chunks, y_rest)) = (xs.as_chunks::<8>(), ys.as_chunks::<8>());
-    x_chunks.iter().zip(y_chunks).for_each(|(xs, ys)| add(xs, ys));
-    add(x_rest, y_rest);
+    }
+    for (&x, &y) in x_rest.iter().zip(y_rest) {
+        let [first, second] = terms(x, y);
+        lanes[0][0] += first;
+        lanes[1][0] += second;
+    }
     lanes.map(|lane| lane.iter().sum())
 }
 
@@ -57,7 +72,7 @@ impl Ratios {
         }
         let precisions: Vec<_> = self.variances.iter().map(|variance| 1.0 / variance).collect();
         let near = |d: f64, precision: f64| biweight(d * d * precision, CENTRE_REACH);
-        let starts: Vec<_> = spread_over(&sorted(self.values.clone()), STARTS).collect();
+        let starts: Vec<_> = spread_over(&sorted(self.values.iter().copied()), STARTS).collect();
         let height = |&c: &f64| sums(&self.values, &precisions, |d, p| [near(d - c, p), 0.0])[0];
         let heights: Vec<_> = starts.iter().map(height).collect();
         let least = RIVAL * heights.iter().copied().fold(0.0, f64::max);
@@ -89,10 +104,16 @@ impl Ratios {
                 let [weight, pull] = sums(&side.values, &side.variances, |square, variance| {
                     let precision = 1.0 / (variance + excess);
                     let weight = biweight(square * precision, WIDTH_REACH) * precision;
-                    [weight * precision, weight * (square * precision / EXPECTED_SQUARE - 1.0)]
+                    [
+                        weight * precision,
+                        weight * (square * precision * (1.0 / EXPECTED_SQUARE) - 1.0),
+                    ]
                 });
                 // `max` also turns the NaN of an empty side into 0.
                 excess = (excess + pull / weight).max(0.0);
+                if excess == 0.0 {
+                    break;
+                }
             }
             excess
         };

@@ -30,8 +30,7 @@ impl Prior {
     /// The prior of all proteins, as limma's `eBayes` reports it.
     pub fn classic(residuals: &[Residual]) -> Self {
         let used = residuals.iter().filter(|residual| residual.df > 0);
-        let mut variances: Vec<_> = used.clone().map(|r| r.squares / r.df as f64).collect();
-        let median = quantile(&mut variances, 0.5);
+        let median = quantile(used.clone().map(|r| r.squares / r.df as f64), 0.5);
         let least = 1e-5 * if median > 0.0 { median } else { 1.0 };
         let (chi, mut moments) = (LogChi::new(residuals), Moments::default());
         let mut sum = 0.0;
@@ -107,7 +106,7 @@ impl Trend {
         if used.len() < least {
             return None;
         }
-        let in_order = sorted(used.iter().map(|&i| levels[i]).collect());
+        let in_order = sorted(used.iter().map(|&i| levels[i]));
         let count = (used.len().isqrt() / 4).clamp(1, MOST_BINS);
         // Levels that only rounding sets apart stay in one bin.
         let edges: Vec<_> = (1..count).map(|k| in_order[k * used.len() / count] + 1e-9).collect();
