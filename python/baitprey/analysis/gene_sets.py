@@ -87,11 +87,11 @@ def gene_sets(
     of_test, group = np.divmod(keys[order[starts]], len(sizes))
     overlap, drawn = np.diff(starts, append=len(keys)), np.bincount(of_hit)[of_test]
     p = hypergeometric_tail(overlap, drawn, sizes[group], len(genes.names))
-    tests, parts = int(is_tested.sum()), np.split(p, np.flatnonzero(np.diff(of_test)) + 1)
-    fdr = np.concatenate([benjamini_hochberg(part, tests) for part in parts])
+    ranked, tests, fdr = np.lexsort((p, of_test)), int(is_tested.sum()), np.empty(len(p))
+    for own in np.split(ranked, np.flatnonzero(np.diff(of_test)) + 1):
+        fdr[own] = benjamini_hochberg(p[own], tests)
 
-    shown = np.flatnonzero(overlap >= LEAST_OVERLAP)
-    shown = shown[np.lexsort((p[shown], of_test[shown]))]
+    shown = ranked[overlap[ranked] >= LEAST_OVERLAP]
     of_test, group, overlap, drawn = of_test[shown], group[shown], overlap[shown], drawn[shown]
     shared = genes.names[gene[row[order]]].tolist()
     spans = zip(starts[shown].tolist(), overlap.tolist(), strict=True)

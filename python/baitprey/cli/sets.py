@@ -26,7 +26,7 @@ from baitprey.io import check_output
 )
 @click.option("--genes", metavar="NAMES", help="Test these genes, joined by commas, instead.")
 @table_option("baitprey-sets.tsv")
-@function_options(gene_sets, skip=("study",))
+@function_options(gene_sets, skip=("hits", "sets", "study"))
 def command(
     source: StudyInput,
     sets: Path,

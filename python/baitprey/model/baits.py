@@ -43,6 +43,10 @@ class ProteinFinder:
         return sorted(exact) or self._folded.get(name.casefold(), [])
 
     def find(self, name: str) -> Match:
+        # Building the lookups takes far longer than seeing that no word of a name is anywhere.
+        pieces = re.findall(r"[^\W_]+", name.casefold())
+        if "_exact" not in vars(self) and not any(piece in self._text for piece in pieces or [""]):
+            return Match(())
         if found := self._exact.get(name) or self._members.get(name):
             return Match(tuple(found))
         for spelling in [name] if ";" in name else [name, *parts(name)]:
@@ -58,6 +62,10 @@ class ProteinFinder:
                 if words:
                     return Match(tuple(genes[words.pop()]), guessed=True)
         return Match(())
+
+    @cached_property
+    def _text(self) -> str:
+        return "\n".join([*self._ids, *self._genes]).casefold()
 
     @cached_property
     def _by_id(self) -> dict[str, int]:

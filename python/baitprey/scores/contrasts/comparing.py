@@ -26,11 +26,13 @@ class Rows:
 
     set: int
     preys: Indices
-    fit: Fit
+    effects: Floats
+    errors: Floats
     p: Floats
     fdr: Floats
     is_partner: NDArray[np.bool_]
     is_bait: NDArray[np.bool_]
+    added_error: float
     floor: float
     has_batches: bool
     has_bait: bool
@@ -71,67 +73,55 @@ class Comparer:
 
     def compare(self, family: Family) -> Iterator[Rows | str]:
         """Each contrast of the family, or the reason why it cannot be estimated."""
-        study, names = self.study, self.study.replicates.names
-        members = {s: self._usable(study.replicates.members[s]) for s in family.sets}
-        sets = [s for s in family.sets if len(members[s]) or s == family.sets[0]]
-        layout = Layout.of([members[s] for s in sets], study.runs.batches)
-        wanted = []
-        for s in family.wanted:
-            empty = [side for side in (s, sets[0]) if not len(members[side])]
-            reason = (
-                f"no protein was seen in {names[empty[0]]}"
-                if empty
-                else layout.obstacle(sets.index(s))
-            )
-            if reason:
-                yield f"{names[s]} against {names[sets[0]]}: {reason}"
-            else:
-                wanted.append(s)
-        if not wanted:
-            return
+        replicates, first = self.study.replicates, family.sets[0]
+        members = {s: self._usable(replicates.members[s]) for s in family.sets}
+        sets = [s for s in family.sets if len(members[s]) or s == first]
+        layout = Layout.of([members[s] for s in sets], self.study.runs.batches)
         proteins, values = self._matrix(layout.runs)
-        bait = self._bait(layout, proteins, values)
-        follows = (
-            self.partners.hits(sets)[proteins] if self.partners else np.zeros(len(proteins), bool)
-        )
-        fits = self._fit(layout, values, follows, bait)
-        for s in wanted:
-            if not fits:
-                yield f"{names[s]} against {names[sets[0]]}: no protein has replicates that differ"
+        follows = self._are_partners(sets, proteins, otherwise=False)
+        fits = None
+        for s in family.wanted:
+            title = f"{replicates.names[s]} against {replicates.names[first]}"
+            if not (len(members[s]) and len(members[first])):
+                yield f"{title}: one of them has no values"
                 continue
-            sides = (layout.sets == 0) | (layout.sets == sets.index(s))
-            rows = np.flatnonzero(values @ sides > 0)
-            fit = fits[sets.index(s) - 1].of(rows)
-            has_bait = bool(
-                bait[layout.sets == 0].any() and bait[layout.sets == sets.index(s)].any()
-            )
+            if reason := layout.obstacle(place := sets.index(s)):
+                yield f"{title}: {reason}"
+                continue
+            bait = self._bait(layout, proteins, values)
+            if not (fits := fits or self._fit(layout, values, follows, bait)):
+                yield f"{title}: no protein has replicates that differ"
+                continue
+            sides = layout.sets == 0, layout.sets == place
+            fit, rows = fits[place - 1], np.flatnonzero(values @ (1.0 * sides[0] + sides[1]))
             if fit.bait_change:
-                fit = fit.less(
-                    self._by_bait(fit.bait_change, sets[0], proteins[rows], follows[rows])
-                )
-            yield self._rows(s, sets[0], proteins[rows], fit, bool(layout.batches.any()), has_bait)
+                fit = fit.less(self._by_bait(fit.bait_change, first, proteins, follows))
+            fit = fit.of(rows) if len(rows) < len(proteins) else fit
+            facts = bool(layout.batches.any()), all(bait[side].any() for side in sides)
+            yield self._rows(s, first, proteins[rows], fit, *facts)
 
     def _rows(
         self, a: int, b: int, preys: Indices, fit: Fit, has_batches: bool, has_bait: bool
     ) -> Rows:
-        is_bait = np.isin(preys, self._own(a) + self._own(b))
-        is_partner = ~is_bait & (self.partners.hits([a, b])[preys] if self.partners else True)
-        controls, floor = None, 0.0
-        if self.classic:
-            p = fit.evidence
-            fdr = benjamini_hochberg(p)
-        else:
-            if controls := self._controls(a, b):
-                fit = fit.less_controls(controls[0].of(controls[1][preys]))
+        controls, floor = None if self.classic else self._controls(a, b), 0.0
+        if controls:
+            fit = fit.less_controls(controls[0].of(controls[1][preys]))
+        if not self.classic:
             fit, floor = fit.floored()
-            p, fdr = _core.normal_tails(fit.evidence), np.empty(len(preys))
-            for kind in is_partner, ~is_partner:
-                fdr[kind] = benjamini_hochberg(p[kind])
-        order = _lowest_first(p, self.study.proteins.ids[preys])
-        ordered = p[order], fdr[order], is_partner[order], is_bait[order]
-        return Rows(
-            a, preys[order], fit.of(order), *ordered, floor, has_batches, has_bait, bool(controls)
-        )
+        p = fit.evidence if self.classic else _core.normal_tails(fit.evidence)
+        order = _lowest_first(p, preys, self.study.proteins.ids)
+        preys, p, fdr = preys[order], p[order], np.empty(len(p))
+        is_bait = np.isin(preys, self._own(a) + self._own(b))
+        is_partner = self._are_partners([a, b], preys, otherwise=True) & ~is_bait
+        for kind in (
+            (is_partner, ~is_partner) if self.partners and not self.classic else [slice(None)]
+        ):
+            fdr[kind] = benjamini_hochberg(p[kind])
+        columns = preys, fit.effects[order], fit.errors[order], p, fdr, is_partner, is_bait
+        return Rows(a, *columns, fit.added_error, floor, has_batches, has_bait, bool(controls))
+
+    def _are_partners(self, sets: list[int], preys: Indices, otherwise: bool) -> NDArray[np.bool_]:
+        return self.partners.hits(sets)[preys] if self.partners else np.full(len(preys), otherwise)
 
     def _own(self, of_set: int) -> tuple[int, ...]:
         return self.study.bait_matches[self.study.replicates.members[of_set][0]].proteins
@@ -215,12 +205,12 @@ class Comparer:
         return proteins, values.take(proteins, axis=0)
 
 
-def _lowest_first(p: Floats, names: Names) -> Indices:
+def _lowest_first(p: Floats, preys: Indices, ids: Names) -> Indices:
     """Ties go by name. Sorting only their names is much the faster."""
-    p = np.nan_to_num(p, nan=2)
+    p = np.fmin(p, 2)
     order = np.argsort(p)
-    same = p[order][1:] == p[order][:-1]
+    same = np.diff(p[order]) == 0
     places = np.flatnonzero(np.append(same, False) | np.append(False, same))
-    tied = order[places][name_order(names[order[places]])]
+    tied = order[places][name_order(ids[preys[order[places]]])]
     order[places] = tied[np.argsort(p[tied], kind="stable")]
     return order

@@ -98,10 +98,7 @@ def _has_background(study: Study, by: By) -> bool:
 def _table(study: Study, plan: Plan, contrasts: list[Rows]) -> Table:
     sets, proteins = study.replicates, study.proteins
     of_row = np.repeat([rows.set for rows in contrasts], [len(rows.preys) for rows in contrasts])
-    parts = (
-        (r.preys, r.fit.effects, r.fit.errors, r.p, r.fdr, r.is_partner, r.is_bait)
-        for r in contrasts
-    )
+    parts = ((r.preys, r.effects, r.errors, r.p, r.fdr, r.is_partner, r.is_bait) for r in contrasts)
     preys, effects, errors, p, fdr, is_partner, is_bait = map(
         np.concatenate, zip(*parts, strict=True)
     )
@@ -158,10 +155,10 @@ def _methods(study: Study, contrasts: list[Rows], has_partners: bool) -> Iterato
         else "Missing values were not imputed, but taken as evidence of a low level; a protein "
         "seen on one side only was tested by the chance of missing it at its level."
     )
-    if any(rows.fit.added_error or rows.floor for rows in contrasts):
+    if any(rows.added_error or rows.floor for rows in contrasts):
         yield (
             "For errors between samples that replicates do not show, "
-            f"{_span(rows.fit.added_error for rows in contrasts)} log2 was added to the standard "
+            f"{_span(rows.added_error for rows in contrasts)} log2 was added to the standard "
             f"errors in quadrature, and they had a floor of "
             f"{_span(rows.floor for rows in contrasts)}; both were estimated from the data."
         )
@@ -201,7 +198,7 @@ def _design_notes(contrasts: list[Rows], alone: list[str], has_partners: bool) -
 
 
 def _is_lopsided(rows: Rows) -> bool:
-    signs = np.sign(rows.fit.effects[rows.fdr <= CUTOFF])
+    signs = np.sign(rows.effects[rows.fdr <= CUTOFF])
     return bool(abs(signs.sum()) > max(len(rows.p) / 4, 20))
 
 

@@ -52,7 +52,8 @@ class Fit:
     def of(self, rows: NDArray[np.intp]) -> Fit:
         """These rows, of which -1 is one without a test."""
         effects, errors, evidence = (
-            np.append(column, np.nan)[rows] for column in (self.effects, self.errors, self.evidence)
+            np.append(column, np.nan).take(rows)
+            for column in (self.effects, self.errors, self.evidence)
         )
         return replace(self, effects=effects, errors=errors, evidence=evidence)
 
@@ -81,9 +82,15 @@ class Fit:
         real changes are large, this keeps those from being ranked with them.
         """
         sizes = np.abs(self.effects)
-        found = sizes[benjamini_hochberg(_core.normal_tails(self.evidence)) <= CUTOFF]
-        if not len(found):
+        scores = np.abs(self.evidence)
+        # No lower score has a p-value of 5%.
+        best = -np.sort(-scores[scores > 1.9])
+        called = best[
+            benjamini_hochberg(_core.normal_tails(best), np.count_nonzero(scores >= 0)) <= CUTOFF
+        ]
+        if not len(called):
             return self, 0.0
+        found = sizes[scores >= called[-1]]
         floor = min(FLOOR_SHARE * float(np.quantile(found, 0.25)), HIGHEST_FLOOR)
         evidence = np.clip(self.evidence, -sizes / floor, sizes / floor)
         return replace(self, errors=np.maximum(self.errors, floor), evidence=evidence), floor

@@ -8,14 +8,10 @@ from baitprey.model.arrays import Floats
 
 
 def benjamini_hochberg(p: Floats, tests: int | None = None) -> Floats:
-    """The adjusted p-values. NaN is no test, and `tests` may count further ones with p = 1.
+    """Adjusts p-values that are sorted. NaN is no test; `tests` may count further ones of p = 1.
 
-    >>> benjamini_hochberg(np.array([0.04, np.nan, 0.01, 0.5])).round(2).tolist()
-    [0.06, nan, 0.03, 0.5]
+    >>> benjamini_hochberg(np.array([0.01, 0.04, 0.5, np.nan])).round(2).tolist()
+    [0.03, 0.06, 0.5, nan]
     """
-    tested = np.flatnonzero(~np.isnan(p))
-    worst_first = tested[np.argsort(-p[tested])]
-    rates = p[worst_first] * (tests or len(tested)) / np.arange(len(tested), 0, -1)
-    adjusted = np.full(len(p), np.nan)
-    adjusted[worst_first] = np.minimum(np.minimum.accumulate(rates), 1)
-    return adjusted
+    rates = p * (tests or np.count_nonzero(~np.isnan(p))) / np.arange(1, len(p) + 1)
+    return np.minimum(np.fmin.accumulate(rates[::-1])[::-1], 1)

@@ -16,6 +16,8 @@ const MOST_TAIL: f64 = 0.2;
 /// Proteins with gaps scatter more, and have a prior of their own if they are so many.
 const LEAST_OF_A_KIND: usize = 30;
 
+const WORTH_A_THREAD: usize = 3000;
+
 /// An effect, its standard error, and its normal score.
 type Test = [f64; 3];
 
@@ -32,18 +34,28 @@ pub struct Model<'a> {
 
 impl<'a> Model<'a> {
     pub fn fit(logs: &'a Logs<'a>, trend: Trend, follows: Vec<bool>) -> Option<Self> {
-        let (fits, levels) = (logs.fit(|level| trend.at(level).variance), logs.levels());
+        let levels = logs.levels();
+        let (detection, moderated) = side_by_side(
+            logs,
+            || (!logs.counts).then(|| Detection::fit(logs, &levels)),
+            || Self::moderate(logs, &trend, &levels),
+        );
+        let (fits, priors) = moderated?;
+        Some(Self { logs, trend, fits, levels, priors, follows, detection })
+    }
+
+    fn moderate(logs: &Logs, trend: &Trend, levels: &[f64]) -> Option<(Fits, Vec<Prior>)> {
+        let fits = logs.fit(|level| trend.at(level).variance);
         let has_gap = |(mean, runs): (&Mean, &Vec<usize>)| (1..runs.len()).contains(&mean.1);
         let has_gaps = |i| logs.means(i).iter().zip(&logs.design.sets).any(has_gap);
         let gappy: Vec<_> = (0..logs.len()).map(has_gaps).collect();
         let of_kind = |kind| {
-            Trend::fit(&levels, &fits.residuals, |i| gappy[i] == kind, LEAST_OF_A_KIND)
-                .or_else(|| Trend::fit(&levels, &fits.residuals, |_| true, 1))
+            Trend::fit(levels, &fits.residuals, |i| gappy[i] == kind, LEAST_OF_A_KIND)
+                .or_else(|| Trend::fit(levels, &fits.residuals, |_| true, 1))
         };
         let kinds = [of_kind(false)?, of_kind(true)?];
         let priors = (0..logs.len()).map(|i| kinds[usize::from(gappy[i])].at(levels[i])).collect();
-        let detection = (!logs.counts).then(|| Detection::fit(logs, &levels));
-        Some(Self { logs, trend, fits, levels, priors, follows, detection })
+        Some((fits, priors))
     }
 
     fn scale(&self, i: usize) -> f64 {
@@ -67,6 +79,19 @@ impl<'a> Model<'a> {
         };
         Contrast { bait_change, added_error: added.sqrt(), ..found }
     }
+}
+
+/// On two threads, if the proteins are enough to pay for starting one and it can be started.
+fn side_by_side<A: Send, B>(
+    logs: &Logs,
+    a: impl Fn() -> A + Sync,
+    b: impl FnOnce() -> B,
+) -> (A, B) {
+    std::thread::scope(|scope| {
+        let start = || std::thread::Builder::new().spawn_scoped(scope, &a).ok();
+        let (other, b) = ((logs.len() >= WORTH_A_THREAD).then(start).flatten(), b());
+        (other.map_or_else(&a, |other| other.join().expect("a bug in the contrast")), b)
+    })
 }
 
 /// The reference and one other set.
@@ -123,16 +148,21 @@ impl Pair<'_> {
         let (model, set) = (self.model, self.sets[1]);
         let measured = (0..order.len()).filter(|&i| !model.fits.of(i, set).0.is_nan());
         let variances = measured.clone().map(|i| model.fits.of(i, set).1 * model.scale(i));
-        let usual = quantile(variances, 0.5);
-        // As far as samples differ beyond their replicates, so does what they detect.
-        let absences = detection.absences(set, (usual / (usual + self.added)).min(1.0));
-        let mut found = Contrast::of(order, |i| match self.means(i).map(|mean| mean.1 > 0) {
-            [true, true] => Some(self.test_with_gaps(i, detection)),
-            [false, false] => None,
-            [_, in_set] => Some(self.test_absence(i, usize::from(in_set), &absences)),
-        });
-        let (swaps, mut far) = (relabellings(model.logs.design, set), Vec::new());
-        measured.for_each(|i| far.extend(self.far_scores(i, &swaps)));
+        let swaps = relabellings(model.logs.design, set);
+        let (far, mut found) = side_by_side(
+            model.logs,
+            || measured.clone().flat_map(|i| self.far_scores(i, &swaps)).collect(),
+            || {
+                // As far as samples differ beyond their replicates, so does what they detect.
+                let usual = quantile(variances, 0.5);
+                let absences = detection.absences(set, (usual / (usual + self.added)).min(1.0));
+                Contrast::of(order, |i| match self.means(i).map(|mean| mean.1 > 0) {
+                    [true, true] => Some(self.test_with_gaps(i, detection)),
+                    [false, false] => None,
+                    [_, in_set] => Some(self.test_absence(i, usize::from(in_set), &absences)),
+                })
+            },
+        );
         let tests = found.evidence.iter().filter(|score| !score.is_nan()).count();
         limit_scores(&mut found.evidence, far, tests * swaps.len());
         found
