@@ -21,8 +21,8 @@ jobs:
           - { runner: windows-2025, target: x86_64-pc-windows-msvc }
     runs-on: ${{ matrix.runner }}
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-python@v6
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - uses: PyO3/maturin-action@v1
@@ -30,13 +30,14 @@ jobs:
           target: ${{ matrix.target }}
           manylinux: "2014"
           args: --release --locked --out dist
-      - name: Hold the wheel to the reference on this processor
+      - name: Test the core
+        run: cargo test --locked --package baitprey-core
+      - name: Test the installed wheel
         shell: bash
         run: |
-          python -m pip install dist/*.whl pytest hypothesis scipy
-          python -m pytest tests/scores/test_pair_properties.py \
-            tests/scores/test_saintexpress_properties.py tests/test_dropin.py
-      - uses: actions/upload-artifact@v4
+          python -m pip install --prefer-binary "$(echo dist/*.whl)[test]"
+          python -m pytest tests -k "not browser"
+      - uses: actions/upload-artifact@v7
         with:
           name: wheel-${{ matrix.target }}
           path: dist
@@ -44,12 +45,12 @@ jobs:
   sdist:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
       - uses: PyO3/maturin-action@v1
         with:
           command: sdist
           args: --out dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: sdist
           path: dist
@@ -61,7 +62,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           path: dist
           merge-multiple: true
