@@ -6,6 +6,9 @@ cross=${BAITPREY_CROSS:-${XDG_CACHE_HOME:-$HOME/.cache}/baitprey-cross}
 # conda-forge has this version's standard library for every target.
 rust_version=1.94.0
 python_version=3.11
+pytest_options=(-q -p no:cacheprovider --hypothesis-profile emulated)
+# A test that takes the vector_level fixture has the instruction set in its name.
+properties=(tests/scores -k "hypothesis or properties or reference or neon or baseline")
 
 step() { printf '\n== %s (%d s)\n' "$1" "$SECONDS"; }
 
@@ -31,7 +34,7 @@ install_tools() {
     from_conda rust "rust=$rust_version" \
         rust-std-{aarch64-unknown-linux-gnu,x86_64-pc-windows-msvc,{aarch64,x86_64}-apple-darwin}
     [ -d "$cross/tools" ] || python3 -m venv "$cross/tools"
-    "$cross/tools/bin/pip" install --quiet uv maturin cargo-zigbuild ziglang
+    "$cross/tools/bin/pip" install --quiet uv maturin cargo-zigbuild ziglang wheel
     export PATH=$cross/tools/bin:$cross/rust/bin:$PATH CARGO_TARGET_DIR=$cross/target
     # The same Python from any clone, or PyO3 would be compiled again.
     export PYO3_PYTHON=$cross/tools/bin/python

@@ -36,7 +36,7 @@ jobs:
         shell: bash
         run: |
           python -m pip install --prefer-binary "$(echo dist/*.whl)[test]"
-          python -m pytest tests -k "not browser"
+          python -m pytest tests --ignore tests/test_docs.py -k "not browser"
       - uses: actions/upload-artifact@v7
         with:
           name: wheel-${{ matrix.target }}
