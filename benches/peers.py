@@ -4,6 +4,7 @@ import argparse
 import importlib.util
 import resource
 import shutil
+import subprocess
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -90,16 +91,47 @@ def hgscore(hyperspec, folder):
         row(label, duration(fast), duration(slow), f"{slow / fast:.1f}×")
 
 
+WHISPER = """
+import sys, time
+import pandas as pd
+from whisper.protein_features import feature_engineering_protein
+from whisper.protein_train import train_and_score_protein
+table = pd.read_csv(sys.argv[1])
+start = time.perf_counter()
+train_and_score_protein(feature_engineering_protein(table, ["CONTROL"]))
+print(time.perf_counter() - start)
+"""
+
+
+def whisper(python, studies):
+    """`python` has whisper-ppi, which wants columns named BAIT_1, BAIT_2 and so on."""
+    header("Study, table to table", "`partners`", "whisper-ppi", "Ratio")
+    for folder in studies:
+        study = bp.read(folder)
+        sets = ["CONTROL" if s < 0 else f"B{s:04}" for s in study.replicates.of_run]
+        table = study.to_frame().T
+        table.columns = [f"{name}_{sets[:run].count(name) + 1}" for run, name in enumerate(sets)]
+        with tempfile.TemporaryDirectory() as scratch:
+            table.to_csv(Path(scratch) / "in.csv", index_label="Protein")
+            printed = subprocess.check_output([python, "-c", WHISPER, "in.csv"], cwd=scratch)
+        theirs = float(printed.split()[-1])
+        ours = seconds(lambda study=study: bp.partners(study.with_cells(study.cells)))
+        row(folder.name, duration(ours), duration(theirs), f"{theirs / ours:,.0f}×")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("studies", nargs="*", type=Path, help="SAINT triples, for --release")
+    parser.add_argument("studies", nargs="*", type=Path, help="SAINT triples, for the next two")
     parser.add_argument("--release", type=Path, help="folder with SAINTexpress-spc and -int")
+    parser.add_argument("--whisper", type=Path, help="a Python that has whisper-ppi")
     parser.add_argument("--large", type=Path, help="a SAINT triple, for the next two")
     parser.add_argument("--scipy", type=Path, help="the SciPy baseline's script")
     parser.add_argument("--hyperspec", type=Path, help="the program of HGSCore's authors")
     given = parser.parse_args()
     if given.release:
         saintexpress(given.release.resolve(), given.studies)
+    if given.whisper:
+        whisper(given.whisper.absolute(), given.studies)
     if given.scipy:
         ensembles(given.scipy, given.large)
     if given.hyperspec:

@@ -230,6 +230,8 @@ def other_designs(data):
                 runs = matrix[random.permutation(matrix.columns)[: tests + controls]]
                 tally.append(calls(scorer, runs, genes, quantity, random, tests=tests))
             row |= shares(name, tally)
+            true, called = np.transpose(tally)
+            row[f"{name}: false, mean list"] = np.mean((called - true) / np.maximum(called, 1))
     publish_shares("partners-designs", "Runs", rows)
 
 

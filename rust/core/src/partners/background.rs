@@ -68,9 +68,8 @@ impl<'a> Background<'a> {
         let full: Vec<_> = self.controls.iter().copied().filter(is_full).collect();
         self.each(if full.len() < FEWEST_DECOYS { 0 } else { full.len() }, job, |scratch, place| {
             let run = &full[place..=place];
-            let preys: Vec<_> =
-                self.runs.cells[run[0]].iter().map(|cell| cell.protein as u32).collect();
-            self.compare(scratch, &preys, run, run)
+
+            self.compare(scratch, self.runs.proteins(run[0]), run, run)
         })
     }
 

@@ -8,21 +8,13 @@ const MOSTLY_SEEN: f64 = 0.66;
 /// ...but to lie this far below its mean level in those that saw it.
 const GAP: f64 = 1.5;
 
-#[derive(Clone, Copy, Default)]
-pub struct Cell {
-    pub protein: usize,
-    /// The value at even depth, in pseudocounts.
-    value: f64,
-    pub level: f64,
-}
-
 /// A protein in some runs.
 #[derive(Clone, Copy)]
 pub struct Level {
     pub mean: f64,
     /// The sum of squared deviations from the mean.
     pub squares: f64,
-    /// The mean value, in which a deep run counts for more.
+    /// The mean value at even depth, in pseudocounts, in which a deep run counts for more.
     pub value: f64,
 }
 
@@ -37,19 +29,27 @@ struct Sums {
 }
 
 pub struct Runs<'a> {
-    pub cells: Rows<Cell>,
     data: &'a Data<'a>,
+    /// In the order of the cells.
+    levels: Rows<f64>,
 }
 
 impl<'a> Runs<'a> {
     pub fn new(data: &'a Data<'a>) -> Self {
-        let cells = data.cells.iter().map(|(run, protein, value)| {
-            let value = value / data.depths[run] / data.pseudocount;
-            (run, Cell { protein, value, level: 0.0 })
-        });
-        let mut cells = Rows::group(data.depths.len(), cells);
-        cells.items_mut().iter_mut().for_each(|cell| cell.level = cell.value.ln_1p());
-        Self { cells, data }
+        let values = data.cells.iter().map(|(run, _, value)| (run, value / data.unit(run)));
+        let mut levels = Rows::group(data.depths.len(), values);
+        levels.items_mut().iter_mut().for_each(|value| *value = value.ln_1p());
+        Self { data, levels }
+    }
+
+    pub fn proteins(&self, run: usize) -> &[u32] {
+        &self.data.cells.protein[self.levels.span(run)]
+    }
+
+    /// The proteins that a run saw, with their levels.
+    pub fn seen(&self, run: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
+        let proteins = self.proteins(run).iter().map(|&protein| protein as usize);
+        proteins.zip(self.levels[run].iter().copied())
     }
 }
 
@@ -80,13 +80,15 @@ impl Pool {
             let depth = weight * runs.data.depths[run];
             self.weight += weight;
             self.depth += depth;
-            for cell in &runs.cells[run] {
-                let sums = &mut self.sums[cell.protein];
+            let (values, unit) =
+                (&runs.data.cells.value[runs.levels.span(run)], runs.data.unit(run));
+            for ((protein, level), value) in runs.seen(run).zip(values) {
+                let sums = &mut self.sums[protein];
                 sums.weight += weight;
                 sums.depth += depth;
-                sums.levels += weight * cell.level;
-                sums.squares += weight * cell.level * cell.level;
-                sums.values += depth * cell.value;
+                sums.levels += weight * level;
+                sums.squares += weight * level * level;
+                sums.values += depth / unit * value;
             }
         }
     }

@@ -23,6 +23,7 @@ use significance::Tests;
 
 /// Runs are numbered as in the cells. A set is the replicates of one bait in one condition.
 pub struct Data<'a> {
+    /// Sorted by run.
     pub cells: Cells<'a>,
     pub proteins: usize,
     pub counts: bool,
@@ -34,6 +35,13 @@ pub struct Data<'a> {
     pub stand_ins: &'a [f64],
     pub sets: Vec<Set<'a>>,
     pub comparisons: Vec<Comparison>,
+}
+
+impl Data<'_> {
+    /// The value in a run that stands for one pseudocount at even depth.
+    fn unit(&self, run: usize) -> f64 {
+        self.depths[run] * self.pseudocount
+    }
 }
 
 pub struct Set<'a> {

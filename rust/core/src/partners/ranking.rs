@@ -100,8 +100,8 @@ pub fn scores(
 
 impl<'a> Evidence<'a> {
     fn new(data: &'a Data<'a>, runs: &'a Runs<'a>, pairs: &'a [Vec<Pair>]) -> Self {
-        let cells = runs.cells.entries().map(|(run, cell)| (cell.protein, (run, cell.level)));
-        let profiles = Rows::group(data.proteins, cells);
+        let seen = |run| runs.seen(run).map(move |(protein, level)| (protein, (run, level)));
+        let profiles = Rows::group(data.proteins, (0..data.depths.len()).flat_map(seen));
         let moments = profiles.rows().map(|profile| moments(data, profile.iter())).collect();
         let (weight, pulled_by) = (data.weights.iter().sum(), pulled_by(data, pairs));
         Self { data, runs, pairs, profiles, moments, weight, pulled_by }
@@ -133,9 +133,7 @@ impl<'a> Evidence<'a> {
         };
         for &(run, level) in &profile {
             let level = level * data.weights[run];
-            self.runs.cells[run]
-                .iter()
-                .for_each(|cell| products[cell.protein] += level * cell.level);
+            self.runs.seen(run).for_each(|(prey, its)| products[prey] += level * its);
         }
         let mut outside = self.weight;
         for &run in &own_runs {
@@ -143,9 +141,9 @@ impl<'a> Evidence<'a> {
             let level =
                 profile.binary_search_by_key(&run, |seen| seen.0).map_or(0.0, |at| profile[at].1);
             outside -= weight;
-            for cell in &self.runs.cells[run] {
-                within[cell.protein].moments.add(weight, cell.level);
-                within[cell.protein].product += weight * level * cell.level;
+            for (prey, its) in self.runs.seen(run) {
+                within[prey].moments.add(weight, its);
+                within[prey].product += weight * level * its;
             }
         }
         let bait = moments(data, profile.iter());
