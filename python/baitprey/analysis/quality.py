@@ -24,7 +24,7 @@ CONTROLS = "Controls"
 # A protein's mean is taken as if the study had this many more runs without it. Else, with one bait
 # in half of all runs, its partners would pass for background.
 EMPTY_RUNS = 6
-MOST_REPLICATES = 200
+MOST_REPLICATES = 100
 DETECTION_LIMIT = 0.02
 
 
@@ -151,8 +151,13 @@ class Quality:
         """For each sample, its runs."""
         return members_of(self.samples)
 
+    @cached_property
+    def witnesses(self) -> list[NDArray[np.intp]]:
+        """For each sample its runs, or an even sample of very many, to compare others with."""
+        return [runs[:: -(-len(runs) // MOST_REPLICATES)] for runs in self.members]
+
     def replicates_of(self, run: int) -> NDArray[np.intp]:
-        members: NDArray[np.intp] = self.members[self.samples.codes[run]]
+        members: NDArray[np.intp] = self.witnesses[self.samples.codes[run]]
         return members[members != run]
 
     @cached_property

@@ -12,7 +12,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, islice
 from typing import Literal
 
 import numpy as np
@@ -112,7 +112,7 @@ class _Holders:
     def impostors(self) -> Iterator[Swap]:
         quality, own = self._quality, self._quality.bait_value
         tests = np.flatnonzero(own > 0)
-        for run in filter(self._lacks_bait, self._rivals):
+        for run in islice(filter(self._lacks_bait, self._rivals), MOST_STRAYS):
             replicates = quality.replicates_of(run)
             likeness = quality.similarity(np.array([run]), np.arange(len(own)))[0]
             pull = likeness[tests] - 2 * likeness[replicates].max()
@@ -150,12 +150,13 @@ def _strays(
     quality: Quality, runs: NDArray[np.intp]
 ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
     """The runs that are far more like another sample, and how like their replicates they are."""
-    sample = quality.samples.codes[runs]
+    sample = quality.samples.codes
+    others = np.intersect1d(runs, np.concatenate(quality.witnesses))
     at_home, away = np.zeros((2, len(runs)))
-    for rows in np.array_split(np.arange(len(runs)), len(runs) ** 2 // BLOCK_CELLS + 1):
-        likeness = quality.similarity(runs[rows], runs)
-        likeness[np.arange(len(rows)), rows] = 0
-        same = sample[rows, None] == sample
+    for rows in np.array_split(np.arange(len(runs)), len(runs) * len(others) // BLOCK_CELLS + 1):
+        likeness = quality.similarity(runs[rows], others)
+        likeness[runs[rows, None] == others] = 0
+        same = sample[runs[rows], None] == sample[others]
         at_home[rows] = likeness.max(axis=1, where=same, initial=0)
         away[rows] = likeness.max(axis=1, where=~same, initial=0)
     pull = away - 2 * at_home

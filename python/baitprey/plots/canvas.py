@@ -12,7 +12,7 @@ import re
 import textwrap
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from io import BytesIO
 from itertools import takewhile
 from numbers import Real
@@ -24,10 +24,12 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 from matplotlib.transforms import ScaledTranslation
@@ -51,9 +53,11 @@ AMOUNT_TITLES = {
 
 SMALL, NORMAL = 7.0, 8.0
 LONGEST_NAME = 26
+MIDDLE = 0.35
+"""How far the middle of a line lies above its baseline, for each point of its size."""
 SPOT = 0.8
 FORMATS = (".pdf", ".svg", ".png")
-MOST_PIXELS = 80_000_000
+MOST_PIXELS = 64_000_000
 _INSTALLED = {font.name for font in fontManager.ttflist}
 _CJK_FONTS = ("Noto Sans CJK JP", "Microsoft YaHei", "Arial Unicode MS", "Malgun Gothic")
 
@@ -149,7 +153,7 @@ class Picture(Figure):
             text.set_text(label)
 
     def draw(self, renderer: Any) -> None:
-        with mpl.rc_context(_STYLE | {"svg.hashsalt": self.salt}):
+        with _in_style(self.salt):
             super().draw(renderer)
 
     def savefig(self, *args: Any, **options: Any) -> None:
@@ -157,7 +161,7 @@ class Picture(Figure):
         finest = int((MOST_PIXELS / self.get_figwidth() / self.get_figheight()) ** 0.5)
         if isinstance(dpi := options.get("dpi", _STYLE["savefig.dpi"]), Real):
             options["dpi"] = min(float(dpi), finest)
-        with mpl.rc_context(_STYLE | {"svg.hashsalt": self.salt}):
+        with _in_style(self.salt):
             super().savefig(*args, **options)
 
     def _repr_png_(self) -> bytes:
@@ -166,12 +170,20 @@ class Picture(Figure):
         return buffer.getvalue()
 
 
+def _in_style(salt: str = Picture.salt) -> AbstractContextManager[None]:
+    """Setting an option checks it, which takes time, so only those that differ are set."""
+    wanted = _STYLE | {"svg.hashsalt": salt}
+    return mpl.rc_context(
+        {key: value for key, value in wanted.items() if mpl.rcParams[key] != value}
+    )
+
+
 def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
     """Build a figure in baitprey's style, and leave the user's settings as they were."""
 
     @functools.wraps(draw)
     def in_style(*args: Arguments.args, **options: Arguments.kwargs) -> Figure:
-        with mpl.rc_context(_STYLE), any_glyphs():
+        with _in_style(), any_glyphs():
             return draw(*args, **options)
 
     return in_style
@@ -314,11 +326,33 @@ def message(text: str) -> Picture:
     return picture
 
 
+class Name(Text):
+    """One line on its baseline. An SVG aligns it by itself, so there it need not be laid out."""
+
+    def draw(self, renderer: Any) -> None:
+        if not (
+            isinstance(getattr(renderer, "_renderer", None), RendererSVG) and self.get_visible()
+        ):
+            super().draw(renderer)
+            return
+        x, y = self.get_transform().transform(self.get_unitless_position())
+        pen = renderer.new_gc()
+        pen.set_foreground(self.get_color())
+        down = renderer.get_canvas_width_height()[1] - y
+        font, angle = self.get_fontproperties(), self.get_rotation()
+        renderer.draw_text(pen, x, down, self.get_text(), font, angle, mtext=self)
+
+
+def name_at(axes: Axes, x: float, y: float, name: str, **look: Any) -> None:
+    """A picture has hundreds, which as plain texts or ticks would be most of its time."""
+    axes.add_artist(Name(x, y, name, clip_on=False, rotation_mode="anchor", **look))
+
+
 def name_rows(axes: Axes, rows: Iterable[float], names: Iterable[str], size: float = SMALL) -> None:
-    """Names left of the axes. As tick labels they would take several times as long to draw."""
-    beside = axes.get_yaxis_transform() + _shift(axes, -4, 0)
+    """Names left of the axes."""
+    beside = axes.get_yaxis_transform() + _shift(axes, -4, -MIDDLE * size)
     for row, name in zip(rows, names, strict=True):
-        axes.text(0, row, name, size=size, ha="right", va="center_baseline", transform=beside)
+        name_at(axes, 0, row, name, size=size, ha="right", transform=beside)
 
 
 def name_columns(
@@ -329,12 +363,10 @@ def name_columns(
     below: bool = False,
 ) -> None:
     """Upright names above the axes, or below them."""
-    beside = axes.get_xaxis_transform() + _shift(axes, 0, -4 if below else 4)
-    look: dict[str, Any] = {"rotation": 90, "rotation_mode": "anchor", "va": "center_baseline"}
+    beside = axes.get_xaxis_transform() + _shift(axes, MIDDLE * size, -4 if below else 4)
+    end = "right" if below else "left"
     for x, name in zip(columns, names, strict=True):
-        axes.text(
-            x, 1 - below, name, size=size, ha="right" if below else "left", transform=beside, **look
-        )
+        name_at(axes, x, 1 - below, name, size=size, ha=end, rotation=90, transform=beside)
 
 
 def _shift(axes: Axes, x: float, y: float) -> ScaledTranslation:

@@ -10,9 +10,11 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import LogNorm, Normalize, to_rgba_array
+from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator
 from numpy.typing import NDArray
 
@@ -28,7 +30,7 @@ DIAMETER = 9.0
 COUNT_CAP = 50.0
 MOST_BAITS, MOST_PREYS = 40, 80
 LIMIT = 600
-BATCH = 20_000
+MOST_EXACT, STEPS = 10_000, 18
 EDGES = np.array(["#071b3a", "#2f86cf", "#b9d9f2"])
 KEY_WIDTH, KEY_HEIGHT = 118, 178
 
@@ -132,17 +134,35 @@ def _draw(
     values = amounts[row, column]
     scale = ScalarMappable(_fill_scale(found, values, cap), BLUES)
     diameters = DIAMETER * values / amounts.max(axis=1)[row]
-    fills, edges = scale.to_rgba(values), to_rgba_array(EDGES)[levels[row, column]]
-    # In batches, since Ctrl-C waits for the end of one.
-    for at in np.array_split(np.arange(len(row)), len(row) // BATCH + 1):
-        look: dict[str, Any] = {"edgecolors": edges[at], "lw": 1, "rasterized": len(row) > BATCH}
-        axes.scatter(column[at], row[at], diameters[at] ** 2, fills[at], **look)
-    if len(row) <= BATCH:
+    if len(row) > MOST_EXACT:
+        _crowd(
+            axes, np.column_stack([column, row]), diameters, scale.norm(values), levels[row, column]
+        )
+    else:
+        edges = EDGES[levels[row, column]].tolist()
+        axes.scatter(column, row, diameters**2, scale.to_rgba(values), edgecolors=edges, lw=1)
         texts = [f"{names[0][r]} with {names[1][c]}" for r, c in zip(row, column, strict=True)]
         ids = found.preys.ids[rows[row]].tolist()
         picture.spots.append(Spots(axes, np.column_stack([column, row]), texts, ids))
     _keys(picture, found, scale, left + width + 14, top)
     return picture
+
+
+def _crowd(
+    axes: Axes, points: NDArray[Any], diameters: NDArray[Any], fills: Any, levels: NDArray[np.intp]
+) -> None:
+    """With sizes and fills in steps, since equal markers are drawn many times faster."""
+    steps = np.round(STEPS * np.clip([diameters / DIAMETER, fills], 0, 1)).astype(np.intp)
+    shape = STEPS + 1, STEPS + 1, len(EDGES)
+    looks = np.ravel_multi_index((*steps, levels), shape)
+    for look in np.unique(looks):
+        size, fill, level = np.unravel_index(look, shape)
+        marks = {
+            "ms": DIAMETER * max(size, 0.2) / STEPS,
+            "mfc": BLUES(fill / STEPS),
+            "mec": EDGES[level],
+        }
+        axes.add_line(Line2D(*points[looks == look].T, ls="", marker="o", mew=1, **marks))
 
 
 def _fill_scale(found: Interactions, values: NDArray[np.float64], cap: float | None) -> Normalize:

@@ -190,10 +190,18 @@ def _nodes(
             )
         )
         name, centre = short(node, LONGEST_NAME), x - _badge_width(complex_) / 2
-        axes.text(centre, y + 2.5, name, size=SMALL, ha="center", weight=_weight(graph, node))
+        canvas.name_at(
+            axes, centre, y + 2.5, name, size=SMALL, ha="center", weight=_weight(graph, node)
+        )
         if complex_:
-            axes.text(
-                x + half[0] - 3.5, y + 2.5, short(complex_, 8), size=5.5, ha="right", color=MUTED
+            canvas.name_at(
+                axes,
+                x + half[0] - 3.5,
+                y + 2.5,
+                short(complex_, 8),
+                size=5.5,
+                ha="right",
+                color=MUTED,
             )
     axes.add_collection(PatchCollection(boxes, match_original=True, zorder=2))
 
