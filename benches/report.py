@@ -1,6 +1,7 @@
 """Times the report, the plots and the exports: report.py STUDY...
 
-Each STUDY is a folder with inter.dat, prey.dat and bait.dat.
+Each STUDY is a folder with inter.dat, prey.dat and bait.dat. With --beside, the report alone is
+timed against another installation's baitprey command.
 """
 
 import argparse
@@ -9,8 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import baitprey as bp
-from baitprey.analysis.scoring import Scoring
-from timing import duration, execute, header, installed, row, seconds
+from timing import duration, execute, header, installed, peak_memory, row, seconds
 
 
 def tasks(study, scores, baits):
@@ -21,12 +21,22 @@ def tasks(study, scores, baits):
         return lambda path: plots.save(draw(*arguments), path)
 
     yield "report.html", partial(bp.report, study), ["report"]
+    yield "results.xlsx", partial(bp.report, study), ["report"]
     yield "dots.pdf", picture(plots.dots, scores), ["plot", "dots"]
-    yield "bait.pdf", picture(plots.bait, scores, baits[0]), ["plot", "bait", "--bait", baits[0]]
+    most = {"most_baits": 600, "most_preys": 600}
+    words = ["plot", "dots", "--most-baits", 600, "--most-preys", 600]
+    yield "dots-at-limit.png", picture(partial(plots.dots, **most), scores), words
+    words = ["plot", "volcano", "--bait", baits[0]]
+    yield "volcano.pdf", picture(plots.volcano, scores, baits[0]), words
     if len(baits) > 1:
         words = ["plot", "compare", "--baits", *baits[:2]]
         yield "compare.pdf", picture(plots.compare, scores, *baits[:2]), words
     yield "network.pdf", picture(plots.network, scores), ["plot", "network"]
+    yield "heatmap.pdf", picture(plots.heatmap, study, scores), ["plot", "heatmap"]
+    prey = scores.Prey.iloc[0]
+    yield "profile.pdf", picture(plots.profile, study, prey), ["plot", "profile", "--prey", prey]
+    yield "pca.pdf", picture(plots.pca, study), ["plot", "pca"]
+    yield "distributions.pdf", picture(plots.distributions, study), ["plot", "distributions"]
     yield "quality.pdf", picture(plots.quality, study), ["plot", "quality"]
     yield "run-map.pdf", picture(plots.run_map, study), ["plot", "run-map"]
     if study.runs.is_control.sum() > 1:
@@ -35,13 +45,29 @@ def tasks(study, scores, baits):
     yield "prohits.tsv", partial(bp.export, scores), ["export"]
 
 
+def compare(folders, other):
+    header("Study", "Ours", "Theirs", "Ratio", "Our memory")
+    for folder in folders:
+        with tempfile.TemporaryDirectory() as scratch:
+            words = "report", folder, "-o", Path(scratch) / "report.html"
+            commands = installed("baitprey"), other
+            ours, theirs = (seconds(partial(execute, command, *words)) for command in commands)
+            memory = peak_memory(commands[0], *words)
+            row(folder.name, duration(ours), duration(theirs), f"{theirs / ours:.1f}×", memory)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="+", type=Path, metavar="STUDY")
+    parser.add_argument("--beside", type=Path, metavar="COMMAND")
+    arguments = parser.parse_args()
+    if arguments.beside:
+        compare(arguments.studies, arguments.beside)
+        return
     header("Study", "Output", "Python, from memory", "Command, from the study's files", "Size")
-    for folder in parser.parse_args().studies:
+    for folder in arguments.studies:
         study = bp.read(folder)
-        scores = Scoring.of(study).table(study).to_frame()
+        scores = bp.score(study)
         with tempfile.TemporaryDirectory() as scratch:
             for name, call, words in tasks(study, scores, scores.Bait.unique()):
                 path = Path(scratch) / name

@@ -112,9 +112,10 @@ class _Holders:
     def impostors(self) -> Iterator[Swap]:
         quality, own = self._quality, self._quality.bait_value
         tests = np.flatnonzero(own > 0)
-        for run in islice(filter(self._lacks_bait, self._rivals), MOST_STRAYS):
+        lacking = np.fromiter(islice(filter(self._lacks_bait, self._rivals), MOST_STRAYS), np.intp)
+        likenesses = quality.similarity(lacking, np.arange(len(own)))
+        for run, likeness in zip(lacking.tolist(), likenesses, strict=True):
             replicates = quality.replicates_of(run)
-            likeness = quality.similarity(np.array([run]), np.arange(len(own)))[0]
             pull = likeness[tests] - 2 * likeness[replicates].max()
             for other in tests[np.argsort(-pull)[: min((pull > LEAST_PULL).sum(), 5)]].tolist():
                 usual = max(self.amount(replicate, other) for replicate in replicates.tolist())

@@ -20,7 +20,7 @@ Labelling: TypeAlias = int | str | Iterable[str]
 LABELS = 20
 HALF_HEIGHT = 0.58 * SMALL
 POINT_RADIUS = 3.0
-APART = 5.0
+APART, BEST = 5.0, 8
 GAPS = (4.0, 9.0, 15.0, 22.0, 30.0)
 _ANGLES = np.radians([0, 180, 90, 270, 60, 120, 300, 240, 30, 150, 330, 210])
 _WAYS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
@@ -45,8 +45,9 @@ def label_points(
     for at, name in enumerate(map(short, names[: 5 * most])):
         if len(named) == most:
             break
-        # Nobody could tell which of two names on one spot is whose.
-        if not insist and (np.hypot(*(spots[named] - spots[at]).T) < APART).any():
+        # Only the best may share a spot, since more lines to it could not be told apart.
+        is_crowded = (np.hypot(*(spots[named] - spots[at]).T) < APART).any()
+        if is_crowded and not insist and at >= BEST:
             continue
         spot, half = spots[at], np.array([text_width(name) / 2 + 1.5, HALF_HEIGHT])
         place = _free_place(spot, half, frame, labels, marks, GAPS)

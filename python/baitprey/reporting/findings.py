@@ -66,9 +66,9 @@ def _share_of_hits(contents: Contents) -> Iterator[Finding]:
         return
     listed = some_of(f"{found.bait.names[at]} ({hits[at]:,} of {preys[at]:,})" for at in doubtful)
     detail = (
-        f"Over a third of the preys are hits for {counted(len(doubtful), contents.quality.noun)}: {listed}. Most "
-        "of a pull-down is background, so the controls probably differ from the baits in more "
-        "than the bait: in depth, cells, beads or tag."
+        f"Over a third of the preys are hits for {counted(len(doubtful), contents.quality.noun)}: "
+        f"{listed}. Most of a pull-down is background, so the controls probably differ from the "
+        "baits in more than the bait: in depth, cells, beads or tag."
     )
     is_grave = (shares > INCREDIBLE_SHARE).sum() >= len(shares) / 4
     headline = "So many hits are hardly credible."

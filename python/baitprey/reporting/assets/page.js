@@ -67,9 +67,12 @@ for (const figure of document.querySelectorAll("figure")) {
   frame.addEventListener("pointerleave", () => (byId("tip").hidden = true));
   frame.addEventListener("click", (event) => {
     const spot = spotAt(figure, event);
-    if (spot?.prey) showPrey(spot.prey, spot.runs);
+    if (!spot?.prey) return;
+    showPrey(spot.prey, spot.runs);
+    if (!spot.reach) shape(figure.querySelector("svg"), "circle", { cx: spot.x, cy: spot.y, r: 6, id: "picked" });
   });
   figure.querySelector(".save").addEventListener("click", () => {
+    byId("picked")?.remove();
     const svg = new XMLSerializer().serializeToString(figure.querySelector("svg"));
     save(`${frame.getAttribute("aria-label")}.svg`, "image/svg+xml", [svg]);
   });
@@ -82,6 +85,6 @@ byId("complexes-download")?.addEventListener("click", () => {
   const { complexes } = data.tables;
   downloadRows("complexes", complexes, [...complexes.arrays.tier.keys()]);
 });
-byId("prey-close").addEventListener("click", () => (byId("prey").hidden = true));
-document.addEventListener("keydown", (event) => event.key === "Escape" && (byId("prey").hidden = true));
+byId("prey-close").addEventListener("click", hidePrey);
+document.addEventListener("keydown", (event) => event.key === "Escape" && hidePrey());
 document.body.classList.add("ready");

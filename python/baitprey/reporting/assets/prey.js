@@ -71,7 +71,13 @@ function drawStrips(gene, sets) {
   return [svg, spots];
 }
 
+function hidePrey() {
+  byId("prey").hidden = true;
+  byId("picked")?.remove();
+}
+
 function showPrey(id, chosen = []) {
+  hidePrey();
   const protein = data.runs.ids.indexOf(id);
   if (protein < 0) return;
   const gene = data.runs.genes[protein];

@@ -3,7 +3,7 @@
 
 const FRAME = { left: 46, top: 42, right: 418, bottom: 306 };
 const LABELS = 20;
-const APART = 5;
+const [APART, BEST] = [5, 8];
 const GAPS = [4, 9, 15, 22, 30];
 const WAYS = [0, 180, 90, 270, 60, 120, 300, 240, 30, 150, 330, 210].map((degrees) =>
   [Math.cos, (angle) => -Math.sin(angle)].map((side) => +side((degrees * Math.PI) / 180).toFixed(6)),
@@ -52,9 +52,10 @@ function nameSpots(svg, wanted, avoided, most, insists) {
     boxes.some((other) => Math.abs(box.x - other.x) < box.w + other.w && Math.abs(box.y - other.y) < box.h + other.h);
   const labels = [];
   const marks = avoided.map(({ x, y }) => ({ x, y, w: 3, h: 3 }));
-  for (const spot of wanted.slice(0, 5 * most)) {
+  for (const [rank, spot] of wanted.slice(0, 5 * most).entries()) {
     if (labels.length === most) break;
-    if (!insists && labels.some((label) => Math.hypot(label.spot.x - spot.x, label.spot.y - spot.y) < APART)) continue;
+    const isCrowded = labels.some((label) => Math.hypot(label.spot.x - spot.x, label.spot.y - spot.y) < APART);
+    if (isCrowded && !insists && rank >= BEST) continue;
     const [name, h] = [short(spot.gene, 26), 4];
     const w = widthOf(name) / 2 + 1.5;
     const places = GAPS.flatMap((gap) =>
