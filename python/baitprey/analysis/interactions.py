@@ -311,7 +311,7 @@ class Interactions:
     def log2_fold(self) -> Floats:
         """NaN where the fold change is 0 or infinite."""
         fold = self.fold_change
-        return np.log2(np.where((fold > 0) & np.isfinite(fold), fold, np.nan))
+        return np.asarray(np.log2(np.where((fold > 0) & np.isfinite(fold), fold, np.nan)))
 
     @property
     def fold_title(self) -> str:

@@ -39,7 +39,7 @@ def principal_components(quality: Quality) -> Components:
     return Components(places, variances / max((matrix**2).sum(), 1e-300), len(varied))
 
 
-def _highest(values: Floats) -> NDArray[np.intp]:
+def _highest(values: NDArray[Any]) -> NDArray[np.intp]:
     order = np.argsort(-values.round(9), kind="stable")[:MOST_PROTEINS]
     return order[values[order] > 1e-9]
 

@@ -158,7 +158,7 @@ class Quality:
 
     def replicates_of(self, run: int) -> NDArray[np.intp]:
         members: NDArray[np.intp] = self.witnesses[self.samples.codes[run]]
-        return members[members != run]
+        return np.asarray(members[members != run])
 
     @cached_property
     def proteins(self) -> NDArray[np.intp]:
@@ -167,7 +167,7 @@ class Quality:
     @cached_property
     def total(self) -> NDArray[np.float64]:
         cells = self.study.cells
-        return np.bincount(cells.run, cells.value, len(self.study.runs))
+        return np.bincount(cells.run, cells.value, len(self.study.runs)).astype(float)
 
     @cached_property
     def bait_value(self) -> NDArray[np.float64]:

@@ -172,7 +172,7 @@ class Picture(Figure):
 
 def _in_style(salt: str = Picture.salt) -> AbstractContextManager[None]:
     """Setting an option checks it, which takes time, so only those that differ are set."""
-    wanted = _STYLE | {"svg.hashsalt": salt}
+    wanted: dict[Any, Any] = _STYLE | {"svg.hashsalt": salt}
     return mpl.rc_context(
         {key: value for key, value in wanted.items() if mpl.rcParams[key] != value}
     )

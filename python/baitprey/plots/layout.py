@@ -43,7 +43,7 @@ def _spread(
     """Distances like those along the edges, with the long side lying, on an area that fits."""
     if len(nodes) < 3:
         return np.array([[0.0, 0.0], [0.0, 34.0]])[: len(nodes)]
-    centres = _least_stress(_hops(nx.to_numpy_array(graph, nodes, weight=None)))
+    centres = _least_stress(_hops(nx.to_numpy_array(graph, nodes)))
     centres -= centres.mean(axis=0)
     centres = centres @ np.linalg.svd(centres, full_matrices=False)[2].T
     spans = np.maximum(np.ptp(centres, axis=0), 0.3)

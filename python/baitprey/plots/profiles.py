@@ -138,7 +138,7 @@ def _panel(
         used, of_run = np.unique(column, return_inverse=True)
         spread = 0.4 / len(layout.lines) if has_conditions else 0.5
         x = column + shift + spread * _side_by_side(of_run)
-        axes.plot(x, heights, "o", ms=3.4, alpha=0.85, **line.look | {"mew": 0.7})
+        axes.plot(x, heights, "o", ms=3.4, alpha=0.85, **line.look)
         # On a logarithmic axis, the mean that the eye expects.
         scaled = np.log(heights) if none else heights
         means = np.bincount(of_run, scaled) / np.bincount(of_run)

@@ -60,7 +60,7 @@ def volcano(
     axes = picture.panel(46, 42, 372, 264)
     picture.heading(short(found.bait.names[code], 64))
     line = found.cutoff_height
-    corners = np.vstack([points, [[-1, 0], [1, 1], [0, line or 0]]])
+    corners = np.vstack([points, np.array([[-1, 0], [1, 1], [0, line or 0]])])
     low, high = corners.min(axis=0), corners.max(axis=0)
     if found.is_contrast:
         high[0] = max(high[0], -low[0])

@@ -126,7 +126,7 @@ class Contents:
     @property
     def notes(self) -> tuple[str, ...]:
         """What the methods said of their work."""
-        tables = self.found.table, self.changes and self.changes.table, self.gene_sets
+        tables = self.found.table, self.changes.table if self.changes else None, self.gene_sets
         notes = [note for table in tables if table is not None for note in table.notes]
         return tuple(dict.fromkeys([*notes, *self.warnings]))
 

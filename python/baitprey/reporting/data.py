@@ -158,7 +158,9 @@ def _number(field: Field, array: str, values: NDArray[Any]) -> Json:
 
 
 def _cutoff(cutoff: Cutoff | None, is_preset: bool) -> Json | None:
-    return cutoff and {
+    if cutoff is None:
+        return None
+    return {
         "column": cutoff.column,
         "value": f"{cutoff.value:.12g}" if is_preset else "",
         "isRate": cutoff.is_rate,
@@ -172,7 +174,8 @@ def _plain_listing(table: Table) -> Json:
         table = table.take(np.argsort(table.numbers(rate.name), kind="stable")[: MOST_ROWS // 10])
         cutoff = Cutoff(rate, rate.cutoff or 0.05)
     passes = cutoff.passes(table) if cutoff else np.ones(len(table), bool)
-    arrays, columns = {"tier": np.where(passes, HIT, OTHER)}, []
+    arrays = {"tier": np.where(passes, HIT, OTHER)}
+    columns: list[Json] = []
     for name in table.columns:
         field, array = table.schema.get(name) or Field(name, ""), f"column {len(columns)}"
         if table.has_numbers(name):
@@ -197,7 +200,7 @@ def _runs(quality: Quality, plotted: list[int]) -> Json:
     is_held = study.runs.is_control | (len(cells) <= MOST_VALUES)
     is_held[plotted] = True
     cells = cells[is_held[cells.run]]
-    arrays = {
+    arrays: dict[str, NDArray[Any]] = {
         "sizes": np.bincount(cells.run, minlength=len(study.runs)),
         "protein": cells.protein,
         "value": cells.value,

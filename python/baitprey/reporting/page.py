@@ -108,7 +108,7 @@ def _figures(contents: Contents) -> dict[str, Callable[[], Figure]]:
     preys = np.count_nonzero(np.bincount(found.prey.codes[found.is_hit]))
     has_columns = np.count_nonzero(found.hits_per_bait) > 1
     has_baits = len(set(found.key_of_baits("Bait")[found.hits_per_bait > 0])) > 1
-    evidence = {"pairs": contents.pairs, "complexes": contents.complexes}
+    evidence: dict[str, Any] = {"pairs": contents.pairs, "complexes": contents.complexes}
     figures = {
         "quality": (True, partial(plots.quality, quality)),
         "distributions": (proteins > 4, partial(plots.distributions, quality)),
@@ -145,7 +145,7 @@ def _inline(figure: Figure, name: str) -> Drawing:
     spots = []
     for axes, points, texts, preys, reach in figure.spots:
         places = axes.transData.transform(points) * (72 / figure.dpi) * [1, -1] + [0, height]
-        about = zip(places.round(1).tolist(), texts, preys or [None] * len(texts), strict=True)
+        about = zip(places.round(1).tolist(), texts, preys or [""] * len(texts), strict=True)
         spots += [[*at, reach, text, prey] for at, text, prey in about if np.isfinite(at).all()]
     return Drawing(Markup(svg[svg.index("<svg") :]), round(width * PIXELS_PER_POINT), spots)
 

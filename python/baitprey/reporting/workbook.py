@@ -49,7 +49,7 @@ def write(contents: Contents, title: str, path: Path) -> None:
     sheets = {
         "Hits": _with_runs(contents, _by_bait(found, hits)),
         "All scores": _with_runs(contents, _best_rows(found)),
-        "Contrasts": changes and changes.table.take(_best_rows(changes)),
+        "Contrasts": changes.table.take(_best_rows(changes)) if changes else None,
         "Gene sets": contents.gene_sets,
         "Complexes": contents.complexes,
         "Design": _design(contents),
