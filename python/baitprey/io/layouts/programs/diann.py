@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,11 +67,13 @@ class Report:
     def read(self, texts: Sequence[int | None], value: int) -> Rows:
         """`texts` start with the run, the channel and the protein."""
         parts, total, failed, empty = [], 0, 0, 0
-        for rows in self.sheet.parts(texts, [value, *self.filters]):
+        names = [at for at in texts[:3] if at is not None]
+        wanted = [at for at in texts if at is not None]
+        for rows in self.sheet.parts(wanted, [value, *self.filters]):
             fails = np.zeros(len(rows.lines), bool)
             for values, most in zip(rows.numbers.T[1:], self.filters.values(), strict=True):
                 fails |= values > most * _SLACK
-            run, _, protein = rows.texts[:3]
+            run, *_, protein = rows.texts[: len(names)]
             values = rows.numbers[:, 0]
             is_empty = (protein.names == "").take(protein.codes) | (values == 0) | np.isnan(values)
             kept = np.flatnonzero(~(fails | is_empty))
@@ -79,7 +81,7 @@ class Report:
             failed += int(np.count_nonzero(fails & ~is_empty))
             empty += int(np.count_nonzero(is_empty))
             self.runs.update(run.names[run.codes[np.diff(run.codes, prepend=-1) != 0]].tolist())
-            kept = kept[_are_distinct(rows.texts[:3], values, kept)]
+            kept = kept[_are_distinct(rows.texts[: len(names)], values, kept)]
             labels = [column[kept] for column in rows.texts]
             parts.append(Rows(rows.lines[kept], labels, values[kept, None]))
         limits = ", ".join(f"{self.sheet.title(at)} {most:g}" for at, most in self.filters.items())
@@ -89,7 +91,7 @@ class Report:
                 f"DIA-NN's filters (at most {limits}). Check the search."
             )
         rows = Rows.joined(parts)
-        rows = rows[_are_distinct(rows.texts[:3], rows.numbers[:, 0], slice(None))]
+        rows = rows[_are_distinct(rows.texts[: len(names)], rows.numbers[:, 0], slice(None))]
         self.notes += [
             f"Left out {counted(failed, 'row')} above DIA-NN's advised limits ({limits})."
             if limits
@@ -98,7 +100,9 @@ class Report:
             f"The other {counted(total - failed - empty, 'row')} give "
             f"{counted(len(rows.lines), 'value')}, one for each run and protein.",
         ]
-        return rows
+        found = dict(zip(wanted, rows.texts, strict=True))
+        blank = Labels.repeated("", len(rows.lines))
+        return replace(rows, texts=[blank if at is None else found[at] for at in texts])
 
 
 def _are_distinct(
