@@ -1,6 +1,7 @@
 """Times every method, reader and writer, through Python and the command line.
 
-It runs on the synthetic shapes of shapes.py, and on each STUDY (a SAINT triple) that is given.
+It runs on the synthetic shapes of shapes.py, on each STUDY (a SAINT triple) that is given, and on a
+made-up table of each search program.
 """
 
 import argparse
@@ -12,13 +13,17 @@ from pathlib import Path
 import baitprey as bp
 import numpy as np
 import pandas as pd
+from reading import made_up
 from shapes import SHAPES
 from timing import duration, execute, header, installed, row, seconds
 
 TOP = 25_000
 SWEEPS = {"burn_in": 100, "iterations": 400}
 WRITTEN = ("tsv", "csv", "tsv.gz", "parquet", "xlsx")
-MOST_EXCEL_ROWS = 100_000
+MOST_ROWS_READ_AS_EXCEL = 100_000
+EXCEL_ROWS = 1_000_000
+SETS, SET_SIZE = 2000, 30
+DIANN_ROWS = 5_000_000
 
 
 def methods(study, folder, scratch):
@@ -41,6 +46,35 @@ def methods(study, folder, scratch):
     )
 
 
+def analyses(study, folder, scratch):
+    """Every other bait stands for a second condition of the one before it."""
+    design, sheet, out = study.design, scratch / "conditions.tsv", scratch / "out.tsv"
+    is_test = design.type == "T"
+    numbers, baits = design.bait[is_test].factorize()
+    design.loc[is_test, "bait"] = baits[numbers // 2 * 2]
+    design.loc[is_test, "condition"] = np.where(numbers % 2, "drug", "DMSO")
+    bp.write(design, sheet)
+    words = ["contrast", folder, "--design", sheet, "-o", out]
+    yield "contrast", partial(bp.contrast, bp.read(folder, sheet)), words
+
+    genes, sets = study.proteins.genes, scratch / "sets.gmt"
+    members = np.random.default_rng(0).choice(genes, (SETS, SET_SIZE))
+    sets.write_text("".join("\t".join([f"set{n}", "na", *m]) + "\n" for n, m in enumerate(members)))
+    work = partial(bp.gene_sets, bp.partners(study), sets, study=study)
+    yield "gene sets", work, ["sets", folder, "--sets", sets, "-o", out]
+    for label, path in (("report", scratch / "out.html"), ("workbook", scratch / "out.xlsx")):
+        yield label, partial(bp.report, study, path), ["report", folder, "-o", path]
+
+
+def programs():
+    header("Program's table", "Python", "Command line")
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, path, design in made_up(Path(scratch), DIANN_ROWS):
+            work = partial(bp.read, path, design)
+            command = partial(execute, installed("baitprey"), "design", path)
+            row(name, *(duration(seconds(way, repeats=3)) for way in (work, command)))
+
+
 def readers(study, folder, scratch):
     def reading(label, *source):
         flags = ["--design", source[1]] if source[1:] else []
@@ -59,7 +93,7 @@ def readers(study, folder, scratch):
         tables["wide"] = pd.DataFrame(study.to_dense().T, ids, runs.names).reset_index(names="prey")
     for layout, table in tables.items():
         for extension in WRITTEN if layout == "long" else ("tsv",):
-            if extension != "xlsx" or len(table) <= MOST_EXCEL_ROWS:
+            if extension != "xlsx" or len(table) <= MOST_ROWS_READ_AS_EXCEL:
                 bp.write(table, scratch / f"{layout}.{extension}")
                 yield reading(f"{layout} {extension}", scratch / f"{layout}.{extension}", design)
 
@@ -68,7 +102,7 @@ def writers(study, folder, scratch):
     name = "mist" if bp.METHODS["saintexpress"].unmet_need(study) else "saintexpress"
     table = bp.METHODS[name].table(study)
     for extension in WRITTEN:
-        if extension != "xlsx" or len(table) <= MOST_EXCEL_ROWS:
+        if extension != "xlsx" or len(table) <= EXCEL_ROWS:
             path = scratch / f"out.{extension}"
             words = ["score", folder, "-m", name, "-o", path]
             yield f"write {extension}", partial(bp.write, table, path), words
@@ -78,7 +112,7 @@ def time_study(label, folder, only):
     study = bp.read(folder)
     header(f"{label} ({study})", "Python", "Command line")
     with tempfile.TemporaryDirectory() as scratch:
-        for tasks in (methods, readers, writers):
+        for tasks in (methods, analyses, readers, writers):
             for name, work, words in tasks(study, folder, Path(scratch)):
                 if only and not any(name.startswith(wanted) for wanted in only):
                     continue
@@ -102,6 +136,8 @@ def main():
             time_study(shape, Path(folder), given.only)
     for folder in given.studies:
         time_study(folder.name, folder, given.only)
+    if not given.only or "read" in given.only:
+        programs()
 
 
 if __name__ == "__main__":

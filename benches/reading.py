@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from baitprey.model.proteins import Proteins
 from program_tables import DIANN_COLUMNS, wide_tables, write_diann
-from timing import duration, execute, header, installed, peak_memory, row, seconds
+from timing import duration, execute, header, installed, row, seconds, time_and_memory
 
 EDGES, GENES = 1_000_000, 20_000
 
@@ -63,7 +63,7 @@ def diann_parquet(folder, rows):
     code = f"import baitprey; baitprey.read({str(path)!r}, {str(design)!r})"
     header("DIA-NN report as Parquet", "`bp.read`", "pyarrow, the same columns", "Ratio", "Memory")
     times = duration(ours), duration(theirs), f"{ours / theirs:.2f}"
-    row(f"{rows:,} rows", *times, peak_memory(sys.executable, "-c", code))
+    row(f"{rows:,} rows", *times, time_and_memory(sys.executable, "-c", code)[1])
 
 
 def prior(folder):

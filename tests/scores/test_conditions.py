@@ -96,3 +96,8 @@ def test_mock_baits_come_from_one_condition_and_real_ones_are_named_with_theirs(
         table = bp.mock_baits(treated(), method="saintexpress")
     assert table.Bait[~table.IsMock].tolist() == ["A (DMSO)", "A (drug)", "B (DMSO)"]
     assert table.Hits[table.IsMock].max() == 0
+
+
+def test_saints_three_files_keep_conditions_apart(tmp_path):
+    treated().write_saint(tmp_path)
+    assert bp.read(tmp_path).replicates.names.tolist() == ["A_DMSO", "A_drug", "B_DMSO"]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable
 import numpy as np
 
 from baitprey.io.columns import REPLICATE, RUN, key, words
-from baitprey.io.formulas import unguarded
+from baitprey.io.text.formulas import unguarded
 from baitprey.io.text.numbers import is_value
 from baitprey.io.text.sheet import Sheet, Source
 from baitprey.model.arrays import Labels, as_names

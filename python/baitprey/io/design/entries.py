@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.io import columns
-from baitprey.io.formulas import unguarded
+from baitprey.io.text.formulas import unguarded
 from baitprey.io.text.rows import Rows
 from baitprey.io.text.sheet import Sheet
 from baitprey.model.arrays import Labels

@@ -23,7 +23,9 @@ def write_saint(study: Study, folder: PathLike) -> None:
     runs, proteins, cells = study.runs, study.proteins, study.cells
     whole = study.quantity == "counts" and (cells.value == np.floor(cells.value)).all()
     ids, run_names = _without_spaces(proteins.ids), _without_spaces(runs.names)
-    baits = _without_spaces(runs.baits)
+    # The files know replicates by their bait alone.
+    is_split = (runs.conditions != "") & ~runs.is_control
+    baits = _without_spaces(np.where(is_split, runs.baits + "_" + runs.conditions, runs.baits))
     each_run, each_protein = np.arange(len(runs)), np.arange(len(proteins))
     inter: list[Column] = [
         Labels(cells.run, run_names),
