@@ -110,7 +110,11 @@ def test_unequal_depth_is_a_problem_unless_the_method_allows_for_it():
     found = said(thin, method="saintexpress")
     assert level_of("Depth is unequal between the controls and 2 baits", found) == "problem"
     assert level_of("Controls scored as a bait", found) != "good"
-    assert level_of("Depth is unequal", said(thin, method="saintexpress", normalize=True)) == "note"
+    assert (
+        level_of("Depth is unequal", said(thin, method="saintexpress", normalize=True)) == "caution"
+    )
+    mild = scaled(study, np.where(study.runs.is_control, 0.4, 1))
+    assert level_of("Depth is unequal", said(mild)) == "note"
 
 
 @pytest.mark.filterwarnings("ignore::baitprey.BaitpreyWarning")
@@ -129,14 +133,14 @@ def backgrounds(*kinds, proteins=300):
 
 
 @pytest.mark.filterwarnings("ignore::baitprey.BaitpreyWarning")
-def test_controls_of_two_kinds_want_a_group():
+def test_controls_of_unlike_kinds_want_a_group():
     matrix, baits = backgrounds(0, 0, 1, 1, 0, 0, 0, 1, 1, 1), [*"AABB", *["CTRL"] * 6]
-    [text] = (text for text in said(study_of(matrix, baits)) if "of two kinds" in text)
+    [text] = (text for text in said(study_of(matrix, baits)) if "of unlike kinds" in text)
     assert "(run4, run5, run6)" in text
     assert "(run7, run8, run9)" in text
     assert "group column" in text
     grouped = study_of(matrix, baits, groups=[*"xxyyxxxyyy"])
-    assert "of two kinds" not in " ".join(said(grouped))
+    assert "of unlike kinds" not in " ".join(said(grouped))
 
 
 @pytest.mark.filterwarnings("ignore::baitprey.BaitpreyWarning")

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
@@ -13,15 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.arrays import Floats, Labels, Names, listed, qualified, unknown_name
-from baitprey.model.baits import ProteinFinder
-from baitprey.model.proteins import Proteins
-from baitprey.model.replicates import set_labels
+from baitprey.analysis.bait_preys import BaitPreys
+from baitprey.model.arrays import Floats
 from baitprey.model.schema import BAIT_PREY, Field, Role
 from baitprey.model.study import Study
 from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError
-from baitprey.runtime.wording import some_of
 from baitprey.scores.contrasts.schema import CONTRASTS
 from baitprey.scores.results import Scores, chosen_field, load
 
@@ -94,13 +89,10 @@ class Cutoff:
 
 
 @dataclass(frozen=True)
-class Interactions:
+class Interactions(BaitPreys):
     """A table of contrasts is one too: its hits are the changes, and a bait has a contrast."""
 
-    table: Table
     cutoff: Cutoff
-    study: Study | None = None
-    """What the table came from, which knows the baits' proteins even where they have no row."""
 
     @classmethod
     def of(
@@ -115,94 +107,12 @@ class Interactions:
             return scores
         table = load(scores, BAIT_PREY, *[CONTRASTS] * or_contrasts)
         source = scores if isinstance(scores, Study) else study
-        return cls(table, Cutoff.of(table, score, threshold), source)
-
-    @property
-    def is_contrast(self) -> bool:
-        return self.table.schema.kind == CONTRASTS.kind
+        return cls(table, source, Cutoff.of(table, score, threshold))
 
     def field(self, *roles: Role) -> Field | None:
         """The column with such a role: that of the method that decides the hits, if it has one."""
         fields = self.table.schema.all(*roles)
         return min(fields, key=lambda f: f.method != self.cutoff.field.method, default=None)
-
-    @cached_property
-    def bait(self) -> Labels:
-        """The sets of replicates, named as `Study.replicates` names them and in name order."""
-        keys = self._keys
-        return set_labels(
-            keys["Bait"], keys.get("Contrast", keys.get("Condition")), keys.get("Group")
-        )
-
-    @cached_property
-    def _keys(self) -> dict[str, Labels]:
-        names = ("Bait", "Condition", "Contrast", "Group")
-        return {name: self.table.distinct(name) for name in names if name in self.table.columns}
-
-    @cached_property
-    def row_of_bait(self) -> NDArray[np.intp]:
-        """One row of each of the baits."""
-        return _a_row_of_each(self.bait)
-
-    def key_of_baits(self, column: str) -> Names:
-        """For each of the baits, its ``Bait``, ``Condition``, ``Contrast`` or ``Group``."""
-        if column not in self._keys:
-            return np.full(len(self.bait.names), "", object)
-        return self._keys[column][self.row_of_bait].texts()
-
-    @cached_property
-    def preys(self) -> Proteins:
-        """The protein of each of `prey`."""
-        rows = _a_row_of_each(self.prey)
-        has_texts = "Description" in self.table.columns
-        texts = self.table.labels("Description")[rows].texts() if has_texts else None
-        return Proteins.of(self.prey_id[rows].texts(), self.gene[rows].texts(), None, texts)
-
-    @cached_property
-    def bait_proteins(self) -> Proteins:
-        """The protein of each of the baits. One that nothing matches has no id, and a name."""
-        names = self.key_of_baits("Bait").tolist()
-        # Where several rows are marked, the best is entered last.
-        rows = self.best_first(np.flatnonzero(self.is_bait))[::-1]
-        proteins = self.preys
-        found = dict(zip(self._keys["Bait"][rows].texts(), self.prey.codes[rows], strict=True))
-        genes: dict[str, str] = {}
-        if self.study is not None:
-            runs, shift = self.study.runs, len(proteins)
-            proteins = proteins.followed_by(self.study.proteins)
-            matches = zip(runs.baits, self.study.bait_proteins.tolist(), strict=True)
-            found |= {bait: shift + protein for bait, protein in matches if protein >= 0}
-            genes = {bait: gene for bait, gene in zip(runs.baits, runs.genes, strict=True) if gene}
-        finder = ProteinFinder(self.preys.ids.tolist(), self.preys.genes.tolist())
-        for name in set(names) - found.keys() - genes.keys():
-            if own := finder.find(name).proteins:
-                found[name] = own[0]
-        unmatched = Proteins.of([""] * len(names), [genes.get(name, name) for name in names])
-        places = [found.get(name, len(proteins) + at) for at, name in enumerate(names)]
-        return proteins.followed_by(unmatched)[np.array(places, np.intp)]
-
-    @cached_property
-    def prey_id(self) -> Labels:
-        return self.table.distinct("Prey")
-
-    @cached_property
-    def gene(self) -> Labels:
-        return self.table.distinct("PreyGene" if "PreyGene" in self.table.columns else "Prey")
-
-    @cached_property
-    def prey(self) -> Labels:
-        """The preys by gene, numbered in name order, with the id where two share a gene."""
-        return qualified(self.gene, self.prey_id)
-
-    @cached_property
-    def is_bait(self) -> NDArray[np.bool_]:
-        """Whether the prey is the bait's own protein. The original program does not mark it."""
-        if "IsBait" in self.table.columns:
-            return self.table.numbers("IsBait").astype(bool)
-        baits = self._keys["Bait"]
-        finder = ProteinFinder(self.preys.ids.tolist(), self.preys.genes.tolist())
-        own = [b << 32 | p for b, name in enumerate(baits.names) for p in finder.find(name)[0]]
-        return np.isin(baits.codes.astype(np.int64) << 32 | self.prey.codes, own)
 
     @cached_property
     def is_hit(self) -> NDArray[np.bool_]:
@@ -335,35 +245,6 @@ class Interactions:
         ties = self.prey.codes[rows], self.bait.codes[rows]
         return rows.take(np.lexsort((*ties, -self.fold_change[rows], cost, ~self.is_hit[rows])))
 
-    def find_baits(self, names: str | Iterable[str]) -> NDArray[np.intp]:
-        """``X`` stands for that bait in all its conditions, and ``X (drug)`` for one."""
-        return _find(names, [self.bait.names, self.key_of_baits("Bait")], "bait")
-
-    def find_bait(self, name: str | None, **keys: str | None) -> int:
-        """The one bait with this name and these keys, all of which may be left out."""
-        baits = np.arange(len(self.bait.names)) if name is None else self.find_baits(name)
-        for column, wanted in keys.items():
-            if wanted is not None:
-                baits = baits[_find(wanted, [self.key_of_baits(column)[baits]], column.lower())]
-        if len(baits) != 1:
-            raise BaitpreyError(f"Name one of the baits: {some_of(self.bait.names[baits], 10)}.")
-        return int(baits[0])
-
-    def find_preys(self, names: str | Iterable[str]) -> NDArray[np.intp]:
-        """By gene, or by id."""
-        preys = self.preys
-        finder = ProteinFinder(preys.ids.tolist(), preys.genes.tolist())
-        return _find(names, [self.prey.names], "prey", finder.named)
-
-    def runs_of(self, study: Study, baits: NDArray[Any]) -> list[NDArray[np.intp]]:
-        """The test runs of each of these baits; of a contrast, those of all conditions."""
-        sets = study.replicates
-        runs: dict[str, list[int]] = defaultdict(list)
-        for bait, name, members in zip(sets.baits, sets.names, sets.members, strict=True):
-            runs[bait if self.is_contrast else name] += members.tolist()
-        names = self.key_of_baits("Bait") if self.is_contrast else self.bait.names
-        return [np.array(runs[name], np.intp) for name in names[baits]]
-
     def richest_baits(self, most: int) -> NDArray[np.intp]:
         """The baits with the most hits, in name order."""
         return np.sort(np.argsort(-self.hits_per_bait, kind="stable")[:most])
@@ -375,24 +256,3 @@ class Interactions:
         of_bait = self.bait.codes[rows]
         rank = np.arange(len(rows)) - np.searchsorted(of_bait, of_bait)
         return rows[np.argsort(rank, kind="stable")]
-
-
-def _a_row_of_each(labels: Labels) -> NDArray[np.intp]:
-    rows = np.zeros(len(labels.names), np.intp)
-    rows[labels.codes] = np.arange(len(labels))
-    return rows
-
-
-def _find(
-    wanted: str | Iterable[str],
-    spellings: list[Names],
-    kind: str,
-    otherwise: Callable[[str], list[int]] = lambda _: [],
-) -> NDArray[np.intp]:
-    found: list[int] = []
-    for name in listed(wanted):
-        matches = (np.flatnonzero(names == name).tolist() for names in spellings)
-        if not (places := next(filter(None, matches), None) or otherwise(name)):
-            raise unknown_name(name, spellings[0], kind)
-        found += places
-    return np.array(list(dict.fromkeys(found)), np.intp)

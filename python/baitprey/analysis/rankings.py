@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from baitprey.analysis.bait_preys import BaitPreys
 from baitprey.analysis.support import Integers, pair_keys
-from baitprey.model.arrays import Floats, Labels, as_names
-from baitprey.model.baits import ProteinFinder
+from baitprey.model.arrays import Floats, Labels
 from baitprey.model.proteins import Proteins
 from baitprey.model.schema import BAIT_PREY, PAIRS
 from baitprey.model.study import Study
@@ -172,37 +171,8 @@ def _ends(table: Table, study: Study | None, genes: Genes) -> tuple[Integers, In
     a, b = (_texts(table, (f"Protein{end}", f"Gene{end}")) for end in "AB")
     if "Prey" not in table.columns:
         return genes.number(a[0], a[-1]), genes.number(b[0], b[-1])
-    bait, prey = _texts(table, ["Bait"]), _texts(table, ("Prey", "PreyGene"))
-    is_bait = (
-        table.numbers("IsBait") == 1 if "IsBait" in table.columns else np.zeros(len(table), bool)
-    )
-    own = _own_proteins(bait[0], prey[0], prey[-1], is_bait, study)
-    baits = genes.number(
-        *(Labels(bait[0].codes, as_names(p[part] for p in own)) for part in (0, 1))
-    )
-    return baits, np.where(is_bait, baits, genes.number(prey[0], prey[-1]))
-
-
-def _own_proteins(
-    baits: Labels, ids: Labels, genes: Labels, is_bait: NDArray[np.bool_], study: Study | None
-) -> list[tuple[str, str]]:
-    """For each bait name an id and a gene: the study's, else the marked row's, else by name."""
-    known = list(ids.names), _genes_of(ids, genes)
-    finder = ProteinFinder(*known)
-    # Where several rows are marked, the first is the best, and is entered last.
-    rows = np.flatnonzero(is_bait)[::-1]
-    marked = zip(ids[rows].texts(), genes[rows].texts(), strict=True)
-    own = dict(zip(baits[rows].texts(), marked, strict=True))
-    if study is not None:
-        runs, proteins = study.runs, study.proteins
-        for bait, gene, protein in zip(runs.baits, runs.genes, study.bait_proteins, strict=True):
-            if protein >= 0:
-                own[bait] = proteins.ids[protein], proteins.genes[protein]
-            elif gene:
-                own[bait] = gene, gene
-
-    def by_name(bait: str) -> tuple[str, str]:
-        found = finder.find(bait).proteins
-        return (known[0][found[0]], known[1][found[0]]) if found else (bait, bait)
-
-    return [own.get(bait) or by_name(bait) for bait in baits.names]
+    names, prey = BaitPreys(table, study), _texts(table, ("Prey", "PreyGene"))
+    own = names.bait_proteins
+    ids = np.where(own.ids == "", own.genes, own.ids)
+    baits = genes.number(Labels(names.bait.codes, ids), Labels(names.bait.codes, own.genes))
+    return baits, np.where(names.is_bait, baits, genes.number(prey[0], prey[-1]))

@@ -21,7 +21,7 @@ from baitprey.runtime.errors import BaitpreyError, whole_number
 from baitprey.runtime.wording import some_of
 from baitprey.scores.results import Scores
 
-MOST_BAITS, MOST_PREYS = 60, 60
+MOST_BAITS, FEW_BAITS, MOST_PREYS = 60, 20, 60
 MOST_RUNS, MOST_CONTROLS = 80, 20
 LIMIT = 600
 PITCH, TREE = 8.0, 30.0
@@ -55,7 +55,7 @@ def heatmap(
         study: The runs.
         scores: Its bait–prey table or table of contrasts, or the path of one. By default the study
             is scored.
-        baits: Whose runs and hits to show, beside their controls. By default the 60 with most hits.
+        baits: Whose runs and hits to show, beside their controls. By default those with most hits.
         preys: The rows, by gene. By default each bait's best hits.
         score: The column that decides what a hit is; the method's usual one by default.
         threshold: The cutoff on that column; its usual one by default, such as BFDR ≤ 0.01.
@@ -64,7 +64,8 @@ def heatmap(
     quality = Quality.of(study)
     scores = quality.study if scores is None else scores
     found = Interactions.of(scores, score, threshold, or_contrasts=True)
-    chosen = found.richest_baits(MOST_BAITS) if baits is None else found.find_baits(baits)
+    most = MOST_BAITS if len(found.bait.names) <= MOST_RUNS else FEW_BAITS
+    chosen = found.richest_baits(most) if baits is None else found.find_baits(baits)
     hits = list(dict.fromkeys(found.prey.codes[found.hits_in_turns(chosen)].tolist()))
     best = np.sort(hits[: whole_number("most_preys", most_preys)]).astype(np.intp)
     rows = best if preys is None else found.find_preys(preys)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,7 +32,7 @@ class Kind(NamedTuple):
 
     @property
     def key(self) -> tuple[Line2D, str]:
-        is_plain = not self.is_control or self.name.startswith(CONTROLS)
+        is_plain = not self.is_control or re.search("(?i)control|ctrl", self.name)
         return dot(self.colour, 4.4, **self.look), short(self.name) + (
             "" if is_plain else " (control)"
         )

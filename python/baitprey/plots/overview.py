@@ -19,6 +19,7 @@ MARKERS = "os^DvPX*"
 MOST_NAMED = 100
 MOST_BOXES = 1000
 FEW_RUNS = 24
+MOST_JOINED = 12
 SHARES = (0.05, 0.25, 0.5, 0.75, 0.95)
 
 
@@ -55,7 +56,7 @@ def pca(study: Study | Quality, *, labels: int = 40) -> Figure:
     size = 4.6 if len(names) <= 3 * MOST_NAMED else 2.8
     markers = np.array([shapes.get(condition, "o") for condition in conditions])
     for kind in kinds:
-        joined = kind.runs[sizes[sets[kind.runs]] > 1]
+        joined = kind.runs[np.isin(sizes[sets[kind.runs]], range(2, MOST_JOINED + 1))]
         spokes = np.stack([places[joined], centres[sets[joined]]], axis=1)
         canvas.strokes(axes, spokes, color=kind.colour, lw=0.5, alpha=0.35, zorder=1)
         for marker in np.unique(markers[kind.runs]):

@@ -158,7 +158,7 @@ def _kinds_of_control(quality: Quality) -> Iterator[Finding]:
         "in tag, cell line or preparation, a group column in the design sheet gives each bait the "
         "controls of its own kind."
     )
-    yield Finding("caution", "The controls are of two kinds.", detail, "pca")
+    yield Finding("caution", "The controls are of unlike kinds.", detail, "pca")
 
 
 def _replicates(quality: Quality) -> Iterator[Finding]:

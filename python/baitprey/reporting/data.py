@@ -18,6 +18,8 @@ from baitprey.reporting.contents import Contents
 MOST_ROWS = 250_000
 MOST_VALUES = 1_500_000
 LEAST_WHOLE = 30
+FEW_BAITS = 100
+"""So many are offered in the order of the design, and more by their hits."""
 SMALLEST_SINGLE = float(np.finfo(np.float32).tiny)
 
 Json = dict[str, Any]
@@ -98,7 +100,7 @@ def listing(found: Interactions, quality: Quality) -> Json:
         columns.append(_text("Description", "prey", preys.descriptions))
     runs, hits = found.runs_of(quality.study, whole), found.hits_per_bait
     places = [quality.by_condition.samples.codes[own].min() for own in runs]
-    order = np.lexsort((found.row_of_bait[whole], places))
+    order = np.lexsort((found.row_of_bait[whole], places, -hits[whole] * (len(whole) > FEW_BAITS)))
     plotted = [
         {"bait": int(whole[at]), "hits": int(hits[whole[at]]), "runs": runs[at].tolist()}
         for at in order

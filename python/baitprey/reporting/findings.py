@@ -16,6 +16,7 @@ from baitprey.scores.balance import TOO_DEEP, TOO_SHALLOW
 
 MOCK_SHARE = 0.1
 FEW_HITS = 5
+FAR_APART = 4
 # Most of a pull-down is background. A short list may have been filtered already.
 DOUBTFUL_SHARE, INCREDIBLE_SHARE, LEAST_PREYS = 1 / 3, 1 / 2, 150
 
@@ -48,7 +49,12 @@ def _balance(contents: Contents) -> Iterator[Finding]:
     listed = some_of(f"{names[at]} ({ratios[at]:.2g}×)" for at in apart)
     detail, title = f"Background over that of the controls: {listed}.", contents.deciding.title
     if evens_out_depth(contents.request.scoring, contents.deciding):
-        yield Finding("note", headline, f"{detail} The hits allow for that.", "runs")
+        detail += " The hits allow for that."
+        is_far = bool((np.abs(np.log(known)) > np.log(FAR_APART)).sum() >= len(ratios) / 4)
+        detail += (
+            " So large a gap may still mean that the controls were prepared otherwise." * is_far
+        )
+        yield Finding("caution" if is_far else "note", headline, detail, "runs")
         return
     detail += (
         f" {title} takes the values as they are, so background passes for partners of a deeper "
@@ -103,7 +109,7 @@ def _mock_baits(contents: Contents, is_biased: bool) -> Finding:
     )
     detail = f"{', and '.join(results)}. A real bait averages {_mean(real)}"
     is_fair = sizes[is_mock].max() >= np.median(sizes[~is_mock])
-    is_often = mock.mean() > max(MOCK_SHARE * real.mean(), 0.5)
+    is_often = mock.mean() > max(MOCK_SHARE * real.mean(), min(real.mean(), 1) / 2)
     matched = ~is_mock & (counts > 0) & (counts <= mock.max()) & (mock.max() >= FEW_HITS)
     if not is_often and not matched.any():
         headline = f"Controls scored as a bait give {'few' if mock.any() else 'no'} hits."

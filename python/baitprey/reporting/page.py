@@ -21,6 +21,7 @@ from baitprey._core import __version__
 from baitprey.analysis.network import COMPLEX_TRIALS
 from baitprey.model.table import Table
 from baitprey.plots.canvas import Picture, any_glyphs
+from baitprey.plots.overview import MOST_NAMED
 from baitprey.plots.runs import map_with_swaps
 from baitprey.plots.volcanoes import LOOKS
 from baitprey.reporting import provenance
@@ -108,10 +109,12 @@ def _figures(contents: Contents) -> dict[str, Callable[[], Figure]]:
     preys = np.count_nonzero(np.bincount(found.prey.codes[found.is_hit]))
     has_columns = np.count_nonzero(found.hits_per_bait) > 1
     has_baits = len(set(found.key_of_baits("Bait")[found.hits_per_bait > 0])) > 1
+    # Most counts are 1 or 2, which shows only where each run has a box to itself.
+    has_spread = proteins > 4 and (quality.study.quantity != "counts" or runs <= MOST_NAMED)
     evidence: dict[str, Any] = {"pairs": contents.pairs, "complexes": contents.complexes}
     figures = {
         "quality": (True, partial(plots.quality, quality)),
-        "distributions": (proteins > 4, partial(plots.distributions, quality)),
+        "distributions": (has_spread, partial(plots.distributions, quality)),
         "pca": (runs > 3 and proteins > 4, partial(plots.pca, quality)),
         "map": (runs > 2, partial(map_with_swaps, quality, contents.swaps)),
         "hits": (len(contents.hits) > 1 and preys, partial(plots.mock_baits, contents.hits)),

@@ -86,11 +86,12 @@ function showPrey(id, chosen = []) {
   byId("prey-name").textContent = gene;
   byId("prey-about").textContent = [id === gene ? "" : id, data.runs.descriptions[protein]].filter(Boolean).join(" · ");
   const seen = runs.filter(([, , value]) => value > 0).length;
+  const drawn = sets.filter(({ rank, sum }) => sets.length <= MOST_STRIPS || rank < 2 || sum).slice(0, MOST_STRIPS);
   byId("prey-note").textContent =
     `Seen in ${format(seen)} of ${runs.length < data.runs.names.length ? "the page's " : ""}${format(runs.length)} runs. Controls are hollow.` +
-    (sets.length > MOST_STRIPS ? ` The picture has ${MOST_STRIPS} of the ${format(sets.length)} baits and kinds of control.` : "") +
+    (sets.length > drawn.length ? ` The picture has ${drawn.length} of the ${format(sets.length)} baits and kinds of control.` : "") +
     (runs.length > MOST_LINES ? ` The first ${MOST_LINES} runs are listed, and the download has all.` : "");
-  setPicture(byId("picture-prey"), gene, ...drawStrips(gene, sets.slice(0, MOST_STRIPS)));
+  setPicture(byId("picture-prey"), gene, ...drawStrips(gene, drawn));
   const lines = runs.slice(0, MOST_LINES).map(([run, set, ...values]) => {
     const made = element("tr");
     made.append(...[run, set].map((name) => Object.assign(element("td", name), { title: name })));
