@@ -78,3 +78,15 @@ def aligned(ours, theirs, keys=("ProteinA", "ProteinB")):
     )
     assert list(ours.index) == list(theirs.index)
     return ours, theirs
+
+
+def with_values(study, matrix):
+    return study.with_cells(type(study.cells).of(*matrix.nonzero(), matrix[matrix > 0]))
+
+
+def with_travelling_background(study, seed):
+    """Thirty background proteins rise together in a random third of the runs."""
+    rng, counts = np.random.default_rng(seed), study.to_dense()
+    runs = rng.random(len(counts)) < 1 / 3
+    counts[runs, -30:] += rng.poisson(6, (runs.sum(), 30))
+    return with_values(study, counts)

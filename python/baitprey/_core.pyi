@@ -13,6 +13,7 @@ from baitprey.scores.preys.saintexpress import Problem
 
 _Floats: TypeAlias = NDArray[np.float64]
 _Words: TypeAlias = NDArray[np.uint64]
+_Numbers: TypeAlias = NDArray[np.uint32]
 _Scores: TypeAlias = tuple[_Floats, _Floats, _Floats]
 _Texts: TypeAlias = tuple[NDArray[np.uint32], list[str]]
 
@@ -21,6 +22,7 @@ __all__ = [
     "PairEngine",
     "__version__",
     "available_memory",
+    "average_linkage",
     "best_first",
     "draw_trials",
     "first_rows",
@@ -30,11 +32,13 @@ __all__ = [
     "join_values",
     "merge_ranked",
     "normal_tails",
+    "overlapping_pairs",
+    "pair_products",
     "print_rows",
     "print_worksheet_rows",
     "run_depths",
     "saint",
-    "shuffle_study",
+    "shuffle_runs",
     "split_columns",
     "use_vector_level",
     "vector_levels",
@@ -71,15 +75,23 @@ class PairEngine:
     def work(self) -> _Words: ...
     def most_pairs(self) -> _Words: ...
     def count_pairs(self, job: Job) -> _Words: ...
-    def histogram(self, edges: _Floats, job: Job) -> _Words: ...
     def best_partners(self, count: int, job: Job) -> tuple[NDArray[np.uint32], _Floats]: ...
     def rank(self, start: int, stop: int, top: int, job: Job) -> _Words: ...
     def unpack(self, keys: _Words, with_errors: bool, job: Job) -> list[NDArray[Any]]: ...
 
 def merge_ranked(parts: list[_Words], top: int, job: Job) -> _Words: ...
-def shuffle_study(
-    study: Purifications, seed: int, number: int, job: Job
-) -> tuple[NDArray[np.uint32], _Floats]: ...
+def shuffle_runs(
+    cells: Cells, bait_of_run: _Numbers, proteins: int, seed: int, number: int, job: Job
+) -> _Numbers: ...
+def pair_products(
+    cells: Cells, shape: tuple[int, int], a: _Numbers, b: _Numbers, job: Job
+) -> _Floats: ...
+def overlapping_pairs(
+    cells: Cells, costs: NDArray[np.float32], shape: tuple[int, int], least: float, job: Job
+) -> tuple[_Numbers, _Numbers, NDArray[np.float32]]: ...
+def average_linkage(
+    nodes: int, a: _Numbers, b: _Numbers, weights: _Floats, least: float
+) -> _Numbers: ...
 def draw_trials(
     cells: Cells, runs: list[str], proteins: list[str], sampling: Sampling, block: int, job: Job
 ) -> _Words: ...

@@ -3,8 +3,11 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from baitprey import _core
+from baitprey.analysis.network import prey_evidence
+from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.optimize import linear_sum_assignment
-from support import public_data, run, shuffled, study_of
+from support import public_data, run, shuffled, study_of, with_travelling_background, with_values
 
 
 def as_sets(table, group="Complex", member="Gene"):
@@ -21,15 +24,59 @@ def cliques(*groups):
 
 
 @pytest.mark.parametrize("quantity", ["counts", "intensities"])
-def test_planted_complexes_are_found_and_trusted_more(quantity):
+def test_planted_complexes_are_found(quantity):
     study = bp.simulate(seed=3, quantity=quantity)
     table = bp.complexes(study, trials=8)
     planted = bp.planted_complexes(study)
     planted = pd.DataFrame({"Complex": planted.group.texts(), "Gene": planted.member.texts()})
     assert (overlaps(as_sets(table), as_sets(planted)).max(axis=0) >= 0.6).all()
     assert table.Confidence.between(0, 1).all()
+    assert table.Gene.str.startswith("CX").mean() > 0.97
+
+
+def test_a_planted_member_is_surer_than_one_that_joined_by_chance():
+    table = pd.concat(bp.complexes(bp.simulate(seed, replicates=1), trials=8) for seed in range(3))
     is_planted = table.Gene.str.startswith("CX")
     assert table.Confidence[is_planted].mean() > table.Confidence[~is_planted].mean() + 0.2
+
+
+def test_background_that_travels_together_is_no_complex():
+    study = with_travelling_background(bp.simulate(9), 9)
+    for source in (study, bp.coenrichment(study, fdr=True)):
+        assert bp.complexes(source, trials=0).Gene.str.startswith("CX").mean() > 0.97
+    unjudged = bp.complexes(bp.coenrichment(study), trials=0)
+    assert unjudged.Gene.str.startswith("BG").sum() >= 25
+    assert "no FDR" in unjudged.attrs["notes"][-1]
+
+
+def test_a_subunit_of_several_complexes_is_in_each():
+    study = bp.simulate(seed=1)
+    counts, genes = study.to_dense(), study.proteins.genes.tolist()
+    shared = int(np.argmin(counts.sum(axis=0)))
+    homes = ["CX1", "CX2", "CX3", "CX4", "CX5", "CX6"]
+    counts[[bait[:-1] in homes for bait in study.runs.baits], shared] += 40
+    table = bp.complexes(with_values(study, counts), trials=0)
+    found = [members for members in as_sets(table) if genes[shared] in members]
+    assert sorted(max(members)[:-1] for members in found) == homes
+
+
+def test_a_complex_has_one_name_whatever_the_trials_and_the_seed():
+    study = bp.simulate(seed=2, replicates=1)
+    tables = [bp.complexes(study, trials=n, seed=n) for n in (0, 5, 20)]
+    tables.append(prey_evidence(study)[1].to_frame())
+    assert len({frozenset(zip(t.Complex, t.Protein, strict=True)) for t in tables}) == 1
+    assert (
+        tables[2].groupby("Complex", sort=False).Confidence.mean().round(9).is_monotonic_decreasing
+    )
+
+
+def test_the_linkage_is_scipys():
+    rng = np.random.default_rng(0)
+    a, b = (ends.astype(np.uint32) for ends in np.triu_indices(60, 1))
+    weights = rng.random(len(a)) * (rng.random(len(a)) < np.where(a % 5 == b % 5, 0.95, 0.2))
+    ours = _core.average_linkage(60, *(x[weights > 0] for x in (a, b, weights)), 0.4)
+    theirs = fcluster(linkage(1 - weights, "average"), 0.6, "distance")
+    assert ((ours[a] == ours[b]) == (theirs[a] == theirs[b])).all()
 
 
 def test_complexes_may_overlap():
@@ -48,7 +95,8 @@ def test_order_direction_and_repeats_of_a_table_do_not_matter():
 
 def test_a_study_and_its_pair_table_give_the_same_members():
     study = bp.simulate(baits=6, proteins=150)
-    of_study, of_table = (bp.complexes(s, trials=0) for s in (study, bp.coenrichment(study)))
+    pairs = bp.coenrichment(study, fdr=True)
+    of_study, of_table = (bp.complexes(source, trials=0) for source in (study, pairs))
     assert of_study.Confidence.isna().all()
     pd.testing.assert_frame_equal(of_study, of_table)
 
@@ -66,7 +114,7 @@ def test_a_users_clustering_gets_confidences_too():
 
     study = bp.simulate(baits=8, proteins=200)
     table = bp.complexes(study, clustering=components, trials=5)
-    expected = components(bp.coenrichment(study))
+    expected = components(bp.coenrichment(study, fdr=True).query("FDR < 1"))
     assert sorted(map(sorted, as_sets(table, member="Protein"))) == sorted(map(sorted, expected))
     assert table.Confidence.median() > 0.7
 
@@ -92,7 +140,7 @@ def test_bad_input_is_explained(source, options, message):
 def test_the_command_takes_a_study_or_its_pairs(tmp_path):
     study = bp.simulate(baits=6, proteins=150)
     study.write_saint(tmp_path / "study")
-    bp.write(bp.coenrichment(study), tmp_path / "pairs.csv")
+    bp.write(bp.coenrichment(study, fdr=True), tmp_path / "pairs.csv")
     expected = bp.complexes(study, trials=0)
     for source in ("study", "pairs.csv"):
         done = run("baitprey", "complexes", source, "-o", "out.tsv", "--trials", 0, cwd=tmp_path)
@@ -106,8 +154,8 @@ def test_gavins_screen_against_cyc2008():
     gold = as_sets(pd.read_csv(public_data("gold/cyc2008.tsv"), sep="\t"), "complex", "gene")
     known = [members & screen for members in gold if len(members & screen) >= 3]
     overlap = overlaps(as_sets(bp.complexes(study, trials=0)), known)
-    assert overlap[linear_sum_assignment(-overlap)].sum() / len(known) >= 0.42
-    assert (overlap.max(axis=1) >= 0.25).mean() >= 0.6
+    assert overlap[linear_sum_assignment(-overlap)].sum() / len(known) >= 0.445
+    assert (overlap.max(axis=1) >= 0.25).mean() >= 0.645
 
 
 def test_the_complexes_of_tip49():
@@ -121,3 +169,13 @@ def test_the_complexes_of_tip49():
     homes = [[members for members in found if core <= members] for core in cores]
     assert [len(home) for home in homes] == [1, 1, 1, 1]
     assert len({frozenset(home[0]) for home in homes}) == 4
+    assert all({"RUVBL1", "RUVBL2"} <= home[0] for home in homes[:3])
+    assert "KAT5" not in homes[1][0]
+
+
+def test_the_complexes_of_hippo_hold_hits_and_no_keratins():
+    study = bp.read(public_data("studies/hippo"))
+    hits = set(bp.partners(study).query("IsHit or IsBait").PreyGene)
+    for members in as_sets(bp.complexes(study, trials=0)):
+        assert members & hits
+        assert sum(gene.startswith("KRT") for gene in members) < 3

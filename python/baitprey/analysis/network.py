@@ -10,21 +10,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.analysis.complexes import complexes
+from baitprey.analysis.complexes import pairs_and_complexes
 from baitprey.analysis.interactions import Interactions
 from baitprey.model.arrays import Labels, Names, as_names, qualified
 from baitprey.model.proteins import Proteins
 from baitprey.model.study import Study
 from baitprey.model.table import Column, Table
 from baitprey.runtime.errors import BaitpreyError, import_extra
-from baitprey.scores.methods import METHODS
 
 if TYPE_CHECKING:
     import networkx as nx
 
 # With fewer baits, two preys are found together merely because they share one.
 LEAST_BAITS_FOR_PAIRS = 8
-# Each costs as much as scoring all pairs, and a few tell the sure members from the others.
+# A few tell the sure members from the others.
 COMPLEX_TRIALS = 5
 MOST_EDGES = 1_000_000
 PAIR_NAMES = ("ProteinA", "ProteinB", "GeneA", "GeneB")
@@ -36,9 +35,8 @@ def prey_evidence(
     """The best pairs of proteins and their complexes, if the study is large enough for them."""
     if len(set(study.replicates.baits)) < LEAST_BAITS_FOR_PAIRS:
         return None, None
-    top = np.count_nonzero(np.bincount(study.cells.protein))
-    pairs = METHODS["coenrichment"].table(study, top=top, threads=threads)
-    return pairs, complexes.table(study, trials=COMPLEX_TRIALS, seed=seed, threads=threads)
+    pairs, members = pairs_and_complexes(study, COMPLEX_TRIALS, seed, threads)
+    return pairs.take(slice(np.count_nonzero(np.bincount(study.cells.protein)))), members
 
 
 def hit_graph(found: Interactions, rows: NDArray[Any], baits: NDArray[Any]) -> nx.DiGraph[str]:

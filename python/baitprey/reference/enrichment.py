@@ -39,7 +39,7 @@ def run_depths(study: Study) -> Any:
 def partners(study: Study) -> pd.DataFrame:
     """The columns of `baitprey.partners`."""
     x, sets, counts = study.to_dense(), study.replicates, study.quantity == "counts"
-    d, w = run_depths(study), _weights(study)
+    d, w = run_depths(study), run_weights(study)
     limits = [np.quantile(run[run > 0], 0.05, method="lower") if run.any() else 0 for run in x]
     limit = np.array(limits) / d * (not counts)
     c = 2 if counts else 2 * np.median(limit[limit > 0])
@@ -122,7 +122,7 @@ def _likeness(x: Array, y: Array, w: Array, centred: int) -> Any:
     return ((w * x) @ y - share * (w @ x) * (w @ y)) / np.sqrt(spreads[0] * spreads[1])
 
 
-def _weights(study: Study) -> Any:
+def run_weights(study: Study) -> Any:
     seen, runs = study.proteins_seen, study.runs
     controls = [runs.is_control & (runs.groups == g) for g in set(runs.groups[runs.is_control])]
     weights = np.ones(len(seen))

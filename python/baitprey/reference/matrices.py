@@ -76,13 +76,18 @@ def floored_sai(x: Array, baits: Array) -> Array:
     return np.asarray(np.maximum(sai(x, baits), 0))
 
 
-def coenrichment(counts: Array, baits: Array, controls: Array, listed: Array) -> Array:
-    """`controls` is control runs × proteins, and `listed` tells which pairs get a score."""
+def coenrichment(
+    counts: Array, baits: Array, controls: Array, listed: Array, is_hit: Array, hit_shares: Array
+) -> Array:
+    """`controls` is control runs × proteins, and `listed` tells which pairs get a score.
+
+    `is_hit` is runs × proteins, and `hit_shares` tells how much of each protein is found as a hit.
+    """
 
     def residuals(n: Array) -> Any:
         return np.cbrt(n + 4) - np.cbrt(np.outer(n.sum(axis=1), n.sum(axis=0)) / n.sum() + 4)
 
-    r = raw = residuals(counts)
+    r = residuals(counts)
     runs = np.count_nonzero(counts, axis=0)
     controls = controls * (runs > 0)
     if controls.any(axis=1).sum() >= 3:
@@ -91,14 +96,16 @@ def coenrichment(counts: Array, baits: Array, controls: Array, listed: Array) ->
         if np.linalg.norm(batch) > 1e-4:
             r = r - 0.7 * np.outer(batch, batch @ r) / (batch @ batch)
     norms = (r * r).sum(axis=0)
-    unit = r * np.sqrt(runs / (runs + 2) / (norms + norms[runs > 0].mean() / 8 + 1e-4))
+    unit = r * np.sqrt(runs / (runs + 3) / (norms + norms[runs > 0].mean() / 8 + 1e-4))
     similarity = unit.T @ unit
 
     positive = np.maximum(_without_diagonal(similarity * listed), 0)
     best = -np.sort(-np.pad(positive, ((0, 0), (0, 26))), axis=1)
     hub, neighbours = best[:, :25].mean(axis=1), positive * (positive > best[:, [25]] + 1e-7)
-    pulled = np.maximum(np.eye(len(runs))[baits].T @ raw, 0)
-    pulled /= np.maximum(pulled.max(axis=1, keepdims=True), 1e-4)
-    shared = neighbours @ neighbours.T / 25
-    hubs = np.add.outer(hub, hub) / 2
-    return _without_diagonal(similarity - hubs + shared / 2 + np.maximum(pulled, pulled.T) / 4)
+    pulled = np.eye(len(runs))[baits].T @ is_hit > 0
+    level = np.log(counts.sum(axis=0) + 5)
+    score = similarity - np.add.outer(hub, hub) / 2 + neighbours @ neighbours.T / 25 / 2
+    score += 0.1 * (pulled | pulled.T) - 0.015 * np.subtract.outer(level, level) ** 2
+    kept = 0.3 + 0.7 * np.sqrt(hit_shares)
+    excess = np.maximum(score - 0.2, 0)
+    return _without_diagonal(score - excess * (1 - np.outer(kept, kept)))

@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from baitprey.model.study import Study
-from baitprey.reference import matrices
+from baitprey.reference import enrichment, matrices
 from baitprey.reference.matrices import Array
+from baitprey.scores import needs
 from baitprey.scores.pairs.ensemble import realisations
 
 Formula = Callable[[Array, Array], Array]
@@ -87,6 +88,26 @@ def coenrichment(study: Study) -> pd.DataFrame:
     controls = controls[study.runs.is_control]
     if study.quantity == "intensities":
         values, controls = ((x / np.median(study.cells.value)) ** 0.75 for x in (values, controls))
-    return table(
-        study, Score=matrices.coenrichment(values, baits, controls, _listed(values, baits))
-    )
+    hits = _hits(study, values, baits, ids)
+    score = matrices.coenrichment(values, baits, controls, _listed(values, baits), *hits)
+    return table(study, Score=score)
+
+
+def _hits(study: Study, values: Array, baits: Array, ids: list[str]) -> tuple[Array, Array]:
+    """Which cells are the bait or its hits, and what share of each protein's amount they hold."""
+    is_hit, is_blind = np.zeros(values.shape, bool), np.ptp(study.cells.value) == 0
+    if is_blind or needs.background(study, {}):
+        return is_hit, np.full(len(ids), float(is_blind))
+    runs, hits = study.runs, enrichment.partners(study).query("IsHit")
+    found = set(zip(hits.Bait, hits.Condition, hits.Group, hits.Prey, strict=True))
+    tests = np.flatnonzero(~runs.is_control)
+    for place, protein in zip(*np.nonzero(values), strict=True):
+        run = tests[place]
+        key = runs.baits[run], runs.conditions[run], runs.groups[run], ids[protein]
+        is_hit[place, protein] = key in found or protein in study.bait_matches[run].proteins
+    even = (enrichment.run_weights(study) / enrichment.run_depths(study))[tests, None]
+    amounts = values * even ** (1 if study.quantity == "counts" else 0.75)
+    is_unseen_bait = np.eye(len(ids), dtype=bool)[baits] & (values == 0)
+    amounts += is_unseen_bait * amounts.max(axis=1, keepdims=True)
+    as_hits = (amounts * (is_hit | is_unseen_bait)).sum(axis=0)
+    return is_hit, as_hits / np.maximum(amounts.sum(axis=0), 1e-300)

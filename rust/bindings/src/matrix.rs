@@ -2,7 +2,6 @@
 
 use baitprey_core::matrix::ranking::{Precision, Ranking};
 use baitprey_core::matrix::{self, Engine, Purifications, Sampling, Score, Vectors};
-use baitprey_core::random::SplitMix;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -48,6 +47,8 @@ enum Formula<'py> {
         left: PyReadonlyArray1<'py, f64>,
         right: PyReadonlyArray1<'py, f64>,
         neighbours: PyCells<'py>,
+        knee: f64,
+        shares: PyReadonlyArray1<'py, f64>,
     },
 }
 
@@ -61,13 +62,15 @@ impl Formula<'_> {
             },
             &Self::Pe { r, pseudocounts } => Score::Pe { r, pseudocounts },
             Self::HgScore { lengths } => Score::HgScore { lengths: lengths.as_slice()? },
-            Self::InnerProduct { weights, bonuses, left, right, neighbours } => {
+            Self::InnerProduct { weights, bonuses, left, right, neighbours, knee, shares } => {
                 Score::InnerProduct(Vectors {
                     weights: weights.as_slice()?,
                     bonuses: bonuses.as_slice()?,
                     left: left.as_slice()?,
                     right: right.as_slice()?,
                     neighbours: neighbours.view()?,
+                    knee: *knee,
+                    shares: shares.as_slice()?,
                 })
             }
         })
@@ -118,15 +121,6 @@ impl PairEngine {
 
     fn count_pairs<'py>(&self, job: &Bound<'py, PyAny>) -> PyResult<Array<'py, u64>> {
         Ok(job::run(job, |job| self.0.count_pairs(job))?.into_pyarray(job.py()))
-    }
-
-    fn histogram<'py>(
-        &self,
-        edges: PyReadonlyArray1<f64>,
-        job: &Bound<'py, PyAny>,
-    ) -> PyResult<Array<'py, u64>> {
-        let edges = edges.as_slice()?;
-        Ok(job::run(job, |job| self.0.histogram(edges, job))?.into_pyarray(job.py()))
     }
 
     fn best_partners<'py>(
@@ -211,22 +205,8 @@ fn draw_trials<'py>(
     Ok(masks.into_flattened().into_pyarray(job.py()))
 }
 
-/// The new protein and value of each cell, in one of the shuffles of a seed.
-#[pyfunction]
-fn shuffle_study<'py>(
-    study: PyPurifications,
-    seed: u64,
-    number: u64,
-    job: &Bound<'py, PyAny>,
-) -> PyResult<(Array<'py, u32>, Array<'py, f64>)> {
-    let (study, random) = (study.view()?, SplitMix::new(seed).keyed(number));
-    let (proteins, values) = job::run(job, |job| matrix::shuffle(study, random, job))?;
-    Ok((proteins.into_pyarray(job.py()), values.into_pyarray(job.py())))
-}
-
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<PairEngine>()?;
     module.add_function(wrap_pyfunction!(merge_ranked, module)?)?;
-    module.add_function(wrap_pyfunction!(shuffle_study, module)?)?;
     module.add_function(wrap_pyfunction!(draw_trials, module)?)
 }

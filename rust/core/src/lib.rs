@@ -4,6 +4,7 @@ pub mod contrast;
 pub mod depth;
 mod error;
 mod job;
+pub mod linkage;
 pub mod lists;
 pub mod matrix;
 pub mod order;

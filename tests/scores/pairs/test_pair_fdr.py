@@ -1,53 +1,124 @@
-"""The false discovery rate of pair scores, and the shuffled studies behind it."""
+"""The false discovery rate of pairs, and the shuffled studies behind it."""
 
 import baitprey as bp
 import numpy as np
 import pandas as pd
 import pytest
-from baitprey.scores.pairs.engine.fdr import shuffled as null_study
+from baitprey.runtime.progress import Job
+from baitprey.scores.pairs.engine import fdr
 from baitprey.scores.pairs.engine.purifications import Purifications
-from hypothesis import given
-from support import shuffled, studies
+from baitprey.scores.pairs.engine.specificity import Specificity
+from hypothesis import given, settings
+from support import (
+    public_data,
+    shuffled,
+    studies,
+    study_of,
+    with_travelling_background,
+    with_values,
+)
 
 PAIR_METHODS = [name for name, method in bp.METHODS.items() if method.kind == "pairs"]
+JOB = Job("Test")
 
 
-def dense(study):
-    matrix = np.zeros((len(study.runs), len(study.proteins)))
-    np.add.at(matrix, (study.cells.run, study.cells.protein), study.cells.value)
+def specificity(study):
+    return Specificity.of(study, Purifications.of(study), None)
+
+
+def dense(known, values):
+    matrix = np.zeros(known.shape)
+    np.add.at(matrix, (known.cells.run, known.cells.protein), values)
     return matrix
+
+
+def calls(pairs):
+    """For each pair at 5%, whether it was planted."""
+    called = pairs[pairs.FDR <= 0.05]
+    a, b = called.GeneA.astype(str), called.GeneB.astype(str)
+    return a.str.startswith("CX") & (a.str[:-1] == b.str[:-1])
 
 
 @given(study=studies())
 def test_a_shuffle_keeps_the_margins_and_the_baits(study):
-    study = Purifications.of(study)
-    before, after = dense(study), dense(null_study(study, 0, 0))
+    known = specificity(study)
+    before, after = dense(known, 1), dense(fdr.shuffled(known, 0, 0, JOB), 1)
+    assert after.max() <= 1
     for axis in (0, 1):
-        assert (np.count_nonzero(after, axis=axis) == np.count_nonzero(before, axis=axis)).all()
-    np.testing.assert_allclose(after.sum(axis=0), before.sum(axis=0))
-    own = np.arange(len(before)), study.bait_of_run
+        assert (after.sum(axis=axis) == before.sum(axis=axis)).all()
+    own = np.arange(len(before)), known.bait_of_run
     assert (after[own] == before[own]).all()
 
 
-@pytest.mark.parametrize("quantity", ["counts", "intensities"])
-def test_a_shuffle_moves_the_cells_and_keeps_the_run_totals(quantity):
-    study = Purifications.of(bp.simulate(quantity=quantity))
-    before, after = dense(study), dense(null_study(study, 0, 0))
-    np.testing.assert_allclose(after.sum(axis=1), before.sum(axis=1), rtol=2e-3)
-    rare = np.count_nonzero(before, axis=0) < 8
-    assert (after[:, rare][before[:, rare] > 0] > 0).mean() < 0.2
+def test_a_shuffle_moves_the_cells():
+    known = specificity(bp.simulate())
+    before, after = dense(known, 1), dense(fdr.shuffled(known, 0, 0, JOB), 1)
+    rare = before.sum(axis=0) < 8
+    assert after[:, rare][before[:, rare] > 0].mean() < 0.2
+
+
+def test_candidates_and_correlations_are_those_of_the_formulas():
+    known = specificity(bp.simulate(baits=8, proteins=200))
+    a, b, of_hits = fdr.candidates(known, JOB)
+    amounts = dense(known, known.cells.value)
+    roots = np.sqrt(amounts / amounts.sum(axis=0).clip(1e-9)) * dense(known, known.is_enriched)
+    assert np.array_equal([a, b], np.nonzero(np.triu(roots.T @ roots >= fdr.LEAST_OVERLAP, 1)))
+    rates = np.where(roots > 0, dense(known, known.hit_fdr), np.inf)
+    np.testing.assert_allclose(of_hits, (rates[:, a] + rates[:, b]).min(axis=0), rtol=1e-6)
+    levels = pd.DataFrame(np.cbrt(amounts + 4) - np.cbrt(4))
+    runs = levels.sum() ** 2 / (levels**2).sum()
+    weights = np.sqrt(runs / (runs + 3)).to_numpy()
+    expected = levels.corr().to_numpy()[a, b] * weights[a] * weights[b]
+    np.testing.assert_allclose(known.correlations(a, b, JOB), expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("name", PAIR_METHODS)
-def test_the_stated_rate_is_not_below_the_true_one(name):
-    pairs = getattr(bp, name)(bp.simulate(seed=7, proteins=400), fdr=True)
-    assert pairs.FDR.is_monotonic_increasing
-    assert pairs.FDR.between(0, 1).all()
-    called = pairs[pairs.FDR <= 0.05]
-    a, b = called.GeneA.astype(str), called.GeneB.astype(str)
-    is_true = a.str.startswith("CX") & (a.str[:-1] == b.str[:-1])
-    assert len(called) > 100
-    assert 1 - is_true.mean() <= 0.05
+def test_background_that_travels_together_is_not_called(name):
+    is_true = calls(getattr(bp, name)(with_travelling_background(bp.simulate(9), 9), fdr=True))
+    assert len(is_true) > 250
+    assert is_true.mean() >= 0.95
+
+
+@pytest.mark.parametrize(
+    "options", [{"quantity": "intensities"}, {"controls": 0}, {"replicates": 1}], ids=str
+)
+def test_the_rate_holds_in_other_designs(options):
+    studies = (bp.simulate(seed, **options) for seed in range(3))
+    is_true = calls(pd.concat(bp.coenrichment(study, top=5000, fdr=True) for study in studies))
+    assert len(is_true) > 300
+    assert is_true.mean() >= 0.95
+
+
+def test_a_prey_that_is_no_hit_must_exceed_every_control():
+    def is_enriched(in_control):
+        counts = np.full((12, 40), 10.0)
+        counts[:, 0] = [9, 9, 9, 9, 0, 0, 0, 0, 0, 0, 0, in_control]
+        known = specificity(study_of(counts, ["A", "B", "C", "D"] + ["CTRL"] * 8))
+        return known.is_enriched[(known.cells.value == 9) & ~known.is_hit]
+
+    assert is_enriched(8).tolist() == [True] * 4
+    assert is_enriched(10).tolist() == [False] * 4
+
+
+def test_presence_alone_is_judged_by_chance_alone():
+    study = bp.simulate(controls=0, proteins=400)
+    pairs = bp.pe(with_values(study, 1.0 * (study.to_dense() > 0)), p=1, fdr=True)
+    assert "only presence and absence" in pairs.attrs["notes"][-1]
+    assert len(calls(pairs)) > 100
+    assert calls(pairs).mean() >= 0.95
+
+
+def test_nothing_is_called_where_nothing_shows_the_background():
+    pairs = bp.coenrichment(study_of([[9, 5, 1], [8, 7, 2]], ["P0", "P0"]), fdr=True)
+    assert (pairs.FDR == 1).all()
+    assert "controls or a second bait" in pairs.attrs["notes"][-1]
+
+
+@settings(max_examples=25)
+@given(study=studies())
+def test_any_study_gets_rates_and_complexes(study):
+    assert bp.coenrichment(study, fdr=True).FDR.between(0, 1).all()
+    assert bp.complexes(study, trials=2).Confidence.between(0, 1).all()
 
 
 def test_the_rate_depends_on_neither_top_nor_order():
@@ -55,3 +126,13 @@ def test_the_rate_depends_on_neither_top_nor_order():
     whole = bp.coenrichment(study, fdr=True)
     head = bp.coenrichment(shuffled(study), fdr=True, top=50, threads=1)
     pd.testing.assert_frame_equal(head, whole.head(50), check_exact=True)
+
+
+def test_lines_of_gfp_give_few_pairs():
+    folder = public_data("truth/nulls/apms_spc")
+    design = pd.read_csv(folder / "design.tsv", sep="\t").groupby("line").head(3)
+    matrix = pd.read_csv(folder / "matrix.tsv.gz", sep="\t", index_col="protein")[design.run]
+    design = design.rename(columns={"line": "bait"}).assign(type="T")
+    study = bp.Study.from_matrix(matrix.fillna(0), design, quantity="counts")
+    rates = fdr.FalseDiscoveryRates(specificity(study), 0, None)
+    assert (rates.of(*fdr.candidates(specificity(study), JOB)[:2]) <= 0.05).sum() <= 500

@@ -9,7 +9,8 @@ import pytest
 from baitprey.scores.pairs.engine import residuals
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import aligned, shuffled, studies, study_of
+from scipy.stats import hypergeom
+from support import aligned, shuffled, studies, study_of, with_travelling_background
 
 SAMPLED = ["hart", "pe", "sai"]
 PAIR_METHODS = [name for name, method in bp.METHODS.items() if method.kind == "pairs"]
@@ -44,6 +45,30 @@ def test_coenrichment_equals_the_reference(vector_level, monkeypatch, quantity, 
     study = data.draw(studies(quantity, most_runs=12, most_proteins=60))
     if not study.runs.is_control[study.cells.run].all():
         assert_agrees("coenrichment", study, {"rtol": 0, "atol": 1e-6})
+
+
+@pytest.mark.parametrize("quantity", ["counts", "intensities"])
+def test_coenrichment_equals_the_reference_where_there_are_hits(quantity):
+    study = bp.simulate(baits=6, proteins=120, quantity=quantity)
+    assert_agrees("coenrichment", study, {"rtol": 0, "atol": 1e-6})
+
+
+def test_coenrichment_ranks_planted_pairs_above_background_that_travels_together():
+    pairs = bp.coenrichment(with_travelling_background(bp.simulate(), 0), top=100)
+    assert (pairs.GeneA.str[:-1] == pairs.GeneB.str[:-1]).all()
+    assert pairs.GeneA.str.startswith("CX").all()
+
+
+def test_hgscore_is_scipys_hypergeometric_tail_of_the_papers_weights():
+    # With equal lengths and run totals, the weights are √(count / 1): 1, 2, 3 and 4.
+    counts = np.array([[16, 9, 4, 1, 0], [9, 16, 0, 4, 1], [1, 0, 4, 9, 16]])
+    pairs = bp.hgscore(study_of(counts, ["P0", "P1", "P4"], lengths=[100] * 5))
+    weights = np.sqrt(counts)
+    k = np.minimum(weights[:, :, None], weights[:, None]).sum(axis=0) * (1 - np.eye(5))
+    a, b = (pairs[end].str[1:].astype(int) for end in ("ProteinA", "ProteinB"))
+    tails = hypergeom.sf(k[a, b] - 1, k.sum() / 2, k.sum(axis=0)[a], k.sum(axis=0)[b])
+    assert len(pairs) == 10
+    np.testing.assert_allclose(pairs.Score, -np.log(tails), atol=1e-9)
 
 
 def test_coenrichment_ignores_the_unit_of_intensities():

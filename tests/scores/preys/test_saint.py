@@ -11,6 +11,7 @@ from baitprey.scores.preys.saint_data import Observations
 from baitprey.scores.preys.spokes import Spokes, bayesian_fdr
 from hypothesis import given
 from peers import by_pair, peer_table
+from scipy.stats import poisson
 from support import public_data, shuffled, studies, study_of
 
 SHORT = {"burn_in": 100, "iterations": 200}
@@ -99,14 +100,27 @@ def test_finds_planted_complexes():
     assert "Convergence" in table.attrs["notes"][-1]
 
 
-def test_without_controls_it_says_so_and_its_few_hits_are_true():
+def test_the_probabilities_are_the_exact_posterior_where_the_means_are_plain():
+    """Hundreds of preys share two means, which leaves the sampler little to be unsure of."""
+    rng = np.random.default_rng(0)
+    is_true = rng.random((12, 300)) < 0.25
+    counts = rng.poisson(np.vstack([np.where(is_true, 15, 2), np.full((12, 300), 2)]))
+    study = study_of(counts, [f"B{n}" for n in range(12)] + ["CTRL"] * 12, lengths=[500] * 300)
+    table = bp.saint(study, **SHORT)
+    odds = poisson.pmf(table.SpecSum, 15) / poisson.pmf(table.SpecSum, 2) / 3
+    assert (table.AvgP - odds / (1 + odds)).abs().mean() < 0.02
+
+
+def test_without_controls_it_says_so_and_finds_planted_complexes():
     with pytest.warns(bp.BaitpreyWarning, match="experimental"):
         table = bp.saint(bp.simulate(controls=0), **SHORT)
     assert any("experimental" in note for note in table.attrs["notes"])
     assert "ctrlCounts" not in table
     precision, recall = precision_and_recall(table)
     assert precision > 0.9
-    assert recall > 0.1
+    assert recall > 0.4
+    best = table[~table.IsBait].nlargest(120, "AvgP")
+    assert (best.PreyGene.str[:-1] == best.Bait.str[:-1]).sum() >= 100
 
 
 def test_without_controls_it_refuses_few_baits():

@@ -4,7 +4,8 @@
 2. The direction in which the controls differ most among themselves is damped.
 3. S is the cosine of two proteins' residuals, shrunk for those with little evidence.
 4. Score = S − the two proteins' mean S with their best neighbours + the neighbours that they share
-   + how strongly one, as bait, pulled down the other.
+   − their difference in abundance + a bonus if one is a hit of the other.
+5. Above 0.2, a score counts in proportion to how much of its proteins is found as hits.
 """
 
 from __future__ import annotations
@@ -20,14 +21,16 @@ from baitprey.model.cells import Cells
 from baitprey.model.schema import Field
 from baitprey.model.study import Study
 from baitprey.scores.methods import method
-from baitprey.scores.pairs.engine.purifications import PAIR_FDR, Purifications
+from baitprey.scores.pairs.engine.purifications import PAIR_FDR, Purifications, pair_keys
 from baitprey.scores.pairs.engine.ranking import PairRanking
 from baitprey.scores.pairs.engine.request import Formula, PairScore
 from baitprey.scores.pairs.engine.residuals import Residuals
+from baitprey.scores.pairs.engine.specificity import Specificity, count_like
 
-INTENSITY_POWER = 0.75
 LEAST_CONTROLS = 3
 NEIGHBOURS = 25
+KNEE = 0.2
+LEAST_TOTAL = 5
 # Differences and norms below these are rounding, or the error of the low rank.
 TIE = 1e-7
 LEAST_NORM = 1e-4
@@ -40,12 +43,28 @@ class Model:
     offset: float = 4
     damping: float = 0.7
     norm_shrinkage: float = 1 / 8
-    runs_for_half_weight: float = 2
+    runs_for_half_weight: float = 3
     hub_weight: float = 1
     shared_weight: float = 0.5
-    bait_weight: float = 0.25
+    abundance_weight: float = 0.015
+    hit_bonus: float = 0.1
+    bait_weight: float = 0
+    background_loss: float = 0.7
 
-    def __call__(self, study: Purifications, threads: int | None) -> Formula:
+    def ranking(self, study: Study, threads: int | None = None, **options: Any) -> PairRanking:
+        """The options are those of `PairRanking`."""
+        measured = Purifications.of(study)
+        specificity = Specificity.of(study, measured, threads)
+        cells, controls = (
+            count_like(study, cells) for cells in (measured.cells, measured.controls)
+        )
+        runs = replace(measured, cells=cells, controls=controls)
+        score = PairScore("Co-enrichment", self._formula(runs, specificity, threads), threads)
+        return PairRanking(score, study, measured, **options)
+
+    def _formula(
+        self, study: Purifications, specificity: Specificity, threads: int | None
+    ) -> Formula:
         """The vectors whose inner products are the scores."""
         residuals = Residuals(study.cells, len(study.runs), len(study.proteins), self.offset)
         similarity = self._similarity(study, residuals)
@@ -56,14 +75,20 @@ class Model:
         # All who tie for the last place are left out, so that no order decides between them.
         protein, place = np.nonzero(best > best[:, -1:] + TIE)
         weights = best[protein, place] * np.sqrt(self.shared_weight / NEIGHBOURS)
-        order = np.lexsort((protein, partners[protein, place]))
-        hub, ones = -self.hub_weight / 2 * best[:, :-1].mean(axis=1), np.ones(len(best))
+        totals = np.bincount(study.cells.protein, study.cells.value, len(best))
+        level = np.sqrt(self.abundance_weight) * np.log(totals + LEAST_TOTAL)
+        # −(x − y)² = 2xy − x² − y²
+        own, ones = -self.hub_weight / 2 * best[:, :-1].mean(axis=1) - level**2, np.ones(len(best))
         left, right = (similarity[side].reshape(len(best), -1) for side in ("left", "right"))
+        bonuses = self.hit_bonus * specificity.is_hit[: len(study.cells)].astype(float)
+        if self.bait_weight:
+            bonuses += self.bait_weight * _bait_evidence(study, residuals)
         return similarity | {
-            "left": np.column_stack([left, hub, ones]).ravel(),
-            "right": np.column_stack([right, ones, hub]).ravel(),
-            "neighbours": Cells.of(partners[protein, place], protein, weights)[order],
-            "bonuses": self.bait_weight * _bait_evidence(study, residuals),
+            "left": np.column_stack([left, own, ones, level]).ravel(),
+            "right": np.column_stack([right, ones, own, 2 * level]).ravel(),
+            "neighbours": Cells.of(partners[protein, place], protein, weights),
+            "bonuses": bonuses,
+            "shares": 1 - self.background_loss * (1 - np.sqrt(specificity.hit_shares)),
         }
 
     def _similarity(self, study: Purifications, residuals: Residuals) -> dict[str, Any]:
@@ -85,6 +110,8 @@ class Model:
             "left": (left * scale[:, None]).ravel(),
             "right": (right * scale[:, None]).ravel(),
             "neighbours": Cells.of([], [], []),
+            "knee": KNEE,
+            "shares": np.ones(proteins),
         }
 
     def _batch(self, study: Purifications, residuals: Residuals) -> Floats | None:
@@ -108,28 +135,15 @@ class Model:
 def _bait_evidence(study: Purifications, residuals: Residuals) -> Floats:
     """For each cell, its protein's residual over the bait's runs, as a share of the bait's best."""
     cells, proteins = study.cells, len(study.proteins)
-    keys = study.bait_of_run[cells.run].astype(np.int64) * proteins + cells.protein
+    keys = pair_keys(study.bait_of_run[cells.run], cells.protein)
     keys, pair_of_cell = np.unique(keys, return_inverse=True)
-    bait, prey = np.divmod(keys, proteins)
+    bait, prey = np.divmod(keys, 1 << 32)
     sums = np.bincount(pair_of_cell, residuals.of_cells).astype(float)
     for axis, of_empty in zip(residuals.basis.T, residuals.of_empty.T, strict=True):
         sums += np.bincount(study.bait_of_run, axis, proteins)[bait] * of_empty[prey]
     best = np.full(proteins, LEAST_NORM)
     np.maximum.at(best, bait, sums)
     return np.asarray(np.maximum(sums, 0) / best[bait]).take(pair_of_cell)
-
-
-def count_like(study: Study) -> Purifications:
-    """Intensities become (x / their median)^0.75, which behaves like counts and has no unit."""
-    purifications = Purifications.of(study)
-    if study.quantity == "counts":
-        return purifications
-    median = np.median(study.cells.value)
-    cells, controls = (
-        replace(cells, value=(cells.value / median) ** INTENSITY_POWER)
-        for cells in (purifications.cells, purifications.controls)
-    )
-    return replace(purifications, cells=cells, controls=controls)
 
 
 @method(
@@ -152,5 +166,4 @@ def coenrichment(
 
     The options are those of `baitprey.pe`; only the FDR uses the seed.
     """
-    score = PairScore("Co-enrichment", Model(), threads)
-    return PairRanking(score, count_like(study), top=top, fdr=fdr, seed=seed, executor=executor)
+    return Model().ranking(study, threads, top=top, fdr=fdr, seed=seed, executor=executor)

@@ -98,7 +98,7 @@ def ensemble(
     top = None if top is None else whole_number("top", top)
     drawn = Realisations(study, sampling)
     purifications = Purifications.of(study)
-    listed = PairRanking(PairScore("Listing pairs", "sai"), purifications).table()
+    listed = PairRanking(PairScore("Listing pairs", "sai"), study, purifications).table()
     moments = _Moments(np.sort(_keys(*(listed.labels(c).codes for c in ("ProteinA", "ProteinB")))))
     del listed
 

@@ -39,5 +39,5 @@ def hgscore(
     score = PairScore("HGSCore", {"lengths": usable_lengths(purifications.proteins)}, threads)
     notes = notes_on_lengths(study, "HGSCore")
     return PairRanking(
-        score, purifications, top=top, fdr=fdr, seed=seed, executor=executor, notes=notes
+        score, study, purifications, top=top, fdr=fdr, seed=seed, executor=executor, notes=notes
     )

@@ -47,7 +47,7 @@ def pe(
         r: The chance that a true interaction survives a purification and is seen.
         pseudocounts: Detections added to every prey, so that rare ones are not overrated.
         standard_error: Add each score's standard error over the trials.
-        fdr: Add the false discovery rate of cutting at each pair, from shuffled studies.
+        fdr: Add each pair's false discovery rate, in which background counts as false.
         top: Keep only so many of the best pairs.
         threads: How many threads to use; all by default.
         executor: A `concurrent.futures` executor or Dask client to spread the work over.

@@ -38,7 +38,8 @@ UNSETTLED_ERROR = 0.05
 UNSETTLED_SHARE = 0.05
 EXPERIMENTAL = (
     "The study has no controls, so SAINT ran its experimental variant, which takes what many "
-    "baits pull down for background. Its scores are not checked against the original program's."
+    "baits pull down for background. Its scores are not checked against the original program's; "
+    "partners is made for such studies."
 )
 
 
@@ -97,7 +98,7 @@ def saint(
     normalize: bool = False,
     top_controls: int = 100,
     max_frequency: float = 0.1,
-    rare_frequency: float = 0.01,
+    rare_frequency: float = 1.0,
     burn_in: int = 2000,
     iterations: int = 10_000,
     chains: int = 2,
@@ -112,7 +113,8 @@ def saint(
         normalize: Scale the means by each run's total count.
         top_controls: L, how many of a prey's largest control values describe its background.
         max_frequency: Without controls, a prey true in this share of the runs is a contaminant.
-        rare_frequency: Without controls, a prey seen in less than this share of the runs is rare.
+        rare_frequency: Without controls, the absences of a prey count as evidence if it is
+            seen in less than this share of the runs. The original's is 0.01.
         burn_in: How many sweeps each chain discards.
         iterations: How many sweeps each chain averages.
         chains: How many independent chains to average.

@@ -151,21 +151,6 @@ impl Engine {
         Ok(counts.into_inner().unwrap())
     }
 
-    /// How many pairs score below the first of some ascending edges, from there to the next, and so on.
-    pub fn histogram(&self, edges: &[f64], job: &Job) -> Result<Vec<u64>> {
-        let counts = Mutex::new(vec![0; edges.len() + 1]);
-        self.score.walk(&self.layout, self.rows(), job, &|_, estimates| {
-            let bin = |estimate: &Estimate| edges.partition_point(|&edge| edge <= estimate.score);
-            let bins: Vec<usize> = estimates.iter().map(bin).collect();
-            let mut counts = counts.lock().unwrap();
-            for bin in bins {
-                counts[bin] += 1;
-            }
-            None
-        })?;
-        Ok(counts.into_inner().unwrap())
-    }
-
     /// For each protein, its `count` best partners with a positive score, padded with scores of 0.
     /// Which of several partners tied for the last place is kept depends on the threads.
     pub fn best_partners(&self, count: usize, job: &Job) -> Result<Vec<(u32, f64)>> {
@@ -180,8 +165,11 @@ impl Engine {
                 {
                     if score > worst[one] {
                         let list = &mut lists[given[one] as usize * count..][..count];
-                        let place = list.partition_point(|entry| entry.1 >= score);
-                        list.copy_within(place..count - 1, place + 1);
+                        let mut place = count - 1;
+                        while place > 0 && list[place - 1].1 < score {
+                            list[place] = list[place - 1];
+                            place -= 1;
+                        }
                         list[place] = (given[other], score);
                         worst[one] = list[count - 1].1;
                     }
@@ -201,8 +189,12 @@ impl Engine {
                 precision.pack(given[row.protein], given[partner as usize], estimate)
             };
             let mut ranking = ranking.lock().unwrap();
-            ranking.extend(row.partners.iter().zip(estimates).map(key));
-            ranking.best_dropped().map(|key| precision.unpack(key).2.score)
+            let floor = |ranking: &Ranking| Some(precision.unpack(ranking.best_dropped()?).2.score);
+            // A score may still round up to the floor.
+            let least = floor(&ranking).map_or(f64::MIN, |floor| floor - 1e-6 * floor.abs());
+            let pairs = row.partners.iter().zip(estimates);
+            ranking.extend(pairs.filter(|pair| pair.1.score >= least).map(key));
+            floor(&ranking)
         })?;
         ranking.into_inner().unwrap().finish(job)
     }

@@ -1,6 +1,6 @@
 //! A score that is an inner product of two proteins' vectors, which have three parts: a weight in
 //! each run, a few dense coordinates, and a weight for each of a few neighbours. The pair's best
-//! bait–prey cell adds its bonus. Co-enrichment takes this form.
+//! bait–prey cell adds its bonus, and a high score can be held back. Co-enrichment takes this form.
 
 use fearless_simd::{f64x8, prelude::*};
 
@@ -21,6 +21,10 @@ pub struct Vectors<'a> {
     pub right: &'a [f64],
     /// A neighbour takes the place of a run.
     pub neighbours: Cells<'a>,
+    /// Of what a score exceeds this by, the pair keeps the product of its two `shares`.
+    pub knee: f64,
+    /// For each protein.
+    pub shares: &'a [f64],
 }
 
 /// Dense coordinates go in groups of one vector.
@@ -30,6 +34,8 @@ const GROUP: usize = 8;
 pub struct InnerProduct {
     weights: Vec<f64>,
     bonuses: Vec<f64>,
+    knee: f64,
+    shares: Vec<f64>,
     groups: usize,
     left: Vec<Group>,
     right: Vec<Group>,
@@ -48,6 +54,10 @@ impl InnerProduct {
         };
         let number = |given: usize| layout.number_of_given[given];
         let links = vectors.neighbours.iter().map(|(k, i, weight)| (number(k), number(i), weight));
+        let neighbour_of = Rows::group(proteins, links.map(|(k, i, w)| (k, (i as u32, w))));
+        // In the order of the neighbours, so that no sum depends on how ties among them fell.
+        let by_neighbour = neighbour_of.entries().map(|(k, &(i, w))| (i as usize, (k as u32, w)));
+        let neighbours = Rows::group(proteins, by_neighbour);
         Self {
             weights: if vectors.weights.is_empty() {
                 Vec::new()
@@ -55,11 +65,13 @@ impl InnerProduct {
                 layout.arrange(vectors.weights)
             },
             bonuses: layout.arrange(vectors.bonuses),
+            knee: vectors.knee,
+            shares: layout.given_protein.iter().map(|&id| vectors.shares[id as usize]).collect(),
             groups: width.div_ceil(GROUP),
             left: arrange(vectors.left),
             right: arrange(vectors.right),
-            neighbours: Rows::group(proteins, links.clone().map(|(k, i, w)| (i, (k as u32, w)))),
-            neighbour_of: Rows::group(proteins, links.map(|(k, i, w)| (k, (i as u32, w)))),
+            neighbours,
+            neighbour_of,
         }
     }
 
@@ -105,9 +117,15 @@ impl RowScore for InnerProduct {
                     f64x8::load_array(simd, left).mul_add(f64x8::load_array(simd, right), dense);
             }
             let bonuses = pair.spokes.iter().map(|spoke| self.bonuses[spoke.cell as usize]);
-            estimate.score = std::mem::take(&mut sums[pair.partner])
+            let score = std::mem::take(&mut sums[pair.partner])
                 + dense.reduce_sum()
                 + bonuses.fold(0.0, f64::max);
+            estimate.score = if score > self.knee {
+                let share = self.shares[pair.protein] * self.shares[pair.partner];
+                self.knee + share * (score - self.knee)
+            } else {
+                score
+            };
         }
         self.sharing(row.protein).for_each(|(other, _)| sums[other] = 0.0);
         Ok(())

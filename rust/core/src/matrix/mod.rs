@@ -14,6 +14,7 @@ mod hypergeometric;
 mod inner_product;
 mod layout;
 mod pe;
+pub mod profiles;
 pub mod ranking;
 mod real;
 mod sai;

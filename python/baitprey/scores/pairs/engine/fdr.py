@@ -1,66 +1,86 @@
-"""A false discovery rate for any pair score, from shuffled studies.
+"""The false discovery rate of pairs. A pair is false if it is background, or meets by chance.
 
-FDR(s) = (1 + the shuffles' pairs that score at least s) / shuffles / the study's pairs that do.
-A pair gets the lowest rate of any cut that includes it. Only histograms of scores are kept.
+1. Two proteins are a candidate if both are steady, and are enriched in the same runs with a fair
+   share of their amounts. Any other pair has the rate 1.
+2. If both are hits of one bait, the pair is false only if one of those hits is.
+3. Else the two must follow each other over the runs more closely than in shuffled studies:
+   FDR(r) = (1 + the shuffles' candidates with a correlation of r or more) / shuffles / the study's.
 """
 
 from __future__ import annotations
 
-from concurrent.futures import Executor
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from baitprey import _core
-from baitprey.model.cells import Cells
-from baitprey.runtime.progress import Job, track
-from baitprey.runtime.workers import results_in_order, threads_of_task
-from baitprey.scores.pairs.engine.purifications import Purifications
-from baitprey.scores.pairs.engine.request import PairScore
+from baitprey.model.arrays import Floats
+from baitprey.runtime.progress import Job
+from baitprey.runtime.wording import counted
+from baitprey.scores.pairs.engine.purifications import pair_keys
+from baitprey.scores.pairs.engine.specificity import Specificity
 
-SHUFFLES = 10
-
-# The cuts are 0.3% apart, for scores of either sign and of any size that the methods give.
-_STEPS = np.geomspace(1e-4, 1e7, 8191)
-CUTS = np.concatenate([-_STEPS[::-1], [0], _STEPS])
-
-
-def shuffled(study: Purifications, seed: int, number: int) -> Purifications:
-    """The study with its proteins made independent, and its margins kept."""
-    with Job("Shuffling", threads=1) as job:
-        proteins, values = _core.shuffle_study(study, seed, number, job)
-    return replace(study, cells=Cells(study.cells.run, proteins, values))
+LEAST_OVERLAP = 0.15
+"""Σ √(pq) over the runs that enrich both, for the shares p and q of each protein's amount."""
+MOST_SHUFFLES = 10
+CELLS_AND_PAIRS = 500_000
+"""Shuffles stop at about so many in all: a large study has enough chance pairs in one."""
+ROUNDING = 1e-9
 
 
-def _histogram_of_shuffle(score: PairScore, seed: int, study: Purifications, number: int) -> Any:
-    request = score.request(shuffled(study, seed, number))
-    with request.job() as job:
-        return request.engine().histogram(CUTS, job)
+def shuffled(known: Specificity, seed: int, number: int, job: Job) -> Specificity:
+    """The proteins made independent. Each cell takes its value and its verdicts to a new run."""
+    runs = _core.shuffle_runs(known.cells, known.bait_of_run, known.shape[1], seed, number, job)
+    return replace(known, cells=replace(known.cells, run=runs))
+
+
+def candidates(known: Specificity, job: Job) -> tuple[Any, Any, NDArray[np.float32]]:
+    """In order, the pairs that are enriched together, and the least sum of their hits' FDRs."""
+    is_used = known.is_enriched & (known.cells.value > 0)
+    cells = known.cells[is_used]
+    roots = np.sqrt(cells.value / known.totals(known.cells.value)[cells.protein])
+    return _core.overlapping_pairs(
+        replace(cells, value=roots), known.hit_fdr[is_used], known.shape, LEAST_OVERLAP, job
+    )
 
 
 class FalseDiscoveryRates:
-    def __init__(
-        self,
-        score: PairScore,
-        study: Purifications,
-        engine: _core.PairEngine,
-        seed: int,
-        executor: Executor | None,
-    ) -> None:
-        self.note = f"The FDR comes from {SHUFFLES} shuffled studies with seed {seed}."
-        with Job(score.title, score.threads) as job:
-            found = engine.histogram(CUTS, job)
-        if executor is not None:
-            score = replace(score, threads=threads_of_task(score.threads))
-        task = partial(_histogram_of_shuffle, score, seed)
-        shuffles = results_in_order(executor, task, study, range(SHUFFLES))
-        by_chance = np.sum(list(track(shuffles, "Shuffled studies", SHUFFLES)), axis=0)
-        found, by_chance = (np.cumsum(counts[::-1])[::-1] for counts in (found, by_chance))
-        rates = (1 + by_chance) / SHUFFLES / np.maximum(found, 1)
-        self._rates = np.minimum.accumulate(np.minimum(rates, 1)).astype(np.float32)
+    def __init__(self, known: Specificity, seed: int, threads: int | None) -> None:
+        known = known.pick(known.is_specific[known.cells.protein])
+        with Job("The FDR of pairs", threads) as job:
+            a, b, of_hits = candidates(known, job)
+            size = len(known.cells) + len(a) + 1
+            shuffles = min(max(CELLS_AND_PAIRS // size, 1), MOST_SHUFFLES)
+            by_chance = []
+            for number in range(shuffles):
+                null = shuffled(known, seed, number, job)
+                by_chance.append(null.correlations(*candidates(null, job)[:2], job))
+            of_chance = _rates(known.correlations(a, b, job), by_chance)
+        rates = np.minimum(np.minimum(of_hits, of_chance), 1)
+        # The last entry is what any other pair finds.
+        self._keys = np.append(pair_keys(a, b), np.iinfo(np.int64).max)
+        self._rates = np.append(rates, 1).astype(np.float32)
+        note = (
+            f"The FDR comes from the hits of Partners, and from {counted(shuffles, 'shuffle')} of "
+            f"the study with seed {seed}. It is 1 for background, so filter by it: it does not "
+            "rise steadily down the table."
+        )
+        self.notes = (note, *known.notes)
 
-    def of(self, scores: NDArray[Any]) -> NDArray[np.float32]:
-        return self._rates.take(np.searchsorted(CUTS, scores, side="right"))
+    def of(self, a: NDArray[Any], b: NDArray[Any]) -> NDArray[np.float32]:
+        """For pairs with a < b."""
+        keys = pair_keys(a, b)
+        places = np.searchsorted(self._keys, keys)
+        return np.where(self._keys[places] == keys, self._rates[places], np.float32(1))
+
+
+def _rates(found: Floats, by_chance: list[Floats]) -> Floats:
+    """A pair gets the lowest rate of any cut that includes it."""
+    order, null = np.argsort(found), np.sort(np.concatenate(by_chance))
+    rising = found[order]
+    false, called = (len(x) - np.searchsorted(x, rising - ROUNDING) for x in (null, rising))
+    rates = np.empty(len(found))
+    rates[order] = np.minimum.accumulate((1 + false) / len(by_chance) / called)
+    return rates

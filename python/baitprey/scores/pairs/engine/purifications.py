@@ -16,7 +16,9 @@ from baitprey.model.study import Study
 from baitprey.model.table import Column, Table
 
 STANDARD_ERROR = Field("StandardError", "The standard error of Score over the sampled trials.")
-PAIR_FDR = Field("FDR", "The expected false share of the pairs with such a score.", "rate")
+PAIR_FDR = Field(
+    "FDR", "The false share of the pairs with such an FDR; 1 marks background.", "rate"
+)
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,11 @@ class Purifications:
     @property
     def ids(self) -> list[str]:
         return list(self.proteins.ids)
+
+
+def pair_keys(a: NDArray[Any], b: NDArray[Any]) -> NDArray[np.int64]:
+    """One number for each pair, in the order of `a` and then `b`."""
+    return np.asarray(a.astype(np.int64) << 32 | b)
 
 
 def pair_table(

@@ -25,6 +25,7 @@ from baitprey.scores.pairs.engine.fdr import FalseDiscoveryRates
 from baitprey.scores.pairs.engine.purifications import Purifications, pair_table
 from baitprey.scores.pairs.engine.request import ALL, PairScore, Request
 from baitprey.scores.pairs.engine.sampling import checked_seed
+from baitprey.scores.pairs.engine.specificity import Specificity
 from baitprey.scores.pairs.engine.spill import Keys, merged_on_disk, require_disk
 
 PAIRS_AT_ONCE = 20_000_000
@@ -50,7 +51,8 @@ class PairRanking:
     def __init__(
         self,
         score: PairScore,
-        study: Study | Purifications,
+        study: Study,
+        purifications: Purifications | None = None,
         *,
         top: int | None = None,
         fdr: bool = False,
@@ -60,9 +62,8 @@ class PairRanking:
     ) -> None:
         top = ALL if top is None else min(whole_number("top", top), ALL)
         self._fdr_seed = checked_seed(seed) if fdr else None
-        study = study if isinstance(study, Purifications) else Purifications.of(study)
-        self._score, self._executor, self._notes = score, executor, notes
-        self._request = score.request(study, top)
+        self._study, self._executor, self._notes = study, executor, notes
+        self._request = score.request(purifications or Purifications.of(study), top)
         self._engine = self._request.engine()
 
     def table(self) -> Table:
@@ -143,16 +144,17 @@ class PairRanking:
         table = pair_table(self._request.study.proteins, *columns)
         notes = [*self._notes, sampling.note] if sampling else [*self._notes]
         if self._rates is not None:
-            table = table.with_columns(FDR=self._rates.of(table.numbers("Score")))
-            notes.append(self._rates.note)
+            table = table.with_columns(FDR=self._rates.of(columns[0], columns[1]))
+            notes += self._rates.notes
         return replace(table, notes=tuple(notes))
 
     @cached_property
     def _rates(self) -> FalseDiscoveryRates | None:
         if self._fdr_seed is None:
             return None
-        study = self._request.study
-        return FalseDiscoveryRates(self._score, study, self._engine, self._fdr_seed, self._executor)
+        request = self._request
+        specificity = Specificity.of(self._study, request.study, request.threads)
+        return FalseDiscoveryRates(specificity, self._fdr_seed, request.threads)
 
 
 def _even_blocks(weights: NDArray[Any], count: int) -> list[range]:

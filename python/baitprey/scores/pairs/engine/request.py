@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -22,17 +21,15 @@ Formula: TypeAlias = str | dict[str, Any]
 
 @dataclass(frozen=True)
 class PairScore:
-    """A score with its options, ready for any study."""
+    """A score with its options."""
 
     title: str
-    formula: Formula | Callable[[Purifications, int | None], Formula]
-    """A function, of the study and the threads, where the parameters depend on the study."""
+    formula: Formula
     threads: int | None = None
     sampling: Sampling | None = None
 
     def request(self, study: Purifications, top: int = ALL) -> Request:
-        formula = self.formula(study, self.threads) if callable(self.formula) else self.formula
-        return Request(self.title, formula, self.threads, self.sampling, study, top)
+        return Request(self.title, self.formula, self.threads, self.sampling, study, top)
 
 
 @dataclass(frozen=True)
