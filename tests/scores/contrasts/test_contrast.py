@@ -117,6 +117,20 @@ def test_errors_that_replicates_hide_are_allowed_for():
     assert not bp.contrast(study).IsChanged.any()
 
 
+def test_slight_differences_do_not_pass_among_large_changes():
+    rng = np.random.default_rng(0)
+    logs = rng.normal(22, 2, 1000) + rng.normal(0, 0.08, (6, 1000))
+    logs[3:, :40] += 4
+    logs[3:, 40:60] += rng.choice([-0.6, 0.6], 20)
+    table = bp.contrast(study_of(2**logs, ["mix"] * 6, "intensities", conditions="BBBAAA"))
+    assert changed(table) == sorted(f"P{i}" for i in range(40))
+    # On their own they are the changes.
+    table = bp.contrast(
+        study_of(2 ** logs[:, 40:], ["mix"] * 6, "intensities", conditions="BBBAAA")
+    )
+    assert {f"P{i}" for i in range(20)} <= set(changed(table))
+
+
 def test_proteins_that_jump_between_two_levels_are_no_changes():
     values = mixture(share=0, gaps=0)[0].to_dense()
     jumps = np.random.default_rng(1).permuted(

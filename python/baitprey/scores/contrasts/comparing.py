@@ -9,7 +9,6 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey import _core
 from baitprey.model.arrays import Floats, Names, name_order
 from baitprey.model.study import Study
 from baitprey.scores.contrasts.families import Family, Layout
@@ -103,12 +102,9 @@ class Comparer:
     def _rows(
         self, a: int, b: int, preys: Indices, fit: Fit, has_batches: bool, has_bait: bool
     ) -> Rows:
-        controls, floor = None if self.classic else self._controls(a, b), 0.0
-        if controls:
+        if controls := None if self.classic else self._controls(a, b):
             fit = fit.less_controls(controls[0].of(controls[1][preys]))
-        if not self.classic:
-            fit, floor = fit.floored()
-        p = fit.evidence if self.classic else _core.normal_tails(fit.evidence)
+        p, floor = (fit.evidence, 0.0) if self.classic else fit.tested()
         order = _lowest_first(p, preys, self.study.proteins.ids)
         preys, p, fdr = preys[order], p[order], np.empty(len(p))
         is_bait = np.isin(preys, self._own(a) + self._own(b))
@@ -117,7 +113,8 @@ class Comparer:
             (is_partner, ~is_partner) if self.partners and not self.classic else [slice(None)]
         ):
             fdr[kind] = benjamini_hochberg(p[kind])
-        columns = preys, fit.effects[order], fit.errors[order], p, fdr, is_partner, is_bait
+        errors = np.maximum(fit.errors[order], floor)
+        columns = preys, fit.effects[order], errors, p, fdr, is_partner, is_bait
         return Rows(a, *columns, fit.added_error, floor, has_batches, has_bait, bool(controls))
 
     def _are_partners(self, sets: list[int], preys: Indices, otherwise: bool) -> NDArray[np.bool_]:

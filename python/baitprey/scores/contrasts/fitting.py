@@ -16,8 +16,9 @@ from baitprey.scores.contrasts.schema import CUTOFF
 
 SHOWN = 1.645
 """Controls show a change if their own score reaches this: one-sided, p = 0.05."""
-FLOOR_SHARE = 1 / 4.5
-HIGHEST_FLOOR = 0.35
+FLOOR_SHARE, HIGHEST_FLOOR = 1 / 6, 0.4
+TAIL_SHARES = (0.1, 0.6)
+"""The least and the most of a p-value's two tails that one direction may have."""
 
 
 @dataclass(frozen=True)
@@ -75,22 +76,21 @@ class Fit:
         explained = np.where(shown, controls.effects, 0)
         return self.less(explained, explained / np.where(shown, controls.evidence, 1))
 
-    def floored(self) -> tuple[Fit, float]:
-        """With a least standard error that the changes found can afford, and that error.
+    def tested(self) -> tuple[Floats, float]:
+        """The p-values in the light of the changes that a first test finds, and a least error.
 
-        A few proteins differ between any two samples, slightly but in every replicate. Where the
-        real changes are large, this keeps those from being ranked with them.
+        A few proteins differ between any two samples, in every replicate but slightly, and either
+        way. Where the real changes are large or go one way, those are so kept from their ranks.
         """
-        sizes = np.abs(self.effects)
-        scores = np.abs(self.evidence)
+        scores, sizes = np.abs(self.evidence), np.abs(self.effects)
         # No lower score has a p-value of 5%.
-        best = -np.sort(-scores[scores > 1.9])
-        called = best[
-            benjamini_hochberg(_core.normal_tails(best), np.count_nonzero(scores >= 0)) <= CUTOFF
-        ]
+        best, tests = -np.sort(-scores[scores > 1.9]), np.count_nonzero(scores >= 0)
+        called = best[benjamini_hochberg(_core.normal_tails(best), int(tests)) <= CUTOFF]
         if not len(called):
-            return self, 0.0
-        found = sizes[scores >= called[-1]]
-        floor = min(FLOOR_SHARE * float(np.quantile(found, 0.25)), HIGHEST_FLOOR)
-        evidence = np.clip(self.evidence, -sizes / floor, sizes / floor)
-        return replace(self, errors=np.maximum(self.errors, floor), evidence=evidence), floor
+            return _core.normal_tails(scores), 0.0
+        found = self.effects[scores >= called[-1]]
+        floor = min(FLOOR_SHARE * float(np.median(np.abs(found))), HIGHEST_FLOOR)
+        rising = (np.count_nonzero(found > 0) + 2) / (len(found) + 4)
+        up, down = np.clip([rising, 1 - rising], *TAIL_SHARES)
+        one_tail = _core.normal_tails(np.minimum(scores, sizes / floor)) / 2
+        return np.minimum(one_tail / np.where(self.effects > 0, up, down), 1), floor
