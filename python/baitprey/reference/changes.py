@@ -86,7 +86,10 @@ def _trend(levels: Floats, squares: Floats, df: Floats, among: Any = True) -> Tr
     count = int(np.clip(np.sqrt(len(df)) // 4, 1, 20))
     bins = np.searchsorted(np.sort(levels)[np.arange(1, count) * len(df) // count] + 1e-9, levels)
     parts = [bins == k for k in np.unique(bins)]
-    x, *priors = np.transpose([(levels[k].mean(), *_prior(variances[k], df[k], 20)) for k in parts])
+    x = [levels[k].mean() for k in parts]
+    priors = np.transpose(
+        [_prior(variances[k], df[k], np.clip(k.sum() / 10, 10, 20)) for k in parts]
+    )
     return lambda level: [np.interp(level, x, prior) for prior in priors]
 
 
@@ -209,7 +212,8 @@ def _moderated(problem: Problem) -> list[Found]:
     priors = (_trend(levels, squares, df, kind)(levels) for kind in (gappy, ~gappy))
     prior, df0 = np.where(gappy, *priors)
     scale, df = (df0 * prior + squares) / (df0 + df), df0 + df
-    detection = None if problem.counts else Detection(y, told, sets)
+    limits = [np.nanquantile(_logs(problem, told, depths)[:, side], 0.005) for side in sides]
+    detection = None if problem.counts else Detection(y, told, sets, limits)
 
     def against_first(s: int) -> Found:
         d, v, pair = effects[s - 1], units[s - 1] * scale, [sides[0], sides[s]]
@@ -223,8 +227,10 @@ def _moderated(problem: Problem) -> list[Found]:
             z = z.clip(-abs(d) / least, abs(d) / least)
             return d, np.maximum(se, least), z, bait_changes[s], np.sqrt(added)
 
-        of_gaps, weight = detection.gaps(s, levels, levels + lift)
-        d, z = d + of_gaps * weight * se, (z + of_gaps * weight) / np.hypot(1, weight)
+        of_gaps, weight, bias = detection.gaps(s, levels, levels + lift)
+        d = d - bias * scale * trend(levels)[0]
+        z = (_score(d, v, df, added) + of_gaps * weight) / np.hypot(1, weight)
+        d = d + of_gaps * weight * se
         se, z = se * np.hypot(1, weight), z * (d * z > 0)
 
         alike = 1 / (1 + added / np.median(v[is_measured])) if is_measured.any() else 1
@@ -235,8 +241,7 @@ def _moderated(problem: Problem) -> list[Found]:
             low = level - np.sqrt(scale * trend(level)[0] / seen[:, sides[present]].sum(axis=1))
             expected = {side: (low + lifts[side])[only] for side in (present, absent)}
             score = detection.absence(only, expected, alike)
-            limit = np.nanquantile(_logs(problem, told, depths)[:, sides[absent]], 0.005)
-            size = np.logaddexp2(0, level + lifts[absent] - limit)[only]
+            size = np.logaddexp2(0, level + lifts[absent] - limits[absent])[only]
             d[only], se[only], z[only] = sign * size, size / score, sign * score
 
         splits = [(x, unit * trend(levels)[0]) for x, unit in _relabelled(y, pair)]

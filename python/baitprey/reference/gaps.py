@@ -28,7 +28,10 @@ def _quarters(levels: Floats) -> Floats:
 class Detection:
     """The chance of a miss by run and level, and how misses of one protein go together."""
 
-    def __init__(self, y: Floats, told: NDArray[np.bool_], sets: NDArray[np.uint32]) -> None:
+    def __init__(
+        self, y: Floats, told: NDArray[np.bool_], sets: NDArray[np.uint32], limits: list[float]
+    ) -> None:
+        self.limits = limits
         self.sets, self.seen, self.missed = sets, ~np.isnan(y), np.isnan(y) & told
         self.levels = np.sort(mean(y))
         self.middle = self.levels[len(y) // 2]
@@ -67,37 +70,34 @@ class Detection:
         odds = np.exp(self.heights + (self.slope * (self.middle - levels)).clip(-30, 30))
         return np.asarray(odds / (1 + odds))
 
-    def gaps(self, s: int, of_reference: Floats, of_set: Floats) -> tuple[Floats, Floats]:
-        """The score of being seen more often in set s, and its weight beside that of the values."""
+    def gaps(self, s: int, of_reference: Floats, of_set: Floats) -> Floats:
+        """The score of being seen more often in set s, its weight beside that of the values, and
+        the bias of their difference over their variance."""
         q = self.chances(np.where(self.sets == s, of_set[:, None], of_reference[:, None]))
         both = np.array([self.sets == 0, self.sets == s], float)
-        seen, missed, expected = (
-            both @ x.T for x in (self.seen, self.missed, q * (self.seen | self.missed))
-        )
-        n, m, unit = (
-            (seen + missed).sum(axis=0),
-            missed.sum(axis=0),
-            (1 / (seen + missed)).sum(axis=0),
-        )
-        score = np.subtract(*(missed - expected) / (seen + missed)) / np.sqrt(
-            unit * m * (n - m) / n / (n - 1)
-        )
+        seen, missed = both @ self.seen.T, both @ self.missed.T
+        expected, runs = both @ (q * (self.seen | self.missed)).T, seen + missed
+        n, m, unit = runs.sum(axis=0), missed.sum(axis=0), (1 / runs).sum(axis=0)
+        spread = np.sqrt(unit * m * (n - m) / n / (n - 1))
+        score = np.subtract(*(missed - expected) / runs) / spread
         by_level = np.maximum(1 - self.sporadic * n / expected.sum(axis=0), 0)
         weight = np.sqrt(by_level * ((1 / seen).sum(axis=0) / unit - 1))
-        return np.where(m > 0, score, 0), np.where(m > 0, weight, 0)
+        return np.where(m > 0, [score, weight, -self.slope * np.subtract(*expected / runs)], 0)
 
     def _pattern(
         self, levels: dict[int, Floats], seen: Any, missed: Any, asked: Any, alike: float
     ) -> tuple[Floats, Floats]:
         """The chance that the `asked` runs of the second set all miss a protein, with at most and
         with exactly so many misses in the first."""
-        (s, here), (_, there) = levels.items()
+        (s, here), (t, there) = levels.items()
         q = self.chances(here[:, None])[:, self.sets == s].mean(axis=1).clip(max=1 - 1e-9)
         urn = scipy("stats").betabinom(seen + missed - 1, q / self.added, (1 - q) / self.added)
         misses = (np.cumsum(asked, axis=-1) - 1 + missed[:, None]) * self.added
         sightings = alike * (seen[:, None] - 1) * self.added
         each = (self.chances(there[:, None]) + misses) / (1 + misses + sightings)
-        none = np.where(asked, each, 1).prod(axis=1)
+        shallower = np.maximum(here - self.limits[s] - there + self.limits[t] - 0.25, 0)
+        lost_to_depth = np.minimum(q * np.expm1(self.slope * shallower), 1)
+        none = np.maximum(np.where(asked, each, 1).prod(axis=1), lost_to_depth)
         return none * urn.cdf(missed), none * urn.pmf(missed)
 
     def absence(self, only: NDArray[np.bool_], levels: dict[int, Floats], alike: float) -> Floats:

@@ -110,6 +110,16 @@ def test_depth_alone_changes_nothing(quantity):
     assert (pd.concat(tables).PValue < 0.01).mean() < 0.014
 
 
+@pytest.mark.parametrize(("own", "scatter", "depth"), [(1, 0.25, 1), (0, 0.5, 2)])
+def test_a_shallow_sides_limit_is_no_change(own, scatter, depth):
+    rng = np.random.default_rng(0)
+    logs = rng.normal(23, 2.2, 6000) + rng.normal(0, scatter, (10, 6000))
+    logs[5:] += depth
+    values = 2**logs * (logs > rng.normal(22.5, own, 6000))
+    table = bp.contrast(study_of(values, ["mix"] * 10, "intensities", conditions="BBBBBAAAAA"))
+    assert (table.PValue < 0.01).mean() < 0.015
+
+
 def test_errors_that_replicates_hide_are_allowed_for():
     study, _ = mixture(share=0, gaps=0)
     of_sample = np.random.default_rng(1).lognormal(0, 0.15, (2, 1500)).repeat(3, axis=0)

@@ -92,5 +92,7 @@ class Fit:
         floor = min(FLOOR_SHARE * float(np.median(np.abs(found))), HIGHEST_FLOOR)
         rising = (np.count_nonzero(found > 0) + 2) / (len(found) + 4)
         up, down = np.clip([rising, 1 - rising], *TAIL_SHARES)
-        one_tail = _core.normal_tails(np.minimum(scores, sizes / floor)) / 2
-        return np.minimum(one_tail / np.where(self.effects > 0, up, down), 1), floor
+        tail = _core.normal_tails(np.minimum(scores, sizes / floor)) / 2
+        above = np.where(self.effects > 0, tail, 1 - tail)
+        below = np.where(self.effects > 0, 1 - tail, tail)
+        return np.minimum(np.minimum(above / up, below / down), 1), floor

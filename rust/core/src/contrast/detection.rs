@@ -13,6 +13,8 @@ const STEPS: f64 = 4.0;
 const REACH: f64 = 20.0;
 const ALL_STEPS: usize = (2.0 * REACH * STEPS) as usize + 1;
 const GRID: usize = 64;
+/// Detection limits differ by so much in log2 by chance.
+const SAME_LIMIT: f64 = 0.25;
 /// Where few values are missing, misses are taken to be this much alike.
 const USUAL_CORRELATION: f64 = 0.3;
 /// The p-value of an absence is the share of all unchanged proteins that would be so clearly
@@ -39,6 +41,17 @@ struct Tally {
     missed: f64,
     /// The misses that its level leads one to expect.
     expected: f64,
+}
+
+/// What the gaps of a protein say, where both a set and the reference saw it.
+#[derive(Default)]
+pub struct Gaps {
+    /// The normal score of its being seen more often in the set.
+    pub score: f64,
+    /// Beside 1 for the values: that of the information that was lost with the missing ones.
+    pub weight: f64,
+    /// A shallow side sees only its high values. This times their variance is in the effect.
+    pub bias: f64,
 }
 
 impl<'a> Detection<'a> {
@@ -113,30 +126,44 @@ impl<'a> Detection<'a> {
         tally
     }
 
-    /// For a protein that both sets saw, at these levels if it is unchanged: the normal score of
-    /// its being seen more often in `set`, and its weight beside 1 for the values.
-    ///
-    /// The weight is that of the information that was lost with the missing values.
-    pub fn gaps(&self, i: usize, set: usize, levels: [f64; 2]) -> (f64, f64) {
+    /// For a protein that both sets saw, at these levels if it is unchanged.
+    pub fn gaps(&self, i: usize, set: usize, levels: [f64; 2]) -> Gaps {
         let (b, a) = (self.tally(i, 0, levels[0]), self.tally(i, set, levels[1]));
         let (n_a, n_b) = (a.seen + a.missed, b.seen + b.missed);
         let (n, missed) = (n_a + n_b, a.missed + b.missed);
         if missed == 0.0 {
-            return (0.0, 0.0);
+            return Gaps::default();
         }
         let unit = 1.0 / n_a + 1.0 / n_b;
         let difference = (b.missed - b.expected) / n_b - (a.missed - a.expected) / n_a;
         let score = difference / (unit * missed * (n - missed) / (n * (n - 1.0))).sqrt();
         let by_level = (1.0 - self.sporadic * n / (a.expected + b.expected)).max(0.0);
-        (score, (by_level * ((1.0 / a.seen + 1.0 / b.seen) / unit - 1.0)).sqrt())
+        let weight = (by_level * ((1.0 / a.seen + 1.0 / b.seen) / unit - 1.0)).sqrt();
+        Gaps { score, weight, bias: self.slope * (a.expected / n_a - b.expected / n_b) }
+    }
+
+    fn mean_chance(&self, set: usize, level: f64) -> f64 {
+        let runs = &self.logs.design.sets[set];
+        let sum: f64 = runs.iter().copied().map(self.chances(level)).sum();
+        (sum / runs.len() as f64).min(1.0 - 1e-9)
+    }
+
+    /// The chance that a protein falls below a limit of its own in the shallower set. It is then
+    /// gone from all runs at once, which replicates cannot show.
+    fn lost_to_depth(&self, present: (usize, f64), absent: (usize, f64)) -> f64 {
+        let room = |(set, level): (usize, f64)| level - self.logs.limits[set];
+        match room(present) - room(absent) - SAME_LIMIT {
+            ..=0.0 => 0.0,
+            lost => {
+                (self.mean_chance(present.0, present.1) * (self.slope * lost).exp_m1()).min(1.0)
+            }
+        }
     }
 
     /// The chance that an unchanged protein is missed in none, in one, … of `others` runs of the
     /// set that saw it in one more.
     fn misses(&self, set: usize, level: f64, others: usize) -> impl Iterator<Item = f64> {
-        let runs = &self.logs.design.sets[set];
-        let q = runs.iter().copied().map(self.chances(level)).sum::<f64>() / runs.len() as f64;
-        let (q, added) = (q.min(1.0 - 1e-9), self.added);
+        let (q, added) = (self.mean_chance(set, level), self.added);
         let none = (0..others).map(|k| k as f64 * added).map(|x| (1.0 - q + x) / (1.0 + x));
         (0..=others).scan(none.product(), move |chance: &mut f64, j| {
             let (this, j, left) = (*chance, j as f64, (others - j) as f64);
@@ -163,11 +190,12 @@ impl<'a> Detection<'a> {
             let chances = (0..self.odds.len()).map(self.chances(level));
             let share = (1.0 - chances.sum::<f64>() / self.odds.len() as f64) / GRID as f64;
             for (present, absent) in [(0, set), (set, 0)] {
+                let lost = self.lost_to_depth((present, level), (absent, level));
                 let (n, mut at_most) = (sets[present].len(), 0.0);
                 for (j, exactly) in self.misses(present, level, n - 1).enumerate() {
                     at_most += exactly;
                     let before = [j as f64, alike * (n - 1 - j) as f64];
-                    let none = self.all_miss(sets[absent].iter().copied(), level, before);
+                    let none = self.all_miss(sets[absent].iter().copied(), level, before).max(lost);
                     let ways = n as f64 / (n - j) as f64;
                     patterns.push((none * at_most, none * exactly * ways * share));
                 }
@@ -198,6 +226,7 @@ impl Absences<'_> {
         let misses = detection.misses(present.0, present.1, (seen + missed) as usize - 1);
         let runs = logs.design.sets[absent.0].iter().copied().filter(|&run| logs.tells(i, run));
         let none = detection.all_miss(runs, absent.1, [missed, self.alike * (seen - 1.0)]);
+        let none = none.max(detection.lost_to_depth(present, absent));
         // Patterns that are just as likely count as well, whatever the rounding.
         let chance = none * misses.take(missed as usize + 1).sum::<f64>() * (1.0 + 1e-9);
         let next = self.curve.partition_point(|point| point.0 < chance).max(1);

@@ -119,9 +119,9 @@ impl Pair<'_> {
         [effect, error, student_score(effect / error, df * (1.0 + self.added / variance))]
     }
 
-    fn test_values(&self, i: usize) -> Test {
+    fn test_values(&self, i: usize, bias: f64) -> Test {
         let (effect, unit) = self.model.fits.of(i, self.sets[1]);
-        self.test(effect, unit * self.model.scale(i), self.model.df(i))
+        self.test(effect - bias, unit * self.model.scale(i), self.model.df(i))
     }
 
     /// Few counts may agree by luck, but are never surer than Poisson's law allows.
@@ -140,7 +140,7 @@ impl Pair<'_> {
         }
         let mean = total / depth;
         let least = (unit * mean / ((mean + 1.0) * LN_2).powi(2) + self.added).sqrt();
-        let [effect, error, score] = self.test_values(i);
+        let [effect, error, score] = self.test_values(i, 0.0);
         Some([effect, error.max(least), score.abs().min(effect.abs() / least).copysign(effect)])
     }
 
@@ -169,14 +169,17 @@ impl Pair<'_> {
     }
 
     fn test_with_gaps(&self, i: usize, detection: &Detection) -> Test {
-        let [effect, error, of_values] = self.test_values(i);
-        let runs = self.sets.map(|set| self.model.logs.design.sets[set].len());
-        if self.means(i).map(|mean| mean.1) == runs {
-            return [effect, error, of_values];
+        let model = self.model;
+        if self.means(i).map(|mean| mean.1)
+            == self.sets.map(|set| model.logs.design.sets[set].len())
+        {
+            return self.test_values(i, 0.0);
         }
-        let levels = self.lifts(i).map(|lift| self.model.levels[i] + lift);
-        let (of_gaps, weight) = detection.gaps(i, self.sets[1], levels);
-        let (shift, norm) = (of_gaps * weight, (1.0 + weight * weight).sqrt());
+        let gaps =
+            detection.gaps(i, self.sets[1], self.lifts(i).map(|lift| model.levels[i] + lift));
+        let variance = model.scale(i) * model.trend.at(model.levels[i]).variance;
+        let [effect, error, of_values] = self.test_values(i, gaps.bias * variance);
+        let (shift, norm) = (gaps.score * gaps.weight, (1.0 + gaps.weight * gaps.weight).sqrt());
         let (effect, score) = (effect + shift * error, (of_values + shift) / norm);
         [effect, error * norm, if effect * score > 0.0 { score } else { 0.0 }]
     }

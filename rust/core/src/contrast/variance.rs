@@ -6,8 +6,9 @@ use super::linear::Residual;
 use super::order::{quantile, sorted};
 use super::special::{log_bias, trigamma, trigamma_inverse};
 
-/// Even where proteins seem to share one variance, a few do not.
-const MOST_PRIOR_DF: f64 = 20.0;
+/// Even where proteins seem to share one variance, a few do not. The prior's degrees of freedom
+/// are at most a tenth of the proteins in their bin, taken within these bounds.
+const MOST_PRIOR_DF: [f64; 2] = [10.0, 20.0];
 const MOST_BINS: usize = 20;
 /// A smaller sum of squares comes from equal values, and says nothing about the others.
 const LEAST_SQUARES: f64 = 1e-12;
@@ -117,10 +118,10 @@ impl Trend {
             *level += levels[i];
             moments.add(squares / df as f64, &chi.0[df]);
         }
-        let least_excess = trigamma(MOST_PRIOR_DF / 2.0);
         let knot = |(level, moments): (f64, Moments)| {
+            let most_df = (moments.count / 10.0).clamp(MOST_PRIOR_DF[0], MOST_PRIOR_DF[1]);
             let excess = if moments.count > 1.0 { moments.excess() } else { 0.0 };
-            (level / moments.count, moments.prior(excess.max(least_excess)))
+            (level / moments.count, moments.prior(excess.max(trigamma(most_df / 2.0))))
         };
         let (levels, priors) = bins.into_iter().filter(|bin| bin.1.count > 0.0).map(knot).unzip();
         Some(Self { levels, priors })
