@@ -15,6 +15,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from baitprey.analysis.interactions import Cutoff
 from baitprey.io.known.priors import GroupSource, read_groups
 from baitprey.model.arrays import Floats, Labels, as_names, listed
 from baitprey.model.baits import ProteinFinder
@@ -63,13 +64,14 @@ def gene_sets(
     max_size = whole_number("max_size", max_size, least=LEAST_OVERLAP)
     if study is not None:
         require_study(study, "gene_sets")
-    lists = _Lists.of(hits, hits if study is None and isinstance(hits, Study) else study, all_rows)
+    study = hits if study is None and isinstance(hits, Study) else study
+    lists = _Lists.of(hits, study, all_rows)
     genes = Labels.of(lists.proteins.genes.tolist()).distinct()
     # GO's terms have no limit but the one here, which counts the study's genes.
     groups = read_groups(sets, max_size=sys.maxsize)
-    group, member, matched = groups.match(lists.proteins)
-    names = Labels(group, groups.group.names).distinct()
-    member, group = _distinct_pairs(genes.codes[member], names.codes)
+    of_member, protein, matched = groups.match(lists.proteins)
+    names = Labels(of_member, groups.group.names).distinct()
+    member, group = _distinct_pairs(genes.codes[protein], names.codes)
     sizes = np.bincount(group)
     is_tested = (sizes >= LEAST_OVERLAP) & (sizes <= max_size)
     if not is_tested.any():
@@ -110,7 +112,7 @@ def gene_sets(
     method = (
         f"Each list of hits was tested for {counted(tests, 'set')} of {LEAST_OVERLAP} to "
         f"{max_size:,} genes by the hypergeometric test, against the {len(genes.names):,} genes "
-        "that were seen in the study, with a Benjamini-Hochberg FDR for each list."
+        f"of the {'study' if study else 'table'}, with a Benjamini-Hochberg FDR for each list."
     )
     return Table(columns, (method, matched, *lists.notes)).described_by(GENE_SETS)
 
@@ -206,20 +208,10 @@ class _Lists:
 def _chosen(table: Table, all_rows: bool) -> tuple[NDArray[np.bool_], list[str]]:
     """The rows that are hits, with a note if the table's own rule left some out."""
     chosen, notes = np.ones(len(table), bool), []
-    if not all_rows and (field := table.schema.deciding):
-        values = table.numbers(field.name)
-        chosen = field.costs(values) <= field.costs(
-            np.array(1 if field.role == "hit" else field.cutoff)
-        )
-        rule = (
-            ""
-            if field.role == "hit"
-            else f" {'≤' if field.better == 'low' else '≥'} {field.cutoff:g}"
-        )
-        if not chosen.all():
-            notes.append(
-                f"The hits are the {counted(int(chosen.sum()), 'row')} with {field.name}{rule}."
-            )
+    if not all_rows and table.schema.deciding:
+        cutoff = Cutoff.of(table, None, None)
+        if not (chosen := cutoff.passes(table)).all():
+            notes.append(f"The hits are the {counted(int(chosen.sum()), 'row')} with {cutoff}.")
     if table.has_numbers("IsBait"):
         chosen &= table.numbers("IsBait") == 0
     return chosen, notes

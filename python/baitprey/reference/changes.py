@@ -171,7 +171,7 @@ def _score(d: Floats, v: Floats, df: Floats, added: float) -> Floats:
     """Wallace's normal score of Student's t."""
     df = df * (1 + added / v)
     size = (8 * df + 1) / (8 * df + 3) * np.sqrt(df * np.log1p(d * d / (v + added) / df))
-    return np.copysign(size, d)
+    return np.asarray(np.copysign(size, d))
 
 
 def _poisson(problem: Problem, sizes: Floats, pair: list[Mask]) -> Floats:
@@ -181,7 +181,7 @@ def _poisson(problem: Problem, sizes: Floats, pair: list[Mask]) -> Floats:
     return np.asarray(unit * rate / ((rate + 1) * np.log(2)) ** 2)
 
 
-def _relabelled(y: Floats, pair: list[Mask]) -> Iterator[tuple[Floats, Floats]]:
+def _relabelled(y: Floats, pair: list[Mask]) -> Iterator[tuple[Floats, Any]]:
     """The difference and its unit variance: as labelled, then with half of the runs swapped."""
     b, a = map(np.flatnonzero, pair)
     half = np.arange(min(len(a), len(b)) // 2)

@@ -21,7 +21,7 @@ def mean(y: Floats) -> Any:
     return np.nansum(y, axis=-1) / (~np.isnan(y)).sum(axis=-1)
 
 
-def _quarters(levels: Floats) -> Floats:
+def _quarters(levels: Floats) -> Any:
     return np.floor(4 * levels.clip(-20, 20) + 0.5) / 4
 
 
@@ -29,7 +29,7 @@ class Detection:
     """The chance of a miss by run and level, and how misses of one protein go together."""
 
     def __init__(
-        self, y: Floats, told: NDArray[np.bool_], sets: NDArray[np.uint32], limits: list[float]
+        self, y: Floats, told: NDArray[np.bool_], sets: NDArray[np.uint32], limits: list[Any]
     ) -> None:
         self.limits = limits
         self.sets, self.seen, self.missed = sets, ~np.isnan(y), np.isnan(y) & told

@@ -121,14 +121,14 @@ class Comparer:
         return self.partners.hits(sets)[preys] if self.partners else np.full(len(preys), otherwise)
 
     def _own(self, of_set: int) -> tuple[int, ...]:
-        return self.study.bait_matches[self.study.replicates.members[of_set][0]].proteins
+        return self.study.bait_matches[int(self.study.replicates.members[of_set][0])].proteins
 
     def _by_bait(
         self, change: float, reference: int, preys: Indices, follows: NDArray[np.bool_]
     ) -> Floats:
         """The changes that the bait's own may still explain."""
         if self.partners is None:
-            return change * ~np.isin(preys, self._own(reference))
+            return np.where(np.isin(preys, self._own(reference)), 0.0, change)
         # A partner was divided by the bait, though its background does not follow the bait.
         share = self.partners.background_shares(reference)[preys]
         return np.log2(1 - share + share * 2**-change) * follows

@@ -191,7 +191,7 @@ def _design_notes(contrasts: list[Rows], alone: list[str], has_partners: bool) -
         else "With no controls or other baits to tell partners from background, every prey counts "
         "as a partner, and has changed if its Benjamini-Hochberg FDR is at most 5%."
     )
-    if untested := sum(np.count_nonzero(np.isnan(rows.p)) for rows in contrasts):
+    if untested := sum(int(np.isnan(rows.p).sum()) for rows in contrasts):
         yield f"No test in {counted(untested, 'row')}, where no batch has values of both sides."
     if alone:
         yield f"Not compared: {some_of(alone, 3)}."

@@ -100,7 +100,9 @@ impl<'a> Solver<'a> {
             self.effects[set] = a[set * width + last];
             self.variances[set] = a[set * width + set];
         }
-        unlinked.into_iter().for_each(|set| self.effects[set] = f64::NAN);
+        for set in unlinked {
+            self.effects[set] = f64::NAN;
+        }
         let squares = a[last * width + last];
         Residual { squares: if squares > NOTHING * total { squares } else { 0.0 }, df }
     }

@@ -44,7 +44,9 @@ impl<'a> Logs<'a> {
             for (values, told) in rows {
                 for batch in design.batches.iter().filter(|batch| batch.len() > 2) {
                     let is_seen = batch.iter().any(|&run| values[run] > 0.0);
-                    batch.iter().for_each(|&run| told[run] = is_seen);
+                    for &run in batch {
+                        told[run] = is_seen;
+                    }
                 }
             }
         }
@@ -122,7 +124,9 @@ impl<'a> Logs<'a> {
         let mut shifts = vec![0.0];
         shifts.extend((1..self.design.sets.len()).map(|set| ratio(self, set)));
         let sum: f64 = set_of.iter().zip(&self.depths).map(|(&set, d)| d + shifts[set]).sum();
-        shifts.iter_mut().for_each(|shift| *shift -= sum / set_of.len() as f64);
+        for shift in &mut shifts {
+            *shift -= sum / set_of.len() as f64;
+        }
         self.limits.iter_mut().zip(&shifts).for_each(|(limit, shift)| *limit -= shift);
         self.means.iter_mut().zip(shifts.iter().cycle()).for_each(|(mean, shift)| mean.0 -= shift);
         self.deepen(&set_of.iter().map(|&set| shifts[set]).collect::<Vec<_>>());
@@ -193,7 +197,9 @@ impl<'a> Logs<'a> {
 
     fn limit(&self, runs: &[usize]) -> f64 {
         let mut cells = Vec::with_capacity(self.len() * runs.len());
-        runs.iter().for_each(|&run| cells.extend(self.rows().map(|y| y[run])));
+        for &run in runs {
+            cells.extend(self.rows().map(|y| y[run]));
+        }
         quantile(cells.into_iter(), 0.005)
     }
 

@@ -21,7 +21,7 @@ pub use linear::Design;
 use linear::mean_of;
 use logs::Logs;
 use model::Model;
-pub use special::normal_tails;
+pub use special::{normal_tails, student_score};
 use variance::Prior;
 
 pub struct Data<'a> {
@@ -76,7 +76,9 @@ fn in_own_order(data: &Data) -> (Vec<usize>, Vec<f64>) {
     let mut keys: Vec<_> = (0..data.follows.len()).map(key).collect();
     keys.sort_unstable_by_key(|key| key.0);
     let mut values = Vec::with_capacity(data.values.len());
-    keys.iter().for_each(|key| values.extend_from_slice(row(key.1)));
+    for key in &keys {
+        values.extend_from_slice(row(key.1));
+    }
     (keys.into_iter().map(|key| key.1).collect(), values)
 }
 
