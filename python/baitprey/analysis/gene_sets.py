@@ -28,6 +28,7 @@ from baitprey.runtime.errors import BaitpreyError, warn, whole_number
 from baitprey.runtime.wording import counted, some_of
 from baitprey.scores.contrasts.rates import benjamini_hochberg
 from baitprey.scores.contrasts.schema import CONTRASTS
+from baitprey.scores.preys.partners import partners
 from baitprey.scores.public import public
 from baitprey.scores.results import GENE_SETS, Scores, load
 
@@ -49,7 +50,7 @@ def gene_sets(
     """Test each bait's hits for sets of genes that are over-represented among them.
 
     Args:
-        hits: Bait–prey scores, a contrast, a list of genes or ids, or a study to score.
+        hits: Bait–prey scores, a contrast, a list of genes or ids, or a study's partners.
         sets: A GMT, GAF or complex file, or anything else that `read_groups` takes.
         study: Its proteins are the background. Without it, all preys of the table are.
         max_size: Leave out the sets that have more genes in the study.
@@ -64,7 +65,8 @@ def gene_sets(
     max_size = whole_number("max_size", max_size, least=LEAST_OVERLAP)
     if study is not None:
         require_study(study, "gene_sets")
-    study = hits if study is None and isinstance(hits, Study) else study
+    if isinstance(hits, Study):
+        study, hits = study or hits, partners.table(hits)
     lists = _Lists.of(hits, study, all_rows)
     genes = Labels.of(lists.proteins.genes.tolist()).distinct()
     # GO's terms have no limit but the one here, which counts the study's genes.
@@ -159,9 +161,7 @@ class _Lists:
 
     @classmethod
     def of(cls, hits: Scores | Iterable[str], study: Study | None, all_rows: bool) -> _Lists:
-        is_table = (
-            isinstance(hits, Study | Table | str | os.PathLike) or getattr(hits, "ndim", 1) == 2
-        )
+        is_table = isinstance(hits, Table | str | os.PathLike) or getattr(hits, "ndim", 1) == 2
         if is_table:
             table = load(hits, CONTRASTS, BAIT_PREY)  # type: ignore[arg-type]
         else:

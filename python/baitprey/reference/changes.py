@@ -148,7 +148,7 @@ def _rough_depths(problem: Problem, sides: list[Mask]) -> Floats:
         )
     for side, level in zip(sides, levels, strict=True):
         depths[side] += np.median((level - levels[0])[values[:, side | sides[0]].any(axis=1)])
-    return depths - depths.mean()
+    return depths - float(depths.mean())
 
 
 def _normalised(problem: Problem, sides: list[Mask], told: Mask) -> tuple[Floats, Trend] | None:
