@@ -92,6 +92,11 @@ def test_a_simulated_swap_is_found(quantity, shape, a, b):
     assert suspects(swapped(bp.simulate(quantity=quantity, **shape), a, b)) == [{a, b}]
 
 
+def test_a_swap_is_found_among_hundreds_of_replicates():
+    study = swapped(bp.simulate(baits=3, replicates=250, proteins=100), "CX1A_102", "CX2A_7")
+    assert suspects(study) == [{"CX1A_102", "CX2A_7"}]
+
+
 def test_one_wrong_label_names_one_run():
     study = relabelled(bp.simulate(), CX1A_2="CX5B_1")
     assert (suspects(study), suspects(study, mutual=False)) == ([], ["CX1A_2"])

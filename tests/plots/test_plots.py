@@ -14,7 +14,7 @@ import pytest
 from baitprey.analysis.quality import Quality
 from baitprey.cli.commands import baitprey
 from baitprey.model.arrays import as_names
-from baitprey.plots import canvas
+from baitprey.plots import canvas, dot_plot
 from baitprey.plots.canvas import BLUES, short
 from baitprey.plots.dot_plot import DIAMETER, EDGES
 from baitprey.scores.depth import run_depths
@@ -95,6 +95,32 @@ def test_the_volcano_of_a_contrast():
     np.testing.assert_allclose(sorted(figure.axes[0].lines[-5].get_xydata().tolist()), expected)
     assert {"CX1A (drug vs DMSO)", *changed.PreyGene} <= set(texts_of(figure))
     assert svg_of(bp.plots.volcano(table, "CX1A")) == svg_of(figure)
+
+
+def test_a_contrast_of_baits_has_a_volcano_for_each_condition():
+    study = bp.simulate(baits=2, proteins=100, conditions=["DMSO", "drug"])
+    table = bp.contrast(study, "CX1A", "CX1B", by="bait")
+    alone = bp.plots.volcano(table[table.Condition == "drug"])
+    assert tiers_of(bp.plots.volcano(table, condition="drug")) == tiers_of(alone)
+
+
+def test_a_crowded_dot_plot_keeps_every_dot(monkeypatch):
+    monkeypatch.setattr(dot_plot, "MOST_EXACT", 3)
+    lines = bp.plots.dots(SMALL).axes[0].lines[1:]
+    sizes = {tuple(point): line.get_markersize() for line in lines for point in line.get_xydata()}
+    expected = {(0, 0): 9, (1, 0): 2.25, (0, 1): 4.5, (1, 1): 9}
+    assert sizes == pytest.approx(expected, abs=0.26)
+
+
+def test_an_svg_has_its_names_where_matplotlib_would_put_them(monkeypatch):
+    def places():
+        texts = ElementTree.fromstring(svg_of(bp.plots.dots(SMALL))).findall(".//{*}text")
+        return [(text.text, text.attrib) for text in texts if text.text in [*"ABXY"]]
+
+    ours = places()
+    monkeypatch.delattr(canvas.Name, "draw")
+    assert len(ours) == 4
+    assert ours == places()
 
 
 def test_chosen_genes_are_named_beside_their_points():
@@ -250,6 +276,8 @@ def test_labels_neither_overlap_nor_leave_the_picture(name):
         (lambda: bp.plots.compare(SMALL, "A", "A"), "two different baits"),
         (lambda: bp.plots.bait(SMALL, "A", labels=["XX"]), "No prey is called 'XX'. Nearest: X"),
         (lambda: bp.plots.profile(STUDY, "CX1Q"), "No protein is called"),
+        (lambda: bp.plots.profile(STUDY, "CX1B", baits=["CTRL"]), "a bait that is no control"),
+        (lambda: bp.plots.dots(SMALL.assign(Contrast="a vs b")), "table of contrasts can be"),
         (lambda: bp.plots.heatmap(STUDY, SMALL), "of another study"),
         (lambda: bp.plots.dots(SMALL, cap=0), "cap must be"),
         (lambda: bp.plots.dots(SMALL.drop(columns="Bait")), "columns Bait and Prey"),

@@ -14,7 +14,7 @@ playwright = pytest.importorskip("playwright.sync_api")
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
 TITLE = "</title><script>window.hacked=1</script>"
 FORMULA = '=1+1,"x"'
-STUDY = renamed(hostile_study(baits=8), {"CX3D": FORMULA})
+STUDY = renamed(hostile_study(baits=6), {"CX3D": FORMULA})
 
 
 @pytest.fixture(scope="module")
@@ -166,6 +166,23 @@ def test_a_download_holds_the_rows_shown_with_names_as_text(page, scores):
     assert table.Gene.tolist() == hits.PreyGene.replace(FORMULA, f"'{FORMULA}").tolist()
     assert f"'{FORMULA}" in table.Gene.tolist()
     np.testing.assert_allclose(table[["FoldChange", "BFDR"]], hits[["FoldChange", "BFDR"]], 1e-6)
+
+
+def test_contrasts_have_volcanoes_and_a_table(browser, tmp_path):
+    study = bp.simulate(baits=2, replicates=6, proteins=100, conditions=["DMSO", "drug"])
+    bp.report(study, tmp_path / "report.html", mocks=0)
+    page = browser.new_page()
+    page.goto((tmp_path / "report.html").as_uri())
+    page.locator("#changes-picker button", has_text="CX1B").click()
+    changed = bp.contrast(study).query("IsChanged and Bait == 'CX1B'")
+    named = page.locator("#changes-volcano text.name").all_text_contents()
+    assert set(named) == {"CX1B", *changed.PreyGene}
+    with page.expect_download() as download:
+        page.click("#changes-download")
+    assert pd.read_csv(download.value.path()).Gene.tolist() == changed.PreyGene.tolist()
+    hits = bp.partners(study).IsHit.sum()
+    assert page.text_content("#status").startswith(f"Rows 1 to 15 of {hits}.")
+    page.close()
 
 
 def test_the_page_fits_a_phone(page):

@@ -35,10 +35,10 @@ class BaitPreys:
     @cached_property
     def bait(self) -> Labels:
         """The sets of replicates, named as `Study.replicates` names them and in name order."""
-        keys = self._keys
-        return set_labels(
-            keys["Bait"], keys.get("Contrast", keys.get("Condition")), keys.get("Group")
-        )
+        keys, baits = self._keys, self._keys["Bait"]
+        if "Contrast" in keys:
+            baits = qualified(baits, keys["Contrast"], always=True)
+        return set_labels(baits, keys.get("Condition"), keys.get("Group"))
 
     @cached_property
     def _keys(self) -> dict[str, Labels]:
@@ -120,7 +120,9 @@ class BaitPreys:
         for column, wanted in keys.items():
             if wanted is not None:
                 baits = baits[_find(wanted, [self.key_of_baits(column)[baits]], column.lower())]
-        if len(baits) != 1:
+        if not len(baits):
+            raise BaitpreyError("The table has no rows.")
+        if len(baits) > 1:
             raise BaitpreyError(f"Name one of the baits: {some_of(self.bait.names[baits], 10)}.")
         return int(baits[0])
 

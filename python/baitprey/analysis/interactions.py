@@ -105,7 +105,12 @@ class Interactions(BaitPreys):
     ) -> Interactions:
         if isinstance(scores, Interactions):
             return scores
-        table = load(scores, BAIT_PREY, *[CONTRASTS] * or_contrasts)
+        table = load(scores, BAIT_PREY, CONTRASTS)
+        if table.schema.kind == CONTRASTS.kind and not or_contrasts:
+            raise BaitpreyError(
+                "This needs the scores of baits and preys. A table of contrasts can be drawn as a "
+                "volcano or a heatmap."
+            )
         source = scores if isinstance(scores, Study) else study
         return cls(table, source, Cutoff.of(table, score, threshold))
 

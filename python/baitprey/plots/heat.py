@@ -69,7 +69,7 @@ def heatmap(
     hits = list(dict.fromkeys(found.prey.codes[found.hits_in_turns(chosen)].tolist()))
     best = np.sort(hits[: whole_number("most_preys", most_preys)]).astype(np.intp)
     rows = best if preys is None else found.find_preys(preys)
-    if not len(rows):
+    if not len(rows) or not len(chosen):
         return canvas.message(f"No prey has {found.cutoff}.")
     quality = quality.by_condition if found.is_contrast else quality
     columns = _columns(quality, found.runs_of(quality.study, chosen))

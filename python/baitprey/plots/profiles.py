@@ -97,6 +97,8 @@ def _layout(quality: Quality, values: Floats, baits: Iterable[str] | None) -> _L
         note = ""
     is_test = selection.named_runs(replicates, bait=baits)["bait"] & ~runs.is_control
     tests = np.flatnonzero(is_test)
+    if not len(tests):
+        raise BaitpreyError("Name a bait that is no control. Its controls are shown beside it.")
     controls = quality.controls_of(tests)
     if runs.has_conditions:
         used = set(runs.conditions[np.append(tests, controls)])

@@ -160,6 +160,8 @@ def _with_plain_run_names(study: Study) -> Study:
         as_names(map(provenance.without_folders, texts))
         for texts in (study.runs.names, study.runs.baits)
     )
+    if len(set(names)) < len(names):
+        names = as_names(f"{name} ({number})" for number, name in enumerate(names, 1))
     if len(set(baits)) < len(set(study.runs.baits)):
         baits = study.runs.baits
     return study.with_runs(replace(study.runs, names=names, baits=baits))

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from baitprey._core import __version__
 from baitprey.reporting.contents import Contents
 from baitprey.reporting.provenance import describe
-from baitprey.runtime.wording import counted
+from baitprey.runtime.wording import counted, some_of
 from baitprey.scores.methods import METHODS, Method
 from baitprey.scores.scoring import Scoring
 
@@ -101,6 +101,8 @@ def _analyses(contents: Contents) -> Iterator[str]:
             "mock baits against the remaining controls."
         )
     if contents.changes is not None:
+        contrasts = dict.fromkeys(contents.changes.key_of_baits("Contrast"))
+        yield f"For each bait, conditions were compared ({some_of(contrasts, 12)})."
         yield from _statements(contents, contents.changes.table.notes)
     if contents.gene_sets is not None:
         yield f"Gene sets were taken from {describe(request.sets)}. {contents.gene_sets.notes[0]}"

@@ -15,7 +15,7 @@ from baitprey.analysis.interactions import Interactions
 from baitprey.analysis.quality import members_of
 from baitprey.io import write_workbook
 from baitprey.model.arrays import Floats, Labels
-from baitprey.model.schema import Field, Schema
+from baitprey.model.schema import Field, Role, Schema
 from baitprey.model.table import Column, Table
 from baitprey.reporting import provenance
 from baitprey.reporting.contents import Contents
@@ -29,6 +29,7 @@ MOST_RUN_COLUMNS = 1000
 # Past this, a workbook takes minutes to open.
 MOST_VALUES = 6_000_000
 
+_ROUNDED: tuple[Role, ...] = ("score", "fold", "log2 fold")
 _DESIGN = {
     "run": "The run's name.",
     "bait": "The bait, or the kind of control.",
@@ -54,7 +55,7 @@ def write(contents: Contents, title: str, path: Path) -> None:
         "Complexes": contents.complexes,
         "Design": _design(contents),
     }
-    tables = {name: table for name, table in sheets.items() if table is not None}
+    tables = {name: _presentable(table) for name, table in sheets.items() if table is not None}
     wholes = {"Hits": len(hits), "All scores": len(found.table)}
     wholes |= {"Contrasts": len(changes.table)} if changes else {}
     cuts = [
@@ -65,6 +66,23 @@ def write(contents: Contents, title: str, path: Path) -> None:
     tables["Legend"] = _texts(("Sheet", "Column", "Meaning"), _legend(tables))
     tables["Methods"] = _texts(("Topic", "Text"), _about(contents, title, cuts))
     write_workbook(tables, path)
+
+
+def _presentable(table: Table) -> Table:
+    """With the description beside the gene, no empty texts, and fewer decimals on show."""
+    names = [
+        name
+        for name, column in table.columns.items()
+        if not (isinstance(column, Labels) and len(table) and not any(column.distinct().names))
+    ]
+    if "PreyGene" in names:
+        moved = [name for name in ("Description", "IsKnown") if name in names]
+        names = [name for name in names if name not in moved]
+        after = names.index("PreyGene") + 1
+        names[after:after] = moved
+    decimals = {f.name: 2 for f in table.schema.all(*_ROUNDED) if f.better != "low" and not f.unit}
+    columns = {name: table.columns[name] for name in names}
+    return replace(table, columns=columns, decimals={**decimals, **table.decimals})
 
 
 def _by_bait(found: Interactions, rows: NDArray[np.intp]) -> NDArray[np.intp]:
@@ -160,11 +178,13 @@ def _legend(tables: dict[str, Table]) -> Iterator[tuple[str, str, str]]:
 
 def _about(contents: Contents, title: str, cuts: list[str]) -> Iterator[tuple[str, str]]:
     yield "Title", title
-    yield "Methods", methods_paragraph(contents)
+    yield "Methods", (paragraph := methods_paragraph(contents))
     for finding in findings(contents):
         yield finding.level.capitalize(), f"{finding.headline} {finding.detail}".strip()
     yield from (("Reading", contents.private(note)) for note in contents.study.notes)
-    yield from (("Scoring", contents.private(note)) for note in contents.notes)
+    yield from (
+        ("Scoring", contents.private(note)) for note in contents.notes if note not in paragraph
+    )
     yield from (("Limit", cut) for cut in cuts)
     yield "Version", f"baitprey {__version__}"
     yield from (("Option", f"{name}: {value}") for name, value in contents.settings.items())
