@@ -14,7 +14,7 @@ playwright = pytest.importorskip("playwright.sync_api")
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
 TITLE = "</title><script>window.hacked=1</script>"
 FORMULA = '=1+1,"x"'
-STUDY = renamed(hostile_study(baits=6), {"CX3D": FORMULA})
+STUDY = renamed(hostile_study(baits=8), {"CX3D": FORMULA})
 
 
 @pytest.fixture(scope="module")

@@ -28,7 +28,7 @@ def mark_known(scores: Scores, known: GroupSource, *, study: Study | None = None
     """Add the column ``IsKnown``: whether a file has the bait and the prey as a pair or in a group.
 
     Args:
-        scores: A bait–prey table or a table of contrasts; its path; or a study, which is scored first.
+        scores: A table of scores or of contrasts, its path, or a study, which is scored first.
         known: Interactions or complexes, in any form that `baitprey.read_groups` takes.
         study: What the table came from. Its design names the genes of baits that were not seen.
 
