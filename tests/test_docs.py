@@ -42,3 +42,13 @@ def test_nothing_sends_users_to_a_package_index():
     files = [ROOT / "README.md", *PAGES, *(ROOT / "python").rglob("*.py")]
     command = re.compile(r"pip install .?baitprey")
     assert [file.name for file in files if command.search(file.read_text("utf-8"))] == []
+
+
+def test_the_readme_quotes_the_evidence():
+    """Its percentages and ratios are cells of the tables that the benchmarks write."""
+    readme = (ROOT / "README.md").read_text("utf-8")
+    claims = re.sub(r"^- \*\*Fast.*", "", readme, flags=re.M)
+    quoted = re.findall(r"[\d.]+[%×](?! FDR)", claims)
+    evidence = (ROOT / "docs/methods/evidence.md").read_text("utf-8")
+    assert quoted
+    assert [figure for figure in quoted if f"| {figure} |" not in evidence] == []
