@@ -30,7 +30,8 @@ def run_depths(study: Study) -> Any:
     last = sorted(ranks)[-np.clip(x.any(axis=0).sum() // 5, 30, 500) :][0]
     logs, depth = logs[:, [rank >= last for rank in ranks]], np.zeros(len(x))
     for _ in range(3):
-        depth = np.ma.median(logs - (logs - depth[:, None]).mean(axis=0), axis=1).filled(0)
+        ratios = logs - (logs - depth[:, None]).mean(axis=0)
+        depth = np.array([np.median(run.compressed()) if run.count() else 0.0 for run in ratios])
     if study.quantity == "counts":
         depth += np.log(np.maximum(logs.count(axis=1), 0.5))
     return np.exp(depth - np.median(depth))
@@ -137,7 +138,8 @@ def _side(y: Array, d: Array, w: Array, lowest: float) -> Side:
     gap = np.where(seen >= 0.66 * w.sum(), w @ y / np.maximum(seen, 1e-300) - 1.5, 0)
     y = np.where(y > 0, y, np.maximum(gap, lowest))
     mean = w @ y / w.sum()
-    return Side(w.sum(), w @ d, mean, w @ (y - mean) ** 2, (w * d) @ np.expm1(y) / (w @ d))
+    depth = float(w @ d)
+    return Side(w.sum(), depth, mean, w @ (y - mean) ** 2, (w * d) @ np.expm1(y) / depth)
 
 
 def _freedom(a: Side, b: Side) -> float:

@@ -75,6 +75,6 @@ fn median(values: &mut [i64]) -> i64 {
         return 0;
     }
     let (below, &mut upper, _) = values.select_nth_unstable(count / 2);
-    let lower = below.iter().max().filter(|_| count % 2 == 0).unwrap_or(&upper);
+    let lower = below.iter().max().filter(|_| count.is_multiple_of(2)).unwrap_or(&upper);
     (lower + upper) >> 1
 }

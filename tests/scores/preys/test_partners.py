@@ -155,6 +155,10 @@ def test_single_runs_are_not_fooled_by_a_sporadic_background():
     assert_equals_twin(study_of(values[35:], [f"B{i}" for i in range(5)] + ["CTRL"] * 20))
 
 
+def test_an_empty_bait_lends_no_replicates_to_the_others():
+    assert_equals_twin(study_of([[3, 5], [0, 0], [7, 90]], list("ABC"), "intensities"))
+
+
 def test_without_controls_the_baits_of_one_complex_are_not_each_others_background():
     baits = [f"P{i}" for i in (0, 1, 2, 100, 101, 102) for _ in range(2)]
     table = bp.partners(study_of(pull_downs("counts", 6, 6), baits))

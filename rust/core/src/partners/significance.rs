@@ -37,7 +37,8 @@ struct Trend([f64; STEPS]);
 
 impl Trend {
     fn fit(sets: &[Sides]) -> Self {
-        let has_replicates = sets.iter().any(|sides| sides.freedom() >= 0.5);
+        let has_replicates =
+            sets.iter().any(|sides| sides.bait.runs > 0.0 && sides.freedom() >= 0.5);
         let mut bins = [(0.0, 0.0); STEPS];
         for sides in sets {
             let (n, m) = (sides.bait.runs, sides.background.runs);
