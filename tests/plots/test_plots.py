@@ -14,7 +14,7 @@ import pytest
 from baitprey.analysis.quality import Quality
 from baitprey.cli.commands import baitprey
 from baitprey.model.arrays import as_names
-from baitprey.plots import canvas, dot_plot
+from baitprey.plots import canvas, dot_plot, ordering
 from baitprey.plots.canvas import BLUES, short
 from baitprey.plots.dot_plot import DIAMETER, EDGES
 from baitprey.scores.depth import run_depths
@@ -23,6 +23,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 from matplotlib.image import imread
 from pictures import HOSTILE, hostile_study, swapped
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import pdist
 from support import public_data, shuffled
 
 STUDY = bp.simulate(baits=4, proteins=200)
@@ -121,6 +123,16 @@ def test_an_svg_has_its_names_where_matplotlib_would_put_them(monkeypatch):
     monkeypatch.delattr(canvas.Name, "draw")
     assert len(ours) == 4
     assert ours == places()
+
+
+@pytest.mark.parametrize("metric", ["canberra", "euclidean"])
+def test_the_clustering_is_scipys(metric):
+    values = np.random.default_rng(0).normal(size=(40, 12)).clip(0)
+    tree = ordering.clustered(getattr(ordering, metric)(values))
+    expected = hierarchy.linkage(pdist(values, metric), "ward")
+    np.testing.assert_allclose(tree.forks[:, 1, 1], expected[:, 2] / expected[-1, 2])
+    clusters = hierarchy.fcluster(expected, 6, "maxclust")
+    assert len(list(groupby(clusters[tree.order]))) == 6
 
 
 def test_chosen_genes_are_named_beside_their_points():

@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from baitprey.analysis.interactions import HIT, NEAR, Interactions
 from baitprey.plots import canvas
 from baitprey.plots.canvas import BLUES, INK, SMALL, Picture, Spots, dot, short, styled
-from baitprey.plots.ordering import clustered
+from baitprey.plots.ordering import canberra, clustered
 from baitprey.runtime.errors import BaitpreyError, whole_number
 from baitprey.scores.results import Scores
 
@@ -83,8 +83,8 @@ def dots(
             f"A dot plot holds at most {LIMIT} baits and {LIMIT} preys. Choose fewer."
         )
     amounts, levels = _grid(found, rows, columns)
-    down = clustered(amounts, "canberra").order if preys is None else np.arange(len(rows))
-    across = clustered(amounts.T, "canberra").order if baits is None else np.arange(len(columns))
+    down = clustered(canberra(amounts)).order if preys is None else np.arange(len(rows))
+    across = clustered(canberra(amounts.T)).order if baits is None else np.arange(len(columns))
     order = np.ix_(down, across)
     return _draw(
         found, amounts[order], levels[order], rows[down], columns[across], cap, " ".join(notes)

@@ -16,7 +16,7 @@ from baitprey.model.study import Study
 from baitprey.plots import canvas
 from baitprey.plots.canvas import MUTED, SMALL, Picture, Spots, dot, short, short_runs, styled
 from baitprey.plots.kinds import kinds_of
-from baitprey.plots.ordering import clustered
+from baitprey.plots.ordering import clustered, euclidean
 from baitprey.runtime.errors import BaitpreyError, whole_number
 from baitprey.runtime.wording import some_of
 from baitprey.scores.results import Scores
@@ -112,7 +112,7 @@ def _draw(
 ) -> Picture:
     shares = amounts / np.maximum(amounts.max(axis=1, keepdims=True), 1e-300)
     logs = np.log2(np.maximum(shares, 2.0**-HALVINGS))
-    down, across = clustered(logs, "euclidean"), clustered(logs.T, "euclidean")
+    down, across = clustered(euclidean(logs)), clustered(euclidean(logs.T))
     shown = np.where(amounts > 0, logs, np.nan)[np.ix_(down.order, across.order)]
     preys = [short(genes[row]) for row in down.order]
     names = [columns.names[column] for column in across.order]

@@ -53,7 +53,11 @@ def write(contents: Contents, title: str, path: Path) -> None:
     spots = {name: drawing.spots for name, drawing in drawings.items()}
     script = "\n".join(map(_asset, SCRIPTS))
     environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        optimized=False,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     environment.filters |= {"counted": counted, "private": contents.private}
