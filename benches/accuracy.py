@@ -21,7 +21,7 @@ from support import with_travelling_background, with_values
 
 COUNTS = ("tip49", "dub", "bioplex27", "hippo")
 INTENSITIES = ("opencell_pilot", "tcr", "mafg", "diubi", "yeast_mito")
-TOP, KEPT, SMALL = 2500, 20_000, 20
+TOP, KEPT, SMALL = 2500, 5000, 20
 WITHOUT = {
     "the controls' axis": {"damping": 0},
     "the weight for few runs": {"runs_for_half_weight": 0},
@@ -31,6 +31,7 @@ WITHOUT = {
     "the bonus for hits": {"hit_bonus": 0},
     "holding back background": {"background_loss": 0},
 }
+GRID = [{"runs_for_half_weight": k, "abundance_weight": w} for k in (2, 3, 4) for w in (0, 0.015)]
 RATES = (0.01, 0.05, 0.2)
 SEEDS = range(10)
 
@@ -87,12 +88,16 @@ def rankings(cases):
     gain = "{:.2f} / {:.2f}".format(*ratios(ours[: len(COUNTS)], theirs[: len(COUNTS)]))
     rows.append({"Study": "Times PE, on the first four", "PE": "", "Co-enrichment": gain})
     publish("pair-rankings", rows)
+    variants = {f"Without {part}": variant(changes) for part, changes in WITHOUT.items()}
+    grid = np.array([variant(changes) for changes in GRID])
+    merit = np.log(grid[..., :2].clip(1)).sum(axis=2)
+    chosen = (merit.sum(axis=1, keepdims=True) - merit).argmax(axis=0)
+    variants["With each study held out"] = grid[chosen, np.arange(len(cases))]
     heads = "Best 2,500", "The same, small complexes", "Best 100"
-    rows = [
-        {"Without": part}
-        | dict(zip(heads, map("{:.2f}".format, ratios(variant(c), ours)), strict=True))
-        for part, c in WITHOUT.items()
-    ]
+    rows = []
+    for label, found in variants.items():
+        cells = map("{:.2f}".format, ratios(found, ours))
+        rows.append({"Co-enrichment": label, **dict(zip(heads, cells, strict=True))})
     publish("pair-parts", rows)
 
 

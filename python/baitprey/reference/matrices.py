@@ -77,11 +77,11 @@ def floored_sai(x: Array, baits: Array) -> Array:
 
 
 def coenrichment(
-    counts: Array, baits: Array, controls: Array, listed: Array, is_hit: Array, hit_shares: Array
+    counts: Array, baits: Array, controls: Array, listed: Array, is_hit: Array, kept: Array
 ) -> Array:
     """`controls` is control runs × proteins, and `listed` tells which pairs get a score.
 
-    `is_hit` is runs × proteins, and `hit_shares` tells how much of each protein is found as a hit.
+    `is_hit` is runs × proteins, and `kept` is each protein's share of a high score.
     """
 
     def residuals(n: Array) -> Any:
@@ -106,6 +106,5 @@ def coenrichment(
     level = np.log(counts.sum(axis=0) + 5)
     score = similarity - np.add.outer(hub, hub) / 2 + neighbours @ neighbours.T / 25 / 2
     score += 0.1 * (pulled | pulled.T) - 0.015 * np.subtract.outer(level, level) ** 2
-    kept = 0.3 + 0.7 * np.sqrt(hit_shares)
     excess = np.maximum(score - 0.2, 0)
     return _without_diagonal(score - excess * (1 - np.outer(kept, kept)))

@@ -88,26 +88,44 @@ def coenrichment(study: Study) -> pd.DataFrame:
     controls = controls[study.runs.is_control]
     if study.quantity == "intensities":
         values, controls = ((x / np.median(study.cells.value)) ** 0.75 for x in (values, controls))
-    hits = _hits(study, values, baits, ids)
-    score = matrices.coenrichment(values, baits, controls, _listed(values, baits), *hits)
+    is_hit, is_enriched, is_steady = specificity(study)
+    kept = np.where(is_steady, np.where(is_enriched, 1, 0.65), 0.3)
+    score = matrices.coenrichment(values, baits, controls, _listed(values, baits), is_hit, kept)
     return table(study, Score=score)
 
 
-def _hits(study: Study, values: Array, baits: Array, ids: list[str]) -> tuple[Array, Array]:
-    """Which cells are the bait or its hits, and what share of each protein's amount they hold."""
-    is_hit, is_blind = np.zeros(values.shape, bool), np.ptp(study.cells.value) == 0
+def specificity(study: Study) -> tuple[Array, Array, Array]:
+    """The cells of `dense` that are hits, the proteins that are ever enriched, and the steady."""
+    values, baits, ids = dense(study)
+    everyone, is_blind = np.ones(len(ids), bool), np.ptp(study.cells.value) == 0
     if is_blind or needs.background(study, {}):
-        return is_hit, np.full(len(ids), float(is_blind))
-    runs, hits = study.runs, enrichment.partners(study).query("IsHit")
-    found = set(zip(hits.Bait, hits.Condition, hits.Group, hits.Prey, strict=True))
-    tests = np.flatnonzero(~runs.is_control)
-    for place, protein in zip(*np.nonzero(values), strict=True):
-        run = tests[place]
-        key = runs.baits[run], runs.conditions[run], runs.groups[run], ids[protein]
-        is_hit[place, protein] = key in found or protein in study.bait_matches[run].proteins
-    even = (enrichment.run_weights(study) / enrichment.run_depths(study))[tests, None]
-    amounts = values * even ** (1 if study.quantity == "counts" else 0.75)
-    is_unseen_bait = np.eye(len(ids), dtype=bool)[baits] & (values == 0)
-    amounts += is_unseen_bait * amounts.max(axis=1, keepdims=True)
-    as_hits = (amounts * (is_hit | is_unseen_bait)).sum(axis=0)
-    return is_hit, as_hits / np.maximum(amounts.sum(axis=0), 1e-300)
+        return np.zeros(values.shape, bool), everyone & is_blind, everyone
+    sets, is_control = study.replicates, study.runs.is_control
+    w = enrichment.run_weights(study)
+    x = np.pad(study.to_dense(), ((0, 0), (0, len(ids) - study.shape[1])))
+    x = x * (w / enrichment.run_depths(study))[:, None]
+    x = x if study.quantity == "counts" else (x / np.median(study.cells.value)) ** 0.75
+
+    found = enrichment.partners(study)
+    number = {
+        key: s for s, key in enumerate(zip(sets.baits, sets.conditions, sets.groups, strict=True))
+    }
+    keys = zip(found.Bait, found.Condition, found.Group, strict=True)
+    pair = np.array([number[key] for key in keys], int), pd.Index(ids).get_indexer(found.Prey)
+    is_hit, is_up = np.zeros((2, len(sets), len(ids)), bool)
+    is_hit[pair], is_up[pair] = found.IsHit, found.Log2FoldChange > 1 - 1e-9
+    y, within = np.cbrt(x + 4) - np.cbrt(4), np.zeros(len(ids))
+    for s, runs in enumerate(sets.members):
+        is_hit[s, [p for run in runs for p in study.bait_matches[run].proteins]] = True
+        is_up[s] &= x[runs].mean(axis=0) > x[is_control].max(axis=0, initial=0) + 1e-9
+        if (n := w[runs].sum()) > 1.5:
+            within += (n * (y[runs] ** 2).sum(axis=0) - y[runs].sum(axis=0) ** 2) / max(n - 1, 1)
+    n, m = max(w[~is_control].sum(), 1), w[is_control].sum()
+    mean, in_controls = y[~is_control].sum(axis=0) / n, y[is_control].sum(axis=0) / max(m, 1)
+    total = (y[~is_control] ** 2).sum(axis=0) - n * mean**2
+    total += n * m / (n + max(m, 1)) * (mean - in_controls) ** 2
+
+    hits = is_hit[sets.of_run[~is_control]] & (values > 0)
+    is_enriched = hits.any(axis=0) | (is_up.sum(axis=0) > 1)
+    is_enriched[baits[x[~is_control].any(axis=1)]] = True
+    return hits, is_enriched, within <= 0.7 * total + 1e-9

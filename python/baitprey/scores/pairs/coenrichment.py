@@ -5,7 +5,8 @@
 3. S is the cosine of two proteins' residuals, shrunk for those with little evidence.
 4. Score = S − the two proteins' mean S with their best neighbours + the neighbours that they share
    − their difference in abundance + a bonus if one is a hit of the other.
-5. Above 0.2, a score counts in proportion to how much of its proteins is found as hits.
+5. Above 0.2, a score counts for less if a protein is never enriched, and less still if it comes and
+   goes between replicates.
 """
 
 from __future__ import annotations
@@ -49,7 +50,7 @@ class Model:
     abundance_weight: float = 0.015
     hit_bonus: float = 0.1
     bait_weight: float = 0
-    background_loss: float = 0.7
+    background_loss: float = 0.35
 
     def ranking(self, study: Study, threads: int | None = None, **options: Any) -> PairRanking:
         """The options are those of `PairRanking`."""
@@ -83,12 +84,13 @@ class Model:
         bonuses = self.hit_bonus * specificity.is_hit[: len(study.cells)].astype(float)
         if self.bait_weight:
             bonuses += self.bait_weight * _bait_evidence(study, residuals)
+        faults = np.add(~specificity.is_steady, ~specificity.is_specific, dtype=float)
         return similarity | {
             "left": np.column_stack([left, own, ones, level]).ravel(),
             "right": np.column_stack([right, ones, own, 2 * level]).ravel(),
             "neighbours": Cells.of(partners[protein, place], protein, weights),
             "bonuses": bonuses,
-            "shares": 1 - self.background_loss * (1 - np.sqrt(specificity.hit_shares)),
+            "shares": 1 - self.background_loss * faults,
         }
 
     def _similarity(self, study: Purifications, residuals: Residuals) -> dict[str, Any]:

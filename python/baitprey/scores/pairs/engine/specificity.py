@@ -63,14 +63,6 @@ class Specificity:
     def totals(self, of_cells: NDArray[Any]) -> Floats:
         return np.bincount(self.cells.protein, of_cells, self.shape[1]).astype(float)
 
-    @property
-    def hit_shares(self) -> Floats:
-        """For each protein, the share of its amount that was found as a hit or as the bait."""
-        if self.is_blind:
-            return np.ones(self.shape[1])
-        totals = self.totals(self.cells.value)
-        return self.totals(self.cells.value * self.is_hit) / np.where(totals > 0, totals, 1)
-
     @cached_property
     def is_specific(self) -> NDArray[np.bool_]:
         """For each protein, whether it is more than background."""
@@ -143,8 +135,12 @@ def _by_partners(fit: PartnersFit, runs: Purifications) -> Specificity:
     )
     highest = np.zeros(problem.proteins)
     np.maximum.at(highest, controls.protein, controls.value)
-    is_hit, is_up = fit.is_hit | spokes.is_bait, fit.amount >= ENRICHED_FOLD * fit.background
-    is_up &= spokes.sum(tests.value) > highest[spokes.prey] * spokes.replicates[spokes.bait]
+    is_hit, means = (
+        fit.is_hit | spokes.is_bait,
+        spokes.sum(tests.value) / spokes.replicates[spokes.bait],
+    )
+    is_up = fit.amount / fit.background > ENRICHED_FOLD - TINY
+    is_up &= means > highest[spokes.prey] + TINY
     is_enriched = is_hit | is_up & (np.bincount(spokes.prey, is_up)[spokes.prey] > 1)
     hit_fdr = np.where(fit.is_hit, fit.fdr, ~spokes.is_bait).astype(np.float32)
     is_steady = np.ones(len(runs.proteins), bool)
@@ -171,7 +167,7 @@ def _is_steady(fit: PartnersFit, tests: Cells, controls: Cells) -> NDArray[np.bo
     # The controls may be of unlike kinds, so only their mean counts.
     in_controls = np.bincount(controls.protein, _levels(controls.value), proteins) / m
     to_controls = n * sizes[0] / (n + m) * (sums / n - in_controls) ** 2
-    return np.asarray(within <= MOST_SCATTER * (squares - sums**2 / n + to_controls))
+    return np.asarray(within <= MOST_SCATTER * (squares - sums**2 / n + to_controls) + TINY)
 
 
 def _with_all_baits(known: Specificity) -> Specificity:
