@@ -7,6 +7,7 @@
 
 use super::levels::Level;
 use super::{Comparison, Data, Pair, Side, Sides};
+use crate::contrast::{normal_tails, student_score};
 
 /// The trend counts for as much as this many degrees of freedom of a prey's own.
 const PRIOR_FREEDOM: f64 = 8.0;
@@ -152,19 +153,14 @@ impl Tests {
             }
             let variance = (squares + theirs) / freedom;
             let error = (variance / n + variance / m).sqrt().max(LEAST_ERROR);
-            let mut z = normal_deviate(enrichment / error, freedom);
+            let mut z = student_score(enrichment / error, freedom);
             if let Some(unit) = self.counts_per_unit {
                 z = z.min(counting_deviate([(&sides.bait, a), (&sides.background, b)], unit));
             }
-            libm::erfc(z / std::f64::consts::SQRT_2) / 2.0
+            normal_tails(z) / 2.0
         };
         sides.levels().map(p_value).collect()
     }
-}
-
-/// The normal deviate with the tail of Student's t (Wallace, Ann Math Stat 30:1121, 1959).
-fn normal_deviate(t: f64, freedom: f64) -> f64 {
-    (8.0 * freedom + 1.0) / (8.0 * freedom + 3.0) * (freedom * (t * t / freedom).ln_1p()).sqrt()
 }
 
 /// The root of the Poisson deviance between two rates; 0 unless the first is the higher.
