@@ -10,6 +10,7 @@
 
 from __future__ import annotations
 
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,13 +48,14 @@ class Members(NamedTuple):
     def tidy(self) -> Members:
         """Sorted, with no member and no complex twice, and numbered without gaps."""
         number, protein = np.divmod(np.unique(self.complex << 32 | self.protein), 1 << 32)
-        groups = np.split(protein, np.flatnonzero(np.diff(number)) + 1)
-        return Members.of(list({group.tobytes(): group for group in groups}.values()))
+        ends = [*(np.flatnonzero(np.diff(number)) + 1).tolist(), len(number)]
+        groups = (tuple(protein[start:end].tolist()) for start, end in pairwise([0, *ends]))
+        return Members.of(list(dict.fromkeys(groups)))
 
     @classmethod
-    def of(cls, groups: list[Any]) -> Members:
+    def of(cls, groups: list[tuple[int, ...]]) -> Members:
         number = np.repeat(np.arange(len(groups), dtype=np.int64), list(map(len, groups)))
-        return cls(number, np.concatenate([[], *groups]).astype(np.int64))
+        return cls(number, np.fromiter(chain.from_iterable(groups), np.int64))
 
 
 def matches(wanted: NDArray[Any], rising: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -43,7 +43,7 @@ class OfStudy:
     def __init__(self, study: Study, method: Method, per_protein: float, threads: int | None):
         method.check(study)
         runs = Purifications.of(study)
-        self.proteins, self._threads = runs.proteins, threads
+        self.proteins = runs.proteins
         cells, baits = runs.cells, runs.bait_of_run
         is_prey = cells.protein != baits[cells.run]
         # The proteins that are in some pair, as in a whole pair table.
@@ -91,7 +91,7 @@ class OfStudy:
         return known, edges, self._closeness(known, edges)
 
     def _closeness(self, known: Specificity, edges: Edges) -> Floats:
-        with Job("Sampling", self._threads) as job:
+        with Job("Sampling", threads=1) as job:
             return np.maximum(known.correlations(edges.a, edges.b, job), 0) + FAINT_CORRELATION
 
     def reviewed(self, members: Members) -> Members:
@@ -133,8 +133,9 @@ class OfStudy:
         """In order, each bait's protein with itself and its hits, and their amounts."""
         known = self._known
         cells = known.cells[known.is_hit & known.is_steady[known.cells.protein]]
-        baits = known.bait_of_run[cells.run].astype(np.int64)
-        keys, of_cell = np.unique(baits << 32 | cells.protein, return_inverse=True)
+        keys, of_cell = np.unique(
+            pair_keys(known.bait_of_run[cells.run], cells.protein), return_inverse=True
+        )
         bait, prey = np.divmod(keys, 1 << 32)
         # A tagged protein is in excess, so its own amount says nothing of the complex.
         return bait, prey, np.bincount(of_cell, cells.value, len(keys)) * (bait != prey)

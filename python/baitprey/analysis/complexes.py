@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -30,6 +31,8 @@ Clustering: TypeAlias = Callable[[Any], Iterable[Iterable[str]]]
 METHOD = "coenrichment"
 PAIRS_PER_PROTEIN = 6
 ISOLATION = 0.3
+TRIALS_AT_ONCE = 4
+"""Each holds a copy of the cells, and waits for the others wherever it runs Python."""
 
 
 @public
@@ -66,12 +69,13 @@ def complexes(
     pairs_per_protein = real_number("pairs_per_protein", pairs_per_protein, above=0, most=1000)
     isolation = real_number("isolation", isolation, most=1)
     trials, seed = whole_number("trials", trials, least=0), whole_number("seed", seed, least=0)
+    threads = None if threads is None else whole_number("threads", threads)
     evidence = (
         OfStudy(source, _pair_method(method), pairs_per_protein, threads)
         if isinstance(source, Study)
         else OfTable(load(source, PAIRS), pairs_per_protein)
     )
-    return _complexes(evidence, isolation, clustering, trials, seed)
+    return _complexes(evidence, isolation, clustering, trials, seed, threads)
 
 
 def pairs_and_complexes(
@@ -79,7 +83,7 @@ def pairs_and_complexes(
 ) -> tuple[Table, Table]:
     """The best pairs, a dozen for each protein, and the default complexes, from one scoring."""
     evidence = OfStudy(study, METHODS[METHOD], PAIRS_PER_PROTEIN, threads)
-    return evidence.pairs, _complexes(evidence, ISOLATION, None, trials, seed)
+    return evidence.pairs, _complexes(evidence, ISOLATION, None, trials, seed, threads)
 
 
 def _pair_method(name: str) -> Method:
@@ -96,6 +100,7 @@ def _complexes(
     clustering: Clustering | None,
     trials: int,
     seed: int,
+    threads: int | None,
 ) -> Table:
     def find(edges: Edges, ranking: Floats) -> Members:
         if clustering is not None:
@@ -103,10 +108,21 @@ def _complexes(
         return evidence.reviewed(cluster(edges, ranking, evidence.considered, isolation)).tidy()
 
     found = find(evidence.edges, evidence.ranking)
-    sizes, together = np.bincount(found.complex), np.zeros(len(found.protein))
-    for number in track(range(trials if len(sizes) else 0), "Confidence of complexes", trials):
-        again = find(*evidence.realisation(np.random.default_rng([seed, number])))
-        together += _companions(found, again)
+    sizes = np.bincount(found.complex)
+
+    def companions(number: int) -> Floats:
+        return _companions(
+            found, find(*evidence.realisation(np.random.default_rng([seed, number])))
+        )
+
+    with ThreadPoolExecutor(min(threads or os.cpu_count() or 1, TRIALS_AT_ONCE)) as pool:
+        try:
+            # A user's function may not be fit for threads.
+            each = pool.map if clustering is None else map
+            numbers = range(trials if len(sizes) else 0)
+            together = sum(track(each(companions, numbers), "Confidence of complexes", trials))
+        finally:
+            pool.shutdown(cancel_futures=True)
     confidence = together / (sizes[found.complex] - 1) / (trials or np.nan)
 
     sure = np.nan_to_num(confidence)

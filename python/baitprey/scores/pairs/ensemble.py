@@ -24,7 +24,7 @@ from baitprey.runtime.errors import BaitpreyError, whole_number
 from baitprey.runtime.progress import track
 from baitprey.runtime.workers import results_in_order
 from baitprey.scores.methods import METHODS
-from baitprey.scores.pairs.engine.purifications import Purifications, pair_table
+from baitprey.scores.pairs.engine.purifications import Purifications, pair_keys, pair_table
 from baitprey.scores.pairs.engine.ranking import PairRanking
 from baitprey.scores.pairs.engine.request import PairScore
 from baitprey.scores.pairs.engine.sampling import (
@@ -122,7 +122,7 @@ class _Scored(NamedTuple):
 
 
 def _keys(a: NDArray[Any], b: NDArray[Any]) -> NDArray[np.int64]:
-    return np.asarray(np.left_shift(np.minimum(a, b), 32, dtype=np.int64) | np.maximum(a, b))
+    return pair_keys(np.minimum(a, b), np.maximum(a, b))
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ use fearless_simd::{f64x8, prelude::*};
 use super::engine::{RowScore, Walk};
 use super::layout::Layout;
 use super::ranking::{Estimate, Precision};
-use crate::Result;
 use crate::sparse::{Cells, Rows};
+use crate::{Result, vector};
 
 #[derive(Clone, Copy)]
 pub struct Vectors<'a> {
@@ -28,8 +28,12 @@ pub struct Vectors<'a> {
 }
 
 /// Dense coordinates go in groups of one vector.
-type Group = [f64; GROUP];
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Group([f64; GROUP]);
 const GROUP: usize = 8;
+/// The coordinates of a proteome do not fit the nearest caches, and are asked for in good time.
+const PAIRS_AHEAD: usize = 8;
 
 pub struct InnerProduct {
     weights: Vec<f64>,
@@ -49,7 +53,8 @@ impl InnerProduct {
         let width = vectors.left.len() / proteins;
         let arrange = |matrix: &[f64]| {
             let rows = layout.given_protein.iter().map(|&given| &matrix[given as usize * width..]);
-            let padded = |some: &[f64]| std::array::from_fn(|at| *some.get(at).unwrap_or(&0.0));
+            let padded =
+                |some: &[f64]| Group(std::array::from_fn(|at| *some.get(at).unwrap_or(&0.0)));
             rows.flat_map(|row| row[..width].chunks(GROUP).map(padded)).collect()
         };
         let number = |given: usize| layout.number_of_given[given];
@@ -108,11 +113,16 @@ impl RowScore for InnerProduct {
         }
         self.sharing(row.protein).for_each(|(other, product)| sums[other] += product);
         let left = &self.left[row.protein * self.groups..][..self.groups];
-        for (pair, estimate) in row.pairs().zip(estimates) {
+        for (at, (pair, estimate)) in row.pairs().zip(estimates).enumerate() {
+            if let Some(&ahead) = row.partners.get(at + PAIRS_AHEAD) {
+                for group in &self.right[ahead as usize * self.groups..][..self.groups] {
+                    vector::prefetch(group);
+                }
+            }
             let right = &self.right[pair.partner * self.groups..][..self.groups];
             let mut dense = f64x8::splat(simd, 0.0);
             for group in 0..self.groups {
-                let (left, right) = (left[group], right[group]);
+                let (left, right) = (left[group].0, right[group].0);
                 dense =
                     f64x8::load_array(simd, left).mul_add(f64x8::load_array(simd, right), dense);
             }
