@@ -86,3 +86,28 @@ def test_a_draft_keeps_the_plexes_as_batches(save):
     draft = bp.draft_design(save(f"Protein IDs~{runs}\nP1~1e6~2e6~3e6~4e6"))
     assert list(draft.batch) == list("ppqq")
     assert "condition" not in draft
+
+
+def table_of(runs, genes=("A", "B")):
+    return pd.DataFrame({"gene": genes, **dict.fromkeys(runs, 5)})
+
+
+def test_the_untreated_condition_comes_first_as_contrasts_are_against_it():
+    runs = [
+        f"{bait}_{drug}_{n}" for bait in ("KIN", "GFP") for drug in ("drug", "DMSO") for n in "12"
+    ]
+    design = bp.draft_design(table_of(runs))
+    assert design.condition.tolist() == ["DMSO"] * 4 + ["drug"] * 4
+    assert all(
+        f"{bait}_{drug}" in run
+        for run, bait, drug in design[["run", "bait", "condition"]].to_numpy()
+    )
+
+
+def test_a_running_number_of_three_digits_is_dropped_unless_it_makes_a_gene():
+    runs = [
+        f"QE{101 + n}_{bait}_{n % 2 + 1}" for n, bait in enumerate(["KIN", "KIN", "GFP", "GFP"])
+    ]
+    assert bp.draft_design(table_of(runs)).bait.tolist() == ["KIN", "KIN", "GFP", "GFP"]
+    fingers = table_of(["ZNF148_IP", "ZNF384_IP"], ["ZNF148", "ZNF384"])
+    assert bp.draft_design(fingers).bait.tolist() == ["ZNF148", "ZNF384"]

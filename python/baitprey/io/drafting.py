@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from baitprey.io.design.conditions import BASELINE
 from baitprey.io.design.endings import without_replicate_endings
 from baitprey.io.design.matching import short_names
 from baitprey.io.design.names import baits_and_conditions
@@ -131,4 +132,8 @@ def _as_table(design: Design) -> Table:
             "Fill in the type of each run: T for test, C for control."
             + (f" By name, {likely} may be controls." if likely else "")
         )
-    return Table({header: Labels.of(column) for header, column in sheet.items()}, tuple(notes))
+    table = Table({header: Labels.of(column) for header, column in sheet.items()}, tuple(notes))
+    # Contrasts are against the sheet's first condition.
+    is_baseline = np.array([c == "none" or bool(BASELINE.fullmatch(c)) for c in runs.conditions])
+    first = np.argmax(runs.conditions != "")
+    return table if is_baseline[first] else table.take(np.argsort(~is_baseline, kind="stable"))

@@ -11,7 +11,7 @@ from baitprey.io.design.endings import MARKS, without_replicate_endings
 from baitprey.io.design.roles import is_usual_control
 
 _DATE = re.compile(r"(20)?[0-3]\d-?(0[1-9]|1[0-2])-?[0-3]\d")
-_SERIAL = re.compile(r"([A-Za-z]{0,3})\d{4,}")
+_SERIAL = re.compile(r"([A-Za-z]{0,3})\d{3,}")
 # Bruker ends a name with the vial's place, the injection and a running number.
 _VIAL = re.compile(r"_(S(lot)?\d-[A-Z]?\d+|[A-Z]{2}\d{1,2})_\d{1,2}_\d{3,}(?=_|$)")
 _REPLICATE = re.compile(rf"({MARKS})\d\d?", re.IGNORECASE)
@@ -32,14 +32,14 @@ def baits_and_conditions(
     """`genes` are the table's, in folded case. A gene's name keeps its number, and is no condition.
 
     >>> names = ["E701_KIN_dmso_1", "E702_KIN_drug_1", "E703_KIN_drug_2", "E704_GFP1", "E705_GFP2"]
-    >>> baits_and_conditions([name.replace("E", "E0") for name in names], ())
+    >>> baits_and_conditions(names, ())
     (['KIN', 'KIN', 'KIN', 'GFP', 'GFP'], ['dmso', 'drug', 'drug', '', ''])
     """
 
     def names_bait(word: str) -> bool:
         return any(part.casefold() in genes or is_usual_control(part) for part in _parts(word))
 
-    labels = _without_replicates(_without_acquisition(names), genes)
+    labels = _without_replicates(_without_acquisition(names, genes), genes)
     split = {label: (label, "") for label in labels}
     # A condition can have two words, such as a drug and a time.
     for _ in range(2):
@@ -77,7 +77,7 @@ def _joined(words: Sequence[str], first: str) -> str:
     return "".join(words) if words[0] == first else _bare("".join(words))
 
 
-def _without_acquisition(names: Sequence[str]) -> list[str]:
+def _without_acquisition(names: Sequence[str], genes: Collection[str]) -> list[str]:
     """Dates, running numbers and vials tell every run from every other."""
     found = [_words(_VIAL.sub("", name)) for name in names]
     firsts = [words[0] for words in found]
@@ -92,7 +92,7 @@ def _without_acquisition(names: Sequence[str]) -> list[str]:
     dated = drop(lambda _, word: _DATE.fullmatch(word))
     serials = defaultdict(list)
     for word in (_bare(word) for words in found for word in words):
-        if match := _SERIAL.fullmatch(word):
+        if (match := _SERIAL.fullmatch(word)) and word.casefold() not in genes:
             serials[match[1]].append(word)
     for numbers in map(set, serials.values()):
         if len(numbers) == len(names) > 1:
