@@ -34,9 +34,10 @@ def principal_components(quality: Quality) -> Components:
     means = np.bincount(levels.protein, levels.value) / runs
     spreads = np.bincount(levels.protein, levels.value**2) / runs - means**2
     varied = _highest(spreads)
-    matrix = quality.dense(levels, varied) - means[varied]
+    matrix = quality.dense(levels, varied)
+    matrix -= means[varied]
     places, variances = _components(matrix, 2)
-    return Components(places, variances / max((matrix**2).sum(), 1e-300), len(varied))
+    return Components(places, variances / max(runs * spreads[varied].sum(), 1e-300), len(varied))
 
 
 def _highest(values: NDArray[Any]) -> NDArray[np.intp]:
