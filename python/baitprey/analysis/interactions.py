@@ -177,9 +177,10 @@ class Interactions(BaitPreys):
     def cutoff_height(self) -> float | None:
         """Where the cutoff lies on that axis, if it is one of it."""
         cutoff = self.second_tier if self.cutoff.is_verdict else self.cutoff
-        if cutoff is None or not self.height[0].endswith(f" {cutoff.column}"):
-            return cutoff.value if cutoff and cutoff.column == self.height[0] else None
-        return -math.log10(cutoff.value) if cutoff.value else None
+        title = self.height[0]
+        if cutoff and cutoff.value > 0 and title == f"−log10 {cutoff.column}":
+            return -math.log10(cutoff.value)
+        return cutoff.value if cutoff and title == cutoff.column else None
 
     @property
     def amount_field(self) -> Field:
@@ -218,7 +219,7 @@ class Interactions(BaitPreys):
         amount, prey = self.amount, self.prey.codes
         floor = 0.1 if self.holds_counts else amount[amount > 0].min(initial=1.0)
         if self.field("background", "controls"):
-            return amount / np.maximum(self.background, floor)
+            return np.asarray(amount / np.maximum(self.background, floor))
         others = (np.bincount(prey, amount)[prey] - amount) / max(len(self.bait.names) - 1, 1)
         return np.asarray(amount / np.maximum(others, floor))
 
@@ -233,7 +234,7 @@ class Interactions(BaitPreys):
         if self.is_contrast:
             return "log2 fold change"
         field = self.field("fold", "log2 fold", "background", "controls")
-        if field and self.field("background"):
+        if (base := self.field("background", "controls")) and base.role == "background":
             return "log2 fold change over background"
         return f"log2 fold change over {'controls' if field else 'other baits'}"
 

@@ -138,7 +138,9 @@ def _numbers(found: Interactions) -> list[tuple[Field, NDArray[Any]]]:
             # A method's stand-in for missing values makes its background differ from the mean.
             implied = found.amount / np.exp2(found.log2_fold)
             meaning = "What the fold change compares the amount with."
-            background = found.field("background") or Field("Background", meaning)
+            background = found.field("background")
+            if background is None or background.method != amount.method:
+                background = Field("Background", meaning)
             shown[background.name] = background, implied
         if fold is None:
             shown["FoldChange"] = Field("FoldChange", "The ratio of the two."), found.fold_change

@@ -17,8 +17,8 @@ _SHARES = "Values were taken as shares of their run"
 _DEPTH = {"partners": _MEDIAN_RATIOS, "mist": _SHARES, "fold_changes": _SHARES}
 _AS_MEASURED = "Values were not normalised for depth"
 _MISSING_INTENSITIES = {
-    "saintexpress": "a missing intensity counted against an interaction, and stood at the mean "
-    "control intensity of the proteins that some control lacked",
+    "saintexpress": "a missing intensity counted against an interaction, and in the model stood "
+    "at the mean control intensity of the proteins that some control lacked",
 }
 # How the notes of a study say that something of the input was not used.
 _DROPPED = re.compile(r"(Dropped|Left out|Skipped|Removed|Ignored) (?!([\d,]+|the) column)")
@@ -61,7 +61,7 @@ def _data(contents: Contents) -> Iterator[str]:
     dropped = [note for note in study.notes if _DROPPED.match(note)]
     yield from (f"We {note[0].lower()}{note[1:]}" for note in dropped)
     if not dropped:
-        yield "No protein or run was removed."
+        yield "No protein or run of the input was removed."
 
 
 def _scores(contents: Contents) -> Iterator[str]:
