@@ -90,7 +90,7 @@ def _scores(contents: Contents) -> Iterator[str]:
     yield "A bait's own protein was never counted as a hit."
     for other in scoring.methods:
         if other is not method:
-            yield f"For comparison, they were also scored with the {_named(contents, other)}."
+            yield f"For comparison, scores are also given by the {_named(contents, other)}."
 
 
 def _analyses(contents: Contents) -> Iterator[str]:
