@@ -119,6 +119,13 @@ def test_a_users_clustering_gets_confidences_too():
     assert table.Confidence.median() > 0.7
 
 
+@pytest.mark.parametrize("method", ["pe", "hgscore"])
+def test_a_published_score_gives_complexes_too(method):
+    table = bp.complexes(bp.simulate(baits=8, proteins=200), method=method, trials=3)
+    assert table.Complex.nunique() == 4
+    assert table.Gene.str.startswith("CX").mean() > 0.8
+
+
 def test_no_complex_is_an_empty_table():
     table = bp.complexes(study_of([[3, 1]], ["P0"]))
     assert (len(table), list(table)) == (0, ["Complex", "Protein", "Gene", "Confidence"])

@@ -73,9 +73,8 @@ class OfStudy:
         if self._is_counts:
             spectra = np.ceil(values)
             kept = KEPT if known.is_blind else SPECTRA_KEPT
-            factors = (
-                random.binomial(spectra.astype(np.int64), kept) / np.maximum(spectra, 1) / kept
-            )
+            found = random.binomial(spectra.astype(np.int64), kept)
+            factors = found / kept / np.maximum(spectra, 1)
         else:
             factors = random.lognormal(0, INTENSITY_POWER * INTENSITY_NOISE, len(values))
         sampled = replace(known, cells=replace(known.cells, value=values * factors))
@@ -166,7 +165,7 @@ class OfTable:
         self._is_specific = np.ones(len(self._best.a), bool)
         self.notes: tuple[str, ...] = ("The pairs have no FDR, so background can form complexes.",)
         if "FDR" in table.columns:
-            ends = _ends(table.take(np.flatnonzero(table.numbers("FDR") < 1)), number)
+            ends = _ends(table.take(np.flatnonzero(table.numbers("FDR") != 1)), number)
             self._is_specific = np.isin(self._best.a, ends) | np.isin(self._best.b, ends)
             self.notes = ()
         self.edges, self.ranking = self._best.pick(self._is_specific), np.sort(self._best.score)
@@ -184,8 +183,16 @@ def _considered(per_protein: float, proteins: int) -> int:
 
 
 def _ends(table: Table, number: dict[str, int]) -> list[NDArray[np.uint32]]:
-    sides = (table.labels(name) for name in ("ProteinA", "ProteinB"))
-    return [np.array([number.get(n, 0) for n in s.names], np.uint32)[s.codes] for s in sides]
+    ends = []
+    for side in map(table.labels, ("ProteinA", "ProteinB")):
+        end = np.array([number.get(name, -1) for name in side.names], np.int64)[side.codes]
+        if (end < 0).any():
+            stranger = side.names[side.codes[end.argmin()]]
+            raise BaitpreyError(
+                f"The pairs name {stranger!r}, which is no protein id of the study."
+            )
+        ends.append(end.astype(np.uint32))
+    return ends
 
 
 def _best_edges(table: Table, number: dict[str, int], count: int) -> Edges:

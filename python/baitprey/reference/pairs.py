@@ -111,7 +111,10 @@ def specificity(study: Study) -> tuple[Array, Array, Array]:
         key: s for s, key in enumerate(zip(sets.baits, sets.conditions, sets.groups, strict=True))
     }
     keys = zip(found.Bait, found.Condition, found.Group, strict=True)
-    pair = np.array([number[key] for key in keys], int), pd.Index(ids).get_indexer(found.Prey)
+    pair = (
+        np.array([number[key] for key in keys], int),
+        np.array(list(map(ids.index, found.Prey)), int),
+    )
     is_hit, is_up = np.zeros((2, len(sets), len(ids)), bool)
     is_hit[pair], is_up[pair] = found.IsHit, found.Log2FoldChange > 1 - 1e-9
     y, within = np.cbrt(x + 4) - np.cbrt(4), np.zeros(len(ids))

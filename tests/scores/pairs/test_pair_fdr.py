@@ -64,7 +64,7 @@ def test_candidates_and_correlations_are_those_of_the_formulas():
     roots = np.sqrt(amounts / amounts.sum(axis=0).clip(1e-9)) * dense(known, known.is_enriched)
     assert np.array_equal([a, b], np.nonzero(np.triu(roots.T @ roots >= fdr.LEAST_OVERLAP, 1)))
     rates = np.where(roots > 0, dense(known, known.hit_fdr), np.inf)
-    np.testing.assert_allclose(of_hits, (rates[:, a] + rates[:, b]).min(axis=0), rtol=1e-6)
+    np.testing.assert_allclose(of_hits, np.maximum(rates[:, a], rates[:, b]).min(axis=0), rtol=1e-6)
     levels = pd.DataFrame(np.cbrt(amounts + 4) - np.cbrt(4))
     runs = levels.sum() ** 2 / (levels**2).sum()
     weights = np.sqrt(runs / (runs + 3)).to_numpy()

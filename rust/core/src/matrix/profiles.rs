@@ -28,20 +28,24 @@ pub fn products(cells: Cells, shape: Shape, [a, b]: [&[u32]; 2], job: &Job) -> R
         let (mut in_run, mut others) = (vec![0.0; shape.0], b.iter().zip(sums));
         for same in a.chunk_by(u32::eq) {
             let own = &profiles[same[0] as usize];
-            own.iter().for_each(|&(run, value)| in_run[run as usize] = value);
+            for &(run, value) in own {
+                in_run[run as usize] = value;
+            }
             for (&other, sum) in others.by_ref().take(same.len()) {
                 let cells = profiles[other as usize].iter();
                 *sum = cells.map(|&(run, value)| in_run[run as usize] * value).sum();
             }
-            own.iter().for_each(|&(run, _)| in_run[run as usize] = 0.0);
+            for &(run, _) in own {
+                in_run[run as usize] = 0.0;
+            }
         }
         job.check()
     })?;
     Ok(sums)
 }
 
-/// In order, the pairs whose products sum to at least `least`, each with the lowest sum of its two
-/// `costs` in any run. Values must be above 0.
+/// In order, the pairs whose products sum to at least `least`, each with the higher of its two
+/// `costs` in the run where that is lowest. Values must be above 0.
 pub fn overlapping(
     cells: Cells,
     costs: &[f32],
@@ -64,7 +68,7 @@ pub fn overlapping(
                 if lowest.is_infinite() {
                     met.push(other);
                 }
-                sums[other as usize] = (sum + own * value, lowest.min(own_cost + cost));
+                sums[other as usize] = (sum + own * value, lowest.min(own_cost.max(cost)));
             }
         }
         let enough = |other: u32| {

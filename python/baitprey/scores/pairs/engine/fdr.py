@@ -2,7 +2,7 @@
 
 1. Two proteins are a candidate if both are steady, and are enriched in the same runs with a fair
    share of their amounts. Any other pair has the rate 1.
-2. If both are hits of one bait, the pair is false only if one of those hits is.
+2. If both are hits of one bait, the pair is as sure as the weaker of those hits.
 3. Else the two must follow each other over the runs more closely than in shuffled studies:
    FDR(r) = (1 + the shuffles' candidates with a correlation of r or more) / shuffles / the study's.
 """
@@ -37,7 +37,7 @@ def shuffled(known: Specificity, seed: int, number: int, job: Job) -> Specificit
 
 
 def candidates(known: Specificity, job: Job) -> tuple[Any, Any, NDArray[np.float32]]:
-    """In order, the pairs that are enriched together, and the least sum of their hits' FDRs."""
+    """In order, the pairs that are enriched together, and the FDR at which both are hits."""
     is_used = known.is_enriched & (known.cells.value > 0)
     cells = known.cells[is_used]
     roots = np.sqrt(cells.value / known.totals(known.cells.value)[cells.protein])
@@ -58,7 +58,7 @@ class FalseDiscoveryRates:
                 null = shuffled(known, seed, number, job)
                 by_chance.append(null.correlations(*candidates(null, job)[:2], job))
             of_chance = _rates(known.correlations(a, b, job), by_chance)
-        rates = np.minimum(np.minimum(of_hits, of_chance), 1)
+        rates = np.minimum(of_hits, of_chance)
         # The last entry is what any other pair finds.
         self._keys = np.append(pair_keys(a, b), np.iinfo(np.int64).max)
         self._rates = np.append(rates, 1).astype(np.float32)

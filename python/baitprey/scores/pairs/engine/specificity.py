@@ -135,10 +135,8 @@ def _by_partners(fit: PartnersFit, runs: Purifications) -> Specificity:
     )
     highest = np.zeros(problem.proteins)
     np.maximum.at(highest, controls.protein, controls.value)
-    is_hit, means = (
-        fit.is_hit | spokes.is_bait,
-        spokes.sum(tests.value) / spokes.replicates[spokes.bait],
-    )
+    is_hit = fit.is_hit | spokes.is_bait
+    means = spokes.sum(tests.value) / spokes.replicates[spokes.bait]
     is_up = fit.amount / fit.background > ENRICHED_FOLD - TINY
     is_up &= means > highest[spokes.prey] + TINY
     is_enriched = is_hit | is_up & (np.bincount(spokes.prey, is_up)[spokes.prey] > 1)
@@ -148,7 +146,9 @@ def _by_partners(fit: PartnersFit, runs: Purifications) -> Specificity:
     return Specificity(
         replace(runs.cells, value=tests.value),
         runs.bait_of_run,
-        *(column[spokes.pair_of_cell] for column in (is_hit, hit_fdr, is_enriched)),
+        is_hit[spokes.pair_of_cell],
+        hit_fdr[spokes.pair_of_cell],
+        is_enriched[spokes.pair_of_cell],
         is_steady,
     )
 
@@ -159,11 +159,11 @@ def _is_steady(fit: PartnersFit, tests: Cells, controls: Cells) -> NDArray[np.bo
     sizes = np.bincount(spokes.sets.of_run + 1, fit.problem.weights, len(spokes.sets) + 1)
     m, n, of_pair = max(sizes[0], 1), max(sizes[1:].sum(), 1), sizes[1:][spokes.bait]
     levels = _levels(tests.value)
-    sums, squares = spokes.sum(levels), spokes.sum(levels**2)
-    scatter = (of_pair * squares - sums**2) / np.maximum(of_pair - 1, 1) * (of_pair > 1.5)
-    within, sums, squares = (
-        np.bincount(spokes.prey, x, proteins) for x in (scatter, sums, squares)
+    scatter = of_pair * spokes.sum(levels**2) - spokes.sum(levels) ** 2
+    within = np.bincount(
+        spokes.prey, scatter / np.maximum(of_pair - 1, 1) * (of_pair > 1.5), proteins
     )
+    sums, squares = (np.bincount(tests.protein, x, proteins) for x in (levels, levels**2))
     # The controls may be of unlike kinds, so only their mean counts.
     in_controls = np.bincount(controls.protein, _levels(controls.value), proteins) / m
     to_controls = n * sizes[0] / (n + m) * (sums / n - in_controls) ** 2
