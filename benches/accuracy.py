@@ -116,6 +116,9 @@ def simulated_rates():
         "No controls": lambda seed: bp.simulate(seed, controls=0),
         "No replicates": lambda seed: bp.simulate(seed, replicates=1),
         "A batch of background": lambda seed: with_batch(bp.simulate(seed), seed),
+        "Travelling background, no replicates": lambda seed: with_travelling_background(
+            bp.simulate(seed, replicates=1), seed
+        ),
         "Background that travels together": lambda s: with_travelling_background(bp.simulate(s), s),
     }
     rows = []
