@@ -42,7 +42,7 @@ def main(task=None, *arguments):
     elif task == "test":
         install("test")
         run("cargo", "test", "--quiet", "--locked", "--package", "baitprey-core")
-        run(PYTHON, "-m", "pytest", *arguments)
+        run(PYTHON, "-m", "pytest", "--numprocesses=auto", "--maxprocesses=8", *arguments)
     elif task == "docs":
         install("docs")
         run(PYTHON, "-m", "sphinx", "-q", "-E", "--fail-on-warning", "-c", "docs", ".", "site")

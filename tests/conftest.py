@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from baitprey import _core
+from baitprey import METHODS, _core
 from hypothesis import HealthCheck, settings
 from support import run
 
@@ -33,6 +33,14 @@ def demo(tmp_path_factory):
     assert done.returncode == 0, done.stderr
     assert (folder / "report.html").stat().st_size > 10_000
     return folder
+
+
+@pytest.fixture(autouse=True)
+def _only_our_methods():
+    """A method that one test declares is not there for the next."""
+    yield
+    for name in METHODS.declared.keys() - METHODS.homes.keys():
+        del METHODS.declared[name]
 
 
 @pytest.hookimpl(wrapper=True)

@@ -27,9 +27,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::baitprey.BaitpreyWarning")
 
 
 @pytest.fixture
-def rank(monkeypatch):
-    monkeypatch.setattr(bp.METHODS, "declared", {name: bp.METHODS[name] for name in bp.METHODS})
-
+def rank():
     @bp.method("Rank", bp.Field("Rank", "1 for a bait's richest prey.", "score", "low", cutoff=3))
     def rank(
         study,
