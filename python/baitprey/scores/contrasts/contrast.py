@@ -178,7 +178,8 @@ def _methods(study: Study, contrasts: list[Rows], has_partners: bool) -> Iterato
 
 
 def _span(numbers: Iterable[float]) -> str:
-    return " to ".join(dict.fromkeys(f"{x:.2f}" for x in np.quantile(list(numbers), [0, 1])))
+    ordered = sorted(numbers)
+    return " to ".join(dict.fromkeys(f"{x:.2f}" for x in (ordered[0], ordered[-1])))
 
 
 def _design_notes(contrasts: list[Rows], alone: list[str], has_partners: bool) -> Iterator[str]:
