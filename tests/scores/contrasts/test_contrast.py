@@ -288,6 +288,11 @@ def test_what_cannot_be_estimated_is_refused_by_name(design, arguments, message)
         bp.contrast(study, *arguments)
 
 
+def test_controls_that_serve_no_bait_are_not_ignored():
+    with pytest.raises(bp.BaitpreyError, match="needs controls or a second bait"):
+        bp.contrast(pull_down(groups="xxxxxxyyyyyy"))
+
+
 def test_one_bait_does_not_stop_the_others():
     study = bp.simulate(baits=3, conditions=["a", "b"])
     study = study.drop(

@@ -92,7 +92,10 @@ def compare(study: Study, a: object, b: object, by: By, classic: bool, solve: So
 def _has_background(study: Study, by: By) -> bool:
     """Controls, or baits besides those that are compared."""
     has_others = len(set(study.replicates.baits)) > (1 if by == "condition" else 2)
-    return bool(study.runs.is_control.any() or has_others) and not needs.background(study, {})
+    reason = needs.background(study, {})
+    if reason and study.runs.is_control.any():
+        raise BaitpreyError(f"To tell partners from background, contrast {reason}.")
+    return not reason and bool(study.runs.is_control.any() or has_others)
 
 
 def _table(study: Study, plan: Plan, contrasts: list[Rows]) -> Table:
