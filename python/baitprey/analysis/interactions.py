@@ -207,7 +207,7 @@ class Interactions(BaitPreys):
         if field is None:
             return np.zeros(len(self.table))
         if field.role == "background":
-            return np.nan_to_num(self.table.numbers(field.name).astype(float))
+            return np.asarray(np.nan_to_num(self.table.numbers(field.name)), np.float64)
         return self.table.lists(field.name).means()
 
     @cached_property

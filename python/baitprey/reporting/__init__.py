@@ -60,7 +60,8 @@ def report(
 
     scoring = Scoring.of_preys(study, method, seed=seed, threads=threads, **options)
     will_read(*study.sources)
-    request = Request(scoring, score, threshold, sets, known, mocks, seed, threads)
+    has_details = any(_WRITERS[each.suffix.lower()] == "workbook" for each in paths)
+    request = Request(scoring, score, threshold, sets, known, mocks, seed, threads, has_details)
     contents = Contents.of(study, request)
     # Either all files appear, or none.
     with ExitStack() as stack:

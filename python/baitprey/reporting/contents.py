@@ -43,6 +43,8 @@ class Request:
     mocks: int
     seed: int
     threads: int | None
+    has_details: bool = True
+    """Whether to keep every column of the scores, which only a workbook shows."""
 
 
 @dataclass(frozen=True)
@@ -68,8 +70,8 @@ class Contents:
         mocks = whole_number("mocks", request.mocks, least=0, most=MOST_MOCKS)
         draws = draw_mocks(study, None, mocks, request.seed)
         with warnings.catch_warnings(record=True, action="always", category=BaitpreyWarning) as log:
-            table = request.scoring.table(study)
-            found = Interactions.of(table, request.score, request.threshold, study)
+            found = _scored(study, request)
+            said = found.table.notes
             found = found if request.known is None else with_known(found, request.known)
             changes = _changes(study)
             sets = None if request.sets is None else _gene_sets(found, request.sets)
@@ -84,7 +86,7 @@ class Contents:
             study,
             request,
             found,
-            table.notes,
+            said,
             quality,
             hits,
             changes,
@@ -137,6 +139,18 @@ def _require_values(study: Study) -> None:
             "No test run has a value above zero, so there is nothing to report. Check that the "
             "design's test runs (T) name the right columns."
         )
+
+
+def _scored(study: Study, request: Request) -> Interactions:
+    found = Interactions.of(request.scoring.table(study), request.score, request.threshold, study)
+    if request.has_details:
+        return found
+    # In a large study they are a quarter of the report's memory.
+    details = found.table.schema.all("detail", "list", "text")
+    unused = {field.name for field in details if field.method} - {found.cutoff.column}
+    columns = {name: cells for name, cells in found.table.columns.items() if name not in unused}
+    table = replace(found.table, columns=columns).described_by(found.table.schema)
+    return replace(found, table=table)
 
 
 def _changes(study: Study) -> Interactions | None:
