@@ -80,7 +80,7 @@ def _methods(fit: PartnersFit) -> Iterator[str]:
     problem, sets = fit.problem, fit.spokes.sets
     yield (
         "The runs' depths were evened out by their median ratios over the commonest proteins, and "
-        f"a pseudocount of {problem.pseudocount:.3g} was added"
+        f"a pseudocount of {_rounded(problem.pseudocount)} was added"
         + ("." if problem.counts else ", twice the usual detection limit.")
     )
     yield (
@@ -98,8 +98,8 @@ def _methods(fit: PartnersFit) -> Iterator[str]:
             "those that pull the bait down or that it pulls down."
         )
     yield (
-        "A hit has an FDR of at most 5% in a moderated t-test, and is enriched at least 4-fold "
-        "if its bait has 1,000 preys: more among more, and never less than 2-fold."
+        "A hit has an FDR of at most 5% in a moderated t-test, and a fold change of at least "
+        "4 × (N / 1,000)^0.4 and at least 2, where N is the number of preys seen with the bait."
     )
     if len(single := sets.names[sets.sizes == 1]):
         yield (
@@ -107,6 +107,11 @@ def _methods(fit: PartnersFit) -> Iterator[str]:
             "protein that turns up now and then. The FDR allows for that only if there are three "
             "controls or more."
         )
+
+
+def _rounded(value: float) -> str:
+    """To three digits, as 11,300 or 0.25."""
+    return f"{float(f'{value:.3g}'):,.12g}"
 
 
 def _cautions(fit: PartnersFit) -> Iterator[str]:
