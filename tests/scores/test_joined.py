@@ -80,7 +80,9 @@ def test_refusals_name_the_cause(methods, options, message):
 
 
 def test_by_default_partners_decides_and_saintexpress_stands_beside_it():
-    table = bp.score(STUDY, top_controls=3)
+    with pytest.warns(bp.BaitpreyWarning) as said:
+        table = bp.score(STUDY, top_controls=3)
+    assert "columns depend on top_controls; the hits are those of partners" in str(said[0].message)
     ours = bp.partners(STUDY)
     pd.testing.assert_frame_equal(table[ours.columns], ours)
     assert_holds(table, bp.saintexpress(STUDY, top_controls=3), ["Bait", "Prey"])

@@ -11,7 +11,7 @@ import numpy as np
 
 from baitprey.model.study import Study, require_study
 from baitprey.model.table import Table
-from baitprey.runtime.errors import BaitpreyError, whole_number
+from baitprey.runtime.errors import BaitpreyError, warn, whole_number
 from baitprey.scores.joined import join
 from baitprey.scores.methods import KINDS, METHODS, Method, find_method, methods_of
 from baitprey.scores.public import Pending, finished, public
@@ -51,6 +51,11 @@ class Scoring:
     def of(cls, study: Study, methods: str | Iterable[str] | None = None, **given: Any) -> Scoring:
         require_study(study, "Scoring")
         chosen = _default(study, given) if methods is None else find_methods(methods)
+        if methods is None and len(chosen) > 1 and (own := _only_of(chosen[1], chosen[0], given)):
+            warn(
+                f"Only SAINTexpress's columns depend on {' and '.join(own)}; the hits are those of "
+                "partners. Name the method saintexpress to let that decide them."
+            )
         _check(chosen, given.keys() - set(GENERAL_OPTIONS))
         return cls(tuple(chosen), given)
 
@@ -120,9 +125,12 @@ def _default(study: Study, options: Mapping[str, Any]) -> list[Method]:
     ours, published = METHODS["partners"], METHODS["saintexpress"]
     if options.get("classic"):
         return [published]
-    is_asked_for = options.keys() & (published.options.keys() - {*ours.options, *GENERAL_OPTIONS})
-    fits = is_asked_for or not published.unmet_need(study, options)
+    fits = _only_of(published, ours, options) or not published.unmet_need(study, options)
     return [ours, published] if fits else [ours]
+
+
+def _only_of(method: Method, other: Method, options: Mapping[str, Any]) -> list[str]:
+    return sorted(options.keys() & method.options.keys() - {*other.options, *GENERAL_OPTIONS})
 
 
 def _check(chosen: list[Method], options: Iterable[str]) -> None:
