@@ -86,11 +86,9 @@ def load(source: Scores, *expected: Schema) -> Table:
     wanted = (f"{', '.join(s.required[:-1])} and {s.required[-1]}" for s in expected or _SCHEMAS)
     kinds = " or ".join(schema.kind for schema in expected) or "scores"
     name = str(source) if isinstance(source, str | os.PathLike) else "The table"
-    if kind:
-        raise BaitpreyError(f"{name} is a table of {kind}, but this needs one of {kinds}.")
     raise BaitpreyError(
         f"{name} is no table of {kinds}, which has the columns {', or '.join(wanted)}. "
-        f"It has {some_of(table.columns, 8)}."
+        + (f"It is one of {kind}." if kind else f"It has {some_of(table.columns, 8)}.")
     )
 
 
