@@ -10,13 +10,13 @@ if TYPE_CHECKING:
     from baitprey import plots as plots
     from baitprey import reference as reference
     from baitprey._core import __version__ as __version__
+    from baitprey.analysis.checks.mock_baits import mock_baits as mock_baits
     from baitprey.analysis.complexes import complexes as complexes
     from baitprey.analysis.evaluation import evaluate as evaluate
     from baitprey.analysis.exporting import export as export
     from baitprey.analysis.exporting import to_networkx as to_networkx
     from baitprey.analysis.gene_sets import gene_sets as gene_sets
     from baitprey.analysis.known import mark_known as mark_known
-    from baitprey.analysis.mock_baits import mock_baits as mock_baits
     from baitprey.io import draft_design as draft_design
     from baitprey.io import read as read
     from baitprey.io import read_groups as read_groups
@@ -88,7 +88,7 @@ _HOMES = {
     "evaluate": "analysis.evaluation",
     "complexes": "analysis.complexes",
     "mark_known": "analysis.known",
-    "mock_baits": "analysis.mock_baits",
+    "mock_baits": "analysis.checks.mock_baits",
     "report": "reporting",
     "export": "analysis.exporting",
     "to_networkx": "analysis.exporting",

@@ -1,8 +1,8 @@
 import baitprey as bp
 import numpy as np
 import pytest
-from baitprey.analysis.quality import Quality
-from baitprey.analysis.swaps import find_swaps
+from baitprey.analysis.checks.quality import Quality
+from baitprey.analysis.checks.swaps import find_swaps
 from hypothesis import given
 from pictures import relabelled, swapped
 from support import public_data, shuffled, studies, study_of

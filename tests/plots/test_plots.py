@@ -11,7 +11,7 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
-from baitprey.analysis.quality import Quality
+from baitprey.analysis.checks.quality import Quality
 from baitprey.cli.commands import baitprey
 from baitprey.model.arrays import as_names
 from baitprey.plots import canvas, dot_plot, ordering

@@ -11,8 +11,8 @@ import baitprey as bp
 import numpy as np
 import pandas as pd
 import pytest
+from baitprey.analysis.checks.quality import Quality
 from baitprey.analysis.interactions import Interactions
-from baitprey.analysis.quality import Quality
 from baitprey.model.arrays import as_names
 from baitprey.reporting import data
 from baitprey.reporting.contents import Contents, Request

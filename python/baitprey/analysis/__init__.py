@@ -1,1 +1,1 @@
-"""What is done with scores: evaluation, complexes and checks of quality."""
+"""What is done with scores: hits, evaluation, complexes, gene sets, exports and checks."""

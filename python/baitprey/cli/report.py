@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from baitprey.analysis.mock_baits import MOCKS
+from baitprey.analysis.checks.mock_baits import MOCKS
 from baitprey.cli import say
 from baitprey.cli.inputs import StudyInput, study_input
 from baitprey.cli.options import Sectioned, method_options

@@ -10,8 +10,8 @@ from matplotlib.colors import LinearSegmentedColormap, to_rgba_array
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from baitprey.analysis.checks.quality import Quality, members_of
 from baitprey.analysis.interactions import Interactions
-from baitprey.analysis.quality import Quality, members_of
 from baitprey.model.study import Study
 from baitprey.plots import canvas
 from baitprey.plots.canvas import MUTED, SMALL, Picture, Spots, dot, short, short_runs, styled

@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from baitprey.analysis.mock_baits import MOCK_BAITS
-from baitprey.analysis.mock_baits import mock_baits as check_mock_baits
+from baitprey.analysis.checks.mock_baits import MOCK_BAITS
+from baitprey.analysis.checks.mock_baits import mock_baits as check_mock_baits
 from baitprey.model.study import Study
 from baitprey.model.table import Table
 from baitprey.plots import canvas

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
-from baitprey.analysis.quality import CONTROLS, Quality
+from baitprey.analysis.checks.quality import CONTROLS, Quality
 from baitprey.plots.canvas import PALETTE, dot, short
 
 NEUTRALS = ("#3b4652", "#98a2ac", "#a58860", "#8f86b3")

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from matplotlib.figure import Figure
 
-from baitprey.analysis.likeness import principal_components
-from baitprey.analysis.quality import Quality
+from baitprey.analysis.checks.likeness import principal_components
+from baitprey.analysis.checks.quality import Quality
 from baitprey.model.arrays import Floats
 from baitprey.model.study import Study
 from baitprey.plots import canvas

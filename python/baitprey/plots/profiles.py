@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from baitprey.analysis.quality import CONTROLS, Quality
+from baitprey.analysis.checks.quality import CONTROLS, Quality
 from baitprey.model import selection
 from baitprey.model.arrays import Floats, listed
 from baitprey.model.study import Study

@@ -13,8 +13,8 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import LogLocator, MaxNLocator
 from numpy.typing import NDArray
 
-from baitprey.analysis.quality import Quality, members_of
-from baitprey.analysis.swaps import Swap, find_swaps
+from baitprey.analysis.checks.quality import Quality, members_of
+from baitprey.analysis.checks.swaps import Swap, find_swaps
 from baitprey.model.study import Study
 from baitprey.plots import canvas
 from baitprey.plots.canvas import (

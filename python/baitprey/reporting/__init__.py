@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from baitprey.analysis.mock_baits import MOCKS
+from baitprey.analysis.checks.mock_baits import MOCKS
 from baitprey.io.output.files import atomic, check_writable
 from baitprey.io.text.files import PathLike, as_path
 from baitprey.model.study import Study

@@ -8,9 +8,9 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.analysis.likeness import unlike_controls
-from baitprey.analysis.quality import Quality
-from baitprey.analysis.swaps import Swap
+from baitprey.analysis.checks.likeness import unlike_controls
+from baitprey.analysis.checks.quality import Quality
+from baitprey.analysis.checks.swaps import Swap
 from baitprey.runtime.wording import counted, some_of
 from baitprey.scores.balance import NEARLY_EMPTY
 

@@ -8,13 +8,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from baitprey.analysis.checks.mock_baits import MOST_MOCKS, count_hits, draw_mocks
+from baitprey.analysis.checks.quality import Quality
+from baitprey.analysis.checks.swaps import Swap, find_swaps
 from baitprey.analysis.gene_sets import gene_sets
 from baitprey.analysis.interactions import Interactions
 from baitprey.analysis.known import with_known
-from baitprey.analysis.mock_baits import MOST_MOCKS, count_hits, draw_mocks
 from baitprey.analysis.network import prey_evidence
-from baitprey.analysis.quality import Quality
-from baitprey.analysis.swaps import Swap, find_swaps
 from baitprey.model.arrays import as_names
 from baitprey.model.grid import with_implied_conditions
 from baitprey.model.study import Study

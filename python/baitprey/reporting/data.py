@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from baitprey.analysis.checks.quality import Quality
 from baitprey.analysis.interactions import HIT, NEAR, OTHER, Cutoff, Interactions
-from baitprey.analysis.quality import Quality
 from baitprey.model.schema import Field
 from baitprey.model.table import Table
 from baitprey.reporting.contents import Contents

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey._core import __version__
+from baitprey.analysis.checks.quality import members_of
 from baitprey.analysis.interactions import Interactions
-from baitprey.analysis.quality import members_of
 from baitprey.io import write_workbook
 from baitprey.model.arrays import Floats, Labels
 from baitprey.model.schema import Field, Role, Schema

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.analysis.quality import Quality
+from baitprey.analysis.checks.quality import Quality
 from baitprey.model.arrays import Floats
 
 MOST_PROTEINS = 500

@@ -18,7 +18,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.analysis.quality import Quality
+from baitprey.analysis.checks.quality import Quality
 
 FAR_MORE = 4
 NEXT_TO_NONE = 10

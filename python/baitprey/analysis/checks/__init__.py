@@ -1,0 +1,1 @@
+"""Whether an experiment can be trusted: its runs, their labels, and controls scored as a bait."""
