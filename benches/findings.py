@@ -23,6 +23,7 @@ SMALL = 20
 P_VALUES = (0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9, 1)
 SEEDS = range(3)
 SAMPLED = ("pe", "hart", "sai")
+OUR_OWN = ("partners", "coenrichment")  # They are in neither paper, and evidence.md has them.
 
 
 class Rerun:
@@ -83,6 +84,8 @@ def studies(reruns):
 def methods(reruns):
     rows = [{"Ranking": "Raw counts"} | {r.name: both(r.known(None)) for r in reruns}]
     for name, method in bp.METHODS.items():
+        if name in OUR_OWN:
+            continue
         variants = {", binary": {"p": 1}, ", sampled": {}} if name in SAMPLED else {"": {}}
         for suffix, options in variants.items():
             tables = {rerun: rerun.scores(name, **options) for rerun in reruns}
@@ -111,7 +114,7 @@ def trials(reruns):
         return {
             "Study": rerun.name,
             "Score": bp.METHODS[name].title,
-            f"120 trials, {len(SEEDS)} seeds": " / ".join(f"{a:,}–{b:,}" for a, b in ranges),
+            f"120 trials, {len(SEEDS)} seeds": " / ".join(f"{a:,.0f}–{b:,.0f}" for a, b in ranges),
             "480 trials": both(rerun.known_by(name, trials=480)),
             "Top pairs shared": f"{len(shared) / TOP:.1%}",
         }
