@@ -67,7 +67,7 @@ class Measured:
                 summed = np.nan_to_num(units.shown(summed), nan=units.of_standard(units.missing))
                 decimals = 3
             else:
-                background = _below_all_measured(background, spokes, ~controls.any(axis=1))
+                background = _below_all_measured(background, spokes, controls.sum(axis=1) == 0)
             values, controls = units.shown(values), units.shown(controls)
         total = np.add.reduceat(summed, np.cumsum(replicates) - replicates)
         return cls(
