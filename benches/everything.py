@@ -5,8 +5,10 @@ made-up table of each search program.
 """
 
 import argparse
+import sys
 import tempfile
 import warnings
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -108,19 +110,18 @@ def writers(study, folder, scratch):
             yield f"write {extension}", partial(bp.write, table, path), words
 
 
-def time_study(label, folder, only):
-    study = bp.read(folder)
-    header(f"{label} ({study})", "Python", "Command line")
+def time_study(folder, only):
+    """For each task its times in Python and as a command, in seconds."""
+    study, times = bp.read(folder), {}
+    print(folder.name, study, file=sys.stderr)
     with tempfile.TemporaryDirectory() as scratch:
         for tasks in (methods, analyses, readers, writers):
             for name, work, words in tasks(study, folder, Path(scratch)):
-                if only and not any(name.startswith(wanted) for wanted in only):
-                    continue
-                try:
-                    command = partial(execute, installed("baitprey"), *words)
-                    row(name, *(duration(seconds(way, repeats=3)) for way in (work, command)))
-                except bp.BaitpreyError as error:
-                    row(name, f"refused: {str(error)[:60]}…", "")
+                if not only or name.startswith(tuple(only)):
+                    ways = work, partial(execute, installed("baitprey"), *words)
+                    with suppress(bp.BaitpreyError):
+                        times[name] = " / ".join(f"{seconds(way, repeats=2):.2g}" for way in ways)
+    return times
 
 
 def main():
@@ -130,12 +131,14 @@ def main():
     parser.add_argument("--only", nargs="*", help="time only the rows that start with these words")
     given = parser.parse_args()
     warnings.simplefilter("ignore", bp.BaitpreyWarning)
+    columns = {folder.name: time_study(folder, given.only) for folder in given.studies}
     for shape in given.shapes:
-        with tempfile.TemporaryDirectory() as folder:
-            SHAPES[shape]().write_saint(folder)
-            time_study(shape, Path(folder), given.only)
-    for folder in given.studies:
-        time_study(folder.name, folder, given.only)
+        with tempfile.TemporaryDirectory() as scratch:
+            SHAPES[shape]().write_saint(folder := Path(scratch, shape))
+            columns[shape] = time_study(folder, given.only)
+    header("Work", *columns, name="shapes")
+    for name in dict.fromkeys(name for times in columns.values() for name in times):
+        row(name, *(times.get(name, "") for times in columns.values()))
     if not given.only or "read" in given.only:
         programs()
 

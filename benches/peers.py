@@ -1,7 +1,6 @@
 """Times baitprey beside the programs that it replaces. Each comparison needs its peer's option."""
 
 import argparse
-import importlib.util
 import resource
 import shutil
 import subprocess
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import baitprey as bp
 import numpy as np
+import scipy_baseline as baseline
 from baitprey import _core
 from timing import duration, execute, header, installed, row, seconds
 
@@ -18,12 +18,12 @@ TRIPLE = ["inter.dat", "prey.dat", "bait.dat"]
 
 
 def saintexpress(release, studies):
-    header("Study, whole process", "baitprey", "SAINTexpress 3.6", "Ratio")
+    header("Study, whole process", "baitprey", "SAINTexpress 3.6", "Ratio", name="saintexpress")
     for folder in studies:
         name = "SAINTexpress-" + ("spc" if bp.read(folder).quantity == "counts" else "int")
         options = folder / "options.txt"
         flags = options.read_text().split() if options.exists() else []
-        for prior in ([], ["prior.txt"]):
+        for prior in ([], ["prior.txt"])[: 1 + (folder / "prior.txt").exists()]:
             with tempfile.TemporaryDirectory() as scratch:
                 for file in TRIPLE + prior:
                     shutil.copy(folder / file, scratch)
@@ -35,15 +35,11 @@ def saintexpress(release, studies):
             row(label, duration(ours), duration(theirs), f"{theirs / ours:.1f}×")
 
 
-def ensembles(script, folder):
-    """`script` has load(folder) and score(method, counts, baits), with SciPy's sparse products."""
-    spec = importlib.util.spec_from_file_location("baseline", script)
-    baseline = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(baseline)
+def ensembles(folder):
     study, (_, counts, baits) = bp.read(folder), baseline.load(folder)
     levels = _core.vector_levels()[:2]
     tops = (f"`top=25000`, {level}" for level in levels)
-    header("120 trials", "SciPy", "All pairs", *tops, "`top=25000`, one thread")
+    header("120 trials", "SciPy", "All pairs", *tops, "`top=25000`, one thread", name="scipy")
     for name in ("pe", "sai", "hart"):
         theirs = seconds(partial(baseline.score, name, counts, baits))
 
@@ -86,7 +82,7 @@ def hgscore(hyperspec, folder):
         lengths.write_text("".join(lines))
         theirs = clocks(hyperspec, "--in", table, "--protlen", lengths, "--out", out)
         ours = clocks(installed("baitprey"), "score", folder, "-m", "hgscore", "-o", out)
-    header("HGSCore, file to file", "baitprey", "hyperspec", "Ratio")
+    header("HGSCore, file to file", "baitprey", "hyperspec", "Ratio", name="hyperspec")
     for label, fast, slow in zip(("wall", "CPU"), ours, theirs, strict=True):
         row(label, duration(fast), duration(slow), f"{slow / fast:.1f}×")
 
@@ -105,7 +101,7 @@ print(time.perf_counter() - start)
 
 def whisper(python, studies):
     """`python` has whisper-ppi, which wants columns named BAIT_1, BAIT_2 and so on."""
-    header("Study, table to table", "`partners`", "whisper-ppi", "Ratio")
+    header("Study, table to table", "`partners`", "whisper-ppi", "Ratio", name="whisper")
     for folder in studies:
         study = bp.read(folder)
         sets = ["CONTROL" if s < 0 else f"B{s:04}" for s in study.replicates.of_run]
@@ -125,7 +121,7 @@ def main():
     parser.add_argument("--release", type=Path, help="folder with SAINTexpress-spc and -int")
     parser.add_argument("--whisper", type=Path, help="a Python that has whisper-ppi")
     parser.add_argument("--large", type=Path, help="a SAINT triple, for the next two")
-    parser.add_argument("--scipy", type=Path, help="the SciPy baseline's script")
+    parser.add_argument("--scipy", action="store_true", help="time the SciPy baseline")
     parser.add_argument("--hyperspec", type=Path, help="the program of HGSCore's authors")
     given = parser.parse_args()
     if given.release:
@@ -133,7 +129,7 @@ def main():
     if given.whisper:
         whisper(given.whisper.absolute(), given.studies)
     if given.scipy:
-        ensembles(given.scipy, given.large)
+        ensembles(given.large)
     if given.hyperspec:
         hgscore(given.hyperspec, given.large)
 

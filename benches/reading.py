@@ -31,7 +31,7 @@ def command_line(*words):
 
 
 def reading(inputs):
-    header("Input", "Size", "Values", "`bp.read`, validated", "`baitprey design`")
+    header("Input", "Size", "Values", "`bp.read`, validated", "`baitprey design`", name="reading")
     for label, path, design in inputs:
         read = partial(bp.read, path, design, skip_unlisted=True)
         size = sum(file.stat().st_size for file in (path.iterdir() if path.is_dir() else [path]))
@@ -61,7 +61,14 @@ def diann_parquet(folder, rows):
     ours = seconds(partial(bp.read, path, design))
     theirs = seconds(partial(parquet.read_table, path, columns=list(DIANN_COLUMNS)))
     code = f"import baitprey; baitprey.read({str(path)!r}, {str(design)!r})"
-    header("DIA-NN report as Parquet", "`bp.read`", "pyarrow, the same columns", "Ratio", "Memory")
+    header(
+        "DIA-NN report as Parquet",
+        "`bp.read`",
+        "pyarrow, the same columns",
+        "Ratio",
+        "Memory",
+        name="diann",
+    )
     times = duration(ours), duration(theirs), f"{ours / theirs:.2f}"
     row(f"{rows:,} rows", *times, time_and_memory(sys.executable, "-c", code)[1])
 
@@ -76,7 +83,7 @@ def prior(folder):
 
 
 def writing(study, folder):
-    header("Output", "`bp.write`", "`DataFrame.to_csv`", "Ratio")
+    header("Output", "`bp.write`", "`DataFrame.to_csv`", "Ratio", name="writing")
     for method, decimals in (("saintexpress", "%.2f"), ("pe", None)):
         table = bp.METHODS[method].table(study)
         frame = table.to_frame()

@@ -1,7 +1,6 @@
 """Times the report, the plots and the exports: report.py STUDY...
 
-Each STUDY is a folder with inter.dat, prey.dat and bait.dat. With --beside, the report alone is
-timed against another installation's baitprey command.
+Each STUDY is a folder with inter.dat, prey.dat and bait.dat.
 """
 
 import argparse
@@ -10,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import baitprey as bp
-from timing import duration, execute, header, installed, peak_memory, row, seconds
+from timing import duration, execute, header, installed, row, seconds
 
 
 def tasks(study, scores, baits):
@@ -45,25 +44,10 @@ def tasks(study, scores, baits):
     yield "prohits.tsv", partial(bp.export, scores), ["export"]
 
 
-def compare(folders, other):
-    header("Study", "Ours", "Theirs", "Ratio", "Our memory")
-    for folder in folders:
-        with tempfile.TemporaryDirectory() as scratch:
-            words = "report", folder, "-o", Path(scratch) / "report.html"
-            commands = installed("baitprey"), other
-            ours, theirs = (seconds(partial(execute, command, *words)) for command in commands)
-            memory = peak_memory(commands[0], *words)
-            row(folder.name, duration(ours), duration(theirs), f"{theirs / ours:.1f}×", memory)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="+", type=Path, metavar="STUDY")
-    parser.add_argument("--beside", type=Path, metavar="COMMAND")
     arguments = parser.parse_args()
-    if arguments.beside:
-        compare(arguments.studies, arguments.beside)
-        return
     header("Study", "Output", "Python, from memory", "Command, from the study's files", "Size")
     for folder in arguments.studies:
         study = bp.read(folder)

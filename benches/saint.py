@@ -1,4 +1,4 @@
-"""Times SAINT beside the original, and the other spoke scores and evaluation: saint.py STUDY...
+"""Times SAINT beside the original: saint.py STUDY...
 
 Each STUDY is a folder with inter.dat, prey.dat and bait.dat, with counts and controls. The
 original is SAINT 2.5.0 (Debian's package saint). It runs on the first study only, because its
@@ -13,7 +13,7 @@ from pathlib import Path
 
 import baitprey as bp
 from baitprey import _core
-from timing import duration, execute, header, installed, row, seconds
+from timing import duration, execute, header, row, seconds
 
 # The original's sweeps, from which ours are scaled to the size of a study.
 SWEEPS = 1000
@@ -42,7 +42,7 @@ def original(study, programs):
 
 
 def sweeps(studies, programs):
-    header("Study", "Instructions", "SAINT, a sweep on one core", "Original", "Ratio")
+    header("Study", "Instructions", "SAINT, a sweep on one core", "Original", "Ratio", name="saint")
     (name, first), *others = studies.items()
     theirs = original(first, programs)
     for level in reversed(_core.vector_levels()):
@@ -53,26 +53,6 @@ def sweeps(studies, programs):
         row(name, level, duration(ours(study)), "", "")
 
 
-def whole_calls(folder, study, scratch, methods):
-    command = partial(execute, installed("baitprey"))
-    for method in methods:
-        # A fresh study each time, because a study keeps the sorted copy that a call makes.
-        def call(method=method):
-            bp.score(study.with_cells(study.cells), method)
-
-        words = "score", folder, "--method", method, "-o", scratch / "scores.tsv"
-        yield method, call, partial(command, *words)
-    pairs, gold = bp.pe(study, p=1), folder / "prior.txt"
-    if gold.exists():
-        bp.write(pairs, scratch / "pairs.tsv")
-        words = "evaluate", scratch / "pairs.tsv", "--gold", gold
-        yield (
-            f"evaluate, {len(pairs):,} pairs",
-            partial(bp.evaluate, pairs, gold),
-            partial(command, *words),
-        )
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="+", type=Path, metavar="STUDY")
@@ -81,14 +61,6 @@ def main():
     warnings.simplefilter("ignore", bp.BaitpreyWarning)
     studies = {folder.name: bp.read(folder) for folder in arguments.studies}
     sweeps(studies, arguments.programs)
-
-    header("Study", "Work", "Python, from memory", "Command, file to file")
-    quick = ["comppass", "mist", "fold_changes", "saintexpress,comppass,mist"]
-    for folder in arguments.studies:
-        methods = ["saint", *quick] if folder == arguments.studies[0] else quick
-        with tempfile.TemporaryDirectory() as scratch:
-            for name, *works in whole_calls(folder, studies[folder.name], Path(scratch), methods):
-                row(folder.name, name, *(duration(seconds(work, repeats=3)) for work in works))
 
 
 if __name__ == "__main__":
