@@ -70,7 +70,7 @@ def _table(part):
 def _cell(value):
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
-    return str(value).replace("|", r"\|")
+    return str(value).replace("|", r" \| ")
 
 
 def _photograph(folder):
