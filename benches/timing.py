@@ -37,7 +37,7 @@ def execute(*words, cwd=None):
 
 
 def time_and_memory(*words, cwd=None):
-    """Of one run of a command. A small process starts it, since a child inherits its parent's peak."""
+    """Of one run. A small process starts the command, since a child inherits its parent's peak."""
     code = (
         "import resource, subprocess, sys\n"
         "subprocess.run(sys.argv[1:], check=True, capture_output=True)\n"
