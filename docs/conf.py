@@ -45,7 +45,8 @@ release = baitprey.__version__
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.napoleon"]
 # The source folder is the repository's root, so that every relative link holds as it is written.
 root_doc = "README"
-include_patterns = ["README.md", "CHANGELOG.md", "docs", "docs/**"]
+include_patterns = ["README.md", "CHANGELOG.md", "docs/**"]
+exclude_patterns = [".*", "target"]  # Or Sphinx looks through all their files.
 myst_heading_anchors = 4
 default_role = "py:obj"
 autodoc_default_options = {"member-order": "bysource", "exclude-members": ",".join(INTERNAL)}
