@@ -4,20 +4,14 @@
 //! and absence supplies its margins and its formula (`ensemble::Formula`), written once for both
 //! kinds of `trials`: one in double precision, or 128 sampled ones in vector lanes.
 
-mod detections;
 mod draws;
 mod engine;
 mod ensemble;
-mod hart;
-mod hgscore;
-mod hypergeometric;
-mod inner_product;
 mod layout;
-mod pe;
 pub mod profiles;
 pub mod ranking;
 mod real;
-mod sai;
+mod scores;
 mod shortlist;
 mod shuffle;
 mod trials;
@@ -25,7 +19,7 @@ mod wide;
 
 pub use draws::Sampling;
 pub use engine::Engine;
-pub use inner_product::Vectors;
+pub use scores::inner_product::Vectors;
 pub use shuffle::shuffle;
 
 use rayon::prelude::*;
@@ -34,6 +28,7 @@ use crate::sparse::Cells;
 use crate::{Job, Result};
 use ensemble::{Ensemble, Formula};
 use layout::Layout;
+use scores::{hart, hgscore, inner_product, pe, sai};
 use trials::{Exact, Mask, Sampled, Trials};
 
 /// The test runs of a study. Cells are sorted by run, and every bait is one of the proteins.

@@ -8,12 +8,12 @@ use std::f64::consts::{LN_2, TAU};
 use fearless_simd::Simd;
 
 use super::detections::{cooccurrences, for_each, in_runs};
-use super::ensemble::{Block, Formula};
 use super::hypergeometric::{Side, surprise};
-use super::layout::{Layout, Pair};
-use super::real::Real;
-use super::shortlist::{Events, LeastMargins};
-use super::trials::Trials;
+use crate::matrix::ensemble::{Block, Formula};
+use crate::matrix::layout::{Layout, Pair};
+use crate::matrix::real::Real;
+use crate::matrix::shortlist::{Events, LeastMargins};
+use crate::matrix::trials::Trials;
 
 pub struct Hart;
 

@@ -7,11 +7,11 @@ use std::sync::OnceLock;
 
 use fearless_simd::dispatch;
 
-use super::Purifications;
-use super::ensemble::{Block, Ensemble};
 use super::hart::{Hart, Margins};
-use super::layout::Layout;
-use super::trials::Exact;
+use crate::matrix::Purifications;
+use crate::matrix::ensemble::{Block, Ensemble};
+use crate::matrix::layout::Layout;
+use crate::matrix::trials::Exact;
 use crate::vector;
 
 pub fn prepare(layout: &Layout, study: Purifications, lengths: &[f64]) -> Ensemble<Exact, Hart> {

@@ -12,11 +12,11 @@ use std::f64::consts::LOG10_E;
 use fearless_simd::Simd;
 
 use super::detections::{Detections, cooccurrences};
-use super::ensemble::{Block, Formula};
-use super::layout::{Layout, Pair};
-use super::real::Real;
-use super::shortlist::{Events, LeastMargins};
-use super::trials::Trials;
+use crate::matrix::ensemble::{Block, Formula};
+use crate::matrix::layout::{Layout, Pair};
+use crate::matrix::real::Real;
+use crate::matrix::shortlist::{Events, LeastMargins};
+use crate::matrix::trials::Trials;
 
 pub struct Pe {
     r: f64,

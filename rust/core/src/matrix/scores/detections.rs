@@ -3,8 +3,8 @@
 use fearless_simd::Simd;
 use rayon::prelude::*;
 
-use super::layout::Layout;
-use super::trials::Trials;
+use crate::matrix::layout::Layout;
+use crate::matrix::trials::Trials;
 
 /// How many cells are present in each run and of each protein, and in all.
 pub struct Detections<T: Trials> {

@@ -4,9 +4,9 @@
 
 use fearless_simd::{f64x8, prelude::*};
 
-use super::engine::{RowScore, Walk};
-use super::layout::Layout;
-use super::ranking::{Estimate, Precision};
+use crate::matrix::engine::{RowScore, Walk};
+use crate::matrix::layout::Layout;
+use crate::matrix::ranking::{Estimate, Precision};
 use crate::sparse::{Cells, Rows};
 use crate::{Result, vector};
 

@@ -7,7 +7,7 @@
 
 use std::f64::consts::TAU;
 
-use super::real::Real;
+use crate::matrix::real::Real;
 
 /// One margin of the table, with its term w.
 #[derive(Clone, Copy)]
