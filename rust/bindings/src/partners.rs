@@ -16,6 +16,7 @@ struct Problem<'py> {
     cells: PyCells<'py>,
     proteins: usize,
     counts: bool,
+    ranks: bool,
     pseudocount: f64,
     depths: PyReadonlyArray1<'py, f64>,
     weights: PyReadonlyArray1<'py, f64>,
@@ -59,7 +60,8 @@ fn fit_partners<'py>(problem: Problem<'py>, job: &Bound<'py, PyAny>) -> PyResult
         sets: problem.sets()?,
         comparisons: comparisons.map(|(sets, controls)| Comparison { sets, controls }).collect(),
     };
-    let found = crate::job::run(job, |job| partners::partners(&data, job))?;
+    let ranks = problem.ranks;
+    let found = crate::job::run(job, |job| partners::partners(&data, ranks, job))?;
     let py = job.py();
     let numbers = [found.score, found.p_value, found.fdr, found.amount, found.background];
     Ok((numbers.map(|column| column.into_pyarray(py)), found.is_hit.into_pyarray(py)))

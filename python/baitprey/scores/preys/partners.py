@@ -59,7 +59,7 @@ def partners(study: Study, *, threads: int | None = None) -> Table:
     >>> bool(len(hits) and hits.FDR.max() <= 0.05 and hits.Log2FoldChange.min() >= 1)
     True
     """
-    fit = fit_partners(study.in_name_order, threads)
+    fit = fit_partners(study.in_name_order, threads, ranks=True)
     table = fit.spokes.table(
         Score=fit.score,
         FDR=fit.fdr,

@@ -30,6 +30,7 @@ class PartnersProblem:
     cells: Cells
     proteins: int
     counts: bool
+    ranks: bool
     pseudocount: float
     depths: Floats
     weights: Floats
@@ -49,6 +50,7 @@ class PartnersFit:
     spokes: Spokes
     problem: PartnersProblem
     score: Floats
+    """Empty unless it `ranks`."""
     p_value: Floats
     fdr: Floats
     amount: Floats
@@ -60,7 +62,7 @@ class PartnersFit:
         return np.log2(self.amount / self.background)
 
 
-def fit_partners(study: Study, threads: int | None = None) -> PartnersFit:
+def fit_partners(study: Study, threads: int | None = None, *, ranks: bool = False) -> PartnersFit:
     """The study must be `in_name_order`, and meet `needs.background`."""
     spokes, sets = Spokes.of(study), study.replicates
     depths, counts = run_depths(study), study.quantity == "counts"
@@ -70,6 +72,7 @@ def fit_partners(study: Study, threads: int | None = None) -> PartnersFit:
         cells=study.cells,
         proteins=len(study.proteins),
         counts=counts,
+        ranks=ranks,
         pseudocount=PSEUDOCOUNT * (1 if counts else float(np.median(limits[limits > 0]))),
         depths=depths,
         weights=_run_weights(study),

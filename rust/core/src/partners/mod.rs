@@ -89,8 +89,9 @@ impl Pair {
     }
 }
 
-pub fn partners(data: &Data<'_>, job: &Job) -> Result<Partners> {
-    job.expect(2 * data.sets.len() as u64);
+/// Without `ranks` the scores stay empty, for those who need only the verdicts.
+pub fn partners(data: &Data<'_>, ranks: bool, job: &Job) -> Result<Partners> {
+    job.expect((1 + u64::from(ranks)) * data.sets.len() as u64);
     let runs = Runs::new(data);
     let mut pairs = vec![Vec::new(); data.sets.len()];
     for comparison in &data.comparisons {
@@ -104,8 +105,8 @@ pub fn partners(data: &Data<'_>, job: &Job) -> Result<Partners> {
         comparison.sets.iter().zip(tested).for_each(|(&set, tested)| pairs[set] = tested);
     }
 
-    let mut found =
-        Partners { score: ranking::scores(data, &runs, &pairs, job)?, ..<_>::default() };
+    let score = if ranks { ranking::scores(data, &runs, &pairs, job)? } else { Vec::new() };
+    let mut found = Partners { score, ..<_>::default() };
     for pairs in &pairs {
         found.p_value.extend(pairs.iter().map(|pair| pair.p_value));
         found.fdr.extend(pairs.iter().map(|pair| pair.fdr));
