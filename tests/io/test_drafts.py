@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from baitprey.io.design.names import baits_and_conditions
 from baitprey.io.drafting import draft_table
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from support import public_data
 
@@ -45,6 +45,7 @@ def test_names(table, names, expected):
 
 
 @given(st.lists(st.text("aAr12_- .+", min_size=1, max_size=9), min_size=1, max_size=6, unique=True))
+@example(["1_"])
 def test_every_name_gets_a_bait(names):
     assert all(baits_and_conditions(names, ())[0])
 

@@ -40,6 +40,7 @@ def baits_and_conditions(
         return any(part.casefold() in genes or is_usual_control(part) for part in _parts(word))
 
     labels = _without_replicates(_without_acquisition(names, genes), genes)
+    labels = [label or name for label, name in zip(labels, names, strict=True)]
     split = {label: (label, "") for label in labels}
     # A condition can have two words, such as a drug and a time.
     for _ in range(2):
