@@ -95,7 +95,10 @@ def _weights(z: Array, g: Array) -> tuple[float, float]:
         beta = np.zeros(len(gamma))
         for step in 15 / 2 ** np.arange(1, 50):
             beta += np.where(residuals(beta, gamma).sum(axis=1) > 0, step, -step)
-        peak = min(int((residuals(beta, gamma) @ g > 1e-11).sum()), len(gamma) - 1)
+        slopes = residuals(beta, gamma) @ g
+        # Where all pairs have one support, the slope is only rounding error from the start.
+        is_flat = gamma[0] == 0 and slopes[0] <= 1e-11
+        peak = 0 if is_flat else min(int((slopes > 0).sum()), len(gamma) - 1)
         best = beta[peak], gamma[peak]
         if peak == 0:
             break

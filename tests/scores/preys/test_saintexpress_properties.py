@@ -4,6 +4,7 @@ import baitprey as bp
 import numpy as np
 import pandas as pd
 import pytest
+from baitprey.reference.field import _weights
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from support import aligned, shuffled, studies, study_of
@@ -54,6 +55,11 @@ def test_intensities_equal_the_reference(classic, case, top_controls):
     complete = min(top_controls, study.runs.is_control.sum())
     assume(present.max() > 1 and ((present > 0) & (present < complete)).any())
     assert_agrees(*case, classic=classic, top_controls=top_controls)
+
+
+def test_the_weight_of_support_reaches_its_bound_where_every_pair_is_on():
+    on, support = np.ones(2), np.array([2.0, 0.0])
+    assert _weights(on, support) == pytest.approx((15, 10))
 
 
 @pytest.mark.parametrize("quantity", ["counts", "intensities"])
