@@ -1,0 +1,30 @@
+"""False discovery rates from p-values or from decoys."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from baitprey.model.arrays import Floats
+
+CUTOFF = 0.05
+"""The FDR up to which a prey is a hit, or has changed."""
+
+
+def step_up(false: Floats) -> Floats:
+    """The lowest rate of any list that includes each item. NaN is no test.
+
+    Args:
+        false: For each item, how many are expected to be as good by chance.
+    """
+    order, rates = np.argsort(false), np.empty(len(false))
+    rates[order] = np.fmin.accumulate((false[order] / np.arange(1, len(false) + 1))[::-1])[::-1]
+    return np.minimum(rates, 1)
+
+
+def benjamini_hochberg(p: Floats, tests: int | None = None) -> Floats:
+    """Adjusts p-values in any order. NaN is no test; `tests` may count further ones of p = 1.
+
+    >>> benjamini_hochberg(np.array([0.04, 0.01, np.nan, 0.5])).round(2).tolist()
+    [0.06, 0.03, nan, 0.5]
+    """
+    return step_up(p * (tests or np.count_nonzero(~np.isnan(p))))
