@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +23,10 @@ from baitprey.model.proteins import Proteins
 from baitprey.model.runs import Runs
 from baitprey.model.study import Study
 from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.notes import Note
 from baitprey.runtime.wording import counted, some_of
+
+_ENOUGH_SEEN = 10
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,36 @@ def assemble(table: Measurements, sheet: DesignSheet | None, choices: Choices) -
         table.program,
         locate=locate and (lambda cell: locate(used[cell])),
     )
-    return study if design.samples is None else merge_samples(study, design.samples)
+    beside: dict[str, Any] = {}
+    for kind, other in table.beside.items():
+        other = other.moved(run_at, protein_at)
+        if fault := _fault_of(other, study, table.name):
+            note = Note(f"Left out the {kind}. {fault}", "warning" if len(other) else "read")
+            study = study.with_runs(study.runs, note)
+        elif design.samples is None:
+            beside[kind] = other
+        else:
+            beside[kind] = merge_samples(
+                study.with_cells(other, "intensities"), design.samples
+            ).cells
+    merged = study if design.samples is None else merge_samples(study, design.samples)
+    return replace(merged, **beside) if beside else merged
+
+
+def _fault_of(other: Cells, study: Study, name: str) -> str:
+    """Why a further quantity cannot stand beside the study's own, if it cannot."""
+    if not len(other):
+        return "They are all zero or missing."
+    if not (other.value.min() > 0 and other.value.max() < np.inf):
+        return "Some are negative or not finite."
+    has_none = np.bincount(other.run, minlength=len(study.runs)) == 0
+    if len(lacking := study.runs.names[has_none & (study.proteins_seen >= _ENOUGH_SEEN)]):
+        return f"There are none for {some_of(lacking)}."
+    try:
+        looks_like_counts = judge(other.value, "intensities", name).notes
+    except BaitpreyError:
+        return "They look like logarithms, or are too large."
+    return "They look like counts." if looks_like_counts else ""
 
 
 def _design(table: Measurements, sheet: DesignSheet | None, choices: Choices) -> Design:

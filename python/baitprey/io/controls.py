@@ -13,12 +13,13 @@ from baitprey.io.design.plan import Design
 from baitprey.io.layouts.measurements import Measurements, positions
 from baitprey.io.layouts.quantity import LARGEST_LOG2
 from baitprey.model.baits import ProteinFinder, parts
-from baitprey.model.cells import Cells
+from baitprey.model.cells import Cells, largest_of_each
 from baitprey.model.groups import expand
 from baitprey.model.proteins import Proteins
 from baitprey.model.runs import Runs
 from baitprey.model.study import Study
 from baitprey.runtime.errors import BaitpreyError, warn
+from baitprey.runtime.notes import Note
 from baitprey.runtime.wording import counted, some_of
 
 _LEAST_SHARED = 0.1
@@ -51,8 +52,15 @@ def add_controls(study: Study, table: Measurements, choices: Choices) -> Study:
     taken = set(study.runs.names)
     names = [f"{name} ({table.name})" if name in taken else name for name in outside.runs.names]
     runs = Runs.of(names, outside.runs.baits, outside.runs.is_control)
+    intensities, notes = None, []
+    if study.intensities is not None and outside.intensities is not None:
+        moved = _moved(outside.intensities, targets, len(study.runs))
+        intensities = study.intensities.followed_by(moved)
+    elif study.intensities is not None:
+        notes.append(Note(f"Left out the intensities, since {table.name} has only counts."))
     return replace(
         study,
+        intensities=intensities,
         runs=study.runs.followed_by(runs),
         proteins=study.proteins.followed_by(outside.proteins[new]),
         listed=study.listed.followed_by(_moved(outside.cells, targets, len(study.runs))),
@@ -60,6 +68,7 @@ def add_controls(study: Study, table: Measurements, choices: Choices) -> Study:
             *study.reading_notes,
             *outside.reading_notes,
             _fit(study, outside, shared, table.name),
+            *notes,
         ),
         sources=study.sources + table.sources,
     )
@@ -95,11 +104,7 @@ def _targets(ours: Proteins, theirs: Proteins) -> list[list[int]]:
 def _moved(cells: Cells, targets: list[list[int]], first_run: int) -> Cells:
     """Where several outside proteins stand for one of the study's, the largest value counts."""
     rows, protein = expand(cells.protein, targets)
-    keys = (cells.run[rows].astype(np.int64) + first_run) << 32 | protein
-    keys, same = np.unique(keys, return_inverse=True)
-    values = np.zeros(len(keys))
-    np.maximum.at(values, same, cells.value[rows])
-    return Cells.of(keys >> 32, keys & 0xFFFFFFFF, values)
+    return largest_of_each(Cells.of(cells.run[rows] + first_run, protein, cells.value[rows]))
 
 
 def _totals(study: Study) -> NDArray[Any]:

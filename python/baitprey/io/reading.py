@@ -109,7 +109,7 @@ def request_of(
 
     check_choice(quantity)
     design_sheet = None if design is None else DesignSheet(design)
-    return Request(quantity, columns or {}, sheet, design_sheet, skip_unlisted)
+    return Request(quantity, columns or {}, sheet, design_sheet, skip_unlisted, False, not quantity)
 
 
 def make_study(
@@ -130,6 +130,7 @@ def make_study(
     # A program's logarithms are its own affair; those that the user declared may be all over.
     kind = request.quantity or (study.quantity if table.quantity == "log2" else table.quantity)
     alike = replace(request, quantity=kind or study.quantity, design=None, is_borrowed=True)
+    alike = replace(alike, keeps_both=study.intensities is not None)
     several = isinstance(controls, list | tuple)
     for source in controls if several else [] if controls is None else [controls]:
         _check_is_table(source, study)

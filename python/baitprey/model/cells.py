@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,6 +20,21 @@ class Cells(Columns):
     @classmethod
     def of(cls, run: ArrayLike, protein: ArrayLike, value: ArrayLike) -> Self:
         return cls(np.array(run, np.uint32), np.array(protein, np.uint32), np.array(value, float))
+
+    def above_zero(self) -> Cells:
+        seen = self.value > 0
+        return self if seen.all() else self[seen]
+
+    def moved(
+        self, run_at: NDArray[Any] | None = None, protein_at: NDArray[Any] | None = None
+    ) -> Cells:
+        """The cells with their runs or proteins renumbered, without those that move to -1."""
+        run, protein = (
+            old if new is None else new.astype(np.uint32).take(old)
+            for old, new in ((self.run, run_at), (self.protein, protein_at))
+        )
+        cells, stays = Cells(run, protein, self.value), (run | protein) != np.iinfo(np.uint32).max
+        return cells if stays.all() else cells[np.flatnonzero(stays)]
 
     def sorted_as(self, run_at: NDArray[np.uint32], protein_at: NDArray[np.uint32]) -> Cells:
         """The cells with their runs and proteins renumbered, by run and then by protein."""
@@ -39,3 +54,11 @@ class Cells(Columns):
         protein &= (1 << shift) - 1
         keys >>= shift
         return Cells(keys.astype(np.uint32), protein, self.value.take(order))
+
+
+def largest_of_each(cells: Cells) -> Cells:
+    """One cell for each run and protein, sorted, with the largest of its values."""
+    keys, same = np.unique(cells.run.astype(np.int64) << 32 | cells.protein, return_inverse=True)
+    values = np.zeros(len(keys))
+    np.maximum.at(values, same, cells.value)
+    return Cells.of(keys >> 32, keys & 0xFFFFFFFF, values)

@@ -20,6 +20,8 @@ class Proteins(Columns):
     """NaN where unknown."""
     descriptions: Names
     """``""`` where unknown."""
+    peptides: Floats
+    """How many unique peptides identify it in the whole study; NaN where unknown."""
 
     @classmethod
     def of(
@@ -28,6 +30,7 @@ class Proteins(Columns):
         genes: Iterable[str] | None = None,
         lengths: ArrayLike | None = None,
         descriptions: Iterable[str] | None = None,
+        peptides: ArrayLike | None = None,
     ) -> Self:
         """A protein without a gene goes by its id."""
         names = as_names(ids)
@@ -38,4 +41,5 @@ class Proteins(Columns):
             np.where(given == "", names, given),
             np.where(known > 0, known, np.nan),
             np.full(len(names), "", object) if descriptions is None else as_names(descriptions),
+            np.full(len(names), np.nan) if peptides is None else np.array(peptides, dtype=float),
         )

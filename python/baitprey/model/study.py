@@ -47,6 +47,10 @@ class Study:
     """The files that it was read from."""
     program: str = ""
     """The search program that wrote its table, if that is known."""
+    intensities: Cells | None = None
+    """Beside counts, the same runs' intensities above zero, if the table has both."""
+    ibaq: Cells | None = None
+    """The same runs' iBAQ values above zero, if the table has them."""
     locate: InitVar[Callable[[int], str] | None] = None
     """Gives the file and line of a cell of `listed`, for messages."""
 
@@ -106,8 +110,7 @@ class Study:
     @cached_property
     def cells(self) -> Cells:
         """The cells with a value above zero."""
-        seen = self.listed.value > 0
-        return self.listed if seen.all() else self.listed[seen]
+        return self.listed.above_zero()
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -189,7 +192,8 @@ class Study:
         if self.runs.has_conditions:
             baits += f" in {counted(len(set(self.replicates.conditions)), 'condition')}"
         return (
-            f"Study of {self.quantity}: {counted(len(self.runs) - controls, 'test run')} of "
+            f"Study of {self.quantity}{'' if self.intensities is None else ' and intensities'}: "
+            f"{counted(len(self.runs) - controls, 'test run')} of "
             f"{baits}, {counted(controls, 'control')}, "
             f"{counted(len(self.proteins), 'protein')}, {counted(len(self.cells), 'value')}"
         )
@@ -206,7 +210,13 @@ class Study:
 
     def with_cells(self, cells: Cells, quantity: Quantity | None = None) -> Study:
         """The same runs and proteins with other values, which the caller vouches for."""
-        return self._derive(listed=cells, quantity=quantity or self.quantity)
+        quantity = quantity or self.quantity
+        return self._derive(listed=cells, quantity=quantity, intensities=None, ibaq=None)
+
+    def _changed_cells(self, change: Callable[[Cells], Cells]) -> dict[str, Any]:
+        """Every matrix that the study has, after the same change."""
+        matrices = {"listed": self.listed, "intensities": self.intensities, "ibaq": self.ibaq}
+        return {name: change(cells) for name, cells in matrices.items() if cells is not None}
 
     def with_runs(self, runs: Runs, *notes: str) -> Study:
         """The same values under other names or roles. The baits' proteins stay as found."""
@@ -263,13 +273,12 @@ class Study:
         notes = selection.note_on(self.runs.names, picked, "run")
         notes += selection.note_on(self.proteins.genes, kept, "protein")
         part = self.part(picked)
-        cells = part.listed[kept[part.listed.protein]]
-        place = np.cumsum(kept, dtype=np.uint32) - kept
+        place = np.where(kept, np.cumsum(kept) - 1, -1)
         return replace(
             part,
             proteins=self.proteins[kept],
-            listed=replace(cells, protein=place[cells.protein]),
             reading_notes=(*self.reading_notes, *notes),
+            **part._changed_cells(lambda cells: cells.moved(protein_at=place)),
         )
 
     def comparisons(self) -> Iterator[Study]:
@@ -282,11 +291,10 @@ class Study:
         """Distinct runs by position, which the caller vouches for."""
         position = np.full(len(self.runs), -1)
         position[picked] = np.arange(len(picked))
-        kept = self.listed[(position >= 0)[self.listed.run]]
         return self._derive(
             runs=self.runs[picked],
-            listed=Cells(position.astype(np.uint32)[kept.run], kept.protein, kept.value),
             bait_matches=tuple(self.bait_matches[run] for run in picked.tolist()),
+            **self._changed_cells(lambda cells: cells.moved(run_at=position)),
         )
 
     @cached_property
@@ -299,8 +307,8 @@ class Study:
         return self._derive(
             runs=self.runs[runs],
             proteins=self.proteins[proteins],
-            listed=self.cells.sorted_as(run_at, protein_at),
             bait_matches=tuple(Match(tuple(map(moved.__getitem__, own)), g) for own, g in matches),
+            **self._changed_cells(lambda cells: cells.above_zero().sorted_as(run_at, protein_at)),
         )
 
     @property

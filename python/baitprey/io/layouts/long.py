@@ -14,13 +14,13 @@ from baitprey.io.design.plan import DETAILS, Design, design_of
 from baitprey.io.design.roles import answers, is_role, read_roles, tells_roles_apart
 from baitprey.io.layouts.identities import DETAILS as OF_PROTEINS
 from baitprey.io.layouts.identities import lengths_of, proteins_of, tagged
-from baitprey.io.layouts.measurements import Measurements, Request, unrecognised
+from baitprey.io.layouts.measurements import Measurements, Request, read_beside, unrecognised
 from baitprey.io.layouts.peptides import check_repeats, is_of_proteins
 from baitprey.io.layouts.programs.diann import Matrix, Report
 from baitprey.io.text.rows import Rows, first_rows_of
 from baitprey.io.text.sheet import Sheet
 from baitprey.model.arrays import Labels, Names, as_names, name_order
-from baitprey.model.cells import Cells
+from baitprey.model.cells import Cells, largest_of_each
 from baitprey.model.proteins import Proteins
 from baitprey.model.validation import repeats
 from baitprey.runtime.wording import counted, some_of
@@ -131,7 +131,16 @@ def read_long(
     if not is_of_proteins(sheet.title(value)):
         shape = len(run.names), len(texts["prey"].names)
         cells = _with_repeats_settled(sheet, rows, found, cells, shape, notes)
-    sheet.count_other_columns([*found.values(), *further, *(report.filters if report else ())])
+    beside, used = {}, [*found.values(), *further, *(report.filters if report else ())]
+    others = {"ibaq": columns.IBAQ}
+    if quantity == "counts" and request.keeps_both and "value" not in given:
+        others["intensities"] = columns.INTENSITIES + columns.LFQ
+    for kind, names in others.items():
+        at = columns.find(sheet.header, names)[:1]
+        if at and (more := read_beside(sheet, kind, at, rows.lines)) is not None:
+            beside[kind] = largest_of_each(replace(cells, value=more[:, 0])).above_zero()
+            used += at
+    sheet.count_other_columns(used)
     proteins = _proteins(texts, _is(sheet, found["length"], "msproteinmw"), notes)
     runs = run.names.tolist()
     if report and design is None and run is experiment:
@@ -143,6 +152,7 @@ def read_long(
         notes=notes + sheet.notes,
         sources=sheet.sources,
         program="DIA-NN" if report else "Spectronaut" if is_spectronaut else "",
+        beside=beside,
     )  # fmt: skip
 
 

@@ -15,6 +15,7 @@ from baitprey.io.text.sheet import Sheet
 from baitprey.model.cells import Cells
 from baitprey.model.proteins import Proteins
 from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.notes import Note
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Request:
     skip_unlisted: bool = False
     is_borrowed: bool = False
     """Whether this was said of another table, so that what does not apply is no error."""
+    keeps_both: bool = False
+    """Whether to read the intensities beside counts."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,8 @@ class Measurements:
     batches: list[str] | None = None
     """Each run's batch, where the table tells it, as of TMT plexes."""
     program: str = ""
+    beside: dict[str, Cells] = field(default_factory=dict)
+    """Further values of the same runs and proteins, as they stand, by their quantity."""
 
 
 def unrecognised(sheet: Sheet, missing: str) -> BaitpreyError:
@@ -76,3 +81,17 @@ def positions(picked: Sequence[int] | NDArray[Any], size: int) -> NDArray[np.int
     places = np.full(size, -1)
     places[picked] = np.arange(len(picked))
     return places
+
+
+def read_beside(
+    sheet: Sheet, kind: str, columns: Sequence[int | None], lines: NDArray[Any]
+) -> NDArray[np.float64] | None:
+    """Some lines of a further quantity's columns. The table can be read without them."""
+    try:
+        if None in columns:
+            raise sheet.error("some runs have no such column.")
+        rows = sheet.read([], [at for at in columns if at is not None])
+    except BaitpreyError as error:
+        sheet.notes.append(Note(f"Left out the {kind}. {error}", "warning"))
+        return None
+    return rows.values[np.searchsorted(rows.lines, lines)]

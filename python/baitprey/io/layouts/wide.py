@@ -9,7 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.io import columns
-from baitprey.io.layouts.measurements import Measurements, Request, cells_of, unrecognised
+from baitprey.io.layouts.measurements import (
+    Measurements,
+    Request,
+    cells_of,
+    read_beside,
+    unrecognised,
+)
 from baitprey.io.layouts.programs.layout import Header, Layout, RunColumn
 from baitprey.io.layouts.programs.reprint import design_in, mist_baits, second_row_baits
 from baitprey.io.layouts.protein_rows import ProteinRows, describing_columns
@@ -38,7 +44,8 @@ def read_wide(
     roles = describing_columns(sheet, layout, given, listed)
     baits = baits or second_row_baits(sheet, roles["prey"] or 0)
     if layout.runs:
-        choices = _by_pattern(sheet, request, layout, header)
+        offered, named = _offered(sheet, request, layout, header)
+        choices = _by_pattern(sheet, request, layout, offered, named)
     else:
         runs = plain_runs(sheet, layout, header, set(roles.values()), listed)
         if not runs:
@@ -51,8 +58,18 @@ def read_wide(
     used = [*roles.values(), *(run.at for run in runs)]
     found = ProteinRows(sheet, layout, roles, rows, used)
     kind = layout.measured(sheet, found.values, kind)
-    sheet.count_other_columns(used)
     distinct, values = _distinct_runs(sheet, runs, wanted, found.values)
+    beside = {}
+    if layout.runs:
+        both = kind == "counts" and request.keeps_both and named != "counts"
+        for other in offered.keys() & ({"intensities", "lfq", "ibaq"} if both else {"ibaq"}):
+            if other != "lfq" or "intensities" not in offered:
+                at = {run.name: run.at for run in offered[other]}
+                same = [at.get(run.name) for run in distinct[: values.shape[1]]]
+                if (more := read_beside(sheet, other, same, found.lines)) is not None:
+                    beside["ibaq" if other == "ibaq" else "intensities"] = cells_of(more.T)
+                    used += same
+    sheet.count_other_columns(used)
     cells, batches = cells_of(values.T), [run.batch for run in distinct]
     own = None
     if baits is not None and design is None:
@@ -70,11 +87,14 @@ def read_wide(
         sources=sheet.sources,
         batches=batches if len(set(batches)) > 1 else None,
         program=layout.program,
+        beside=beside,
     )  # fmt: skip
 
 
-def _by_pattern(sheet: Sheet, request: Request, layout: Layout, header: Header) -> list[Choice]:
-    """The quantities to try. Of one quantity's kinds of column, a design can name another."""
+def _offered(
+    sheet: Sheet, request: Request, layout: Layout, header: Header
+) -> tuple[dict[str, list[RunColumn]], str | None]:
+    """The runs of each quantity, and the quantity whose headers the design names, if any."""
     listed = set(request.design.listed_runs if request.design else ())
     keys = set(map(columns.key, listed))
 
@@ -83,8 +103,20 @@ def _by_pattern(sheet: Sheet, request: Request, layout: Layout, header: Header) 
 
     found = {kind: layout.choices(header, kind, listed) for kind in layout.runs}
     offered = {kind: max(choices, key=named) for kind, choices in found.items() if choices}
+    best = max(offered, key=lambda kind: named(offered[kind]), default=None)
+    return offered, best if best and named(offered[best]) else None
+
+
+def _by_pattern(
+    sheet: Sheet,
+    request: Request,
+    layout: Layout,
+    offered: Mapping[str, list[RunColumn]],
+    named: str | None,
+) -> list[Choice]:
+    """The quantities to try."""
     if request.quantity is None:
-        return list(offered.items())
+        return sorted(offered.items(), key=lambda choice: choice[0] != named)
     kinds = [kind for kind in offered if kind == request.quantity]
     if request.quantity == "log2" or (request.is_borrowed and request.quantity != "counts"):
         kinds = kinds or [kind for kind in offered if kind != "counts"]
