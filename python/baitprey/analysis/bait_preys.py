@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.arrays import Labels, Names, listed, qualified, unknown_name
+from baitprey.model.arrays import Labels, Names, as_names, listed, qualified, unknown_name
 from baitprey.model.baits import ProteinFinder
 from baitprey.model.proteins import Proteins
 from baitprey.model.replicates import set_labels
@@ -66,8 +66,8 @@ class BaitPreys:
 
     @cached_property
     def prey(self) -> Labels:
-        """The preys by gene, numbered in name order, with the id where two share a gene."""
-        return qualified(self.gene, self.prey_id)
+        """The preys by their leading gene, with the id where two share one."""
+        return protein_labels(self.gene, self.prey_id)
 
     @cached_property
     def preys(self) -> Proteins:
@@ -140,6 +140,22 @@ class BaitPreys:
             runs[bait if self.is_contrast else name] += members.tolist()
         names = self.key_of_baits("Bait") if self.is_contrast else self.bait.names
         return [np.array(runs[name], np.intp) for name in names[baits]]
+
+
+def one_gene(names: str) -> str:
+    """What a protein group goes by in a picture: the first of its genes, or of its ids.
+
+    >>> one_gene("DLX2;DLX5"), one_gene(";TUBB; TUBB2A")
+    ('DLX2', 'TUBB')
+    """
+    return names.lstrip("; ").partition(";")[0].rstrip() or names
+
+
+def protein_labels(genes: Labels, ids: Labels) -> Labels:
+    """A name for each protein, which no other has. `ids` must be distinct."""
+    leading = as_names(map(one_gene, ids.names))
+    ids = Labels(ids.codes, leading) if len(set(leading)) == len(leading) else ids
+    return qualified(Labels(genes.codes, as_names(map(one_gene, genes.names))).distinct(), ids)
 
 
 def _a_row_of_each(labels: Labels) -> NDArray[np.intp]:
