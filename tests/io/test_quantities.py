@@ -1,10 +1,9 @@
 """Counts, intensities and iBAQ of the same runs in one study."""
 
+import baitprey as bp
 import numpy as np
 import pandas as pd
 import pytest
-
-import baitprey as bp
 
 RUNS = ["k2", "k1", "g1"]
 DESIGN = pd.DataFrame({"run": RUNS, "bait": ["KINA", "KINA", "GFP"], "type": list("TTC")})
