@@ -25,7 +25,9 @@ if TYPE_CHECKING:
     from baitprey.model.groups import Groups as Groups
     from baitprey.model.schema import Field as Field
     from baitprey.model.study import Study as Study
-    from baitprey.reporting import report as report
+    from baitprey.reporting.analysis import Analysis as Analysis
+    from baitprey.reporting.analysis import analyse as analyse
+    from baitprey.reporting.analysis import report as report
     from baitprey.runtime.errors import BaitpreyError as BaitpreyError
     from baitprey.runtime.errors import BaitpreyWarning as BaitpreyWarning
     from baitprey.scores.contrasts.contrast import contrast as contrast
@@ -89,7 +91,9 @@ _HOMES = {
     "complexes": "analysis.complexes",
     "mark_known": "analysis.known",
     "mock_baits": "analysis.checks.mock_baits",
-    "report": "reporting",
+    "Analysis": "reporting.analysis",
+    "analyse": "reporting.analysis",
+    "report": "reporting.analysis",
     "export": "analysis.exporting",
     "to_networkx": "analysis.exporting",
 }

@@ -29,7 +29,7 @@ def test_the_score_command_marks_known_pairs(tmp_path, monkeypatch):
     STUDY.write_saint("study")
     (tmp_path / "known.tsv").write_text("complex\tgene\nc\tCX1A\nc\tCX1B\n")
     done = CliRunner().invoke(baitprey, "score study --known known.tsv -o out.tsv")
-    assert "known.tsv holds 2 of the" in done.output
+    assert "(IsHit), of which 2 are known." in done.output
     table = pd.read_csv("out.tsv", sep="\t")
     assert table[table.IsKnown][["Bait", "PreyGene"]].to_numpy().tolist() == [
         ["CX1A", "CX1B"],

@@ -13,12 +13,9 @@ import pandas as pd
 import pytest
 from baitprey.analysis.checks.quality import Quality
 from baitprey.analysis.interactions import Interactions
+from baitprey.analysis.provenance import without_folders
 from baitprey.model.arrays import as_names
 from baitprey.reporting import data
-from baitprey.reporting.contents import Contents, Request
-from baitprey.reporting.findings import findings
-from baitprey.reporting.provenance import without_folders
-from baitprey.scores.scoring import Scoring
 from pictures import ODD_SHAPES, scaled, swapped, unpacked
 from support import public_data, run, shuffled, study_of
 
@@ -42,10 +39,7 @@ def words(page):
 
 def said(study, **options):
     """The findings, as their levels by their headlines and details."""
-    choices = {"score": None, "threshold": None, "sets": None, "known": None, "threads": None}
-    scoring = Scoring.of(study, options.pop("method", None), **options)
-    contents = Contents.of(study, Request(scoring, mocks=4, seed=0, **choices))
-    return {f"{one.headline} {one.detail}": one.level for one in findings(contents)}
+    return {str(one): one.level for one in bp.analyse(study, mocks=4, **options).findings}
 
 
 def level_of(words, found):
@@ -94,27 +88,26 @@ def test_a_failed_run_and_a_copy_are_named():
     matrix[0, np.arange(120) < 100] = 0
     matrix[4] = matrix[3]
     text = " ".join(said(study_of(matrix, [*["P0"] * 3, *["P1"] * 3, *"xyz", *["CTRL"] * 8])))
-    assert "The bait was not detected in 1 of 6 runs. See run0." in text
-    assert "1 run saw next to nothing. See run0 " in text
-    assert "Replicates agree poorly for 1 of 6 runs. See run0 " in text
+    assert "1 run probably failed. See run0 (5 proteins, no bait)." in text
+    assert text.count("run0") == 2, "once in the finding, and once in its remedy"
     assert "copies of each other. See run3, run4." in text
-    assert "The recovery of 3 baits is unknown." in text
+    assert "No protein of the table is called x, y, z." in text
     assert "3 of 5 baits have no replicate." in text
 
 
 @pytest.mark.filterwarnings("ignore::baitprey.BaitpreyWarning")
 def test_unequal_depth_is_a_problem_unless_the_method_allows_for_it():
     study = bp.simulate(baits=2, proteins=400, quantity="intensities")
-    assert level_of("as deep as their controls", said(study)) == "good"
+    assert level_of("have like backgrounds", said(study)) == "good"
     thin = scaled(study, np.where(study.runs.is_control, 0.02, 1))
     found = said(thin, method="saintexpress")
-    assert level_of("Depth is unequal between the controls and 2 baits", found) == "problem"
+    assert level_of("background differs between the controls and 2 baits", found) == "problem"
     assert level_of("Controls scored as a bait", found) != "good"
     assert (
-        level_of("Depth is unequal", said(thin, method="saintexpress", normalize=True)) == "caution"
+        level_of("background differs", said(thin, method="saintexpress", normalize=True)) == "caution"
     )
     mild = scaled(study, np.where(study.runs.is_control, 0.4, 1))
-    assert level_of("Depth is unequal", said(mild)) == "note"
+    assert level_of("background differs", said(mild)) == "note"
 
 
 @pytest.mark.filterwarnings("ignore::baitprey.BaitpreyWarning")
@@ -122,7 +115,7 @@ def test_a_real_study_of_unequal_depth_is_not_called_good():
     table = public_data("formats/spectronaut_unc13a/APMS.csv")
     study = bp.read(table, bp.draft_design(table, control_baits="Control"))
     found = said(study, method="saintexpress")
-    assert level_of("Depth is unequal", found) == level_of("hardly credible", found) == "problem"
+    assert level_of("background differs", found) == level_of("hardly credible", found) == "problem"
     assert list(found.values()).count("good") < 4
 
 
@@ -169,7 +162,7 @@ def test_a_mock_bait_with_as_many_hits_as_a_real_one():
 @pytest.mark.filterwarnings("ignore::baitprey.BaitpreyWarning")
 def test_a_nearly_empty_run_is_a_problem():
     factors = np.where(STUDY.runs.names == "CX1A_2", 0.02, 1)
-    assert level_of("saw next to nothing. See CX1A_2", said(scaled(STUDY, factors))) == "problem"
+    assert level_of("probably failed. See CX1A_2", said(scaled(STUDY, factors))) == "problem"
 
 
 @pytest.mark.filterwarnings("ignore::baitprey.BaitpreyWarning")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
 from typing import Any
@@ -16,7 +16,7 @@ from baitprey.model.arrays import Floats
 from baitprey.model.schema import BAIT_PREY, Field, Role
 from baitprey.model.study import Study
 from baitprey.model.table import Table
-from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.errors import BaitpreyError, real_number
 from baitprey.scores.contrasts.schema import CONTRASTS
 from baitprey.scores.results import Scores, chosen_field, load
 
@@ -35,6 +35,8 @@ class Cutoff:
 
     field: Field
     value: float
+    min_fold: float = 1
+    """The least fold change, in a contrast either way. 1 asks for none."""
 
     @classmethod
     def of(cls, table: Table, score: str | None, threshold: float | None) -> Cutoff:
@@ -102,6 +104,7 @@ class Interactions(BaitPreys):
         threshold: float | None = None,
         study: Study | None = None,
         or_contrasts: bool = False,
+        min_fold: float | None = None,
     ) -> Interactions:
         if isinstance(scores, Interactions):
             return scores
@@ -112,7 +115,10 @@ class Interactions(BaitPreys):
                 "volcano or a heatmap."
             )
         source = scores if isinstance(scores, Study) else study
-        return cls(table, source, Cutoff.of(table, score, threshold))
+        fold = 1 if min_fold is None else real_number("min_fold", min_fold, most=math.inf)
+        if fold < 1:
+            raise BaitpreyError(f"min_fold is a ratio of at least 1, such as 2, not {fold:g}.")
+        return cls(table, source, replace(Cutoff.of(table, score, threshold), min_fold=fold))
 
     def field(self, *roles: Role) -> Field | None:
         """The column with such a role: that of the method that decides the hits, if it has one."""
@@ -120,32 +126,75 @@ class Interactions(BaitPreys):
         return min(fields, key=lambda f: f.method != self.cutoff.field.method, default=None)
 
     @cached_property
+    def passes(self) -> NDArray[np.bool_]:
+        """Whether each row meets the cutoffs, whoever its prey is."""
+        passes, least = self.cutoff.passes(self.table), self.cutoff.min_fold
+        if least > 1:
+            fold = self.fold_change
+            passes &= (fold >= least) | (self.is_contrast & (fold <= 1 / least))
+        return passes
+
+    @cached_property
     def is_hit(self) -> NDArray[np.bool_]:
-        return self.cutoff.passes(self.table) & ~self.is_bait
+        is_hit = self.passes & ~self.is_bait
+        if self.is_contrast and self.table.has_numbers("IsPartner"):
+            is_hit &= self.table.numbers("IsPartner").astype(bool)
+        return is_hit
+
+    @cached_property
+    def judged(self) -> Table:
+        """The table, with a verdict that follows the cutoffs in force."""
+        name, noun = ("IsChanged", "partner") if self.is_contrast else ("IsHit", "prey")
+        verdict = Field(
+            name, f"Whether this is a {noun} with {self.rule}, and not the bait.", "hit"
+        )
+        fields = (verdict, *(field for field in self.table.schema if field.name != name))
+        table = self.table.with_columns(**{name: self.is_hit})
+        return replace(table, schema=replace(table.schema, fields=fields))
+
+    @cached_property
+    def stated(self) -> Cutoff:
+        """A verdict is stated by the error rate that it rests on."""
+        rate = self.field("rate") if self.cutoff.is_verdict else None
+        return Cutoff(rate, rate.cutoff) if rate and rate.cutoff is not None else self.cutoff
+
+    @property
+    def rule(self) -> str:
+        """The cutoffs in force, as in ``FDR ≤ 0.05 and fold change ≥ 4``."""
+        fold = self.cutoff.min_fold
+        return str(self.stated) + f" and fold change ≥ {fold:g}" * (fold > 1)
 
     @cached_property
     def second_tier(self) -> Cutoff | None:
-        """What near misses pass: the error rate behind a verdict, or a wider error rate."""
-        if not self.cutoff.is_verdict:
-            return self.cutoff.lenient
-        rate = self.field("rate")
-        return Cutoff(rate, rate.cutoff) if rate and rate.cutoff is not None else None
+        """What near misses pass, for a method without a verdict of its own."""
+        verdict = self.field("hit")
+        return (
+            None if verdict and verdict.method == self.cutoff.field.method else self.cutoff.lenient
+        )
 
     @cached_property
     def tiers(self) -> NDArray[np.uint8]:
         """For each row `HIT`, `NEAR` for the second tier, `OWN` for the bait, or `OTHER`."""
-        is_near = (self.second_tier or self.cutoff).passes(self.table)
+        if self.is_contrast:
+            is_near = replace(
+                self, cutoff=replace(self.stated, min_fold=self.cutoff.min_fold)
+            ).passes
+        else:
+            is_near = self.second_tier.passes(self.table) if self.second_tier else self.is_hit
         tiers = np.select([self.is_bait, self.is_hit, is_near], [OWN, HIT, NEAR], OTHER)
         return tiers.astype(np.uint8)
 
     @property
     def tier_names(self) -> tuple[str, ...]:
         """For legends, in the order of the tiers' numbers."""
-        hit, near = str(self.cutoff), str(self.second_tier or "")
-        if self.cutoff.is_verdict:
-            hit, rest = ("Changed", ", but no partner") if self.is_contrast else ("Hit", " only")
-            near = near and near + rest
-        return "Other preys", near, hit, "The bait itself"
+        if self.is_contrast:
+            return (
+                "Other preys",
+                "Changed, but no partner",
+                f"Changed, {self.rule}",
+                "The bait itself",
+            )
+        return "Other preys", str(self.second_tier or ""), self.rule, "The bait itself"
 
     @cached_property
     def hits_per_bait(self) -> NDArray[np.intp]:
@@ -158,29 +207,38 @@ class Interactions(BaitPreys):
         is_unfit = field.role in ("hit", "rate", "fold", "log2 fold")
         return (self.field("score") if is_unfit else None) or field
 
+    @property
+    def p_value(self) -> Field | None:
+        """That of the method that decides the hits."""
+        field = self.table.schema.get("PValue")
+        return field if field and field.method == self.cutoff.field.method else None
+
     @cached_property
     def height(self) -> tuple[str, Floats]:
-        """The title and the values of a volcano's upright axis.
+        """The title and the values of a volcano's upright axis: the p-value, where there is one.
 
         An error rate that comes from probabilities is 0 for most hits, and has no logarithm.
         """
         field, rate = self.confidence, self.field("rate")
-        if rate and rate.method == self.cutoff.field.method and not field.unit:
+        if self.p_value:
+            field = self.p_value
+        elif rate and rate.method == self.cutoff.field.method and not field.unit:
             field = rate
         values = self.table.numbers(field.name).astype(float)
         if field.better != "low" or (values < 0).any():
             return field.name, values
         least = values.min(where=values > 0, initial=0.001)
-        return f"−log10 {field.name}", -np.log10(np.maximum(values, least)) + 0.0
+        return f"−log10 {'p' if self.p_value else field.name}", -np.log10(
+            np.maximum(values, least)
+        ) + 0.0
 
     @property
     def cutoff_height(self) -> float | None:
         """Where the cutoff lies on that axis, if it is one of it."""
-        cutoff = self.second_tier if self.cutoff.is_verdict else self.cutoff
-        title = self.height[0]
-        if cutoff and cutoff.value > 0 and title == f"−log10 {cutoff.column}":
+        cutoff, title = self.stated, self.height[0]
+        if cutoff.value > 0 and title == f"−log10 {cutoff.column}":
             return -math.log10(cutoff.value)
-        return cutoff.value if cutoff and title == cutoff.column else None
+        return cutoff.value if title == cutoff.column else None
 
     @property
     def amount_field(self) -> Field:
@@ -245,11 +303,17 @@ class Interactions(BaitPreys):
 
     def best_first(self, rows: NDArray[Any]) -> NDArray[np.intp]:
         """Row numbers by falling confidence. Most hits tie at the top, so enrichment is next."""
-        field = self.confidence if self.cutoff.is_verdict else self.cutoff.field
+        field = self.cutoff.field if self.second_tier else self.confidence
         cost = field.costs(self.table.numbers(field.name)[rows])
         cost = np.round(cost, 2) if field.role == "rate" else cost
         ties = self.prey.codes[rows], self.bait.codes[rows]
         return rows.take(np.lexsort((*ties, -self.fold_change[rows], cost, ~self.is_hit[rows])))
+
+    @cached_property
+    def hits_by_bait(self) -> NDArray[np.intp]:
+        """The rows of each bait's hits, the best first."""
+        rows = self.best_first(np.flatnonzero(self.is_hit))
+        return rows[np.argsort(self.bait.codes[rows], kind="stable")]
 
     def richest_baits(self, most: int) -> NDArray[np.intp]:
         """The baits with the most hits, in name order."""
@@ -257,8 +321,7 @@ class Interactions(BaitPreys):
 
     def hits_in_turns(self, baits: NDArray[Any]) -> NDArray[np.intp]:
         """The rows of each bait's best hit, then of each one's second best, and so on."""
-        rows = self.best_first(np.flatnonzero(self.is_hit & np.isin(self.bait.codes, baits)))
-        rows = rows[np.argsort(self.bait.codes[rows], kind="stable")]
+        rows = self.hits_by_bait[np.isin(self.bait.codes[self.hits_by_bait], baits)]
         of_bait = self.bait.codes[rows]
         rank = np.arange(len(rows)) - np.searchsorted(of_bait, of_bait)
         return rows[np.argsort(rank, kind="stable")]

@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.analysis.interactions import Interactions
+from baitprey.analysis.bait_preys import BaitPreys
 from baitprey.io import read_groups
+from baitprey.model.groups import Groups
 from baitprey.model.proteins import Proteins
 from baitprey.model.schema import BAIT_PREY
 from baitprey.model.study import Study
 from baitprey.model.table import Table
+from baitprey.scores.contrasts.schema import CONTRASTS
 from baitprey.scores.public import public
-from baitprey.scores.results import Scores
+from baitprey.scores.results import Scores, load
 
 if TYPE_CHECKING:
     from baitprey.io.known.priors import GroupSource
@@ -29,30 +31,44 @@ def mark_known(scores: Scores, known: GroupSource, *, study: Study | None = None
 
     Args:
         scores: A table of scores or of contrasts, its path, or a study, which is scored first.
-        known: Interactions or complexes, in any form that `baitprey.read_groups` takes.
+        known: Interactions or complexes, in any form that `baitprey.read_groups` takes, or a list
+            of such.
         study: What the table came from. Its design names the genes of baits that were not seen.
+
+    Returns:
+        The table with that column.
 
     >>> import baitprey as bp
     >>> marked = bp.mark_known(bp.simulate(baits=1), {"a complex": ["CX1A", "CX1C"]})
     >>> marked.PreyGene[marked.IsKnown].tolist()
     ['CX1C']
     """
-    return with_known(Interactions.of(scores, study=study, or_contrasts=True), known).table
+    table = load(scores, BAIT_PREY, CONTRASTS)
+    return with_known(table, read_each(known), scores if isinstance(scores, Study) else study)
 
 
-def with_known(found: Interactions, known: GroupSource) -> Interactions:
-    groups = read_groups(known)
+def read_each(sources: GroupSource | None, max_size: int | None = None) -> list[Groups]:
+    """One source of groups, several, or none. A list of lists of members is one source."""
+    if not isinstance(sources, list | tuple):
+        sources = [] if sources is None else [sources]
+    elif any(isinstance(item, list | tuple | set | frozenset) for item in sources):
+        sources = [sources]
+    return [read_groups(source, max_size=max_size) for source in sources]
+
+
+def with_known(table: Table, known: list[Groups], study: Study | None) -> Table:
+    found = BaitPreys(table, study)
     proteins, bait, prey = _numbered(found)
-    group, member, note = groups.match(proteins)
-    is_known = _share_a_group(group, member, bait, prey, len(proteins)) & ~found.is_bait
-    hits, old = found.is_hit.sum(), (found.is_hit & is_known).sum()
-    table = found.table.with_columns(IsKnown=is_known)
-    table = table.with_notes(note, f"{groups.name} holds {old:,} of the {hits:,} hits.")
+    is_known = np.zeros(len(table), bool)
+    for groups in known:
+        group, member, note = groups.match(proteins)
+        is_known |= _share_a_group(group, member, bait, prey, len(proteins)) & ~found.is_bait
+        table = table.with_notes(note)
     fields = [f for f in BAIT_PREY.of_columns(["IsKnown"]) if not table.schema.get(f.name)]
-    return replace(found, table=replace(table, schema=table.schema.with_fields(fields)))
+    return replace(table.with_columns(IsKnown=is_known), schema=table.schema.with_fields(fields))
 
 
-def _numbered(found: Interactions) -> tuple[Proteins, NDArray[Any], NDArray[Any]]:
+def _numbered(found: BaitPreys) -> tuple[Proteins, NDArray[Any], NDArray[Any]]:
     """The preys and the baits that are none, and the numbers of each row's two among them."""
     baits = found.bait_proteins
     ids = np.where(baits.ids == "", baits.genes, baits.ids)

@@ -12,7 +12,7 @@ from baitprey.cli import say
 from baitprey.cli.inputs import StudyInput, study_input
 from baitprey.cli.options import Sectioned, method_options
 from baitprey.cli.scored import hit_options, read_study
-from baitprey.reporting import check_ready, report
+from baitprey.reporting.analysis import analyse, check_ready
 
 
 @click.command(cls=Sectioned)
@@ -27,29 +27,66 @@ from baitprey.reporting import check_ready, report
     show_default=True,
     help="A page (.html) or a workbook (.xlsx). Give it twice for both.",
 )
+@click.option("--figures", type=Path, metavar="FOLDER", help="Also write each picture as SVG.")
 @study_input
+@click.option(
+    "--contrast",
+    nargs=2,
+    metavar="A B",
+    help="Compare A with B. [default: each condition with the first]",
+)
+@click.option(
+    "--by",
+    type=click.Choice(["condition", "bait"]),
+    default="condition",
+    help="What A and B are. [default: condition]",
+)
+@click.option(
+    "--min-fold", type=float, metavar="F", help="The least fold change of a hit or a change."
+)
 @click.option(
     "--sets",
     type=Path,
     metavar="FILE",
-    help="Gene sets (GMT, GAF, complexes) to test the hits for.",
+    multiple=True,
+    help="Gene sets (GMT, GAF, complexes) to test the hits for. Repeatable.",
 )
 @click.option(
-    "--known", type=Path, metavar="FILE", help="Known interactions or complexes, to mark the hits."
+    "--known",
+    type=Path,
+    metavar="FILE",
+    multiple=True,
+    help="Known interactions or complexes, to mark the hits. Repeatable.",
+)
+@click.option(
+    "--label",
+    "labels",
+    metavar="GENE",
+    multiple=True,
+    help="Mark and name this prey in the volcanoes. Repeatable.",
 )
 @click.option("--title", metavar="TEXT", help="The page's heading.")
 @click.option("--mocks", default=MOCKS, show_default=True, help="Mock baits to score; 0 for none.")
 @hit_options
 @method_options("bait-prey")
 def command(
-    source: StudyInput, paths: tuple[Path, ...], options: dict[str, Any], **choices: Any
+    source: StudyInput,
+    paths: tuple[Path, ...],
+    figures: Path | None,
+    title: str | None,
+    labels: tuple[str, ...],
+    options: dict[str, Any],
+    **choices: Any,
 ) -> None:
     """Write a report on a study's quality, hits and changes.
 
     INPUT is a table of proteins × runs, or a folder with inter.dat, prey.dat and bait.dat.
     The report is one page that works offline, or a workbook for a supplement.
     """
-    check_ready(paths)
-    report(read_study(source), paths, **choices, **options)
-    for path in paths:
-        say(f"Wrote {path}." + " Open it in a browser." * (path.suffix.lower() != ".xlsx"))
+    check_ready(paths, figures)
+    analysis = analyse(read_study(source), **choices, **options)
+    say(*(f"Found {line}" for line in analysis.contents.summary))
+    say(*(f"{one.level.capitalize()}: {one}" for one in analysis.findings if one.is_doubt))
+    analysis.write(paths, title=title, labels=labels, figures=figures)
+    for path in filter(None, (*paths, figures)):
+        say(f"Wrote {path}." + " Open it in a browser." * (path.suffix.lower() == ".html"))

@@ -43,7 +43,8 @@ HIT_RATES = (0.01, 0.05)
     "--known",
     type=Path,
     metavar="FILE",
-    help="Known interactions or complexes, to mark in IsKnown.",
+    multiple=True,
+    help="Known interactions or complexes, to mark in IsKnown. Repeatable.",
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Compute pair scores on a Dask cluster.")
 @method_options("bait-prey", "pairs")
@@ -51,7 +52,7 @@ def command(
     source: StudyInput,
     output: Path | None,
     methods: tuple[str, ...],
-    known: Path | None,
+    known: tuple[Path, ...],
     scheduler: str | None,
     options: dict[str, Any],
 ) -> None:
@@ -72,12 +73,12 @@ def command(
                     f"--scheduler is for pair scores; {names[0]} runs on one machine."
                 )
             options["executor"] = stack.enter_context(cluster(scheduler))
-        choose = Scoring.of if known is None else Scoring.of_preys
+        choose = Scoring.of_preys if known else Scoring.of
         result = choose(study, ",".join(methods) or None, **options).start(study)
-        if known is not None:
+        if known:
             from baitprey.analysis.known import mark_known
 
-            result = mark_known.table(finished(result), known, study=study)
+            result = mark_known.table(finished(result), list(known), study=study)
         write_scores(result, output)
 
 
@@ -102,6 +103,7 @@ class _Summary:
         self.rows = 0
         self._notes: tuple[str, ...] = ()
         self._best: str | None = None
+        self._known: int | None = None
         self._verdicts: Counter[Field] = Counter()
         self._rates: dict[Field, list[int]] = {}
 
@@ -113,6 +115,8 @@ class _Summary:
         self._notes = self._notes or table.notes
         for field in table.schema.all("hit"):
             self._verdicts[field] += int(table.numbers(field.name).sum())
+            if "IsKnown" in table.columns:
+                self._known = int(table.numbers("IsKnown")[table.numbers(field.name)].sum())
         for field in table.schema.all("rate"):
             rates = table.numbers(field.name)
             if "IsBait" in table.columns:
@@ -126,14 +130,13 @@ class _Summary:
         if self._best:
             yield f"The best pairs are {self._best}."
         for field, hits in self._verdicts.items():
-            yield f"Found {counted(hits, 'hit')} ({field.name})."
+            known = f", of which {self._known} are known" * (self._known is not None)
+            yield f"Found {counted(hits, 'hit')} ({field.name}){known}."
         deciding = {field.method for field in self._verdicts}
         for field, counts in self._rates.items():
             parts = zip(counts, HIT_RATES, strict=True)
             found = " and ".join(f"{n:,} at {field.name} ≤ {rate:.0%}" for n, rate in parts)
             if not deciding:
                 yield f"Found {found}."
-            elif field.method in deciding:
-                yield f"By the error rate alone there are {found}."
-            else:
+            elif field.method not in deciding:
                 yield f"{METHODS[field.method].title} has {found}."

@@ -46,7 +46,7 @@ def quality(study: Study | Quality) -> Figure:
     unit = "spectra" if runs.study.quantity == "counts" else "intensity"
     measures: list[tuple[str, NDArray[Any], bool]] = [
         ("Proteins seen", runs.proteins, False),
-        ("Depth of the background", runs.balance.depths, False),
+        ("Depth of the background", runs.depths, False),
         (f"Total {unit}", runs.total, True),
         (f"The bait's own {unit}", runs.bait_value, True),
         ("Correlation with a replicate", runs.agreement, False),

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.analysis.checks.quality import Quality
+from baitprey.analysis.contents import Contents
 from baitprey.analysis.interactions import HIT, NEAR, OTHER, Cutoff, Interactions
 from baitprey.model.schema import Field
 from baitprey.model.table import Table
-from baitprey.reporting.contents import Contents
 
 MOST_ROWS = 250_000
 MOST_VALUES = 1_500_000
@@ -29,12 +29,15 @@ def page_data(contents: Contents) -> Json:
     quality = contents.quality
     tables = {"scores": listing(contents.found, quality)}
     if contents.changes is not None:
-        tables["changes"] = listing(contents.changes, quality.by_condition)
-    for name, table in (("sets", contents.gene_sets), ("complexes", contents.complexes)):
+        tables["changes"] = listing(contents.changes, quality)
+    for name, table in (
+        ("sets", contents.gene_sets),
+        ("complexes", contents.scored.pairs_and_complexes[1]),
+    ):
         if table is not None:
             tables[name] = _plain_listing(table)
     plotted = [run for bait in tables["scores"]["plotted"] for run in bait["runs"]]
-    return {"tables": tables, "runs": _runs(quality.by_condition, plotted)}
+    return {"tables": tables, "runs": _runs(quality, plotted)}
 
 
 def _packed(values: NDArray[Any]) -> Json:
@@ -99,7 +102,7 @@ def listing(found: Interactions, quality: Quality) -> Json:
     if any(preys.descriptions):
         columns.append(_text("Description", "prey", preys.descriptions))
     runs, hits = found.runs_of(quality.study, whole), found.hits_per_bait
-    places = [quality.by_condition.samples.codes[own].min() for own in runs]
+    places = [quality.samples.codes[own].min() for own in runs]
     order = np.lexsort((found.row_of_bait[whole], places, -hits[whole] * (len(whole) > FEW_BAITS)))
     plotted = [
         {"bait": int(whole[at]), "hits": int(hits[whole[at]]), "runs": runs[at].tolist()}
@@ -208,7 +211,7 @@ def _runs(quality: Quality, plotted: list[int]) -> Json:
         "sizes": np.bincount(cells.run, minlength=len(study.runs)),
         "protein": cells.protein,
         "value": cells.value,
-        "depth": quality.balance.depths,
+        "depth": quality.depths,
         "set": quality.sets.codes,
         "isControl": study.runs.is_control,
         "isHeld": is_held,

@@ -3,34 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from baitprey._core import __version__
-from baitprey.reporting.contents import Contents
-from baitprey.reporting.provenance import describe
+from baitprey.analysis.contents import Contents
+from baitprey.analysis.findings import evens_out_depth
+from baitprey.analysis.provenance import describe
+from baitprey.runtime.notes import Note
 from baitprey.runtime.wording import counted, some_of
 from baitprey.scores.methods import METHODS, Method
-from baitprey.scores.scoring import Scoring
 
-_MEDIAN_RATIOS = "Runs were brought to one depth by median ratios over their commonest proteins"
-_SHARES = "Values were taken as shares of their run"
-_DEPTH = {"partners": _MEDIAN_RATIOS, "mist": _SHARES, "fold_changes": _SHARES}
-_AS_MEASURED = "Values were not normalised for depth"
 _MISSING_INTENSITIES = {
     "saintexpress": "a missing intensity counted against an interaction, and in the model stood "
     "at the mean control intensity of the proteins that some control lacked",
 }
-# How the notes of a study say that something of the input was not used.
-_DROPPED = re.compile(r"(Dropped|Left out|Skipped|Removed|Ignored) (?!([\d,]+|the) column)")
-
-
-def evens_out_depth(scoring: Scoring, method: Method) -> bool:
-    return _depth(scoring, method) != _AS_MEASURED
-
-
-def _depth(scoring: Scoring, method: Method) -> str:
-    usual = _DEPTH.get(method.name, _AS_MEASURED)
-    return _MEDIAN_RATIOS if scoring.settings(method).get("normalize") else usual
 
 
 def methods_paragraph(contents: Contents, has_dots: bool = False) -> str:
@@ -40,7 +26,7 @@ def methods_paragraph(contents: Contents, has_dots: bool = False) -> str:
             "The dot plot follows the conventions of ProHits-viz "
             "(Knight et al., Nat Methods 14:645, 2017)."
         )
-    return contents.private(" ".join(sentences))
+    return contents.scored.private(" ".join(sentences))
 
 
 def _data(contents: Contents) -> Iterator[str]:
@@ -58,26 +44,23 @@ def _data(contents: Contents) -> Iterator[str]:
         f"{counted(controls, 'negative control') if controls else 'no negative controls'} were "
         f"analysed with baitprey {__version__}."
     )
-    dropped = [note for note in study.notes if _DROPPED.match(note)]
+    dropped = _of_kind(study.notes, "dropped")
     yield from (f"We {note[0].lower()}{note[1:]}" for note in dropped)
     if not dropped:
         yield "No protein or run of the input was removed."
 
 
 def _scores(contents: Contents) -> Iterator[str]:
-    scoring, method, found = contents.request.scoring, contents.deciding, contents.found
+    scoring, method, found = contents.scored.scoring, contents.scored.deciding, contents.found
     yield f"Interactions were scored with the {_named(contents, method)}."
-    is_verdict = found.cutoff.is_verdict
     if method.name == "partners":
-        said = _statements(contents, contents.scoring_notes)
-        others = tuple(other.title for other in scoring.methods if other is not method)
-        unwanted = others if is_verdict else (*others, "A hit ")
-        yield from (note for note in said if not note.startswith(unwanted))
+        yield from _of_kind(found.table.notes, "method")
     elif method.name in METHODS.homes:
         missing = "a protein that a run did not identify counted as zero"
         if contents.study.quantity != "counts":
             missing = _MISSING_INTENSITIES.get(method.name, missing)
-        yield f"{_depth(scoring, method)}; {missing}."
+        depth = "were" if evens_out_depth(contents.scored) else "were not"
+        yield f"Values {depth} normalised for each run's depth; {missing}."
     if contents.study.replicates.notes:
         yield (
             "Each bait was compared with the controls of its own condition where there were at "
@@ -85,41 +68,39 @@ def _scores(contents: Contents) -> Iterator[str]:
         )
     if any(contents.study.replicates.groups):
         yield "Each bait was compared only with the controls of its group."
-    if not is_verdict:
-        yield f"Interactions with {found.cutoff} were considered confident."
-    yield "A bait's own protein was never counted as a hit."
+    yield f"Preys with {found.rule}, other than the bait itself, were called hits."
     for other in scoring.methods:
         if other is not method:
             yield f"For comparison, scores are also given by the {_named(contents, other)}."
 
 
 def _analyses(contents: Contents) -> Iterator[str]:
-    request = contents.request
-    if contents.has_mocks:
+    scored = contents.scored
+    if scored.draws:
         yield (
             "To estimate the number of background hits, subsets of the controls were scored as "
             "mock baits against the remaining controls."
         )
     if contents.changes is not None:
         contrasts = dict.fromkeys(contents.changes.key_of_baits("Contrast"))
-        yield f"For each bait, conditions were compared ({some_of(contrasts, 12)})."
-        yield from _statements(contents, contents.changes.table.notes)
+        yield f"Changes were tested for {some_of(contrasts, 12)}."
+        yield from _of_kind(contents.changes.table.notes, "method")
+        yield f"Partners with {contents.changes.rule} were called changed."
     if contents.gene_sets is not None:
-        yield f"Gene sets were taken from {describe(request.sets)}. {contents.gene_sets.notes[0]}"
-    if request.known is not None:
-        yield f"Known interactions were taken from {describe(request.known)}."
-    if contents.pairs is not None:
+        yield f"Gene sets were taken from {describe(scored.sets)}. {contents.gene_sets.notes[0]}"
+    if scored.known:
+        yield f"Known interactions were taken from {describe(scored.known)}."
+    ranked, complexes = scored.pairs_and_complexes
+    if ranked is not None:
         pairs = METHODS["coenrichment"]
         yield (
             f"Associations between preys were ranked by {pairs.title.lower()}{_cited(pairs)}"
-            + (" and clustered into complexes." if contents.complexes else ".")
+            + (" and clustered into complexes." if complexes else ".")
         )
 
 
-def _statements(contents: Contents, notes: tuple[str, ...]) -> list[str]:
-    """The notes in which a method says what it did, without its warnings."""
-    others = {*contents.warnings, *contents.quality.by_condition.study.notes}
-    return [note for note in notes if note not in {*others, *contents.study.replicates.notes}]
+def _of_kind(notes: Iterable[str], kind: str) -> list[str]:
+    return [note for note in notes if Note.of(note).kind == kind]
 
 
 def _named(contents: Contents, method: Method) -> str:
@@ -133,7 +114,7 @@ def _cited(method: Method) -> str:
 
 
 def _options_clause(contents: Contents, method: Method) -> str:
-    options, study, parts = contents.request.scoring.settings(method), contents.study, []
+    options, study, parts = contents.scored.scoring.settings(method), contents.study, []
     most = max(len(comparison.controls) for comparison in study.replicates.comparisons)
     if (kept := options.pop("top_controls", None)) and kept < most:
         parts.append(f"each prey's {kept} highest control values")

@@ -11,15 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey._core import __version__
+from baitprey.analysis.checks.finding import Finding
 from baitprey.analysis.checks.quality import members_of
+from baitprey.analysis.contents import Contents
 from baitprey.analysis.interactions import Interactions
 from baitprey.io import write_workbook
 from baitprey.model.arrays import Floats, Labels
 from baitprey.model.schema import Field, Role, Schema
 from baitprey.model.table import Column, Table
-from baitprey.reporting import provenance
-from baitprey.reporting.contents import Contents
-from baitprey.reporting.findings import findings
 from baitprey.reporting.paragraph import methods_paragraph
 from baitprey.runtime.wording import counted
 from baitprey.scores.methods import METHODS
@@ -44,15 +43,15 @@ _DESIGN = {
 }
 
 
-def write(contents: Contents, title: str, path: Path) -> None:
+def write(contents: Contents, findings: Sequence[Finding], title: str, path: Path) -> None:
     found, changes = contents.found, contents.changes
     hits = found.best_first(np.flatnonzero(found.is_hit))
     sheets = {
         "Hits": _with_runs(contents, _by_bait(found, hits)),
         "All scores": _with_runs(contents, _best_rows(found)),
-        "Contrasts": changes.table.take(_best_rows(changes)) if changes else None,
+        "Contrasts": changes.judged.take(_best_rows(changes)) if changes else None,
         "Gene sets": contents.gene_sets,
-        "Complexes": contents.complexes,
+        "Complexes": contents.scored.pairs_and_complexes[1],
         "Design": _design(contents),
     }
     tables = {name: _presentable(table) for name, table in sheets.items() if table is not None}
@@ -64,7 +63,7 @@ def write(contents: Contents, title: str, path: Path) -> None:
         if len(tables[name]) < rows
     ]
     tables["Legend"] = _texts(("Sheet", "Column", "Meaning"), _legend(tables))
-    tables["Methods"] = _texts(("Topic", "Text"), _about(contents, title, cuts))
+    tables["Methods"] = _texts(("Topic", "Text"), _about(contents, findings, title, cuts))
     write_workbook(tables, path)
 
 
@@ -100,7 +99,7 @@ def _best_rows(found: Interactions) -> NDArray[np.intp]:
 def _with_runs(contents: Contents, rows: NDArray[np.intp]) -> Table:
     """The rows with their prey's value in each run; if runs are too many, in the bait's own."""
     found, quality = contents.found, contents.quality
-    study, table = quality.study, found.table.take(rows)
+    study, table = quality.study, found.judged.take(rows)
     position = {name: at for at, name in enumerate(study.proteins.ids)}
     protein = np.array([position[name] for name in found.preys.ids])[found.prey.codes[rows]]
     is_counts = study.quantity == "counts"
@@ -152,12 +151,12 @@ def _design(contents: Contents) -> Table:
         numbers[runs] = np.arange(len(runs)) + 1
     sheet = quality.study.runs.as_sheet()
     columns: dict[str, Column] = {
-        name: Labels.of(map(contents.private, sheet[name])) for name in sheet
+        name: Labels.of(map(contents.scored.private, sheet[name])) for name in sheet
     }
     columns |= {
         "Replicate number": numbers,
         "Proteins seen": quality.proteins,
-        "Depth": quality.balance.depths.round(3),
+        "Depth": quality.depths.round(3),
     }
     meanings = (Field(name, _DESIGN.get(name, "As the design sheet gave it.")) for name in columns)
     return Table(columns, schema=Schema(fields=tuple(meanings))).take(order)
@@ -176,19 +175,23 @@ def _legend(tables: dict[str, Table]) -> Iterator[tuple[str, str, str]]:
         yield ", ".join(names), name, meaning
 
 
-def _about(contents: Contents, title: str, cuts: list[str]) -> Iterator[tuple[str, str]]:
+def _about(
+    contents: Contents, findings: Sequence[Finding], title: str, cuts: list[str]
+) -> Iterator[tuple[str, str]]:
     yield "Title", title
     yield "Methods", (paragraph := methods_paragraph(contents))
-    for finding in findings(contents):
-        yield finding.level.capitalize(), f"{finding.headline} {finding.detail}".strip()
-    yield from (("Reading", contents.private(note)) for note in contents.study.notes)
+    for finding in findings:
+        yield finding.level.capitalize(), str(finding)
+    yield from (("Reading", contents.scored.private(note)) for note in contents.study.notes)
     yield from (
-        ("Scoring", contents.private(note)) for note in contents.notes if note not in paragraph
+        ("Scoring", contents.scored.private(note))
+        for note in contents.notes
+        if note not in paragraph
     )
     yield from (("Limit", cut) for cut in cuts)
     yield "Version", f"baitprey {__version__}"
     yield from (("Option", f"{name}: {value}") for name, value in contents.settings.items())
-    for name, size, sha256 in provenance.checksums(contents.inputs):
+    for name, size, sha256 in contents.scored.checksums:
         yield "Input", f"{name}, {size} bytes, SHA-256 {sha256}"
 
 

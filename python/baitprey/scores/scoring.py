@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,7 +12,7 @@ import numpy as np
 
 from baitprey.model.study import Study, require_study
 from baitprey.model.table import Table
-from baitprey.runtime.errors import BaitpreyError, warn, whole_number
+from baitprey.runtime.errors import BaitpreyError, BaitpreyWarning, warn, whole_number
 from baitprey.scores.joined import join
 from baitprey.scores.methods import KINDS, METHODS, Method, find_method, methods_of
 from baitprey.scores.public import Pending, finished, public
@@ -30,10 +31,14 @@ def score(
     share gets each method's name: ``Score_pe``, ``Score_hart``.
 
     Args:
+        study: What `baitprey.read` returns.
         methods: Names from `METHODS`, as a list or joined by commas. By default `partners`, with
             the columns of `saintexpress` beside its own where that fits.
         options: Each goes to the methods that take it. ``seed`` and ``threads`` are always allowed,
             and ``top`` keeps the best rows of a bait–prey table too.
+
+    Returns:
+        A row for each pair, with the columns of every method.
 
     >>> import baitprey as bp
     >>> bp.score(bp.simulate(), "fold_changes,mist", pseudocount=2).columns[3:6].tolist()
@@ -46,18 +51,22 @@ def score(
 class Scoring:
     methods: tuple[Method, ...]
     options: Mapping[str, Any]
+    unasked: Method | None = None
+    """The one that only stands beside the default, and so keeps its remarks to itself."""
 
     @classmethod
     def of(cls, study: Study, methods: str | Iterable[str] | None = None, **given: Any) -> Scoring:
         require_study(study, "Scoring")
         chosen = _default(study, given) if methods is None else find_methods(methods)
-        if methods is None and len(chosen) > 1 and (own := _only_of(chosen[1], chosen[0], given)):
+        unasked = chosen[1] if methods is None and len(chosen) > 1 else None
+        if unasked and (own := _only_of(unasked, chosen[0], given)):
+            unasked = None
             warn(
                 f"Only SAINTexpress's columns depend on {' and '.join(own)}; the hits are those of "
                 "partners. Name the method saintexpress to let that decide them."
             )
         _check(chosen, given.keys() - set(GENERAL_OPTIONS))
-        return cls(tuple(chosen), given)
+        return cls(tuple(chosen), given, unasked)
 
     @classmethod
     def of_preys(cls, study: Study, methods: str | None = None, **given: Any) -> Scoring:
@@ -97,7 +106,7 @@ class Scoring:
         top = None if top is None else whole_number("top", top)
         for method in self.methods:
             method.check(study, self.options_for(method))
-        tables = {m.name: m.table(study, **self.options_for(m)) for m in self.methods}
+        tables = {m.name: self._table_of(m, study) for m in self.methods}
         table = join(tables) if len(tables) > 1 else tables[first.name]
         if cuts_itself:
             return table
@@ -106,6 +115,12 @@ class Scoring:
         if "IsBait" in table.columns:
             costs[table.numbers("IsBait")] = np.nan
         return table.take(np.sort(np.argsort(costs, kind="stable")[:top]))
+
+    def _table_of(self, method: Method, study: Study) -> Table:
+        if method is not self.unasked:
+            return method.table(study, **self.options_for(method))
+        with warnings.catch_warnings(action="ignore", category=BaitpreyWarning):
+            return replace(method.table(study, **self.options_for(method)), notes=())
 
     def table(self, study: Study) -> Table:
         return finished(self.start(study))

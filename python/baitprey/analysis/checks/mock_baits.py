@@ -10,7 +10,7 @@ from __future__ import annotations
 import warnings
 from dataclasses import replace
 from itertools import cycle
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,7 @@ from baitprey.model.study import Study
 from baitprey.model.table import Column, Table
 from baitprey.runtime.errors import BaitpreyError, BaitpreyWarning, whole_number
 from baitprey.runtime.progress import track
+from baitprey.scores.methods import METHODS, Method
 from baitprey.scores.public import public
 from baitprey.scores.scoring import Scoring
 
@@ -41,6 +42,12 @@ MOCK_BAITS = Schema(
         Field("Hits", "Its number of hits."),
     ),
 )
+
+
+class Mock(NamedTuple):
+    runs: list[int]
+    table: Table
+    """Its own rows."""
 
 
 @public
@@ -83,7 +90,8 @@ def mock_baits(
             f"group, to remain a control. This study has {study.runs.is_control.sum()} in all."
         )
     real = Interactions.of(scoring.table(study), score, threshold)
-    return count_hits(study, scoring, real, draws)
+    deciding = METHODS.get(real.cutoff.field.method, scoring.method)
+    return count_hits(study, real, score_mocks(study, scoring, deciding, score, draws))
 
 
 def draw_mocks(study: Study, replicates: int | None, mocks: int, seed: int) -> list[list[int]]:
@@ -129,28 +137,33 @@ def _shuffle_by_kind(study: Study, pool: list[int], rng: np.random.Generator) ->
     return order
 
 
-def count_hits(study: Study, scoring: Scoring, real: Interactions, draws: list[list[int]]) -> Table:
-    """The table of `mock_baits`, for real baits that are already scored."""
-    rows: list[tuple[str, bool, list[str], int]] = []
-    field = real.cutoff.field
-    scoring = scoring.only(field.method or scoring.method.name)
-    own = scoring.method.schema
-    cutoff = replace(
-        real.cutoff, field=own.get(field.name.removesuffix(f"_{field.method}")) or field
-    )
-    if field.role == "rate":
-        # A prior has no part in the error rate, and a large one takes long to read and fit.
-        scoring = replace(
-            scoring, options={k: v for k, v in scoring.options.items() if k != "prior"}
-        )
-    kept = _company(study)
+def score_mocks(
+    study: Study, scoring: Scoring, deciding: Method, score: str | None, draws: list[list[int]]
+) -> list[Mock]:
+    scoring = scoring.only(deciding.name)
+    if score is None:
+        # A prior has no part in the usual cutoff, and a large one takes long to read and fit.
+        options = {name: value for name, value in scoring.options.items() if name != "prior"}
+        scoring = replace(scoring, options=options)
+    kept, mocks = _company(study), []
     company = study if kept.all() else study.part(np.flatnonzero(kept))
-    for number, draw in enumerate(track(draws, "Mock baits", len(draws)), 1):
+    for draw in track(draws, "Mock baits", len(draws)):
         with warnings.catch_warnings(action="ignore", category=BaitpreyWarning):
             table = scoring.table(_with_mock(company, (np.cumsum(kept) - 1)[draw]))
-        baits = table.distinct("Bait")
-        hits = cutoff.passes(table) & (baits.names == _MOCK)[baits.codes]
-        rows.append((f"Mock {number}", True, list(study.runs.names[draw]), int(hits.sum())))
+        baits = table.labels("Bait")
+        mocks.append(Mock(draw, table.take(np.flatnonzero((baits.names == _MOCK)[baits.codes]))))
+    return mocks
+
+
+def count_hits(study: Study, real: Interactions, mocks: list[Mock]) -> Table:
+    """The table of `mock_baits`, at the real baits' cutoffs."""
+    rows: list[tuple[str, bool, list[str], int]] = []
+    # Beside another method's, a column's name may have gained its own method's.
+    field = real.cutoff.field
+    own = replace(field, name=field.name.removesuffix(f"_{field.method}"))
+    for number, (runs, table) in enumerate(mocks, 1):
+        hits = Interactions(table, None, replace(real.cutoff, field=own)).passes
+        rows.append((f"Mock {number}", True, list(study.runs.names[runs]), int(hits.sum())))
     found = dict(zip(real.bait.names, real.hits_per_bait.tolist(), strict=True))
     members = dict(zip(study.replicates.names, study.replicates.members, strict=True))
     for bait in sorted(members):
@@ -161,7 +174,7 @@ def count_hits(study: Study, scoring: Scoring, real: Interactions, draws: list[l
         "Runs": Labels.of("|".join(sorted(row[2])) for row in rows),
         "Hits": np.array([row[3] for row in rows]),
     }
-    return Table(columns, notes=(f"A hit has {real.cutoff}.",), schema=MOCK_BAITS)
+    return Table(columns, notes=(f"A hit has {real.rule}.",), schema=MOCK_BAITS)
 
 
 def _company(study: Study) -> NDArray[np.bool_]:

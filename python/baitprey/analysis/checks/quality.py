@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.arrays import Floats, Labels, Names, as_names, qualified
+from baitprey.analysis.provenance import without_folders
+from baitprey.model.arrays import Floats, Labels, Names, as_names, name_order, qualified
 from baitprey.model.cells import Cells
 from baitprey.model.grid import with_implied_conditions
 from baitprey.model.study import Study, require_study
-from baitprey.scores.balance import Balance
+from baitprey.scores.fit import fitted
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -25,7 +26,8 @@ CONTROLS = "Controls"
 # in half of all runs, its partners would pass for background.
 EMPTY_RUNS = 6
 MOST_REPLICATES = 100
-DETECTION_LIMIT = 0.02
+# With fewer, a few partners would pass for depth.
+LEAST_PROTEINS = 30
 
 
 def members_of(labels: Labels) -> list[NDArray[np.intp]]:
@@ -34,11 +36,23 @@ def members_of(labels: Labels) -> list[NDArray[np.intp]]:
     return np.split(np.argsort(labels.codes, kind="stable"), ends[:-1])
 
 
+def _without_folders(study: Study) -> Study:
+    """Some programs name a run by its raw file's full path, and a control's bait by its run."""
+    runs = study.runs
+    names, baits = (as_names(map(without_folders, texts)) for texts in (runs.names, runs.baits))
+    if len(set(names)) < len(names):
+        names = as_names(f"{name} ({number})" for number, name in enumerate(names, 1))
+    baits = np.where(runs.is_control, baits, runs.baits)
+    return study.with_runs(replace(runs, names=names, baits=baits))
+
+
 @dataclass(frozen=True)
 class Quality:
-    """Measures of each run of `study`, whose runs are in name order."""
+    """Measures of each run of `study`, which is `given` in name order and without folders."""
 
     study: Study
+    given: Study
+    """Its fit is the one source of depths, limits and failed runs."""
     conditions: tuple[str, ...]
     """In the order of the design, with those that its baits' names imply."""
 
@@ -48,7 +62,16 @@ class Quality:
             return study
         require_study(study, "A check of the runs")
         conditions = with_implied_conditions(study).runs.conditions
-        return cls(study.in_name_order, tuple(dict.fromkeys(conditions)))
+        return cls(_without_folders(study.in_name_order), study, tuple(dict.fromkeys(conditions)))
+
+    @cached_property
+    def order(self) -> NDArray[np.intp]:
+        """For each run, its place in `given`."""
+        return name_order(self.given.runs.names)
+
+    @cached_property
+    def given_names(self) -> Names:
+        return self.given.runs.names[self.order]
 
     @cached_property
     def by_condition(self) -> Quality:
@@ -106,23 +129,39 @@ class Quality:
         return Labels(codes, as_names([*self.samples.names[:first], *controls.names]))
 
     @cached_property
-    def balance(self) -> Balance:
-        return Balance(self.study)
+    def depths(self) -> Floats:
+        return fitted(self.given).depths[self.order]
+
+    @cached_property
+    def has_failed(self) -> NDArray[np.bool_]:
+        return fitted(self.given).has_failed[self.order]
+
+    @cached_property
+    def depth_ratios(self) -> Floats:
+        """For each set of replicates, its depth over its controls'; NaN where that is unknown."""
+        sets, logs = self.study.replicates, np.log(self.depths)
+        ratios = np.full(len(sets), np.nan)
+        for comparison in sets.comparisons if self.proteins.max() >= LEAST_PROTEINS else ():
+            controls = comparison.controls[~self.has_failed[comparison.controls]]
+            for one in comparison.sets if len(controls) else ():
+                if len(runs := sets.members[one][~self.has_failed[sets.members[one]]]):
+                    ratios[one] = np.exp(logs[runs].mean() - logs[controls].mean())
+        return ratios
 
     @cached_property
     def evened(self) -> Cells:
         """The cells as they would be if all runs were equally deep."""
         cells = self.study.cells
-        return replace(cells, value=cells.value / self.balance.depths[cells.run])
+        return replace(cells, value=cells.value / self.depths[cells.run])
 
     @cached_property
     def levels(self) -> Cells:
         """The evened cells as log2(1 + value), so that what was not seen is 0.
 
-        Intensities are measured in a low one of theirs, which stands for the limit of detection.
+        Intensities are measured in the usual run's limit of detection.
         """
         cells, is_counts = self.evened, self.study.quantity == "counts"
-        unit = 1.0 if is_counts or not len(cells) else np.quantile(cells.value, DETECTION_LIMIT)
+        unit = 1.0 if is_counts else np.median(fitted(self.given).limits)
         return replace(cells, value=np.log2(1 + cells.value / unit))
 
     def dense(self, cells: Cells, proteins: NDArray[Any]) -> Floats:
@@ -133,6 +172,9 @@ class Quality:
         matrix = np.zeros((len(self.study.runs), len(proteins)))
         matrix[cells.run, column[cells.protein]] = cells.value
         return matrix
+
+    def value(self, run: int, protein: int) -> float:
+        return float(self.matrix[run, protein]) if protein >= 0 else 0.0
 
     def quantiles(self, shares: Sequence[float]) -> Floats:
         """Runs × shares: the values as they were measured. NaN for an empty run."""

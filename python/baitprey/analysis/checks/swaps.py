@@ -38,6 +38,11 @@ class Swap:
     evidence: Literal["baits", "profiles"]
     mutual: bool = True
 
+    @property
+    def runs(self) -> list[int]:
+        """Those whose labels are wrong."""
+        return [self.run, self.other] if self.mutual else [self.run]
+
 
 def find_swaps(quality: Quality) -> list[Swap]:
     """The likely swaps, the surest kind first. No two concern the same run or pair of samples."""
@@ -47,7 +52,7 @@ def find_swaps(quality: Quality) -> list[Swap]:
     named: set[int] = set()
     settled: set[frozenset[int]] = set()
     for swap in (*holders.exchanges(), *_by_profile(quality, holders), *holders.impostors()):
-        runs = {swap.run, swap.other} if swap.mutual else {swap.run}
+        runs = set(swap.runs)
         samples = frozenset(sample[[swap.run, swap.other]].tolist())
         # A swap leaves the rightly labelled replicates looking like strays too.
         if not runs & named and (swap.evidence == "baits" or samples not in settled):
@@ -72,8 +77,7 @@ class _Holders:
         self._rivals = {run: self._rivals_of(run) for run in matched.tolist()}
 
     def amount(self, run: int, bait_of: int) -> float:
-        protein = self._protein[bait_of]
-        return float(self._columns[run, protein]) if protein >= 0 else 0.0
+        return self._quality.value(run, self._protein[bait_of])
 
     def _rivals_of(self, run: int) -> list[int]:
         """The runs of other baits that are rich in this one, and far richer than its own run."""

@@ -1,4 +1,4 @@
-"""What was done: inputs with their checksums, the options, and a paragraph for a manuscript."""
+"""What was done: inputs with their checksums, and the options."""
 
 from __future__ import annotations
 

@@ -1,0 +1,190 @@
+"""Everything that an analysis computes, before any of it is drawn or put in words.
+
+`Scored` holds what no cutoff bears on, and `Contents` one choice of cutoffs and contrast.
+"""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from baitprey.analysis import provenance
+from baitprey.analysis.checks.finding import Finding
+from baitprey.analysis.checks.mock_baits import Mock, count_hits, score_mocks
+from baitprey.analysis.checks.quality import Quality
+from baitprey.analysis.checks.runs import of_runs
+from baitprey.analysis.checks.swaps import Swap, find_swaps
+from baitprey.analysis.gene_sets import gene_sets
+from baitprey.analysis.interactions import Interactions
+from baitprey.analysis.known import with_known
+from baitprey.analysis.network import prey_evidence
+from baitprey.model.groups import Groups
+from baitprey.model.study import Study
+from baitprey.model.table import Table
+from baitprey.runtime.errors import BaitpreyError, BaitpreyWarning, warn
+from baitprey.runtime.notes import Note
+from baitprey.runtime.wording import counted
+from baitprey.scores.contrasts.contrast import contrast
+from baitprey.scores.methods import METHODS, Method
+from baitprey.scores.scoring import Scoring
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """Each part is computed when it is first asked for, and always from this one `study`."""
+
+    study: Study
+    scoring: Scoring
+    score: str | None
+    known: list[Groups]
+    sets: list[Groups]
+    draws: list[list[int]]
+    """The controls of each mock bait."""
+    files: list[Path]
+    warnings: list[Note] = field(default_factory=list)
+    _contrasts: dict[tuple[Any, ...], Table] = field(default_factory=dict)
+
+    @contextmanager
+    def heard(self) -> Iterator[None]:
+        """Keeps the warnings, since whoever gets the page should hear of them too."""
+        with warnings.catch_warnings(record=True, action="always", category=BaitpreyWarning) as log:
+            yield
+        for text in dict.fromkeys(str(entry.message) for entry in log or ()):
+            self.warnings.append(Note(text, "warning"))
+            warn(text)
+
+    @cached_property
+    def table(self) -> Table:
+        with self.heard():
+            table = self.scoring.table(self.study)
+            return with_known(table, self.known, self.study) if self.known else table
+
+    def contrast(self, sides: tuple[str, ...], by: Any) -> Table:
+        if (sides, by) not in self._contrasts:
+            with self.heard():
+                self._contrasts[sides, by] = contrast.table(self.study, *sides, by=by)
+        return self._contrasts[sides, by]
+
+    @cached_property
+    def quality(self) -> Quality:
+        return Quality.of(self.study)
+
+    @cached_property
+    def swaps(self) -> list[Swap]:
+        return find_swaps(self.quality)
+
+    @cached_property
+    def run_findings(self) -> list[Finding]:
+        return list(of_runs(self.quality, self.swaps))
+
+    @cached_property
+    def deciding(self) -> Method:
+        """The method whose column says what a hit is."""
+        named = self.score and self.table.schema.get(self.score.rsplit(":", 1)[0])
+        return METHODS.get(named.method if named else "", self.scoring.method)
+
+    @cached_property
+    def mocks(self) -> list[Mock]:
+        return score_mocks(self.study, self.scoring, self.deciding, self.score, self.draws)
+
+    @cached_property
+    def pairs_and_complexes(self) -> tuple[Table | None, Table | None]:
+        options = self.scoring.options
+        return prey_evidence(self.study, options["seed"], options["threads"])
+
+    @cached_property
+    def checksums(self) -> list[provenance.Input]:
+        return list(provenance.checksums(self.files))
+
+    def private(self, text: str) -> str:
+        return provenance.without_folders(text, self.files)
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    scored: Scored
+    choices: dict[str, Any]
+    """The arguments of `of`."""
+    found: Interactions
+    changes: Interactions | None
+    """The contrasts, if there are any."""
+    obstacle: str
+    """Why the study's conditions could not be compared."""
+
+    @classmethod
+    def of(
+        cls, scored: Scored, threshold: float | None, min_fold: float | None, contrast: Any, by: str
+    ) -> Contents:
+        study, changes, obstacle = scored.study, None, ""
+        if contrast is not None and (isinstance(contrast, str) or len(contrast) != 2):
+            raise BaitpreyError(f'contrast takes two names, as ("drug", "DMSO"), not {contrast!r}.')
+        found = Interactions.of(scored.table, scored.score, threshold, study, min_fold=min_fold)
+        is_asked = contrast is not None or by != "condition"
+        if is_asked or len(set(study.replicates.conditions)) > 1:
+            try:
+                table = scored.contrast(tuple(contrast or ()), by)
+            except BaitpreyError as error:
+                if is_asked:
+                    raise
+                obstacle = str(error)
+            else:
+                rate = threshold if found.cutoff.field.role == "rate" else None
+                changes = Interactions.of(table, None, rate, study, True, min_fold=min_fold)
+        choices = {"threshold": threshold, "min_fold": min_fold, "contrast": contrast, "by": by}
+        return cls(scored, choices, found, changes, obstacle)
+
+    @property
+    def study(self) -> Study:
+        return self.scored.study
+
+    @property
+    def quality(self) -> Quality:
+        return self.scored.quality
+
+    @cached_property
+    def hits(self) -> Table:
+        return self.found.judged.take(self.found.hits_by_bait)
+
+    @property
+    def summary(self) -> list[str]:
+        """What was found, at which cutoffs."""
+        kinds = (self.found, "hit"), (self.changes, "change")
+        return [f"{counted(int(x.is_hit.sum()), noun)} at {x.rule}." for x, noun in kinds if x]
+
+    @property
+    def settings(self) -> dict[str, str]:
+        scored, changes = self.scored, self.changes
+        given = {"sets": scored.sets, "known": scored.known, "change": changes and changes.rule}
+        given = {"hit": self.found.rule} | {name: value for name, value in given.items() if value}
+        return provenance.settings(scored.scoring, seed=scored.scoring.options["seed"], **given)
+
+    @cached_property
+    def hit_counts(self) -> Table:
+        """Of each real and mock bait."""
+        return count_hits(self.study, self.found, self.scored.mocks)
+
+    @cached_property
+    def gene_sets(self) -> Table | None:
+        """Each file's sets are tested on their own."""
+        hits = self.found.table.take(np.flatnonzero(self.found.is_hit))
+        with self.scored.heard():
+            tables = [
+                gene_sets.table(hits, sets, study=self.study, all_rows=True)
+                for sets in self.scored.sets
+            ]
+        return Table.concatenate(tables) if tables else None
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        """What the reader and the methods said of their work."""
+        tables = self.found.table, self.changes.table if self.changes else None, self.gene_sets
+        said = [note for table in tables if table is not None for note in table.notes]
+        notes = dict.fromkeys([*self.study.notes, *said, *self.scored.warnings])
+        return tuple(map(Note.of, notes))
