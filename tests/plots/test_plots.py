@@ -66,26 +66,39 @@ def test_chosen_baits_and_preys_keep_their_order():
     assert [text.get_text() for text in axes.texts] == ["Z", "X", "B", "A"]
 
 
-def tiers_of(figure):
-    """The points of a volcano's hits, second tier, others and bait, with plain fold changes."""
-    lines = figure.axes[0].lines[-5:-1]
-    return [[[round(2**x, 6), round(y, 6)] for x, y in line.get_xydata()] for line in lines]
+def layers_of(figure):
+    """The points under each entry of the legend."""
+    layers = {}
+    for line in figure.axes[0].lines:
+        if not line.get_label().startswith("_"):
+            layers.setdefault(line.get_label(), []).extend(line.get_xydata().round(6).tolist())
+    return {name: sorted(points) for name, points in layers.items()}
+
+
+def names_in(figure):
+    return [text.get_text() for text in figure.axes[0].texts]
+
+
+def cutoff_of(figure):
+    [line] = [line for line in figure.axes[0].lines if line.is_dashed()]
+    return line.get_xydata()
+
+
+def changes(fold, height, is_hit):
+    genes = [f"G{number}" for number in range(len(fold))]
+    table = pd.DataFrame({"Bait": "A", "Contrast": "a vs b", "Prey": genes, "IsChanged": is_hit})
+    fdr = np.where(is_hit, 0.01, 0.5)
+    return table.assign(Log2FoldChange=fold, PValue=10.0 ** -np.array(height), FDR=fdr)
 
 
 def test_a_volcano_tells_hits_from_the_rest():
-    figure = bp.plots.bait(SMALL, "A")
-    assert tiers_of(figure) == [[[51, 1]], [], [[1, 0], [50, 0.1]], [[5000, 1]]]
-    assert {text.get_text() for text in figure.axes[0].texts} == {"X", "A"}
-
-
-def test_preys_that_pass_only_the_fdr_are_a_second_tier():
-    table = pd.DataFrame(
-        {"Bait": "A", "Prey": [*"xyz"], "Score": [9.0, 2, 1], "FDR": [1e-4, 0.01, 0.1]}
-    ).assign(Log2FoldChange=[3.0, 1, 0], Amount=8.0, Background=1.0, IsHit=[True, False, False])
-    figure = bp.plots.volcano(table)
-    assert tiers_of(figure) == [[[8, 4]], [[2, 2]], [[1, 1]], []]
-    assert {"Hit (1)", "FDR ≤ 0.05 only (1)", "−log10 FDR"} <= set(texts_of(figure))
-    assert "FDR ≤ 0.05 only" in texts_of(bp.plots.dots(table))
+    figure = bp.plots.volcano(SMALL, "A")
+    assert layers_of(figure) == {
+        "BFDR ≤ 0.01 (1)": [[round(np.log2(51), 6), 1]],
+        "Other preys": [[0, 0], [round(np.log2(50), 6), 0.1]],
+        "The bait itself": [[round(np.log2(5000), 6), 1]],
+    }
+    assert names_in(figure) == ["A", "X"]
 
 
 def test_the_volcano_of_a_contrast():
@@ -94,16 +107,72 @@ def test_the_volcano_of_a_contrast():
     table = bp.contrast(study)
     changed = table.query("IsChanged and Bait == 'CX1A'").sort_values("Log2FoldChange")
     expected = np.column_stack([changed.Log2FoldChange, -np.log10(changed.PValue)])
-    np.testing.assert_allclose(sorted(figure.axes[0].lines[-5].get_xydata().tolist()), expected)
+    gained, lost, *_ = layers_of(figure).values()
+    np.testing.assert_allclose(lost + gained, expected, atol=1e-6)
+    assert max(lost)[0] < 0 < min(gained)[0]
     assert {"CX1A (drug vs DMSO)", *changed.PreyGene} <= set(texts_of(figure))
     assert svg_of(bp.plots.volcano(table, "CX1A")) == svg_of(figure)
+
+
+def test_the_hits_that_stand_out_on_either_axis_and_wing_are_named_first():
+    fold, height = [*np.linspace(2, 3, 60), 9, -1], [*np.linspace(10, 20, 60), 3, 3]
+    figure = bp.plots.volcano(changes(fold, height, True), labels=3)
+    assert set(names_in(figure)) == {"G59", "G60", "G61"}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_hit_lies_outside_the_border(seed):
+    fold, height = np.random.default_rng(seed).normal(0, 3, (2, 300))
+    is_hit = abs(fold * height) > 6
+    figure = bp.plots.volcano(changes(fold, abs(height), is_hit), labels=0)
+    x, y = cutoff_of(figure)[1:][np.cumsum(np.isnan(cutoff_of(figure)[1:, 0])) == 0].T
+    is_inside = abs(height) >= np.interp(abs(fold), x, y, left=np.inf) - 1e-9
+    np.testing.assert_array_equal(is_inside, is_hit)
+
+
+def test_the_border_is_level_where_that_parts_the_hits_from_the_rest():
+    line = cutoff_of(bp.plots.volcano(changes([5, 1, -2], [9, 2, 1], [True, False, False])))
+    assert set(line[np.isfinite(line[:, 1]), 1]) == {2.5}
+    assert np.nanmin(line[:, 0]) < -5 < 5 < np.nanmax(line[:, 0])
+
+
+def test_a_volcano_takes_a_title_a_size_limits_and_colours():
+    table = changes([1, 9, -2, 0], [3, 40, 4, 0], [True, True, True, False])
+    look = {"xlim": (-3, 3), "ylim": (0, 10), "colours": ["teal", "#123456"]}
+    figure = bp.plots.volcano(table, title="Figure 2", size="single", **look)
+    assert "Figure 2" in texts_of(figure)
+    np.testing.assert_allclose(figure.get_size_inches() * 25.4, [85, 85])
+    [axes] = figure.axes
+    assert (axes.get_xlim(), axes.get_ylim()) == (look["xlim"], look["ylim"])
+    marks = {tuple(l.get_xydata()[0]): (l.get_color(), l.get_marker()) for l in axes.lines[:-1]}  # noqa: E741
+    assert [marks[1, 3], marks[3, 10], marks[-2, 4]] == [
+        ("teal", "o"),
+        ("teal", "^"),
+        ("#123456", "o"),
+    ]
+    for size in ("50x60", (50, 60)):
+        figure = bp.plots.volcano(table, size=size)
+        np.testing.assert_allclose(figure.get_size_inches() * 25.4, [50, 60])
+        box = figure.legends[0].get_window_extent(FigureCanvasAgg(figure).get_renderer())
+        assert box.x1 < figure.bbox.x1
+        assert box.y0 > figure.axes[0].bbox.y1
+
+
+def test_marked_preys_are_named_besides_the_hits():
+    assert names_in(bp.plots.volcano(SMALL, "A", marked=["p3", "absent"])) == ["Z", "A", "X"]
+
+
+def test_a_protein_group_goes_by_its_first_gene():
+    table = SMALL.replace({"X": "X;X2;X3", "Z": "X;Z", "p1": "p1;p9"})
+    assert names_in(bp.plots.volcano(table, "A", labels="X2")) == ["X (p1)"]
+    assert names_in(bp.plots.dots(SMALL.replace({"X": "X;X2"})))[:2] == ["X", "Y"]
 
 
 def test_a_contrast_of_baits_has_a_volcano_for_each_condition():
     study = bp.simulate(baits=2, proteins=100, conditions=["DMSO", "drug"])
     table = bp.contrast(study, "CX1A", "CX1B", by="bait")
     alone = bp.plots.volcano(table[table.Condition == "drug"])
-    assert tiers_of(bp.plots.volcano(table, condition="drug")) == tiers_of(alone)
+    assert layers_of(bp.plots.volcano(table, condition="drug")) == layers_of(alone)
 
 
 def test_a_crowded_dot_plot_keeps_every_dot(monkeypatch):
@@ -203,10 +272,15 @@ def test_a_huge_picture_keeps_within_memory(monkeypatch, tmp_path):
 
 
 def test_a_comparison_sorts_hits_by_their_bait():
-    [axes] = bp.plots.compare(SMALL, "A", "B").axes
-    first, second, both, neither = (line.get_xydata().tolist() for line in axes.lines[1:5])
-    assert (first, second, both) == ([[102, 27]], [[5, 10]], [])
-    assert neither == [[9, axes.get_yticks()[0]]]
+    figure = bp.plots.compare(SMALL, "A", "B")
+    [axes] = figure.axes
+    none = round(axes.get_yticks()[0], 6)
+    assert layers_of(figure) == {
+        "A only": [[102, 27]],
+        "B only": [[5, 10]],
+        "Neither": [[9, none]],
+        "Bait": [[500, none]],
+    }
     assert axes.get_yticklabels()[0].get_text() == "none"
 
 
@@ -227,17 +301,17 @@ def test_names_stay_text():
     scores = bp.saintexpress(study)
     names = list(HOSTILE.values())
     assert {short(name) for name in names} <= set(texts_of(bp.plots.dots(scores)))
-    assert {"$\\alpha_{x$", "_under&<!--"} <= set(texts_of(bp.plots.bait(scores, names[0])))
+    assert {"$\\alpha_{x$", "_under&<!--"} <= set(texts_of(bp.plots.volcano(scores, names[0])))
     table = SMALL.assign(Bait=SMALL.Bait.map({"A": "_a", "B": "$b$"}))
-    assert {"_a", "$b$"} <= set(texts_of(bp.plots.compare(table, "_a", "$b$")))
+    assert {"_a only", "$b$ only"} <= set(texts_of(bp.plots.compare(table, "_a", "$b$")))
 
 
 def test_text_stays_editable_whatever_the_users_settings():
     theirs = {"svg.fonttype": "path", "pdf.fonttype": 3, "text.usetex": True, "font.size": 30}
-    expected = svg_of(bp.plots.bait(SMALL, "A"))
+    expected = svg_of(bp.plots.volcano(SMALL, "A"))
     with mpl.rc_context(theirs):
         before = dict(mpl.rcParams)
-        figure = bp.plots.bait(SMALL, "A")
+        figure = bp.plots.volcano(SMALL, "A")
         assert svg_of(figure) == expected
         pdf = BytesIO()
         figure.savefig(pdf, format="pdf")
@@ -283,10 +357,15 @@ def test_labels_neither_overlap_nor_leave_the_picture(name):
 @pytest.mark.parametrize(
     ("draw", "message"),
     [
-        (lambda: bp.plots.bait(SMALL, "a"), "No bait is called 'a'. Nearest: A"),
-        (lambda: bp.plots.bait(SMALL), "Name one of the baits: A, B"),
+        (lambda: bp.plots.volcano(SMALL, "a"), "No bait is called 'a'. Nearest: A"),
+        (lambda: bp.plots.volcano(SMALL), "Name one of the baits: A, B"),
         (lambda: bp.plots.compare(SMALL, "A", "A"), "two different baits"),
-        (lambda: bp.plots.bait(SMALL, "A", labels=["XX"]), "No prey is called 'XX'. Nearest: X"),
+        (lambda: bp.plots.volcano(SMALL, "A", labels=["XX"]), "No prey is called 'XX'. Nearest: X"),
+        (lambda: bp.plots.volcano(SMALL, "A", size="huge"), "size must be one of single"),
+        (lambda: bp.plots.volcano(SMALL, "A", size=(4, 3)), "50 to 1,000 mm"),
+        (lambda: bp.plots.volcano(SMALL, "A", xlim=(3, 1)), "the lower one first"),
+        (lambda: bp.plots.volcano(SMALL, "A", ylim=5), "ylim must be two numbers"),
+        (lambda: bp.plots.volcano(SMALL, "A", colours="bleu"), "up to 4 colours"),
         (lambda: bp.plots.profile(STUDY, "CX1Q"), "No protein is called"),
         (lambda: bp.plots.profile(STUDY, "CX1B", baits=["CTRL"]), "a bait that is no control"),
         (lambda: bp.plots.dots(SMALL.assign(Contrast="a vs b")), "table of contrasts can be"),
@@ -322,8 +401,9 @@ def files(tmp_path_factory):
     ("words", "shows"),
     [
         ("dots scores.tsv --bait CX1A --bait CX2A --threshold 0.02", "BFDR ≤ 0.1"),
-        ("bait study --bait CX1A --method comppass", "log2 fold change over other baits"),
-        ("bait scores.tsv --bait CX1A --labels 0", "CX1A"),
+        ("volcano study --bait CX1A --method comppass", "log2 fold change over other baits"),
+        ("volcano scores.tsv --bait CX1A --labels 0", "CX1A"),
+        ("volcano study --bait CX1A --title Fig --size 90x80 --xlim -7 7 --colours red", "Fig"),
         ("compare scores.tsv --baits CX1A CX2A", "CX1A against CX2A"),
         ("network scores.tsv --pairs pairs.tsv", "Found together"),
         ("volcano scores.tsv --bait CX1A --labels CX1C,CX1D", "CX1D"),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -92,9 +92,8 @@ class BaitPreys:
             matches = zip(runs.baits, self.study.bait_proteins.tolist(), strict=True)
             found |= {bait: shift + protein for bait, protein in matches if protein >= 0}
             genes = {bait: gene for bait, gene in zip(runs.baits, runs.genes, strict=True) if gene}
-        finder = ProteinFinder(self.preys.ids.tolist(), self.preys.genes.tolist())
         for name in set(names) - found.keys() - genes.keys():
-            if own := finder.find(name).proteins:
+            if own := self._finder.find(name).proteins:
                 found[name] = own[0]
         unmatched = Proteins.of([""] * len(names), [genes.get(name, name) for name in names])
         places = [found.get(name, len(proteins) + at) for at, name in enumerate(names)]
@@ -105,21 +104,22 @@ class BaitPreys:
         """Whether the prey is the bait's own protein. The original program does not mark it."""
         if "IsBait" in self.table.columns:
             return self.table.numbers("IsBait").astype(bool)
-        baits = self._keys["Bait"]
-        finder = ProteinFinder(self.preys.ids.tolist(), self.preys.genes.tolist())
+        baits, finder = self._keys["Bait"], self._finder
         own = [b << 32 | p for b, name in enumerate(baits.names) for p in finder.find(name)[0]]
         return np.isin(baits.codes.astype(np.int64) << 32 | self.prey.codes, own)
 
     def find_baits(self, names: str | Iterable[str]) -> NDArray[np.intp]:
         """``X`` stands for that bait in all its conditions, and ``X (drug)`` for one."""
-        return _find(names, [self.bait.names, self.key_of_baits("Bait")], "bait")
+        full, plain = self.bait.names, self.key_of_baits("Bait")
+        return _find(names, lambda name: _places(full, name) or _places(plain, name), full, "bait")
 
     def find_bait(self, name: str | None, **keys: str | None) -> int:
         """The one bait with this name and these keys, all of which may be left out."""
         baits = np.arange(len(self.bait.names)) if name is None else self.find_baits(name)
         for column, wanted in keys.items():
             if wanted is not None:
-                baits = baits[_find(wanted, [self.key_of_baits(column)[baits]], column.lower())]
+                own = self.key_of_baits(column)[baits]
+                baits = baits[_find(wanted, partial(_places, own), own, column.lower())]
         if not len(baits):
             raise BaitpreyError("The table has no rows.")
         if len(baits) > 1:
@@ -128,9 +128,15 @@ class BaitPreys:
 
     def find_preys(self, names: str | Iterable[str]) -> NDArray[np.intp]:
         """By gene, or by id."""
-        preys = self.preys
-        finder = ProteinFinder(preys.ids.tolist(), preys.genes.tolist())
-        return _find(names, [self.prey.names], "prey", finder.named)
+        return _find(names, self.named, self.prey.names, "prey")
+
+    def named(self, name: str) -> list[int]:
+        """The preys that have this label, gene or id, if any."""
+        return _places(self.prey.names, name) or self._finder.named(name)
+
+    @cached_property
+    def _finder(self) -> ProteinFinder:
+        return ProteinFinder(self.preys.ids.tolist(), self.preys.genes.tolist())
 
     def runs_of(self, study: Study, baits: NDArray[Any]) -> list[NDArray[np.intp]]:
         """The test runs of each of these baits; of a contrast, those of all conditions."""
@@ -164,16 +170,16 @@ def _a_row_of_each(labels: Labels) -> NDArray[np.intp]:
     return rows
 
 
+def _places(names: Names, name: str) -> list[int]:
+    return list(np.flatnonzero(names == name))
+
+
 def _find(
-    wanted: str | Iterable[str],
-    spellings: list[Names],
-    kind: str,
-    otherwise: Callable[[str], list[int]] = lambda _: [],
+    wanted: str | Iterable[str], look_up: Callable[[str], list[int]], names: Names, kind: str
 ) -> NDArray[np.intp]:
     found: list[int] = []
     for name in listed(wanted):
-        matches = (np.flatnonzero(names == name).tolist() for names in spellings)
-        if not (places := next(filter(None, matches), None) or otherwise(name)):
-            raise unknown_name(name, spellings[0], kind)
+        if not (places := look_up(name)):
+            raise unknown_name(name, names, kind)
         found += places
     return np.array(list(dict.fromkeys(found)), np.intp)

@@ -38,15 +38,22 @@ def naming_order(found: Interactions, rows: NDArray[Any]) -> NDArray[np.intp]:
     return rows.take(np.lexsort((prey, -height, turn, ~found.is_bait[rows])))
 
 
-def border(hits: Floats) -> Floats:
-    """The corners of the tightest convex line that has all hits above and outside it.
+def border(hits: Floats, others: Floats) -> Floats:
+    """The corners of a line in (|x|, y) that has all hits above and outside it.
 
-    An error rate that weighs more than the p-value has no level of its own in a volcano. This line
-    is true of any table. It goes straight up from its first corner, and outwards from its last.
+    An error rate that weighs more than the p-value has no level of its own in a volcano. So the
+    line is level only where that parts the hits from the others, and is else the tightest convex
+    one. It goes outwards from its last corner, and straight up from its first unless that is at 0.
 
-    >>> border(np.array([[1, 9], [-2, 3], [4, 2.9], [6, 2], [7, 8]])).tolist()
+    >>> hits = np.array([[1, 9], [-2, 3], [4, 2.9], [6, 2], [7, 8]])
+    >>> border(hits, np.array([[1, 1.5]])).tolist()
+    [[0.0, 1.75]]
+    >>> border(hits, np.array([[1, 4]])).tolist()
     [[1.0, 9.0], [2.0, 3.0], [6.0, 2.0]]
     """
+    weakest, highest = hits[:, 1].min(), others[:, 1].max(initial=0)
+    if highest < weakest:
+        return np.array([[0, min(highest + 0.5, (highest + weakest) / 2)]])
 
     def slope(a: tuple[float, float], b: tuple[float, float]) -> float:
         return (b[1] - a[1]) / (b[0] - a[0])
@@ -57,4 +64,4 @@ def border(hits: Floats) -> Floats:
             while len(corners) > 1 and slope(*corners[-2:]) >= slope(corners[-1], point):
                 corners.pop()
             corners.append(point)
-    return np.array(corners).reshape(-1, 2)
+    return np.array(corners)

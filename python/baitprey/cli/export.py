@@ -9,14 +9,13 @@ import click
 
 from baitprey.analysis.exporting import check_export, export
 from baitprey.cli import say
-from baitprey.cli.inputs import StudyInput, study_input
-from baitprey.cli.options import Sectioned, method_options
-from baitprey.cli.scored import hit_options, output_option, read_scores
+from baitprey.cli.inputs import StudyInput
+from baitprey.cli.options import Sectioned, output_option
+from baitprey.cli.scored import read_scores, scored_input
 
 
 @click.command(cls=Sectioned)
 @output_option(".graphml for Cytoscape; .tsv or .txt for ProHits-viz.")
-@hit_options
 @click.option("--top", type=int, help="Keep only so many of the network's best edges.")
 @click.option(
     "--complexes",
@@ -24,8 +23,7 @@ from baitprey.cli.scored import hit_options, output_option, read_scores
     metavar="FILE",
     help="The table of baitprey complexes, to mark members. [default: a large study's own]",
 )
-@study_input
-@method_options("bait-prey")
+@scored_input
 def command(
     source: StudyInput, output: Path, method: str | None, options: dict[str, Any], **choices: Any
 ) -> None:

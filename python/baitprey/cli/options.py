@@ -52,12 +52,12 @@ def function_options(function: Command, skip: Iterable[str] = ()) -> Callable[[C
     return _with_flags({"": {name: options[name] for name in options if name not in skip}})
 
 
-def method_options(*kinds: str) -> Callable[[Command], Command]:
+def method_options(*kinds: str, hidden: bool = False) -> Callable[[Command], Command]:
     """The flags of all methods of these kinds."""
-    return _with_flags({m.name: m.options for m in METHODS.values() if m.kind in kinds})
+    return _with_flags({m.name: m.options for m in METHODS.values() if m.kind in kinds}, hidden)
 
 
-def _with_flags(owners: Mapping[str, Mapping[str, Option]]) -> Callable[[Command], Command]:
+def _with_flags(owners: Mapping[str, Mapping[str, Option]], hidden: bool = False) -> Command:
     takers: dict[str, dict[str, Option]] = {}
     for owner, options in owners.items():
         for name, option in options.items():
@@ -77,18 +77,19 @@ def _with_flags(owners: Mapping[str, Mapping[str, Option]]) -> Callable[[Command
 
         decorated: Command = with_options
         for own in reversed(takers.values()):
-            decorated = _flag(own)(decorated)
+            decorated = _flag(own, hidden)(decorated)
         return decorated
 
     return decorate
 
 
-def _flag(takers: Mapping[str, Option]) -> Callable[[Command], Command]:
+def _flag(takers: Mapping[str, Option], hidden: bool) -> Callable[[Command], Command]:
     option = next(iter(takers.values()))
     flag = "--" + option.name.replace("_", "-")
     help_ = next(filter(None, (other.help for other in takers.values())), "")
     owners = ", ".join(takers)
-    settings: dict[str, Any] = {"cls": _Flag, "section": owners and f"With {owners}", "help": help_}
+    settings: dict[str, Any] = {"cls": _Flag, "section": owners and f"With {owners}"}
+    settings |= {"help": help_, "hidden": hidden}
     if option.types == (bool,):
         switch = f"{flag}/--no-{flag[2:]}" if option.default is not False else flag
         return click.option(switch, option.name, is_flag=True, **settings)
@@ -126,7 +127,10 @@ def _literal(text: str) -> Any:
         return text
 
 
+def output_option(help_: str, required: bool = True) -> Callable[[Command], Command]:
+    return click.option("-o", "--output", type=Path, metavar="FILE", help=help_, required=required)
+
+
 def table_option(default: str) -> Callable[[Command], Command]:
     formats = ".tsv, .csv, .gz, .xlsx or .parquet, or - for standard output"
-    help_ = f"Where to write: {formats}. [default: {default}]"
-    return click.option("-o", "--output", type=Path, metavar="FILE", help=help_)
+    return output_option(f"Where to write: {formats}. [default: {default}]", required=False)

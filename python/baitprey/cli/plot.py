@@ -1,214 +1,110 @@
-"""``baitprey plot``: one subcommand for each function of `baitprey.plots`."""
+"""``baitprey plot``: a subcommand for each function of `baitprey.plots`, with its options."""
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable
+import inspect
 from pathlib import Path
 from typing import Any
 
 import click
 
 import baitprey as bp
+from baitprey.analysis.interactions import Interactions
 from baitprey.cli import say
-from baitprey.cli.inputs import Command, StudyInput, study_input
-from baitprey.cli.options import Sectioned, method_options
-from baitprey.cli.scored import (
-    hit_options,
-    output_option,
-    read_scores,
-    read_study,
-)
-from baitprey.scores.scoring import Scoring
+from baitprey.cli.inputs import INPUT, Command, study_input
+from baitprey.cli.options import Sectioned, output_option
+from baitprey.cli.scored import CUTOFFS, read_scores, read_study, scored_input
+from baitprey.scores.options import Option, options_of
 
-_BAITS = click.option(
-    "--bait", "baits", metavar="NAME", multiple=True, help="Show this bait. Repeatable."
-)
-_MOST_BAITS = click.option("--most-baits", type=int, help="How many baits to choose at most.")
-_MOST_PREYS = click.option("--most-preys", type=int, help="How many preys to choose at most.")
-_PREYS = click.option(
-    "--prey", "preys", metavar="GENE", multiple=True, help="Show this prey. Repeatable."
-)
+
+def _names(text: str) -> list[str]:
+    return [name for name in map(str.strip, text.split(",")) if name]
 
 
 def _number_or_names(text: str) -> int | list[str]:
-    return (
-        int(text)
-        if text.isdecimal()
-        else [name for name in map(str.strip, text.split(",")) if name]
+    return int(text) if text.isdecimal() else _names(text)
+
+
+# The flags that are not what their parameter's name and type would give.
+FLAGS: dict[str, dict[str, Any]] = {
+    "name": {"flag": "bait"},
+    "first": {"flag": "baits", "nargs": 2, "metavar": "NAME NAME", "help": "The two baits."},
+    "baits": {"flag": "bait", "metavar": "NAME", "multiple": True},
+    "preys": {"flag": "prey", "metavar": "GENE", "multiple": True},
+    "labels": {"type": _number_or_names, "metavar": "N|GENES"},
+    **{name: {"type": _names, "metavar": "A,B,..."} for name in ("marked", "colours")},
+    **{name: {"type": float, "nargs": 2, "metavar": "LOW HIGH"} for name in ("xlim", "ylim")},
+    **{name: {"type": Path, "metavar": "FILE"} for name in ("pairs", "complexes", "known")},
+}
+
+
+def _flag(option: Option) -> Command:
+    default = f" [default: {option.default}]" * isinstance(option.default, int | str)
+    settings: dict[str, Any] = {"help": option.help + default, **FLAGS.get(option.name, {})}
+    settings.setdefault("type", next((t for t in (float, int) if t in option.types), str))
+    flag = "--" + settings.pop("flag", option.name).replace("_", "-")
+    return click.option(
+        flag, option.name, required=option.default is inspect.Parameter.empty, **settings
     )
 
 
-_LABELS = click.option(
-    "--labels",
-    type=_number_or_names,
-    metavar="N|GENES",
-    help="How many hits to name, or the genes to name, joined by commas.",
-)
+def _figure(name: str, given: dict[str, Any]) -> Any:
+    draw = getattr(bp.plots, name)
+    if name == "evaluation":
+        return draw(given.pop("path"), **given)
+    source = given.pop("source")
+    if "options" not in given:
+        return draw(read_study(source), **given)
+    method, options = given.pop("method", None), given.pop("options")
+    if name == "mock_baits":
+        return draw(bp.mock_baits(read_study(source), method=method, **given, **options))
+    if "contrast" in given and not (source.is_results() or method or options):
+        return draw(source.read(), **given)
+    table, study = read_scores(source, method, options, needs_runs=name == "heatmap")
+    cutoffs = {key: given.pop(key, None) for key in CUTOFFS}
+    found = Interactions.of(table, study=study, or_contrasts=name == "volcano", **cutoffs)
+    return draw(*[study] * (name == "heatmap"), found, *given.pop("first", ()), **given)
 
 
-@click.group()
+def _subcommand(name: str) -> click.Command:
+    def save(output: Path, dpi: int, **arguments: Any) -> None:
+        bp.plots.canvas.check_format(output)
+        given = {key: value for key, value in arguments.items() if value not in (None, ())}
+        bp.plots.save(_figure(name, given), output, dpi=dpi)
+        say(f"Wrote {output}.")
+
+    draw = getattr(bp.plots, name)
+    own = options_of(draw)
+    is_scored = "score" in own or name == "mock_baits"
+    built = (INPUT if name == "evaluation" else scored_input if is_scored else study_input)(save)
+    dpi = click.IntRange(30, 1200)
+    for add in reversed(
+        [
+            output_option("The picture to write: .pdf, .svg or .png."),
+            click.option("--dpi", type=dpi, default=300, help="Of a PNG. [default: 300]"),
+            *(_flag(own[key]) for key in own if key not in ("scores", "second", *CUTOFFS)),
+        ]
+    ):
+        built = add(built)
+    about = draw.__doc__.partition("\n")[0]
+    return click.command(name.replace("_", "-"), Sectioned, help=about)(built)
+
+
+class _Pictures(click.Group):
+    """Loads matplotlib only once a picture is asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name.replace("_", "-") for name in bp.plots.__all__ if name != "save"]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        is_known = cmd_name in self.list_commands(ctx)
+        return _subcommand(cmd_name.replace("-", "_")) if is_known else None
+
+
+@click.group(cls=_Pictures)
 def command() -> None:
     """Draw a picture as PDF, SVG or PNG.
 
     The pictures of scores take a table from baitprey or SAINTexpress, or a study, which is then
     scored first. The pictures of runs take a study.
     """
-
-
-def picture(draw: Callable[..., Any]) -> click.Command:
-    """Make a subcommand of a function that returns a figure."""
-
-    @command.command(draw.__name__.replace("_", "-"), cls=Sectioned)
-    @output_option("The picture to write: .pdf, .svg or .png.")
-    @click.option(
-        "--dpi", type=click.IntRange(30, 1200), default=300, help="Of a PNG. [default: 300]"
-    )
-    @functools.wraps(draw)
-    def save(output: Path, dpi: int, **options: Any) -> None:
-        from baitprey.plots.canvas import check_format
-
-        check_format(output)
-        bp.plots.save(draw(**options), output, dpi=dpi)
-        say(f"Wrote {output}.")
-
-    return save
-
-
-def of_scores(draw: Command) -> Command:
-    """Give the function INPUT's scores, and of its options only those that were given."""
-
-    @hit_options
-    @study_input
-    @method_options("bait-prey")
-    @functools.wraps(draw)
-    def with_scores(
-        source: StudyInput, method: str | None, options: dict[str, Any], **choices: Any
-    ) -> Any:
-        return draw(read_scores(source, method, options)[0], **_given(choices))
-
-    return with_scores
-
-
-def _given(choices: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in choices.items() if value not in (None, ())}
-
-
-@picture
-@of_scores
-@_BAITS
-@_PREYS
-@_MOST_BAITS
-@_MOST_PREYS
-@click.option("--cap", type=float, help="The amount with the darkest fill. [counts: 50]")
-def dots(scores: Any, **options: Any) -> Any:
-    """The dot plot of preys across baits."""
-    return bp.plots.dots(scores, **options)
-
-
-@picture
-@click.option("--bait", "name", metavar="NAME", help="The bait, if there are several.")
-@click.option("--condition", metavar="NAME", help="Its condition, if it has several.")
-@click.option("--contrast", metavar="'A vs B'", help="Show this contrast between conditions.")
-@_LABELS
-@hit_options
-@study_input
-@method_options("bait-prey")
-def volcano(source: StudyInput, method: str | None, options: dict[str, Any], **choices: Any) -> Any:
-    """The preys of a bait or of a contrast, by fold change and confidence."""
-    is_new_contrast = choices["contrast"] and not (source.is_results() or method or options)
-    scores = source.read() if is_new_contrast else read_scores(source, method, options)[0]
-    return bp.plots.volcano(scores, **_given(choices))
-
-
-command.add_command(volcano, "bait")
-
-
-@picture
-@_BAITS
-@_PREYS
-@_MOST_PREYS
-@hit_options
-@study_input
-@method_options("bait-prey")
-def heatmap(source: StudyInput, method: str | None, options: dict[str, Any], **choices: Any) -> Any:
-    """The best hits in every run of a study, clustered."""
-    study = read_study(source)
-    scores = Scoring.of_preys(study, method, **options).table(study)
-    return bp.plots.heatmap(study, scores, **_given(choices))
-
-
-@picture
-@click.option("--prey", "preys", metavar="GENE", multiple=True, required=True, help="Repeatable.")
-@_BAITS
-@study_input
-def profile(source: StudyInput, **choices: Any) -> Any:
-    """A prey's value in every run, over the conditions."""
-    return bp.plots.profile(read_study(source), **_given(choices))
-
-
-@picture
-@of_scores
-@click.option("--baits", nargs=2, required=True, metavar="NAME NAME", help="The two baits.")
-@_LABELS
-def compare(scores: Any, baits: tuple[str, str], **options: Any) -> Any:
-    """One bait's preys against another's."""
-    return bp.plots.compare(scores, *baits, **options)
-
-
-@picture
-@of_scores
-@_BAITS
-@click.option("--pairs", type=Path, metavar="FILE", help="Pair scores, drawn between preys.")
-@click.option("--complexes", type=Path, metavar="FILE", help="The table of baitprey complexes.")
-@_MOST_BAITS
-@_MOST_PREYS
-def network(scores: Any, **options: Any) -> Any:
-    """The network of baits and their hits."""
-    return bp.plots.network(scores, **options)
-
-
-@picture
-@study_input
-def quality(source: StudyInput) -> Any:
-    """Each run's depth, bait and agreement with replicates."""
-    return bp.plots.quality(read_study(source))
-
-
-@picture
-@click.option("--labels", type=int, help="How many names to give.")
-@study_input
-def pca(source: StudyInput, **choices: Any) -> Any:
-    """The runs on their first two principal components."""
-    return bp.plots.pca(read_study(source), **_given(choices))
-
-
-@picture
-@study_input
-def distributions(source: StudyInput) -> Any:
-    """The spread of each run's values."""
-    return bp.plots.distributions(read_study(source))
-
-
-@picture
-@study_input
-def run_map(source: StudyInput) -> Any:
-    """How alike the runs are, which exposes a swap."""
-    return bp.plots.run_map(read_study(source))
-
-
-@picture
-@study_input
-@hit_options
-@method_options("bait-prey")
-def mock_baits(source: StudyInput, options: dict[str, Any], **choices: Any) -> Any:
-    """The hits of real baits, and of controls scored as a bait."""
-    return bp.plots.mock_baits(bp.mock_baits(read_study(source), **choices, **options))
-
-
-@picture
-@click.argument("curves", metavar="INPUT", type=Path)
-@click.option("--support", type=int, help="Count the pairs known from so many sources.")
-def evaluation(curves: Path, support: int | None) -> Any:
-    """The curves of the table that baitprey evaluate writes."""
-    return bp.plots.evaluation(curves, support=support)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import click
 
 from baitprey.cli import say
-from baitprey.cli.inputs import Command, StudyInput
+from baitprey.cli.inputs import Command, StudyInput, study_input
+from baitprey.cli.options import method_options
 from baitprey.model.study import Study
 from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError
@@ -17,25 +16,19 @@ from baitprey.scores.methods import METHODS
 from baitprey.scores.results import load
 from baitprey.scores.scoring import Scoring
 
-BAIT_PREY = [method for method in METHODS.values() if method.kind == "bait-prey"]
-
-
-def output_option(help_: str, default: str | None = None) -> Callable[[Command], Command]:
-    given: dict[str, Any] = (
-        {"default": default, "show_default": True} if default else {"required": True}
-    )
-    return click.option("-o", "--output", type=Path, metavar="FILE", help=help_, **given)
+CUTOFFS = ("score", "threshold")
 
 
 def hit_options(command: Command) -> Command:
     """Add ``--method``, ``--score`` and ``--threshold``."""
-    names = ", ".join(method.name for method in BAIT_PREY)
+    names = ", ".join(method.name for method in METHODS.values() if method.kind == "bait-prey")
     options = (
         click.option(
             "-m",
             "--method",
             metavar="NAME",
-            help=f"How to score a study: {names}. [default: partners]",
+            help=f"How to score a study: {names}. Each takes the options that it has in "
+            "baitprey score. [default: partners]",
         ),
         click.option(
             "--score",
@@ -54,6 +47,11 @@ def hit_options(command: Command) -> Command:
     return command
 
 
+def scored_input(command: Command) -> Command:
+    """Add what a hit is, INPUT, and the methods' options, which the help leaves out."""
+    return hit_options(study_input(method_options("bait-prey", hidden=True)(command)))
+
+
 def read_study(source: StudyInput) -> Study:
     if source.is_results():
         raise BaitpreyError(
@@ -64,11 +62,11 @@ def read_study(source: StudyInput) -> Study:
 
 
 def read_scores(
-    source: StudyInput, method: str | None, options: dict[str, Any]
+    source: StudyInput, method: str | None, options: dict[str, Any], needs_runs: bool = False
 ) -> tuple[Table, Study | None]:
     """INPUT's scores, and the study that they were computed from if it is one."""
-    if not source.is_results():
-        study = source.read()
+    if needs_runs or not source.is_results():
+        study = read_study(source)
         table = Scoring.of(study, method, **options).table(study)
         say(*table.notes)
         return table, study

@@ -12,6 +12,7 @@ from baitprey.runtime.errors import import_extra
 for _module in ("matplotlib", "scipy", "networkx"):
     import_extra(_module, "report")
 
+from baitprey.plots.amounts import compare
 from baitprey.plots.canvas import save
 from baitprey.plots.curves import evaluation
 from baitprey.plots.dot_plot import dots
@@ -21,11 +22,9 @@ from baitprey.plots.hits import mock_baits
 from baitprey.plots.overview import distributions, pca
 from baitprey.plots.profiles import profile
 from baitprey.plots.runs import quality, run_map
-from baitprey.plots.scatter import compare
-from baitprey.plots.volcanoes import bait, volcano
+from baitprey.plots.volcanoes import volcano
 
 __all__ = [
-    "bait",
     "compare",
     "distributions",
     "dots",

@@ -55,7 +55,6 @@ SMALL, NORMAL = 7.0, 8.0
 LONGEST_NAME = 26
 MIDDLE = 0.35
 """How far the middle of a line lies above its baseline, for each point of its size."""
-SPOT = 0.8
 FORMATS = (".pdf", ".svg", ".png")
 MOST_PIXELS = 64_000_000
 _INSTALLED = {font.name for font in fontManager.ttflist}
@@ -292,19 +291,6 @@ def log_axis_with_none(axis: Axis, least: float, most: float) -> float:
     return float(none)
 
 
-def scatter(
-    axes: Axes, points: NDArray[Any], colour: str, size: float = 4.8, marker: str = "o"
-) -> Line2D:
-    """Draw points, the larger kinds on top. The limits of the axes must be final.
-
-    Of those that fall on one spot only one is drawn, which keeps files small and editors quick.
-    """
-    spots = np.round(axes.transData.transform(points) * 72 / axes.figure.dpi / SPOT)
-    points = points[np.unique(spots @ [1, 1 << 20], return_index=True)[1]]
-    [line] = axes.plot(*points.T, marker, ms=size, mew=0, color=colour, alpha=0.85, zorder=size)
-    return line
-
-
 def strokes(axes: Axes, lines: ArrayLike, **look: Any) -> None:
     """Many lines of equally many points as one, which is far quicker to draw."""
     points = np.asarray(lines, float)
@@ -343,9 +329,9 @@ class Name(Text):
         renderer.draw_text(pen, x, down, self.get_text(), font, angle, mtext=self)
 
 
-def name_at(axes: Axes, x: float, y: float, name: str, **look: Any) -> None:
+def name_at(axes: Axes, x: float, y: float, name: str, size: float = SMALL, **look: Any) -> None:
     """A picture has hundreds, which as plain texts or ticks would be most of its time."""
-    axes.add_artist(Name(x, y, name, clip_on=False, rotation_mode="anchor", **look))
+    axes.add_artist(Name(x, y, name, size=size, clip_on=False, rotation_mode="anchor", **look))
 
 
 def name_rows(axes: Axes, rows: Iterable[float], names: Iterable[str], size: float = SMALL) -> None:

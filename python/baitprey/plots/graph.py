@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 import numpy as np
@@ -24,7 +24,10 @@ from baitprey.plots.canvas import GREY, INK, MUTED, ORANGE, SMALL, Picture, Spot
 from baitprey.plots.layout import arrange
 from baitprey.runtime.errors import BaitpreyError, whole_number
 from baitprey.runtime.wording import counted
-from baitprey.scores.results import COMPLEXES, Scores, load
+from baitprey.scores.results import COMPLEXES, load
+
+if TYPE_CHECKING:
+    from baitprey.scores.results import Scores
 
 MOST_BAITS, MOST_PREYS = 30, 100
 LIMIT = 400

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap, to_rgba_array
@@ -19,7 +19,9 @@ from baitprey.plots.kinds import kinds_of
 from baitprey.plots.ordering import clustered, euclidean
 from baitprey.runtime.errors import BaitpreyError, whole_number
 from baitprey.runtime.wording import some_of
-from baitprey.scores.results import Scores
+
+if TYPE_CHECKING:
+    from baitprey.scores.results import Scores
 
 MOST_BAITS, FEW_BAITS, MOST_PREYS = 60, 20, 60
 MOST_RUNS, MOST_CONTROLS = 80, 20
