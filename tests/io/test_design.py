@@ -1,4 +1,5 @@
 """Design sheets: roles, matching, groups, samples, outside controls and drafts."""
+# ruff: noqa: E501
 
 import baitprey as bp
 import openpyxl
@@ -41,6 +42,19 @@ def sheet(header, *cells):
         sheet("status~control", "sample~0", "sample~0", "sample~1"),
         "Sample name,Condition\na_1,A\na_2,A\ngfp_1,Control",
         "Datei;Bait;Type\nC:\\A_1.RAW;A;T\nC:\\A_2.RAW;A;T\nC:\\GFP_1.RAW;;C",
+        sheet("type~group", "T~IP", "T~IP", "C~beads"),
+        sheet("type~group", "T~", "T~", "C~neg"),
+        sheet("group", "IP", "IP", "control"),
+        "Probe~Köder~Typ\na_1~A~T\na_2~A~T\ngfp_1~GFP~C",
+        "Köder~Probe~Typ\nA~a_1~T\nA~a_2~T\nGFP~gfp_1~C",
+        "Typ~Köder~Probe~Nr\nT~A~a_1~1\nT~A~a_2~2\nC~GFP~gfp_1~3",
+        "MS file~Construct~Control\na_1~A~T\na_2~A~T\ngfp_1~GFP~C",
+        "MS file~Construct~Control\na_1~A~no\na_2~A~no\ngfp_1~GFP~yes",
+        "Plan of March\n\nMS file~Construct~Kind~Who\na_1~A~test~Jo\na_2~A~test~Al\ngfp_1~GFP~control~Jo",
+        "run~construct~type~replicate\na_1~A~T~r1\na_2~A~T~r2\ngfp_1~GFP~C~r1",
+        "Probe~Köder\na_1~A\na_2~A\ngfp_1~control",
+        "Köder~Probe\nA~a_1\nA~a_2\ncontrol~gfp_1",
+        "Probe~Köder~Nr\na_1~A~1\na_2~A~2\ngfp_1~control~1",
         "a_1.raw~a~1~DDA\na_2.raw~a~2~DDA\ngfp_1.raw~CONTROL~~DDA",
     ],
 )
@@ -70,6 +84,9 @@ def test_a_column_of_comparisons_marks_no_controls(read):
         ("a_1~A~T\na_2~a~T\ngfp_1~GFP~C", "differ only in case"),
         ("a_1~A~T\na_2~~T\ngfp_1~GFP~C", "line 2: the bait is missing"),
         ("run~type\na_1~T\na_2~T\ngfp_1~C", "no column names the baits"),
+        ("a_1~A~1\na_2~A~2\ngfp_1~GFP~1", r"first row \(a_1, A, 1\) does not name the columns"),
+        ("a_0~A\na_2~A\ngfp_1~GFP", "line 1: the run a_0"),
+        ("x~y~z\na_1~A~p\na_2~A~p\ngfp_1~GFP~q", "no column names the baits"),
         (sheet("type~sample", "T~s", "T~s", "C~s"), "differ in their bait"),
     ],
 )

@@ -1,6 +1,8 @@
 """Conditions, batches and further columns; the sheets of other programs; reading back."""
 # ruff: noqa: E501
 
+import re
+
 import baitprey as bp
 import pandas as pd
 import pytest
@@ -149,13 +151,48 @@ def annotation(*rows):
         (["K_WT_1 K 1", "K_WT_2 K 2", "K_MUT_3 K 3"], "K_WT K_WT K_MUT"),
         (["K_WT K 1", "K_MUT K 1", "G G 1"], "K_WT K_MUT G"),
         (["K_WT_a K_WT 1", "K_WT_x K_WT 2", "K_MUT_a K_MUT 1"], "K_WT K_WT K_MUT"),
+        (["A_WT_1 WT 1", "A_WT_2 WT 2", "B_WT_1 WT 1", "G_1 G 1"], "A_WT A_WT B_WT G"),
+        (["A_WT_1 WT 1", "A_WT_2 WT 2", "B_WT_3 WT 3", "B_WT_4 WT 4"], "A_WT A_WT B_WT B_WT"),
+        (["K_WT_1 WT 1", "K_WT_2 WT 2", "K_M_1 M 1", "G_1 G 1"], "K_WT K_WT K_M G"),
+        (["HEK_K_1 K 1", "HEK_K_2 K 2", "HEK_G_1 G 1", "HEK_G_2 G 2"], "K K G G"),
+        (["K_rep1 rep1 1", "K_rep2 rep2 1", "K_rep3 rep3 1", "G_rep1 rep1 1"], "K K K G"),
+        (["K_a a 1", "K_b b 1", "G_a a 1", "G_b b 1"], "K K G G"),
+        (["K-1 K-1 1", "K-2 K-2 1", "G-1 G-1 1"], "K K G"),
+        (["240105_K_r1 240105 1", "240105_K_r2 240105 1", "240105_G_r1 240105 1"], "K K G"),
         (["jan_K_1 K 1", "feb_K_2 K 2", "G_1 G 1"], "K K G"),
     ],
 )
 def test_fragpipes_annotation_as_written_and_as_edited(read, rows, baits):
-    table = "protein~" + "~".join(row.split()[0] for row in rows) + "\nP1~1~2~3"
-    runs = read(annotation(*rows), table).runs
-    assert (list(runs.baits), runs.has_conditions) == (baits.split(), False)
+    table = "protein~" + "~".join(row.split()[0] for row in rows) + "\nP1" + "~2" * len(rows)
+    of_dia = re.sub(r"(?m)^(\S+\.raw)~[^~]+", r"\1~\1", annotation(*rows))
+    for sheet in (annotation(*rows), of_dia):
+        runs = read(sheet, table).runs
+        assert (list(runs.baits), runs.has_conditions) == (baits.split(), False)
+
+
+@pytest.mark.parametrize(("word", "conditions"), [("rep", ["", ""]), ("day", ["day1", "day2"])])
+def test_fragpipes_conditions_beside_the_users_baits(read, word, conditions):
+    rows = "".join(f"\nK~a~K_{word}{n}~K_{word}{n}~{word}{n}~1" for n in "12")
+    table = f"protein~K_{word}1~K_{word}2\nP1~1~2"
+    runs = read("bait~file~sample~sample_name~condition~replicate" + rows, table).runs
+    assert list(runs.conditions) == conditions
+
+
+@pytest.mark.parametrize("types", [PLAIN, {"run": RUNS, "bait": PLAIN["bait"]}])
+def test_a_group_that_pairs_nothing_leaves_the_controls_in_use(read, types):
+    for groups, conditions in (("xxxxzz", ""), ("xxyyzz", "xxyyzz")):
+        study = read(types | {"group": list(groups)}, control_baits="G")
+        assert {len(each.controls) for each in study.replicates.comparisons} == {2}
+        assert "".join(study.runs.conditions) == conditions
+
+
+def test_controls_of_a_group_without_pull_downs_are_named(read):
+    with pytest.warns(bp.BaitpreyWarning, match="group z go unused"):
+        read(PLAIN | {"group": list("xxxxxz")})
+
+
+def test_the_sample_column_is_not_questioned(read):
+    assert not said(read(PLAIN | {"sample": list("ssttuu")}), "Replicates differ")
 
 
 def test_fragpipes_annotation_of_plexes(read):

@@ -5,7 +5,7 @@ import baitprey as bp
 import pandas as pd
 import pytest
 from baitprey.io.design.names import baits_and_conditions
-from baitprey.io.drafting import draft_table
+from baitprey.io.drafting import draft, is_design_sheet
 from hypothesis import example, given
 from hypothesis import strategies as st
 from support import public_data
@@ -36,12 +36,90 @@ def table(save):
         ("KIN_0min_1|KIN_5min_1|FLAG_GFP_1", "KIN/0min|KIN/5min|FLAG_GFP"),
         ("A_IP_1|A_IgG_1|B_IP_1|B_IgG_1", "IP/A|IgG/A|IP/B|IgG/B"),
         ("+dox_1|+dox_2|-dox_1", "+dox|+dox|-dox"),
+        ("Mut1_1|Mut1_2|Mut2_1|Mut2_2|WT_1|WT_2", "Mut1|Mut1|Mut2|Mut2|WT|WT"),
+        ("Mut1_rep1|Mut1_rep2|Mut2_rep1|WT_rep1", "Mut1|Mut1|Mut2|WT"),
+        ("HDAC1_1|HDAC1_2|HDAC2_1|HDAC2_2", "HDAC1|HDAC1|HDAC2|HDAC2"),
+        ("HDAC11|HDAC12|HDAC21|HDAC22", "HDAC1|HDAC1|HDAC2|HDAC2"),
+        ("14469_A|14469_B|14470_A|14470_B|14471_A|14471_B", "14469|14469|14470|14470|14471|14471"),
+        ("KIN_R273_1|KIN_R175_1|KIN_R248_1|GFP_1", "KIN_R273|KIN_R175|KIN_R248|GFP"),
+        ("KIN_100_1|KIN_100_2|KIN_500_1|KIN_500_2|GFP_200_1|GFP_200_2", "KIN_100|KIN_100|KIN_500|KIN_500|GFP_200|GFP_200"),
+        ("KIN_1_30|KIN_2_30|KIN_1_60|KIN_2_60|GFP_1_30|GFP_1_60|GFP_2_30|GFP_2_60", "KIN/30|KIN/30|KIN/60|KIN/60|GFP/30|GFP/60|GFP/30|GFP/60"),
+        ("KIN_1_DMSO|KIN_2_DMSO|KIN_1_drug|KIN_2_drug|GFP_1|GFP_2", "KIN/DMSO|KIN/DMSO|KIN/drug|KIN/drug|GFP|GFP"),
+        ("KIN_ctrl_1|KIN_heat_1|GFP_ctrl_1|GFP_heat_1", "KIN/ctrl|KIN/heat|GFP/ctrl|GFP/heat"),
+        ("KIN_day1_1|KIN_day1_2|KIN_day2_1|KIN_day2_2|GFP_day1_1|GFP_day2_1", "KIN/day1|KIN/day1|KIN/day2|KIN/day2|GFP/day1|GFP/day2"),
+        ("KIN_1h_1|KIN_1h_2|KIN_2h_1|KIN_2h_2|GFP_1h_1|GFP_2h_1", "KIN/1h|KIN/1h|KIN/2h|KIN/2h|GFP/1h|GFP/2h"),
+        ("KIN_WT_1|KIN_WT_2|KIN_K72R_1|KIN_K72R_2", "KIN_WT|KIN_WT|KIN_K72R|KIN_K72R"),
+        ("p53_WT_1|p53_WT_2|p53_R175H_1|p53_R175H_2", "p53_WT|p53_WT|p53_R175H|p53_R175H"),
+        ("kin_1|KIN_2|KIN-3|GFP 1|gfp_2", "kin|kin|kin|GFP|GFP"),
+        ("dl_1|dl_2|Dl_1|Dl_2", "dl|dl|Dl|Dl"),
+        ("5101 KIN 1|5102 KIN 2|5104 GFP 1|5105 GFP 2|5107 Pool 1|5107 Pool 2", "KIN|KIN|GFP|GFP|Pool|Pool"),
+        ("S5101_KIN_1|S5102_KIN_2|S5104_GFP_1|S5105_GFP_2|blank", "KIN|KIN|GFP|GFP|blank"),
+        ("KIN_1|KIN_2_20240105123456|KIN_3_rerun|GFP_1|GFP_2", "KIN|KIN|KIN|GFP|GFP"),
+        ("F1: Sample, KIN, DMSO, 1|F2: Sample, KIN, DMSO, 2|F3: Sample, KIN, drug, 1|F4: Control, GFP, n/a, 1", "KIN/DMSO|KIN/DMSO|KIN/drug|GFP"),
+        ("F1: Sample|F2: Sample|F3: Control|F4: Control", "Sample|Sample|Control|Control"),
+        ("F1: 126, Sample, KIN|F1: 127N, Sample, KIN|F1: 127C, Control, GFP|F1: 128N, Control, GFP", "KIN|KIN|GFP|GFP"),
     ],
 )  # fmt: skip
 def test_names(table, names, expected):
-    draft = bp.draft_design(table(names.split("|")))
-    found = draft.bait + "/" + draft.get("condition", "")
+    sheet = bp.draft_design(table(names.split("|"))).set_index("run").loc[names.split("|")]
+    found = sheet.bait + "/" + sheet.get("condition", "")
     assert "|".join(found.str.rstrip("/")) == expected
+
+
+# b is the bait, r the replicate, n the run's number, a and w the replicate as a letter and a well.
+HABITS = """
+    {b}_{r}_e1  {b}_{r}_DIA_60min  {b}{r}_DIA  {b}_{r}_1  {b}-{r}-IP  {b}.{r}.  {b}_{a}_MS2  {b}_{r}{a}  {r}_{b}  {r}-{b}
+    {b}rep{r}  {b}_Rep_{a}  {b}~replicate~{r}  rep{r}_{b}  R{r}_{b}  {b}_BR{r}_TR1  {b}_exp{r}  {b}_e{r}  {b}_no{r}  {b}~({r})
+    {b}~#{r}  {b}_{n}  {b}{n}  {b}_0{n}_lumos  {n}_{b}_{r}  {n}_{b}  510{n}~{b}~{r}  {b}_{r}_510{n}  S{n}_{b}_{r}  Sample{n}_{b}
+    {b}_{r}_S{n}  {w}_{b}_{r}  {b}_{r}_{w}  {b}_{w}  JS240{n}_{b}_{a}  {s}_{b}_{r}  P123-{n}_{b}_{r}  Ex{s}_{n}_{b}_{r}
+    20240105_{b}_{r}  2024-01-0{r}_{b}  2024_01_05_00{n}_{b}_{r}  24010{r}_{b}_{r}  05Jan2024_{b}_{r}  {b}_{r}_05012024
+    20240105_QE_JS_HEK_{b}_{r}  20240105_00{n}_S39650{n}_{b}_{r}  {b}_{r}_Slot1-{n}_1_25{n}  {b}_{r}_BA{n}_01_123{n}
+    F{n}:~Sample,~{b}  F{n}~Sample~{b}~{r}  F{n}.Sample.{b}  [{n}]~{b}_{r}  TMT12{c}_{b}  {b}_{i}  HEK293_{b}_IP_{r}
+"""
+
+
+@pytest.mark.parametrize("habit", HABITS.split())
+@pytest.mark.parametrize("replicates", [2, 3])
+def test_naming_habits(habit, replicates):
+    baits = [bait for bait in ("KINA", "GFP") for _ in range(replicates)]
+    names = [
+        habit.replace("~", " ").format(
+            b=bait, r=r + 1, n=n + 1, a="abc"[r], i="I" * (r + 1), w=f"{'AB'[n // replicates]}{r + 1}",
+            s=n * 7919 % 9000 + 1000, c=("6", "7N", "7C", "8N", "8C", "9N")[n],
+        )
+        for n, bait in enumerate(baits)
+        for r in [n % replicates]
+    ]  # fmt: skip
+    assert baits_and_conditions(names, {"kina"}) == (baits, [""] * len(baits))
+
+
+@pytest.mark.parametrize(
+    ("baits", "controls"),
+    [
+        ("KIN GFP beads", "GFP beads"), ("GFP-KIN GFP-only", "GFP-only"), ("KIN_IP KIN_IgG", "KIN_IgG"),
+        ("GFP IgG", "IgG"), ("GFP_p53 GFP", "GFP"), ("KIN WT", "WT"), ("KIN_WT KIN_mut", ""), ("KIN NESTIN", ""),
+    ],
+)  # fmt: skip
+def test_likely_controls(table, baits, controls):
+    made = draft(table([f"{bait}_{n}" for bait in baits.split() for n in "12"]))
+    assert made.likely_controls == [f"{bait}_{n}" for bait in controls.split() for n in "12"]
+
+
+def test_repeat_injections_are_drafted_as_samples(table):
+    path = table([f"{bait}_{n}_inj{k}" for bait in ("KIN", "GFP") for n in "12" for k in "12"])
+    study = bp.read(path, bp.draft_design(path, control_baits="GFP"))
+    assert list(study.runs.names) == ["KIN_1", "KIN_2", "GFP_1", "GFP_2"]
+    assert "sample" not in bp.draft_design(table(["KIN_run1", "KIN_run2", "GFP_run1"]))
+
+
+def test_a_draft_completes_the_users_sheet(table, save):
+    path = table(["KIN_1", "KIN_2", "GFP_1", "GFP_2"])
+    sheet = save("run~bait~lot\nKIN_2~K~x\nKIN_1~K~y", "design")
+    made = draft(path, sheet)
+    rows = made.table.to_frame()[["run", "bait", "lot"]].agg(" ".join, axis=1)
+    assert rows.tolist() == ["KIN_2 K x", "KIN_1 K y", "GFP_1 GFP ", "GFP_2 GFP "]
+    assert made.unlisted == made.likely_controls == ["GFP_1", "GFP_2"]
+    assert (is_design_sheet(sheet), is_design_sheet(path)) == (True, False)
 
 
 @given(st.lists(st.text("aAr12_- .+", min_size=1, max_size=9), min_size=1, max_size=6, unique=True))
@@ -59,7 +137,7 @@ def test_every_name_gets_a_bait(names):
     ],
 )
 def test_what_is_not_found_is_said(table, names, note):
-    assert note in " ".join(draft_table(table(names.split()), (), None, None, None).notes)
+    assert note in " ".join(draft(table(names.split())).table.notes)
 
 
 @pytest.mark.parametrize(("control", "types"), [("gfp", "TTCC"), ("GFP_DMSO", "TTCT")])
@@ -84,9 +162,9 @@ def test_the_replicates_of_public_studies(study):
 
 def test_a_draft_keeps_the_plexes_as_batches(save):
     runs = "~".join(f"Reporter intensity corrected {n} {plex}" for plex in "pq" for n in (1, 2))
-    draft = bp.draft_design(save(f"Protein IDs~{runs}\nP1~1e6~2e6~3e6~4e6"))
-    assert list(draft.batch) == list("ppqq")
-    assert "condition" not in draft
+    sheet = bp.draft_design(save(f"Protein IDs~{runs}\nP1~1e6~2e6~3e6~4e6"))
+    assert list(sheet.batch) == list("ppqq")
+    assert "condition" not in sheet
 
 
 def table_of(runs, genes=("A", "B")):

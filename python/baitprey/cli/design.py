@@ -32,7 +32,7 @@ def command(path: Path, output: str, force: bool, **options: Any) -> None:
     INPUT is a table of measurements, FragPipe's experiment annotation or manifest, or an SDRF.
     """
     from baitprey.io import check_output, write
-    from baitprey.io.drafting import draft_table
+    from baitprey.io.drafting import draft
     from baitprey.io.output.files import is_stream
     from baitprey.io.text.files import as_path
     from baitprey.runtime.wording import counted
@@ -40,6 +40,6 @@ def command(path: Path, output: str, force: bool, **options: Any) -> None:
     check_output(output)
     if as_path(output).is_file() and not is_stream(output) and not force:
         raise BaitpreyError(f"{output} exists, and may hold your edits. Replace it with --force.")
-    table = draft_table(path, **options)
+    table = draft(path, **options).table
     write(table, output)
     say(f"Drafted a design for {counted(len(table), 'run')}.", *table.notes)

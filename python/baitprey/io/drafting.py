@@ -2,32 +2,44 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from baitprey.io.design.conditions import BASELINE
-from baitprey.io.design.endings import without_replicate_endings
 from baitprey.io.design.matching import short_names
-from baitprey.io.design.names import baits_and_conditions
-from baitprey.io.design.plan import Design
-from baitprey.io.design.roles import is_usual_control, named_as_controls
+from baitprey.io.design.names import BASELINE
+from baitprey.io.design.plan import Design, gene_words, guessed_design
+from baitprey.io.design.roles import likely_controls, named_as_controls
 from baitprey.io.design.sheet import DesignSheet, is_programs_design
+from baitprey.io.layouts.measurements import Measurements
 from baitprey.io.reading import measure, request_of
 from baitprey.io.text.files import as_path
+from baitprey.io.text.numbers import is_number
 from baitprey.io.text.sheet import Sheet, Source
 from baitprey.model.arrays import Labels, as_names, listed
-from baitprey.model.baits import parts
-from baitprey.model.runs import Runs
 from baitprey.model.table import Table
-from baitprey.runtime.wording import counted, some_of
+from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.notes import Note
+from baitprey.runtime.wording import some_of
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_UNTREATED = ("none", "wt", "ctrl", "control", "mock")
+
+
+@dataclass(frozen=True)
+class Draft:
+    table: Table
+    """A row for every run. The note that asks for the types has the field ``controls``."""
+    likely_controls: list[str]
+    """The runs that are named like controls, where nothing marks any."""
+    unlisted: list[str]
+    """The runs that the user's sheet lacks. Their baits are guessed."""
+    measurements: Measurements | None
+    """None if the draft was made from a program's sheet alone."""
 
 
 def draft_design(
@@ -38,102 +50,115 @@ def draft_design(
     columns: Mapping[str, str] | None = None,
     sheet: str | None = None,
 ) -> pd.DataFrame:
-    """A design sheet for a table, for FragPipe's annotation or manifest, or for an SDRF.
+    """Draft a design sheet, with baits and conditions suggested from the runs' names.
 
-    Baits and conditions are suggested from the runs' names. The type stays empty, and the sheet
-    unusable until it is filled in, unless the table marks its controls or `control_baits` names
-    them. The other options are those of `baitprey.read`.
+    Args:
+        path: A table of measurements, FragPipe's annotation or manifest, or an SDRF.
+        control_baits: The baits whose runs are controls.
+        quantity: As for `baitprey.read`.
+        columns: As for `baitprey.read`.
+        sheet: As for `baitprey.read`.
+
+    Returns:
+        A row for each run. The type stays empty, and the sheet unusable until it is filled in,
+        unless the table or `control_baits` marks the controls.
+
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"gene": ["KIN"], "KIN_1": 9, "KIN_2": 7, "GFP_1": 1})
+    >>> draft_design(table, control_baits="GFP").type.tolist()
+    ['T', 'T', 'C']
     """
-    return draft_table(path, control_baits, quantity, columns, sheet).to_frame()
+    made = draft(path, control_baits=control_baits, quantity=quantity, columns=columns, sheet=sheet)
+    return made.table.to_frame()
 
 
-def draft_table(
+def draft(
     path: Source,
-    control_baits: str | Sequence[str],
-    quantity: str | None,
-    columns: Mapping[str, str] | None,
-    sheet: str | None,
-) -> Table:
-    controls = listed(control_baits)
-    if listing := _programs_sheet(path, sheet):
+    design: Source | None = None,
+    *,
+    control_baits: str | Sequence[str] = (),
+    quantity: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    sheet: str | None = None,
+) -> Draft:
+    """What is known of each run from the user's `design`, else from the table, else by its name."""
+    table, genes, unlisted = None, set(), []
+    if design is None and (opened := _opened(path, sheet)) and is_programs_design(opened):
+        listing = DesignSheet(opened)
         names = list(dict.fromkeys(listing.listed_runs))
         has_baits = listing.entries.has("bait")
-        design = listing.design(names, listing.sheet.name) if has_baits else _guessed(names, ())
+        plan = listing.design(names, opened.name) if has_baits else guessed_design(names)
     else:
-        table = measure(path, request_of(None, quantity, columns, sheet))
-        genes = {part.casefold() for gene in table.proteins.genes for part in parts(gene)}
-        design = (table.design or _guessed(table.runs, genes, table.batches)).with_batches(
-            table.batches
-        )
-        if table.design and not controls and named_as_controls(design.runs.baits, True):
-            design = design.with_controls([], own=True)
-    return _as_table(_with_controls(design, controls) if controls else design)
-
-
-def _programs_sheet(path: Source, tab: str | None) -> DesignSheet | None:
-    if not hasattr(path, "iloc") and _holds_no_sheet(as_path(path)):
-        return None
-    sheet = Sheet.open(path, tab=tab)
-    return DesignSheet(sheet) if is_programs_design(sheet) else None
-
-
-def _holds_no_sheet(path: Path) -> bool:
-    """A pipe can be read only once, and a report in Parquet is too long to be read twice."""
-    return not path.is_file() or path.suffix.lower() in (".h5ad", ".parquet")
-
-
-def _guessed(names: list[str], genes: Collection[str], batches: list[str] | None = None) -> Design:
-    # A channel's name ends in its plex, which is neither a condition nor a replicate.
-    plexed = zip(short_names(names), batches or [""] * len(names), strict=True)
-    bare = [name.removesuffix(batch).rstrip(" ._") or name for name, batch in plexed]
-    baits, conditions = baits_and_conditions(bare, genes)
-    sizes = Counter(zip(baits, conditions, strict=True))
-    single = [" ".join(key).strip() for key, size in sizes.items() if size == 1]
-    if len(single) == len(names):
-        notes = [
-            "Found no replicates in the runs' names, so each run stands alone. Give replicates "
-            "the same bait."
-        ]
-    elif len(sizes) == 1:
-        notes = ["The runs' names do not tell the baits apart. Fill in each run's bait."]
-    else:
-        found = counted(len(set(baits)), "bait")
-        if named := dict.fromkeys(filter(None, conditions)):
-            found += f" and {counted(len(named), 'condition')} ({some_of(named)})"
-        notes = [f"Guessed {found} from the runs' names; replicates must share them. Check them."]
-        notes += [f"Found no replicates of {some_of(single)}."] * bool(single)
-    runs = Runs.of(names, baits, [False] * len(names), conditions=conditions)
-    return Design(runs, marked=False, notes=notes)
-
-
-def _with_controls(design: Design, wanted: list[str]) -> Design:
-    """The user cannot know the guessed baits yet, so a run's name without its number will do."""
-    runs = design.runs
-    names = [name.casefold() for name in short_names(runs.names.tolist())]
-    spellings = list(zip(names, without_replicate_endings(names), strict=True))
-    by_name = {name.casefold() for name in wanted} - {bait.casefold() for bait in runs.baits}
-    by_name &= {name for both in spellings for name in both}
-    named = np.array([not by_name.isdisjoint(both) for both in spellings])
-    design = replace(design, runs=replace(runs, is_control=runs.is_control | named), marked=True)
-    return design.with_controls([name for name in wanted if name.casefold() not in by_name])
-
-
-def _as_table(design: Design) -> Table:
-    runs, notes = design.runs, list(design.notes)
-    names = as_names(short_names(runs.names.tolist()))
-    sheet = replace(runs, names=names, others={}).as_sheet()
-    sheet.setdefault("gene", runs.genes)
-    if design.samples is not None and any(design.samples):
-        sheet["sample"] = design.samples
-    if not design.marked:
-        sheet["type"] = as_names([""] * len(runs))
-        likely = some_of(filter(is_usual_control, dict.fromkeys(runs.baits)))
-        notes.append(
-            "Fill in the type of each run: T for test, C for control."
-            + (f" By name, {likely} may be controls." if likely else "")
-        )
-    table = Table({header: Labels.of(column) for header, column in sheet.items()}, tuple(notes))
+        request = request_of(design, quantity, columns, sheet, design is not None)
+        table = measure(path, request)
+        genes = gene_words(table.proteins.genes)
+        plan = guessed_design(table.runs, genes, table.batches)
+        if request.design:
+            given = request.design.design(table.runs, table.name, table.run_of)
+            plan, unlisted = _completed(given.with_batches(table.batches), plan)
+        elif table.design and _says_more(table.design, plan):
+            plan = table.design.with_batches(table.batches)
+            if not control_baits and named_as_controls(plan.runs.baits, letter=True):
+                plan = plan.with_controls([], own=True)
+    if controls := listed(control_baits):
+        plan = plan.with_controls(controls)
+    runs = replace(plan.runs, names=as_names(short_names(plan.runs.names.tolist())))
+    cells = (replace(runs, others={}) if design is None else runs).as_sheet()
+    cells.setdefault("gene", runs.genes)
+    if plan.samples is not None and any(plan.samples):
+        cells["sample"] = plan.samples
+    notes, likely = list(plan.notes), []
+    if not plan.marked:
+        cells["type"] = as_names([""] * len(runs))
+        likely = likely_controls(runs.baits, lambda word: word.casefold() in genes)
+        text = "Fill in the type of each run: T for test, C for control."
+        text += f" By name, {some_of(likely)} may be controls." * bool(likely)
+        notes.append(Note(text, "guess", controls=tuple(likely)))
+    rows = Table({header: Labels.of(column) for header, column in cells.items()}, tuple(notes))
     # Contrasts are against the sheet's first condition.
-    is_baseline = np.array([c == "none" or bool(BASELINE.fullmatch(c)) for c in runs.conditions])
-    first = np.argmax(runs.conditions != "")
-    return table if is_baseline[first] else table.take(np.argsort(~is_baseline, kind="stable"))
+    is_later = [
+        c.casefold() not in _UNTREATED and not BASELINE.fullmatch(c) for c in runs.conditions
+    ]
+    if design is None and is_later[np.argmax(runs.conditions != "")]:
+        rows = rows.take(np.argsort(is_later, kind="stable"))
+    suggested = [run for run, bait in zip(runs.names, runs.baits, strict=True) if bait in likely]
+    return Draft(rows, suggested, unlisted, table)
+
+
+def is_design_sheet(path: Source) -> bool:
+    """Whether a file lists runs, and no measurements. Only its first rows are judged."""
+    try:
+        if not (sheet := _opened(path, None)) or is_programs_design(sheet):
+            return sheet is not None
+        cells = [cell for row in sheet.head for cell in row.cells if cell]
+        entries = DesignSheet(sheet).entries
+    except BaitpreyError:
+        return False
+    lists_runs_once = any(len(c.names) == len(c) for c in entries.runs or entries.columns.values())
+    return lists_runs_once and 3 * sum(map(is_number, cells)) <= len(cells)
+
+
+def _opened(source: Source, tab: str | None) -> Sheet | None:
+    """A pipe can be read only once, and a report in Parquet is too long to be read twice."""
+    if not hasattr(source, "iloc"):
+        path = as_path(source)
+        if not path.is_file() or path.suffix.lower() in (".h5ad", ".parquet"):
+            return None
+    return Sheet.open(source, tab=tab)
+
+
+def _says_more(own: Design, guess: Design) -> bool:
+    """Programs fill in a placeholder, or each run's own name, where the user named no baits."""
+    sizes = np.unique(own.runs.baits, return_counts=True)[1]
+    is_split = 2 * (sizes == 1).sum() > len(own.runs) and len(set(guess.runs.baits)) < len(sizes)
+    is_echo = all(bait in run for bait, run in zip(own.runs.baits, own.runs.names, strict=True))
+    return own.marked or not ("Not Defined" in own.runs.baits or (is_split and is_echo))
+
+
+def _completed(given: Design, guess: Design) -> tuple[Design, list[str]]:
+    """A sheet's design followed by the guess for the runs that it lacks, and their names."""
+    rest = guess.runs[np.delete(np.arange(len(guess.runs)), given.places or [])]
+    rest = replace(rest, names=as_names(short_names(rest.names.tolist())))
+    blank = [""] * len(rest)
+    samples = None if given.samples is None else as_names([*given.samples, *blank])
+    return replace(given, runs=given.runs.followed_by(rest), samples=samples), rest.names.tolist()

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
 from typing import Any, Self, TypeVar
 
 from baitprey.runtime.errors import whole_number
@@ -13,6 +14,9 @@ T = TypeVar("T")
 
 QUIET_SECONDS = 0.5
 MOST_THREADS = 1024
+
+LISTENER: ContextVar[Callable[[str, float], object] | None] = ContextVar("listener", default=None)
+"""If set, it hears each job's label and the fraction that is done, and no bar is drawn."""
 
 
 class Job:
@@ -24,6 +28,7 @@ class Job:
         self.threads = 0 if threads is None else whole_number("threads", threads, most=MOST_THREADS)
         self._start = time.monotonic()
         self._bar: Any = None
+        self._listener = LISTENER.get()
 
     def __enter__(self) -> Self:
         return self
@@ -33,6 +38,9 @@ class Job:
             self._bar.close()
 
     def show(self, fraction: float) -> None:
+        if self._listener:
+            self._listener(self.label, min(fraction, 1.0))
+            return
         if self._bar is None:
             if time.monotonic() - self._start < QUIET_SECONDS or not _is_watched():
                 return

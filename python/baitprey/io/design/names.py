@@ -1,61 +1,218 @@
-"""Guesses baits and conditions from the names of runs, for a draft that the user checks."""
+"""What the names of runs tell of baits, conditions and replicates.
+
+A name loses, in turn, what the facility added, its replicate's number, and the words that all
+names share. What is left is the bait, or a bait and a condition.
+
+`genes` are always the table's, in folded case. A gene keeps its number, and is no condition.
+"""
 
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 
-from baitprey.io.design.conditions import BASELINE
-from baitprey.io.design.endings import MARKS, without_replicate_endings
 from baitprey.io.design.roles import is_usual_control
 
-_DATE = re.compile(r"(20)?[0-3]\d-?(0[1-9]|1[0-2])-?[0-3]\d")
-_SERIAL = re.compile(r"([A-Za-z]{0,3})\d{3,}")
-# Bruker ends a name with the vial's place, the injection and a running number.
-_VIAL = re.compile(r"_(S(lot)?\d-[A-Z]?\d+|[A-Z]{2}\d{1,2})_\d{1,2}_\d{3,}(?=_|$)")
-_REPLICATE = re.compile(rf"({MARKS})\d\d?", re.IGNORECASE)
-_INJECTION = re.compile(r"[-_. ](run|inj|tr|tech(rep)?)\d+$", re.IGNORECASE)
-_GLUED = re.compile(r"(.*[^\W\d_])(\d\d?)")
-_TREATMENT = re.compile(
-    rf"{BASELINE.pattern}|[-+]?(no|plus|minus)?(dox|tet|biotin)"
-    r"|\d+(\.\d+)?(s|sec|min|h|hr|hrs|hpi|[nuµm]M|Gy)",
-    re.IGNORECASE,
+BASELINE = re.compile(r"dmso|veh(icle)?|un(treated|stim(ulated)?|induced|infected)", re.IGNORECASE)
+
+
+def _word(pattern: str) -> str:
+    """A whole word, with the separators before it."""
+    return rf"(?i)(?:^|(?<![-_. ])[-_. ]+)(?P<word>{pattern})(?![^-_. ])"
+
+
+_DATE = _word(
+    r"((20)?[0-3]\d-?(0[1-9]|1[0-2])-?[0-3]\d(\d{6})?|20\d\d[_.][01]\d[_.][0-3]\d"
+    r"|[0-3]\d[01]\d20\d\d|\d\d?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\d{2,4})"
+    r"(_\d{2,3}(?=_))?|re-?(run|do|peat|inject(ion)?)"
+)
+_OF_PROGRAMS = (
+    # Bruker's place of the vial, injection and running number.
+    _word(r"(S(lot)?\d-[A-Z]?\d+|[A-Z]{2}\d\d?)_\d\d?(_\d{3,})?"),
+    # Proteome Discoverer's file, channel and type of sample, before the study's factors.
+    _word(r"F\d+[-_. ]+(1[1-3]\d[NCD]*[-_. ]+)?(Sample|Control|Standard)(?=.)"),
+    _word(r"(TMT)?1(2[6-9]|3[0-5])[NC]?"),
+)
+_MARK = r"(bio|biol|tech)?[-_. ]?(rep|repl|replicate)|[bt]?r|bio|tech|run|inj|ip|ap|pd|exp|ech|[sn]"
+_MARKED = _word(
+    rf"(?<!^)({_MARK})\d\d?|((bio|tech)?rep(licate)?|r|run)[-_. ]?\d\d?|rep[-_. ]?[a-f]"
+)
+_INJECTION = r"(?i)[-_. ]+(run|inj|tr|tech(rep)?)[-_. ]?\d+$"
+_NUMBERED = _word(r"(?P<prefix>[a-z]*)(?P<number>\d+)")
+_SERIES = (list("abcdefghijkl"), ["i", "ii", "iii", "iv", "v", "vi"], ["alpha", "beta", "gamma"])
+_COUNTER = _word(rf"\d{{1,3}}|\d[a-c]|[a-h]\d\d?|(?<!^)({'|'.join(map('|'.join, _SERIES))})")
+_GLUED = r"(?i)(rep|(?<=[^\W\d_]))(?P<word>\d[a-c]|\d\d?)(?![^-_. ])"
+_TREATMENT = (
+    rf"(?i){BASELINE.pattern}|[-+]?(no|plus|minus)?(dox|tet|biotin)|treated|stim(ulated)?|induced"
+    r"|infected|starved|mg132|\d+(\.\d+)?(s|sec|min|h|hr|hrs|hpi|[nuµm]M|Gy)|(t|d|day)\d\d?"
 )
 _LEAST_CROSSED = 0.8
 """Without a telling word, this share of all baits × conditions must have been measured."""
+_USUAL_STEP = 3
+"""Running numbers rise by no more from run to run, with blanks between them."""
 
 
 def baits_and_conditions(
     names: Sequence[str], genes: Collection[str]
 ) -> tuple[list[str], list[str]]:
-    """`genes` are the table's, in folded case. A gene's name keeps its number, and is no condition.
+    """For each run.
 
     >>> names = ["E701_KIN_dmso_1", "E702_KIN_drug_1", "E703_KIN_drug_2", "E704_GFP1", "E705_GFP2"]
     >>> baits_and_conditions(names, ())
     (['KIN', 'KIN', 'KIN', 'GFP', 'GFP'], ['dmso', 'drug', 'drug', '', ''])
     """
-
-    def names_bait(word: str) -> bool:
-        return any(part.casefold() in genes or is_usual_control(part) for part in _parts(word))
-
-    labels = _without_replicates(_without_acquisition(names, genes), genes)
-    labels = [label or name for label, name in zip(labels, names, strict=True)]
-    split = {label: (label, "") for label in labels}
+    baits = _without_shared_words(without_replicates(names, genes), genes)
+    conditions = [""] * len(names)
     # A condition can have two words, such as a drug and a time.
     for _ in range(2):
-        found = _conditions(list(dict.fromkeys(bait for bait, _ in split.values())), names_bait)
-        split = {
-            label: (found[bait][0], f"{found[bait][1]}_{rest}".strip("_"))
-            if bait in found
-            else (bait, rest)
-            for label, (bait, rest) in split.items()
-        }
-    return [split[label][0] for label in labels], [split[label][1] for label in labels]
+        found = _conditions(list(dict.fromkeys(baits)), genes)
+        for run, label in enumerate(baits):
+            baits[run], word = found.get(label, (label, ""))
+            conditions[run] = f"{word}_{conditions[run]}".strip("_")
+    return baits, conditions
 
 
-def _parts(word: str) -> list[str]:
-    return [word, word[:-1] if word[-1:].isdigit() else word, *word.split("-")]
+def without_replicates(names: Sequence[str], genes: Collection[str] = ()) -> list[str]:
+    """Names that replicates share. N and C are the ends of a protein, and R273 is a mutation.
+
+    >>> without_replicates(["A_IP04", "B bR01", "C_a", "C_b", "D_N", "D_C", "E_R273"])
+    ['A', 'B', 'C', 'C', 'D_N', 'D_C', 'E_R273']
+    """
+    plain = _without_acquisition(names, genes)
+    labels = [_without(_MARKED, label, genes) for label in plain]
+    if not (shorter := _all_shorter(labels, genes)):
+        sizes = Counter(label for label, _ in set(zip(labels, names, strict=True)))
+        is_alone = [a == b and sizes[a] == 1 for a, b in zip(labels, plain, strict=True)]
+        choices = zip(labels, _without_counters(labels, genes, surely=False), is_alone, strict=True)
+        shorter = [new if alone else old for old, new, alone in choices]
+    labels = _all_shorter(shorter, genes) or shorter
+    # A slip of case or separator splits no replicates, unless it is all that two names differ in.
+    if len(set(map(_spelling, names))) < len(set(names)):
+        return labels
+    first: dict[str, str] = {}
+    return [first.setdefault(_spelling(label), label) for label in labels]
+
+
+def samples_of(names: Sequence[str]) -> list[str]:
+    """Each run's sample, if the names count injections after replicates.
+
+    >>> samples_of(["K_1_inj1", "K_1_inj2", "K_2_inj1"]), samples_of(["K_run1", "K_run2"])
+    (['K_1', 'K_1', 'K_2'], [])
+    """
+    samples = [re.sub(_INJECTION, "", name) for name in _without_acquisition(names, ())]
+    distinct = list(dict.fromkeys(samples))
+    is_counted = all(re.search(_INJECTION, name) for name in names) and len(distinct) < len(names)
+    return samples if is_counted and len(set(without_replicates(distinct))) < len(distinct) else []
+
+
+def _spelling(name: str) -> str:
+    return re.sub(r"[-_. ]+", "_", name).casefold()
+
+
+def _cut(name: str, start: int, end: int) -> str:
+    return (name[:start] + name[end:] if start else name[end:].lstrip("-_. ")).rstrip("_. ") or name
+
+
+def _matches(pattern: str, name: str, genes: Collection[str]) -> list[re.Match[str]]:
+    """Those that lie in no gene's name."""
+    words = [m.span() for m in re.finditer(r"[^_ ]+", name) if m[0].casefold() in genes]
+    words += [m.span() for m in re.finditer(r"[^-_. ]+", name) if m[0].casefold() in genes]
+    found = re.finditer(pattern, name)
+    return [m for m in found if not any(start < m.end() <= end for start, end in words)]
+
+
+def _without(pattern: str, name: str, genes: Collection[str]) -> str:
+    for match in reversed(_matches(pattern, name, genes)):
+        name = _cut(name, *match.span())
+    return name
+
+
+def _without_acquisition(names: Sequence[str], genes: Collection[str]) -> list[str]:
+    """Dates, vials and running numbers would tell every run from every other."""
+    labels = [re.sub(r"[(\[](\d+)[)\]]|[,:#]|\bn/a\b", r" \1 ", name) for name in names]
+    labels = [_without(_DATE, " ".join(label.split()), genes) for label in labels]
+    for pattern in _OF_PROGRAMS:
+        if all(re.search(pattern, label) for label in labels):
+            labels = [_without(pattern, label, genes) for label in labels]
+    for _ in range(3):
+        labels = next(_without_a_serial(labels, genes), labels)
+    return [label or name for label, name in zip(labels, names, strict=True)]
+
+
+def _without_a_serial(labels: list[str], genes: Collection[str]) -> Iterator[list[str]]:
+    """For each kind of numbered word that is a running number, the labels without it."""
+    kinds: dict[tuple[str, bool], dict[int, re.Match[str]]] = defaultdict(dict)
+    for run, label in enumerate(labels):
+        for match in _matches(_NUMBERED, label, genes):
+            # The wells of a plate are of one kind. A name can have a kind twice: first and last.
+            prefix = re.sub("^[a-h]$", "a", match["prefix"].casefold())
+            kinds[prefix, False].setdefault(run, match)
+            kinds[prefix, True][run] = match
+    for found in kinds.values():
+        words = {match["word"] for match in found.values()}
+        numbers = sorted({int(match["number"]) for match in found.values()})
+        steps = sorted(b - a for a, b in pairwise(numbers))
+        is_long = all(len(match["number"]) > 2 for match in found.values())
+        # A pool or a repeat has no number of its own.
+        runs_on = is_long and len(steps) > 1 and steps[len(steps) // 2] <= _USUAL_STEP
+        is_unique = len(words) == len(labels)
+        if is_unique or (runs_on and 2 * len(words) >= len(labels)):
+            rest = [_cut(n, *found[r].span()) if r in found else n for r, n in enumerate(labels)]
+            telling = rf"[^\W\d_]{{{2 - is_unique},}}"
+            if rest != labels and len({tuple(re.findall(telling, name)) for name in rest}) > 1:
+                yield rest
+
+
+def _all_shorter(labels: list[str], genes: Collection[str]) -> list[str] | None:
+    """A counter that every label has can go twice, but Mut1 and Mut2 beside WT are two baits."""
+    shorter = _without_counters(labels, genes, surely=True)
+    return shorter if all(map(str.__ne__, labels, shorter)) and len(set(shorter)) > 1 else None
+
+
+def _without_counters(labels: list[str], genes: Collection[str], surely: bool) -> list[str]:
+    """Each label loses the last of its counters that counts up among labels alike in all else.
+
+    Failing that it loses a 1 or a number at its end, unless only what `surely` counts from 1 may go.
+    """
+    options: dict[str, list[tuple[str, str, tuple[int, str]]]] = {}
+    values = defaultdict(set)
+    for label in dict.fromkeys(labels):
+        found = _matches(_COUNTER, label, genes) + _matches(_GLUED, label, genes)
+        options[label] = []
+        for match in sorted(found, key=lambda m: (-m.end(), m.start())):
+            start, end = match.span()
+            before = re.split(r"[-_. ]", label[: end - 1])[-1]
+            # GRB21 is the first run of GRB2, and day1 is a condition if every label has a day.
+            if before.casefold() in genes:
+                start = end - 1
+            elif surely and before.isalpha() and all(before in other for other in labels):
+                continue
+            rest, value = _cut(label, start, end), label[max(start, match.start("word")) : end]
+            place = (len(_spelling(label[:start])), _spelling(rest))
+            values[place].add(value.casefold())
+            options[label].append((rest, value, place))
+
+    def shorter(label: str) -> str:
+        for rest, value, place in options[label]:
+            if _counts_up(values[place], surely) and not (surely and value[0].isalpha()):
+                return rest
+        return (
+            label if surely else _without(_word(r"(?<!^)(\d{1,3}$|0?1(?=[_ ]\D+$))"), label, genes)
+        )
+
+    return list(map(shorter, labels))
+
+
+def _counts_up(values: Collection[str], from_one: bool) -> bool:
+    """As 1, 2, 4 do, with a failed run, and the lysines 48 and 63 do not."""
+    if all(map(str.isalpha, values)):
+        return len(values) > 1 and any(values == set(s[: len(values)]) for s in _SERIES)
+    numbers = [int(re.sub(r"\D", "", value) or -99) for value in values]
+    if from_one:
+        return min(numbers) == 1 and max(numbers) <= len(numbers) + 1
+    return len(numbers) > 1 and max(numbers) - min(numbers) <= len(numbers)
 
 
 def _words(name: str) -> list[str]:
@@ -66,102 +223,59 @@ def _words(name: str) -> list[str]:
     """
     separator = r"[_ ]+(?:\+ )?|\.{2,}" if re.search("[_ ]", name) else r"-|\.(?!\d+\D)"
     starts = [0, *(m.start() for m in re.finditer(f"(?:{separator})+", name) if m.start())]
-    return [name[start:end] for start, end in zip(starts, [*starts[1:], None], strict=True)]
+    return [name[start:end] for start, end in pairwise([*starts, len(name)])]
 
 
-def _bare(word: str) -> str:
-    return re.sub(r"^(?:[_ ]+(?:\+ )?|[-.]+)", "", word)
+def _parted(label: str, end: int) -> tuple[str, str]:
+    """A label without its first (0) or last (-1) word, and that word."""
+    words = _words(label)
+    cut = len(label) - len(words[-1]) if end else len(words[0])
+    head, tail = label[:cut], re.sub(r"^(?:[_ ]+(?:\+ )?|[-.]+)", "", label[cut:])
+    return (label, "") if not (head and tail) else (head, tail) if end else (tail, head)
 
 
-def _joined(words: Sequence[str], first: str) -> str:
-    """`first` is the word that the name began with, which has no separator to lose."""
-    return "".join(words) if words[0] == first else _bare("".join(words))
+def _names_gene(label: str, genes: Collection[str]) -> bool:
+    return any(word in genes for word in re.split(r"[-_. ]", label.casefold()))
 
 
-def _without_acquisition(names: Sequence[str], genes: Collection[str]) -> list[str]:
-    """Dates, running numbers and vials tell every run from every other."""
-    found = [_words(_VIAL.sub("", name)) for name in names]
-    firsts = [words[0] for words in found]
-
-    def drop(test: Callable[[int, str], object]) -> bool:
-        """Drop the words that pass, if every name has one and has more."""
-        rests = [[w for at, w in enumerate(words) if not test(at, _bare(w))] for words in found]
-        if fits := all(0 < len(rest) < len(w) for rest, w in zip(rests, found, strict=True)):
-            found[:] = rests
-        return fits
-
-    dated = drop(lambda _, word: _DATE.fullmatch(word))
-    serials = defaultdict(list)
-    for word in (_bare(word) for words in found for word in words):
-        if (match := _SERIAL.fullmatch(word)) and word.casefold() not in genes:
-            serials[match[1]].append(word)
-    for numbers in map(set, serials.values()):
-        if len(numbers) == len(names) > 1:
-            drop(lambda _, word, numbers=numbers: word in numbers)  # type: ignore[misc]
-    if dated or len({words[0] for words in found}) == len(names):
-        drop(lambda at, word: at == 0 and word.isdigit())
-    # A last word of all names, such as DIA, hides the number before it.
-    is_common = len({words[-1] for words in found}) == 1 and not found[0][-1][-1:].isdigit()
-    if is_common and all(len(words) > 1 and words[-2][-1].isdigit() for words in found):
-        found = [words[:-1] for words in found]
-    return list(map(_joined, found, firsts))
+def _without_shared_words(labels: list[str], genes: Collection[str]) -> list[str]:
+    """A first word stays unless a gene follows it, since it could be the bait's nickname."""
+    for end in (-1, 0):
+        while len(set(labels)) > 1:
+            rests, words = zip(*(_parted(label, end) for label in labels), strict=True)
+            is_shared = len(set(words)) == 1 and words[0] and not _names_gene(words[0], genes)
+            is_extra = end or any(_names_gene(rest, genes) for rest in rests)
+            if not (is_shared and is_extra) or is_usual_control(words[0]):
+                break
+            labels = list(rests)
+    return labels
 
 
-def _without_replicates(names: list[str], genes: Collection[str]) -> list[str]:
-    # Where an ending counts injections, the replicate stands before it.
-    if all(map(_INJECTION.search, names)):
-        names = [_INJECTION.sub("", name) for name in names]
-    labels = []
-    for name, label in zip(names, without_replicate_endings(names), strict=True):
-        first, *rest = _words(name if name.casefold() in genes else label)
-        labels.append(first + "".join(w for w in rest if not _is_replicate(_bare(w), genes)))
-    numbers = defaultdict(set)
-    glued = {}
-    for name, label in zip(names, labels, strict=True):
-        is_gene = _bare(_words(name)[-1]).casefold() in genes
-        if name == label and not is_gene and (match := _GLUED.fullmatch(name)):
-            glued[name] = match[1]
-            numbers[match[1]].add(int(match[2]))
-    counting = {start for start, found in numbers.items() if _count_up(found)}
-    return [glued[label] if glued.get(label) in counting else label for label in labels]
-
-
-def _is_replicate(word: str, genes: Collection[str]) -> bool:
-    return bool(_REPLICATE.fullmatch(word)) and word.casefold() not in genes
-
-
-def _count_up(numbers: Collection[int]) -> bool:
-    """As 1, 2, 4 do, with a failed run, and the lysines 48 and 63 do not."""
-    return len(numbers) > 1 and max(numbers) - min(numbers) <= len(numbers)
-
-
-def _conditions(labels: list[str], names_bait: Callable[[str], bool]) -> dict[str, tuple[str, str]]:
+def _conditions(labels: list[str], genes: Collection[str]) -> dict[str, tuple[str, str]]:
     """The bait and the condition of those labels whose last word, or else first, is a condition."""
     for end in (-1, 0):
         variants: dict[str, dict[str, str]] = defaultdict(dict)
         for label in labels:
-            if len(words := _words(label)) > 1:
-                first, condition = words[0], words.pop(end)
-                condition = condition if end == 0 else _bare(condition)
-                variants[_joined(words, first)][condition] = label
+            bait, word = _parted(label, end)
+            if word:
+                variants[bait][word] = label
         # A first word that some names lack is more often a tag or a control than a condition.
         for label in variants.keys() & labels if end else ():
             variants[label]["none"] = label
         varied = {bait: found for bait, found in variants.items() if len(found) > 1}
-        if not _is_crossed(varied.values(), len(labels)):
-            varied = {b: f for b, f in varied.items() if any(map(_TREATMENT.fullmatch, f))}
-        conditions = {condition for found in varied.values() for condition in found}
-        if conditions and not any(map(names_bait, conditions)):
+        measured, kinds = sum(map(len, varied.values())), len(set().union(*varied.values()))
+        if len(varied) < 2 or measured < _LEAST_CROSSED * max(len(varied) * kinds, len(labels)):
+            varied = {
+                b: f for b, f in varied.items() if any(re.fullmatch(_TREATMENT, c) for c in f)
+            }
+        words = set().union(*varied.values())
+        # Beside a bait that is the control, "ctrl" means untreated.
+        names_controls = any(map(is_usual_control, words)) > any(map(is_usual_control, varied))
+        if words and not names_controls and not any(_names_gene(word, genes) for word in words):
             return {
-                label: (bait, condition)
+                label: (bait, word)
                 for bait, found in variants.items()
-                for condition, label in found.items()
-                if condition in conditions
+                for word, label in found.items()
+                if word in words
             }
     return {}
-
-
-def _is_crossed(conditions_of_baits: Iterable[Collection[str]], labels: int) -> bool:
-    baits = list(conditions_of_baits)
-    measured, conditions = sum(map(len, baits)), len(set().union(*baits))
-    return len(baits) > 1 and measured >= _LEAST_CROSSED * max(len(baits) * conditions, labels)

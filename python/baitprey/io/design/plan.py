@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.io import columns
-from baitprey.io.design.checks import check_spelling
-from baitprey.io.design.conditions import with_conditions
-from baitprey.io.design.roles import named_as_controls, tells_roles_apart
+from baitprey.io.design.matching import short_names
+from baitprey.io.design.names import BASELINE, baits_and_conditions, samples_of, without_replicates
+from baitprey.io.design.roles import named_as_controls, role_of
 from baitprey.io.text.rows import Rows
 from baitprey.io.text.sheet import Sheet
 from baitprey.model.arrays import Labels, Names, as_names
+from baitprey.model.baits import parts
 from baitprey.model.runs import Runs
-from baitprey.runtime.errors import BaitpreyError
-from baitprey.runtime.wording import some_of
+from baitprey.runtime.errors import BaitpreyError, warn
+from baitprey.runtime.notes import Note
+from baitprey.runtime.wording import counted, some_of
 
 DETAILS = {
     "gene": columns.BAIT_PROTEIN,
@@ -27,6 +32,16 @@ DETAILS = {
     "batch": columns.words("batch batches batchid plex tmtplex"),
 }
 """What a design may say besides run, bait and type, with the names of each column."""
+TREATMENTS = columns.words("""
+    treatment treatments treated trt drug compound inhibitor ligand dose concentration stimulus
+    stimulation stimulated induction infection perturbation stress time timepoint timepoints
+""")
+_FACTORS = TREATMENTS + columns.words("""
+    condition conditions genotype variant mutant mutation strain cellline celltype tissue
+    compartment group
+""")
+# R and pandas fill an empty cell with these, and Spectronaut one that was not set.
+_MISSING = ("NA", "N/A", "n/a", "NaN", "nan", "<NA>", "Not Defined")
 
 
 @dataclass(frozen=True)
@@ -44,24 +59,23 @@ class Design:
 
         In a table's `own` design the bait C can be one; in a sheet it could be a capsid protein.
         """
-        known = {bait.casefold() for bait in self.runs.baits}
-        if strangers := [bait for bait in baits if bait.casefold() not in known]:
-            raise BaitpreyError(
-                f"No run has the bait {strangers[0]}, which was named as a control. "
-                f"The baits are {some_of(dict.fromkeys(self.runs.baits), 20)}."
-            )
-        notes = list(self.notes)
+        runs, notes = self.runs, list(self.notes)
         if not baits and not self.marked:
-            baits = named_as_controls(self.runs.baits, letter=own)
+            baits = named_as_controls(runs.baits, letter=own)
             notes.append(
-                f"Took {some_of(baits)} for controls by name, as no column gives the runs' types."
-                if baits
-                else "No run is marked as a control. A type column (T or C) in the design sheet, "
-                "or --control-bait NAME, marks them."
+                Note(
+                    f"Took {some_of(baits)} for controls by name, as no column gives the runs' "
+                    "types."
+                    if baits
+                    else "No run is marked as a control. A type column (T or C) in the design "
+                    "sheet, or --control-bait NAME, marks them.",
+                    "guess",
+                )
             )
-        folded = {bait.casefold() for bait in baits}
-        named = np.array([bait.casefold() in folded for bait in self.runs.baits], bool)
-        runs = replace(self.runs, is_control=self.runs.is_control | named)
+        for bait in baits:
+            runs = replace(runs, is_control=runs.is_control | _runs_called(bait, runs))
+        if baits and _groups_are_idle(runs):
+            runs = _with_conditions(runs, notes)
         return replace(self, runs=runs, marked=self.marked or bool(baits), notes=notes)
 
     def with_batches(self, batches: Sequence[str] | None) -> Design:
@@ -70,6 +84,67 @@ class Design:
             return self
         own = as_names(batches) if self.places is None else as_names(batches)[self.places]
         return replace(self, runs=replace(self.runs, batches=own))
+
+
+def _runs_called(name: str, runs: Runs) -> NDArray[np.bool_]:
+    """The user cannot know guessed baits, so the runs' name, with or without numbers, will do."""
+    names = short_names(runs.names.tolist())
+    for spellings in (runs.baits, names, without_replicates(names)):
+        if (found := np.array([text.casefold() == name.casefold() for text in spellings])).any():
+            return found
+    raise BaitpreyError(
+        f"No run has the bait {name}, which was named as a control. "
+        f"The baits are {some_of(dict.fromkeys(runs.baits), 20)}."
+    )
+
+
+def gene_words(genes: Iterable[str]) -> set[str]:
+    return {part.casefold() for gene in genes for part in parts(gene)}
+
+
+def guessed_design(
+    runs: Sequence[str], genes: Iterable[str] = (), batches: Sequence[str] | None = None
+) -> Design:
+    """From the names of a table's runs, with a note on what was found."""
+    # A channel's name ends in its plex, which is neither a condition nor a replicate.
+    plexed = zip(short_names(runs), batches or [""] * len(runs), strict=True)
+    names = [name.removesuffix(batch).rstrip(" ._") or name for name, batch in plexed]
+    baits, conditions = baits_and_conditions(names, gene_words(genes))
+    samples, sizes = samples_of(names), Counter(zip(baits, conditions, strict=True))
+    single = [" ".join(key).strip() for key, size in sizes.items() if size == 1]
+    if len(single) == len(runs):
+        text = (
+            "Found no replicates in the runs' names, so each run stands alone. Give replicates "
+            "the same bait."
+        )
+    elif len(sizes) == 1:
+        text = "The runs' names do not tell the baits apart. Fill in each run's bait."
+    else:
+        found = f"{counted(len(set(baits)), 'bait')} ({some_of(dict.fromkeys(baits))})"
+        if named := dict.fromkeys(filter(None, conditions)):
+            found += f" and {counted(len(named), 'condition')} ({some_of(named)})"
+        text = f"Guessed {found} from the runs' names; replicates must share them. Check them."
+        text += " Repeat injections are one sample." * bool(samples)
+        text += f" Found no replicates of {some_of(single)}." * bool(single)
+    design = Runs.of(runs, baits, [False] * len(runs), conditions=conditions, batches=batches)
+    return Design(design, False, as_names(samples) if samples else None, [Note(text, "guess")])
+
+
+def design_without_sheet(
+    own: Design | None,
+    runs: Sequence[str],
+    genes: Iterable[str],
+    batches: Sequence[str] | None,
+    control_baits: Sequence[str],
+) -> Design | None:
+    """The table's own. Failing that, controls that the user names vouch for a clear guess."""
+    if own is not None and "Not Defined" not in own.runs.baits:
+        return own
+    if not control_baits:
+        return None
+    guess = guessed_design(short_names(runs), genes, batches)
+    sizes = Counter(zip(guess.runs.baits, guess.runs.conditions, strict=True))
+    return guess if len(sizes) > 1 and min(sizes.values()) > 1 else None
 
 
 def design_of(
@@ -103,13 +178,9 @@ def design_of(
         gathered(cells["batch"], run) if "batch" in cells else None,
         further | ({"sample": said["sample"]} if "sample" in said else {}),
     )
-    if _groups_replicates(runs):
-        ignored = {"group": runs.groups, **runs.others}
-        runs = replace(runs, groups=as_names([""] * len(runs)), others=ignored)
-        notes.append("Ignored the column of groups, which only repeats the baits or their types.")
-    runs, more = with_conditions(runs)
+    runs = _with_conditions(runs, notes)
     check_spelling(sheet, "conditions", runs.conditions)
-    return Design(runs, is_control is not None, said.get("sample"), notes + more)
+    return Design(runs, is_control is not None, said.get("sample"), notes)
 
 
 def gathered(column: Labels, owner: Labels) -> Names:
@@ -122,14 +193,99 @@ def gathered(column: Labels, owner: Labels) -> Names:
 
 
 def _without_missing(what: str, column: Labels) -> Labels:
-    """R and pandas fill an empty cell with these. NA is also the gene of a neuraminidase."""
-    missing = () if what == "gene" else ("NA", "N/A", "n/a", "NaN", "nan", "<NA>")
+    """NA is also the gene of a neuraminidase."""
+    missing = () if what == "gene" else _MISSING
     return Labels.of("" if text in missing else text for text in column.names)[column.codes]
 
 
-def _groups_replicates(runs: Runs) -> bool:
+def check_spelling(
+    sheet: Sheet, what: str, names: Iterable[str], genes: Iterable[str] | None = None
+) -> None:
+    """A slip of the shift key would split replicates in two.
+
+    A fly's dl and Dl are two genes, though: different `genes` tell such baits apart.
+    """
+    seen: dict[tuple[str, str], str] = {}
+    pairs = ((name, "") for name in names) if genes is None else zip(names, genes, strict=True)
+    for name, gene in dict.fromkeys(pairs):
+        spelling = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        if (other := seen.setdefault((spelling, gene), name)) != name:
+            remedy = "further apart" if genes is None else "give each its gene"
+            raise sheet.error(
+                f'the {what} "{other}" and "{name}" differ only in case or a full stop. Spell '
+                f"them alike if they are one, or {remedy} if they are two."
+            )
+
+
+def property_of(header: str) -> str:
+    """What a column is about, without SDRF's kinds of column.
+
+    >>> property_of("factor value[cell line]"), property_of("Time (min)")
+    ('cellline', 'time')
+    """
+    return columns.key(re.sub(r"(?i)^(factor ?value|characteristics|comment) *\[", "", header))
+
+
+def splits(column: Iterable[object], sets: Sequence[object]) -> bool:
+    """Whether runs of one set differ in a column."""
+    return len(set(zip(sets, column, strict=True))) > len(set(sets))
+
+
+def _groups_are_idle(runs: Runs) -> bool:
     """Whether "group" is meant as in statistics, so that no test run shares one with a control."""
-    tests = runs[~runs.is_control]
-    apart = set(runs.groups[runs.is_control]).isdisjoint(tests.groups)
-    repeats = (tests.groups == tests.baits).all() or tells_roles_apart(Labels.of(runs.groups))
-    return bool(apart and repeats and len(tests))
+    tests, of_controls = runs[~runs.is_control], set(runs.groups[runs.is_control])
+    says_more = any(of_controls) or (tests.groups == tests.baits).all()
+    return bool(len(tests) and says_more and of_controls.isdisjoint(set(tests.groups) - {""}))
+
+
+def _with_conditions(runs: Runs, notes: list[str]) -> Runs:
+    """Finds the columns that hold conditions, so that no two conditions are pooled unnoticed."""
+    is_test, blank = ~runs.is_control, as_names([""] * len(runs))
+    if _groups_are_idle(runs):
+        runs = replace(runs, groups=blank, others={"group": runs.groups, **runs.others})
+        notes.append("The column group pairs no pull-down with a control, so controls serve all.")
+    says_types = list(map(role_of, runs.conditions)) == runs.is_control.tolist()
+    if any(runs.conditions) and (says_types or (runs.conditions == runs.baits)[is_test].all()):
+        runs = replace(runs, conditions=blank, others={"condition": runs.conditions, **runs.others})
+        notes.append("Ignored the column of conditions, which only repeats the baits or types.")
+    tests = runs[is_test]
+    sets: list[object] = list(zip(tests.baits, tests.conditions, tests.groups, strict=True))
+    splitting = {header: cells for header, cells in tests.others.items() if splits(cells, sets)}
+    factors = [header for header, cells in splitting.items() if _is_factor(header, cells)]
+    if factors and not runs.has_conditions:
+        rows = zip(*(runs.others[header] for header in factors), strict=True)
+        runs = replace(runs, conditions=as_names(" ".join(filter(None, row)) for row in rows))
+        sets = list(zip(sets, runs.conditions[is_test], strict=True))
+        text = (
+            f"Took the conditions from the column {' and '.join(factors)}, since runs of one bait "
+            "differ in it. If they are replicates all the same, remove the column."
+        )
+        notes.append(Note(text, "guess"))
+    elif factors:
+        warn(
+            f"Runs with the same bait and condition differ in {' and '.join(factors)}, and are "
+            "pooled as replicates. To keep them apart, give them different conditions."
+        )
+    if others := [h for h, c in splitting.items() if h not in factors and _sorts(h, c, sets)]:
+        text = (
+            f"Replicates differ in the column {some_of(others)}, and are pooled. If it holds "
+            "conditions or batches, name it condition or batch."
+        )
+        notes.append(Note(text, "guess"))
+    return runs
+
+
+def _is_factor(header: str, cells: Names) -> bool:
+    name = property_of(header)
+    # A time can also be that of the clock, at which each run was measured.
+    if any(re.search(r"\d:\d\d", text) for text in cells):
+        return False
+    return name in _FACTORS or (name not in columns.NOTES and any(map(BASELINE.fullmatch, cells)))
+
+
+def _sorts(header: str, cells: Names, sets: Sequence[object]) -> bool:
+    """Whether a column sorts replicates into groups, as a file's name or a number does not."""
+    if property_of(header) in columns.NOTES + columns.REPLICATE + columns.SAMPLE:
+        return False
+    sizes = Counter(zip(sets, cells, strict=True))
+    return splits(cells, sets) and 2 * sum(n for n in sizes.values() if n > 1) > len(cells)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,14 +14,15 @@ from baitprey.io.text.sheet import Sheet
 from baitprey.model.arrays import Labels
 
 _CONTROL_WORDS = words("c control controls ctrl ctl negativecontrol negative neg background mock")
-_TEST_WORDS = words("t test bait sample experiment experimental exp target")
+_TEST_WORDS = words("t test bait sample experiment experimental exp target ip coip pulldown")
 # As `key` spells them, which makes 10 of 1.0.
 _YES, _NO = words("true t yes y 1 10 x wahr"), words("false f no n 0 00 falsch")
 _CONTROL_NAME = re.compile(r"(neg(ative)?[\W_]?)?(control|ctrl(?![a-z]))", re.IGNORECASE)
-_USUAL_CONTROL = re.compile(
-    r"e?[gy]fp|mcherry|beads?|empty|ev|vector|parental|untagged|bira|turboid|igg([-_ ].*)?",
-    re.IGNORECASE,
+_NO_BAIT = (
+    r"(neg(ative)?)?(control|ctrl|ctl)s?|neg|mock|[mr]?igg|beads?|empty|ev|vector|parental|untagged"
+    r"|no(tag|ab|bait)|untransfected|preimmune|isotype"
 )
+_TAG = r"[en]?[gyrc]fp|mcherry|bira|(mini)?turbo(id)?|apex|luc(iferase)?|lacz|gst|nls|nes"
 
 
 def role_of(word: str) -> bool | None:
@@ -76,12 +77,28 @@ def answers(texts: list[str], header: str) -> list[bool] | None:
 
 
 def is_usual_control(bait: str) -> bool:
-    """Whether labs usually mean a control by this name. Only a hint: GFP is also tested.
+    """Whether a word of a name is one that labs usually mean a control by."""
+    return _has_word(f"{_NO_BAIT}|{_TAG}", bait)
 
-    >>> [is_usual_control(name) for name in ("EGFP", "ctrl2", "IgG_ESR1", "GFP-KINA")]
-    [True, True, True, False]
+
+def _has_word(pattern: str, name: str) -> bool:
+    return bool(re.search(rf"(?i)(?<![a-z])({pattern})(?![a-z])", name))
+
+
+def likely_controls(baits: Iterable[str], names_protein: Callable[[str], bool]) -> list[str]:
+    """Only a hint, as GFP is also tested. A tag beside a protein's name is no control.
+
+    >>> likely_controls(["GFP-KIN", "HEK_GFP", "KIN_IgG"], lambda word: word == "KIN")
+    ['HEK_GFP', 'KIN_IgG']
     """
-    return bool(_CONTROL_NAME.match(bait) or _USUAL_CONTROL.fullmatch(bait))
+    names = list(dict.fromkeys(baits))
+    stated = [name for name in names if _has_word(_NO_BAIT, name)]
+    words = {n: [w for w in re.split(r"[\W_]+", n) if not _has_word(_TAG, w)] for n in names}
+    bare = [name for name in names if not any(map(names_protein, words[name]))]
+    tags = [name for name in names if name in stated or (name in bare and _has_word(_TAG, name))]
+    wild = [name for name in bare if _has_word("wt|wild-?type", name)]
+    choices = (tags, stated, [name for name in tags if not words[name]], wild)
+    return next((found for found in choices if 0 < len(found) < len(names)), [])
 
 
 def named_as_controls(baits: Iterable[str], letter: bool) -> list[str]:
