@@ -122,6 +122,22 @@ def test_refusals(save, text, message):
         bp.read_groups(save(text))
 
 
+def test_mitab_with_its_columns_moved_goes_by_its_header(save):
+    cells = {
+        "#ID(s) interactor A": "uniprotkb:X1",
+        "ID(s) interactor B": "uniprotkb:X2",
+        "Alias(es) interactor A": 'uniprotkb:"E(z)"(gene name)|uniprotkb:e(gene name synonym)',
+        "Interaction type(s)": 'psi-mi:"MI:0915"(physical association)',
+        "Taxid interactor A": "taxid:7227",
+    }
+    for order in (list(cells), list(cells)[::-1]):
+        row = "~".join(map(cells.get, order))
+        groups = bp.read_groups(save("~".join(order) + "\n" + row))
+        assert (members(groups), groups.aliases) == ({"1": ["X1", "X2"]}, {"X1": ["E(z)"]})
+        with pytest.raises(bp.BaitpreyError, match="columns moved"):
+            bp.read_groups(save(row))
+
+
 def test_groups_keep_their_readable_names(save):
     table = "complex id~complex name~members~remark\n1~Arp~A B~x\n2~Twin~C D~\n3~Twin~E F~"
     groups = bp.read_groups(save(table))

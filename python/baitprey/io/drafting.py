@@ -82,7 +82,7 @@ def draft(
     sheet: str | None = None,
 ) -> Draft:
     """What is known of each run from the user's `design`, else from the table, else by its name."""
-    table, genes, unlisted = None, set(), []
+    table, genes, unlisted = None, set[str](), list[str]()
     if design is None and (opened := _opened(path, sheet)) and is_programs_design(opened):
         listing = DesignSheet(opened)
         names = list(dict.fromkeys(listing.listed_runs))

@@ -174,7 +174,7 @@ def _all_shorter(labels: list[str], genes: Collection[str]) -> list[str] | None:
 def _without_counters(labels: list[str], genes: Collection[str], surely: bool) -> list[str]:
     """Each label loses the last of its counters that counts up among labels alike in all else.
 
-    Failing that it loses a 1 or a number at its end, unless only what `surely` counts from 1 may go.
+    Failing that it loses a 1, or a number at its end. `surely` allows only what counts from 1.
     """
     options: dict[str, list[tuple[str, str, tuple[int, str]]]] = {}
     values = defaultdict(set)

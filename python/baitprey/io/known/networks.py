@@ -1,20 +1,21 @@
-"""Known pairs, as groups of two: edge lists, BioGRID exports and PSI-MITAB (IntAct, iRefIndex)."""
+"""Known pairs that claim a physical interaction: edge lists, BioGRID exports and PSI-MITAB."""
 
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from baitprey.io import columns
 from baitprey.io.columns import words
-from baitprey.io.known.claims import KIND, Tally, is_affirmed
 from baitprey.io.text.rows import Row
 from baitprey.io.text.sheet import Sheet
 from baitprey.model.arrays import Labels, as_names
 from baitprey.model.groups import Groups
-from baitprey.runtime.wording import some_of
+from baitprey.runtime.wording import counted, some_of
 
 _STEMS = words("""
     protein gene symbol uniprot interactor node id prey officialsymbolinteractor officialsymbol
@@ -33,9 +34,84 @@ SOURCE = words("""
     sourcedatabase database evidence
 """)
 
-_MITAB_ID = re.compile(r"[A-Za-z][\w /-]*:\S")
-_MITAB_NAME = re.compile(r'(?:^|\|)[^:|]+:"?([^"(|]+)"?(\([^)|]*\))?')
+_KIND = words("""
+    experimentalsystemtype interactiontype interactiontypes type edgetype relation relationship
+    interaction kind evidencetype experimentalsystem experimenttype evidence method detectionmethod
+""")
+"""The names of a column that tells the kind of an edge, the most telling first."""
+
+# BioGRID's and PSI-MI's terms, the latter also by number, then Cytoscape's and Pathway Commons'.
+_NOT_PHYSICAL = re.compile(
+    r"genetic|synthetic|suppress|epistas|phenotyp|dosage|co-?locali[sz]|co-?express|functional"
+    r"|causal|regulat|predicted|text.?mining|MI:(0208|0254|0403|079[4-9]|080[0-2]|1110|2233|2286)"
+    r"|^(pd|pr|rc|cr|gl|gi|pm|mp)$|controls-|controlled-by|catalysis-precedes|chemical-affects"
+    r"|neighbor-of|reacts-with|used-to-produce",
+    re.IGNORECASE,
+)
+_PHYSICAL = re.compile(
+    r"physical|^pp$|^ppi$|interact|in-complex-with|bind|associat|hybrid|affinity|pull.?down"
+    r"|^(y2h|ap-?ms|co-?ip)$",
+    re.IGNORECASE,
+)
 _NO_PROTEIN = re.compile(r"nucleic|[dr]na\b|\bgene\b|small molecule|saccharide", re.IGNORECASE)
+
+_MITAB_NAME = re.compile(r'(?:^|\|)[^:|]+:(?:"((?:[^"\\]|\\.)+)"|([^"(|]+))(\([^|]*\))?')
+# The columns in use: the place that the standard gives each, and the headers that databases do.
+_MITAB_COLUMNS = {
+    0: "(uid|ids?|uniqueidentifier)(interactor)?a",
+    1: "(uid|ids?|uniqueidentifier)(interactor)?b",
+    2: "alt.*a",
+    3: "alt.*b",
+    4: "alias.*a",
+    5: "alias.*b",
+    6: "(interactiondetection)?methods?",
+    8: "pmids?|publicationid.*",
+    11: "interactiontypes?",
+    20: "(interactortype|types?interactor)a",
+    21: "(interactortype|types?interactor)b",
+    35: "negative",
+}
+
+
+def _is_physical(kind: str) -> bool:
+    """Anything counts that does not say otherwise. Of several kinds, one is enough.
+
+    >>> list(map(_is_physical, ["Two-hybrid", "", "Synthetic Lethality", "genetic|physical"]))
+    [True, True, False, True]
+    """
+    return not all(map(_NOT_PHYSICAL.search, unicodedata.normalize("NFKC", kind).split("|")))
+
+
+def is_kind(text: str) -> bool:
+    """Whether a cell tells a kind of interaction. Names in capitals are genes, as GI and PR."""
+    is_gene = text.isupper() and text.isalpha() and text not in ("PPI", "GENETIC", "PHYSICAL")
+    return not is_gene and bool(_PHYSICAL.search(text) or _NOT_PHYSICAL.search(text))
+
+
+def _is_affirmed(negative: str) -> bool:
+    return negative.casefold() not in ("true", "yes", "1")
+
+
+class Tally:
+    """The rows that are still in use, and a note for each reason why others are not."""
+
+    def __init__(self, rows: int) -> None:
+        self.kept: NDArray[np.bool_] = np.ones(rows, bool)
+        self.notes: list[str] = []
+
+    def keep(self, wanted: NDArray[np.bool_], why_not: str) -> None:
+        if dropped := np.count_nonzero(self.kept & ~wanted):
+            self.notes.append(f"Left out {counted(int(dropped), 'row')} {why_not}.")
+        self.kept &= wanted
+
+    def keep_by(self, column: Labels, test: Callable[[str], bool], why_not: str) -> None:
+        """The note names the texts that fail."""
+        wanted = np.array([test(text) for text in column.names], bool)[column.codes]
+        failing = column[self.kept & ~wanted].distinct().names
+        self.keep(wanted, f"{why_not} ({some_of(failing, 3)})")
+
+    def keep_physical(self, kinds: Labels) -> None:
+        self.keep_by(kinds, _is_physical, "that claim no physical interaction")
 
 
 def unused_columns(sheet: Sheet, used: Sequence[int | None]) -> list[str]:
@@ -57,36 +133,54 @@ def read_pairs(sheet: Sheet, name: str, sides: Sequence[tuple[int, int]]) -> Gro
         for at in range(len(sheet.header))
         if at not in ends and {"physical", "genetic"} & set(map(str.casefold, sheet.sample(at)))
     ]
-    kinds = kinds[:1] or columns.find(sheet.header, KIND)
+    kinds = kinds[:1] or columns.find(sheet.header, _KIND)
     sources, negated, *cells = sheet.read([source, negative, *kinds, *ends]).texts
     tally = Tally(len(sources))
     for kind in cells[: len(kinds)]:
         tally.keep_physical(kind)
-    tally.keep_by(negated, is_affirmed, "that deny an interaction")
+    tally.keep_by(negated, _is_affirmed, "that deny an interaction")
     tally.notes += unused_columns(sheet, [source, negative, *kinds, *ends])
     return edges(name, cells[len(kinds) :], tally, None if source is None else sources)
 
 
 def _is_mitab_row(row: Row) -> bool:
-    ends = [cell for cell in row.cells[:2] if cell != "-"]
-    return len(row.cells) >= 15 and bool(ends) and all(map(_MITAB_ID.match, ends))
-
-
-def is_mitab(sheet: Sheet) -> bool:
     """A GMT of ontology terms also has long rows, and colons in its first two cells."""
-    return any(_is_mitab_row(row) and re.match(r"-$|.+:", row.cells[8]) for row in sheet.head)
+    ends = [cell for cell in row.cells[:2] if cell != "-"]
+    has_ids = bool(ends) and all(re.match(r"(?!psi-mi:.MI:)[A-Za-z][\w /-]*:\S", e) for e in ends)
+    in_order = re.match(r"-$|.+:", row.cell(8)) and re.match(r"-$|taxid:|NA$", row.cell(9))
+    return len(row.cells) >= 15 and has_ids and bool(in_order)
 
 
-def read_mitab(sheet: Sheet, name: str) -> Groups:
-    """Ids, other ids and aliases come in the first six columns; each column has its place."""
-    sheet.start_at(sheet.first_row(_is_mitab_row) or 0)
-    *ends, method, papers, kind, type_a, type_b, negative = sheet.read(
-        [*range(6), 6, 8, 11, 20, 21, 35]
-    ).texts
+def mitab_columns(sheet: Sheet) -> list[int | None] | None:
+    """If this is MITAB: where its columns are, as the standard has them or else by its header."""
+    if (first := sheet.first_row(_is_mitab_row)) is not None:
+        sheet.start_at(first)
+        return list(_MITAB_COLUMNS)
+    last = "\t".join(sheet.head[-1].cells)
+    has_terms = re.search(r'MI:\d{4}"?\(', last)
+    for at, row in enumerate(sheet.head[:-1]):
+        keys = list(map(columns.key, row.cells[:100]))
+        found = [
+            next((place for place, key in enumerate(keys) if re.fullmatch(header, key)), None)
+            for header in _MITAB_COLUMNS.values()
+        ]
+        if None not in found[:2] and (has_terms or ":" in sheet.head[-1].cell(found[0] or 0)):
+            sheet.start_at(at + 1, [row])
+            return found
+    if has_terms and "taxid:" in last:
+        raise sheet.error(
+            "it looks like PSI-MITAB with its columns moved. Give it as it was downloaded, or with "
+            "its header row."
+        )
+    return None
+
+
+def read_mitab(sheet: Sheet, name: str, places: list[int | None]) -> Groups:
+    *ends, method, papers, kind, type_a, type_b, negative = sheet.read(places).texts
     tally = Tally(len(kind))
     tally.keep_physical(kind)
     tally.keep_by(method, lambda text: "MI:0254" not in text, "that were found genetically")
-    tally.keep_by(negative, is_affirmed, "that deny an interaction")
+    tally.keep_by(negative, _is_affirmed, "that deny an interaction")
     for types in (type_a, type_b):
         tally.keep_by(types, lambda text: not _NO_PROTEIN.search(text), "on other molecules")
     tally.notes.append("Read as PSI-MITAB, for its names, kinds and publications.")
@@ -98,8 +192,11 @@ def _mitab_names(text: str) -> list[str]:
 
     >>> _mitab_names("uniprotkb:P04637|entrez gene/locuslink:LFS1(gene name synonym)|hgnc:TP53")
     ['P04637', 'TP53']
+    >>> _mitab_names('uniprotkb:"Su(z)12"(gene name)|flybase:"a|b"')
+    ['Su(z)12', 'a|b']
     """
-    return [name for name, kind in _MITAB_NAME.findall(text) if "synonym" not in kind]
+    found = _MITAB_NAME.findall(text)
+    return [quoted or plain for quoted, plain, kind in found if "synonym" not in kind]
 
 
 def edges(

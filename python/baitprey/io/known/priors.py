@@ -10,11 +10,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from baitprey.io import columns
-from baitprey.io.known.claims import Tally
-from baitprey.io.known.headless import read_headless, read_lines
-from baitprey.io.known.lists import GROUP, MEMBER, read_lists
-from baitprey.io.known.networks import PAIR_COLUMNS, is_mitab, read_mitab, read_pairs
-from baitprey.io.text.rows import Row
+from baitprey.io.known.lists import GROUP, MEMBER, read_headless, read_lines, read_lists
+from baitprey.io.known.networks import PAIR_COLUMNS, Tally, mitab_columns, read_mitab, read_pairs
 from baitprey.io.text.sheet import Sheet, Source
 from baitprey.model.groups import Groups
 from baitprey.runtime.errors import BaitpreyError, whole_number
@@ -33,6 +30,12 @@ def read_groups(source: GroupSource, *, max_size: int | None = None) -> Groups:
         source: A file, a DataFrame, a mapping from group names to members, or a list of groups.
         max_size: Leave out the groups that have more members, counted before they are matched to
             any study. By default 20 for GO annotation, and no limit otherwise.
+
+    Returns:
+        The groups, with notes on what was left out. A known pair is a group of two.
+
+    >>> read_groups({"PRC2": ["EZH2", "SUZ12"], "Arp2/3": ["A", "B", "C"]}, max_size=2).notes
+    ('Left out 1 group of over 2 members.',)
     """
     if max_size is not None:
         max_size = whole_number("max_size", max_size, least=2)
@@ -45,7 +48,7 @@ def read_groups(source: GroupSource, *, max_size: int | None = None) -> Groups:
     else:
         sheet = Sheet.open(source, "prior")
         name = Path(sheet.sources[0]).name if sheet.sources else "prior"
-        if _is_gaf(sheet):
+        if any(row.cell(4)[:3] == "GO:" and row.cell(8) in ("P", "F", "C") for row in sheet.head):
             groups, max_size = _read_gaf(sheet, name), max_size or GO_LIMIT
         else:
             groups = _read_table(sheet, name)
@@ -82,14 +85,6 @@ def _no_larger(groups: Groups, max_size: int) -> Groups:
     )
 
 
-def _is_annotation(row: Row) -> bool:
-    return row.cell(4).startswith("GO:") and row.cell(8) in ("P", "F", "C")
-
-
-def _is_gaf(sheet: Sheet) -> bool:
-    return any(map(_is_annotation, sheet.head))
-
-
 def _read_gaf(sheet: Sheet, name: str) -> Groups:
     accession, symbol, qualifier, term, aspect = sheet.read([1, 2, 3, 4, 8]).texts
     tally = Tally(len(term))
@@ -102,8 +97,8 @@ def _read_gaf(sheet: Sheet, name: str) -> Groups:
 def _read_table(sheet: Sheet, name: str) -> Groups:
     if ".gmt" in Path(name.lower()).suffixes:
         return read_lines(sheet, name, 0, named=True, described=True)
-    if is_mitab(sheet):
-        return read_mitab(sheet, name)
+    if places := mitab_columns(sheet):
+        return read_mitab(sheet, name, places)
     sheet.skip_numbered_header()
     paired = [column for pair in PAIR_COLUMNS for column in pair]
     header = sheet.header_row({*GROUP, *MEMBER, *paired}, least=2)
