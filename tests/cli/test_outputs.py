@@ -86,6 +86,20 @@ def test_a_full_disk(name):
     assert f"Cannot write {name}: " in invoke(f"score study -o {name}").stderr
 
 
+@linux
+@pytest.mark.parametrize(
+    "line", ["plot heatmap study -o a.pdf", "plot heatmap study -o a.png", "report study -o a.xlsx"]
+)
+def test_a_disk_that_fills_up_midway(line):
+    # Under the limit Python would leave its own compiled files cut short.
+    done = shell(f"ulimit -f 2; PYTHONDONTWRITEBYTECODE=1 baitprey {line}")
+    assert (
+        done.stderr.splitlines()[-1] == f"Error: Cannot write {line[-6:].strip()}: File too large."
+    )
+    assert "Traceback" not in done.stderr
+    assert [path.name for path in Path().iterdir()] == ["study"]
+
+
 @posix
 def test_open_files_are_added_to_and_get_no_notes():
     Path("link.csv").symlink_to("/dev/stdout")
@@ -124,14 +138,25 @@ def test_help_in_a_narrow_code_page():
 
 
 @posix
-@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
-def test_signals_clean_up_as_ctrl_c_does(name):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+@pytest.mark.parametrize(
+    "arrival",
+    [
+        "press()",
+        "type('Finalised', (), {'__del__': press})()",
+        "type('Wrapped', (), {'field': type('Field', (), {'__set_name__': press})()})",
+    ],
+    ids=["plainly", "in a finaliser", "as another error"],
+)
+def test_signals_stop_and_clean_up(name, arrival):
+    handler = "default_int_handler" if name == "SIGINT" else "SIG_DFL"
     code = (
         "import signal; from baitprey import cli; from baitprey.io.output import writer\n"
+        f"def press(*_): signal.raise_signal(signal.{name})\n"
         "def pieces(*_):\n"
         "    yield b'part'\n"
-        f"    signal.raise_signal(signal.{name})\n"
-        f"signal.signal(signal.{name}, signal.SIG_DFL); writer.delimited = pieces; cli.main()"
+        f"    {arrival}\n"
+        f"signal.signal(signal.{name}, signal.{handler}); writer.delimited = pieces; cli.main()"
     )
     words = [sys.executable, "-c", code, "design", "study", "-o", "out.tsv"]
     done = subprocess.run(words, capture_output=True, text=True, check=False)

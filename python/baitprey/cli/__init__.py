@@ -11,9 +11,10 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import FrameType
 from typing import NoReturn
 
-from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.errors import BaitpreyError, causes
 from baitprey.runtime.streams import tell
 
 # NumPy's BLAS takes longer to start its threads than a small study takes to score.
@@ -34,17 +35,18 @@ def plain_errors() -> Iterator[None]:
         warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
         try:
             yield
-        except BrokenPipeError:
+        except (Exception, KeyboardInterrupt) as error:
+            # An import or a library may turn Ctrl-C into an error of its own.
+            if stop := next((e for e in causes(error) if isinstance(e, KeyboardInterrupt)), None):
+                say("Stopped.")
+                sys.exit(128 + (stop.args[0] if isinstance(stop, _Ended) else signal.SIGINT))
+            if isinstance(error, MemoryError):
+                say("Error: out of memory.")
+            elif not isinstance(error, BaitpreyError | OSError):
+                raise
+            elif not isinstance(error, BrokenPipeError):
+                say(f"Error: {error}")
             sys.exit(1)
-        except (BaitpreyError, OSError) as error:
-            say(f"Error: {error}")
-            sys.exit(1)
-        except MemoryError:
-            say("Error: out of memory.")
-            sys.exit(1)
-        except KeyboardInterrupt as stop:
-            say("Stopped.")
-            sys.exit(128 + (stop.args[0] if isinstance(stop, _Ended) else signal.SIGINT))
         finally:
             tell(sys.stdout)
 
@@ -62,10 +64,24 @@ def prepare_process() -> None:
     # A Windows pipe has a code page that lacks most letters. Tables bypass it, as UTF-8.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    sys.unraisablehook = _raise_again
     for number in _ENDING_SIGNALS:
         # Under nohup a hang-up stays ignored.
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, _end)
+
+
+def _raise_again(lost: sys.UnraisableHookArgs) -> None:
+    """Python drops what a finaliser raises. A stop is raised anew by the next call outside it."""
+    if not isinstance(stop := lost.exc_value, KeyboardInterrupt):
+        sys.__unraisablehook__(lost)
+        return
+
+    def interrupt(frame: FrameType, *_: object) -> None:
+        if frame.f_code is not _raise_again.__code__:
+            raise stop
+
+    sys.setprofile(interrupt)
 
 
 def _end(number: int, _: object) -> NoReturn:

@@ -6,6 +6,7 @@ import importlib
 import numbers
 import operator
 import warnings
+from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
@@ -20,6 +21,13 @@ class BaitpreyWarning(UserWarning):
 
 def warn(message: str) -> None:
     warnings.warn(message, BaitpreyWarning, stacklevel=2)
+
+
+def causes(error: BaseException | None) -> Iterator[BaseException]:
+    """An error, and those that it was raised in answer to."""
+    while error is not None:
+        yield error
+        error = error.__context__
 
 
 def whole_number(name: str, value: Any, *, least: int = 1, most: int = 2**63 - 1) -> int:

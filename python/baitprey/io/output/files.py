@@ -12,13 +12,15 @@ from functools import partial
 from pathlib import Path
 
 from baitprey.io.text.files import PathLike, as_path
-from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.errors import BaitpreyError, causes
 from baitprey.runtime.guard import will_write
 from baitprey.runtime.streams import abandon
 
 _STANDARD_OUTPUT, _STANDARD_ERROR = 1, 2
 _NAMED = {"-": _STANDARD_OUTPUT, "/dev/stdout": _STANDARD_OUTPUT, "/dev/stderr": _STANDARD_ERROR}
 _MOST_LINKS = 40
+_NO_ROOM = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
+_UNFINISHED: set[Path] = set()
 
 
 def _descriptor(path: PathLike) -> int | None:
@@ -43,7 +45,12 @@ def is_stream(path: PathLike) -> bool:
 def _failure_reported(path: PathLike) -> Iterator[None]:
     try:
         yield
-    except OSError as error:
+    except Exception as raised:
+        # A library that meets a full disk can fail anew while it tidies up, as matplotlib does.
+        full = (cause for cause in causes(raised) if getattr(cause, "errno", 0) in _NO_ROOM)
+        error = next(full, raised)
+        if isinstance(raised, BaitpreyError) or not isinstance(error, OSError):
+            raise
         name = "to standard output" if str(path) == "-" else path
         is_held = os.name == "nt" and isinstance(error, PermissionError)
         remedy = " If it is open in Excel or another program, close it there." * is_held
@@ -77,22 +84,46 @@ def _obstacle(path: Path) -> str | None:
 
 @contextmanager
 def atomic(path: PathLike) -> Iterator[Path]:
-    """Yield a temporary path with the same extension, which becomes `path` only on success."""
-    path = as_path(path)
-    check_writable(path)
-    with _failure_reported(path):
-        if _descriptor(path) is not None:
-            import tempfile
+    """Write a file of any kind whole or not at all.
 
-            with tempfile.TemporaryDirectory() as folder:
-                yield Path(folder, path.name)
-                with Path(folder, path.name).open("rb") as file:
-                    write_bytes(iter(partial(file.read, 1 << 20), b""), path)
-            return
+    Args:
+        path: The file to make or replace.
+
+    Yields:
+        A temporary path with the same extension, which becomes `path` only on success.
+
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder, atomic(f"{folder}/notes.txt") as file:
+    ...     file.write_text("done")
+    4
+    """
+    path = as_path(path)
+    # One writer may hand its path to another. Errors then name the user's file.
+    if path in _UNFINISHED:
+        yield path
+        return
+    check_writable(path)
+    with _failure_reported(path), _temporary(path) as temporary:
+        _UNFINISHED.add(temporary)
+        try:
+            yield temporary
+        finally:
+            _UNFINISHED.discard(temporary)
+
+
+@contextmanager
+def _temporary(path: Path) -> Iterator[Path]:
+    if _descriptor(path) is not None:
+        import tempfile
+
+        with tempfile.TemporaryDirectory() as folder:
+            yield Path(folder, path.name)
+            with Path(folder, path.name).open("rb") as file:
+                write_bytes(iter(partial(file.read, 1 << 20), b""), path)
+    elif is_stream(path):
         # Renaming would replace a device or a pipe instead of writing to it.
-        if is_stream(path):
-            yield path
-            return
+        yield path
+    else:
         target = path.resolve()
         temporary = target.with_name(f".{os.urandom(4).hex()}.{path.name[-60:]}")
         try:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from baitprey.io.output.files import atomic, check_writable, write_bytes
 from baitprey.io.output.printing import CELLS_AT_ONCE, delimited
 from baitprey.io.text.files import PathLike, as_path
 from baitprey.io.text.frames import with_index
-from baitprey.model.table import Table
+from baitprey.model.arrays import Labels
+from baitprey.model.table import Column, Table
 from baitprey.runtime.errors import BaitpreyError, import_extra
 from baitprey.runtime.progress import Job
 
@@ -58,10 +60,8 @@ def write(table: Writable, path: PathLike) -> None:
     with Job(f"Writing {path}") as job:
         batches = _batches(table, job)
         if name.endswith(".parquet"):
-            from baitprey.io.output.parquet import to_parquet
-
             with atomic(path) as temporary:
-                to_parquet(batches, temporary)
+                _to_parquet(batches, temporary)
         else:
             pieces = delimited(batches, "," if name.endswith((".csv", ".csv.gz")) else "\t")
             write_bytes(_gzipped(pieces) if name.endswith(".gz") else pieces, path)
@@ -107,6 +107,23 @@ def _batches(table: Any, job: Job) -> Iterator[Table]:
             # A stream shows its own progress.
             if not isinstance(table, Iterator):
                 job.show((start + step) / max(len(part), 1))
+
+
+def _to_parquet(batches: Iterator[Table], path: Path) -> None:
+    arrow, parquet = (import_extra(name, "parquet") for name in ("pyarrow", "pyarrow.parquet"))
+
+    def array(column: Column) -> Any:
+        if not isinstance(column, Labels):
+            return arrow.array(column)
+        if len(column.names) > len(column):
+            return arrow.array(column.texts(), arrow.string())
+        return arrow.array(column.names, arrow.string()).take(column.codes)
+
+    parts = (arrow.table({name: array(c) for name, c in t.columns.items()}) for t in batches)
+    first = next(parts)
+    with path.open("wb") as file, parquet.ParquetWriter(file, first.schema) as writer:
+        for part in chain([first], parts):
+            writer.write_table(part)
 
 
 def _gzipped(pieces: Iterable[bytes]) -> Iterator[bytes]:
