@@ -1,6 +1,5 @@
 import subprocess
 import sys
-from collections import Counter
 from dataclasses import replace
 from io import BytesIO
 from itertools import combinations, groupby
@@ -14,9 +13,9 @@ import pytest
 from baitprey.analysis.checks.quality import Quality
 from baitprey.cli.commands import baitprey
 from baitprey.model.arrays import as_names
-from baitprey.plots import canvas, dot_plot, ordering
+from baitprey.plots import canvas, grids
 from baitprey.plots.canvas import BLUES, short
-from baitprey.plots.dot_plot import DIAMETER, EDGES
+from baitprey.plots.grids import DIAMETER, EDGES
 from baitprey.scores.depth import run_depths
 from click.testing import CliRunner
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -175,12 +174,13 @@ def test_a_contrast_of_baits_has_a_volcano_for_each_condition():
     assert layers_of(bp.plots.volcano(table, condition="drug")) == layers_of(alone)
 
 
-def test_a_crowded_dot_plot_keeps_every_dot(monkeypatch):
-    monkeypatch.setattr(dot_plot, "MOST_EXACT", 3)
-    lines = bp.plots.dots(SMALL).axes[0].lines[1:]
-    sizes = {tuple(point): line.get_markersize() for line in lines for point in line.get_xydata()}
-    expected = {(0, 0): 9, (1, 0): 2.25, (0, 1): 4.5, (1, 1): 9}
-    assert sizes == pytest.approx(expected, abs=0.26)
+def test_a_crowded_dot_plot_has_its_dots_as_pixels_and_its_names_as_text(monkeypatch):
+    assert svg_of(bp.plots.dots(SMALL)).count(b"<image") == 1
+    monkeypatch.setattr(grids, "MOST_VECTORS", 3)
+    figure = bp.plots.dots(SMALL)
+    assert svg_of(figure).count(b"<image") == 2
+    assert len(figure.axes[0].collections[-1].get_offsets()) == 4
+    assert {*"ABXY"} <= set(texts_of(figure))
 
 
 def test_an_svg_has_its_names_where_matplotlib_would_put_them(monkeypatch):
@@ -195,13 +195,13 @@ def test_an_svg_has_its_names_where_matplotlib_would_put_them(monkeypatch):
 
 
 @pytest.mark.parametrize("metric", ["canberra", "euclidean"])
-def test_the_clustering_is_scipys(metric):
+def test_the_tree_keeps_its_clusters_together(metric):
     values = np.random.default_rng(0).normal(size=(40, 12)).clip(0)
-    tree = ordering.clustered(getattr(ordering, metric)(values))
+    order, forks = grids.clustered(values, metric)
     expected = hierarchy.linkage(pdist(values, metric), "ward")
-    np.testing.assert_allclose(tree.forks[:, 1, 1], expected[:, 2] / expected[-1, 2])
+    np.testing.assert_allclose(forks[:, 1, 1], expected[:, 2] / expected[-1, 2])
     clusters = hierarchy.fcluster(expected, 6, "maxclust")
-    assert len(list(groupby(clusters[tree.order]))) == 6
+    assert len(list(groupby(clusters[order]))) == 6
 
 
 def test_chosen_genes_are_named_beside_their_points():
@@ -259,10 +259,53 @@ def test_no_colour_stands_for_two_complexes():
     table = pd.DataFrame({"Bait": "A", "Prey": genes, "AvgSpec": 9.0, "BFDR": 0.0})
     names = [f"C{number // 2}" for number in range(30)]
     members = pd.DataFrame({"Complex": names, "Protein": genes, "Confidence": 1.0})
-    fills = bp.plots.network(table, complexes=members).axes[0].collections[-1].get_facecolors()
-    uses = Counter(map(to_hex, fills))
-    del uses["#ffffff"]
-    assert list(uses.values()) == [2] * 8
+    lines = bp.plots.network(table, complexes=members).axes[0].lines
+    tinted = {to_hex(line.get_color()): len(line.get_xdata()) // 3 for line in lines[1:]}
+    assert list(tinted.values()) == [2] * 8
+
+
+def hits_of(**preys):
+    rows = [(bait, prey) for bait, own in preys.items() for prey in own]
+    return pd.DataFrame(rows, columns=["Bait", "Prey"]).assign(AvgSpec=9.0, BFDR=0.0)
+
+
+def joined_in(figure, colour):
+    """For each line of this colour, the names in the boxes at its ends."""
+    [axes], [spots] = figure.axes, figure.spots
+    boxes = [path.get_extents().padded(0.1) for path in axes.collections[0].get_paths()]
+    held = [[t for t, at in zip(spots.texts, spots.points) if b.contains(*at)] for b in boxes]  # noqa: B905
+    [line] = [line for line in axes.lines if line.get_color() == colour]
+    ends = line.get_xydata().reshape(-1, 3, 2)[:, :2].reshape(-1, 2)
+    names = ["".join(held[[box.contains(*end) for box in boxes].index(True)]) for end in ends]
+    return sorted("-".join(sorted(pair)) for pair in zip(names[::2], names[1::2], strict=True))
+
+
+def test_preys_of_the_same_baits_share_a_box_and_known_edges_stand_out():
+    table = hits_of(A="uvwxy", B="uvwz")
+    assert joined_in(bp.plots.network(table), canvas.GREY) == ["A-uvw", "A-xy", "B-uvw", "B-z"]
+    figure = bp.plots.network(table, known={"pair": ["A", "u"]})
+    assert joined_in(figure, canvas.BLUE) == ["A-u"]
+    assert joined_in(figure, canvas.GREY) == ["A-vw", "A-xy", "B-u", "B-vw", "B-z"]
+
+
+def test_a_network_shows_every_hit_between_the_baits_and_preys_that_it_holds():
+    table = hits_of(A="xyz", B="zyx").assign(AvgSpec=[9, 8, 7] * 2, FoldChange=[9, 8, 7] * 2)
+    assert joined_in(bp.plots.network(table, most_preys=2), canvas.GREY) == ["A-xz", "B-xz"]
+
+
+def test_baits_that_pull_each_other_down_and_pairs_of_preys_are_joined():
+    pairs = pd.DataFrame({"ProteinA": [*"xxx"], "ProteinB": [*"yzq"], "Score": [3.0, 2, 1]})
+    figure = bp.plots.network(hits_of(A="Bxy", B="z"), pairs=pairs)
+    assert joined_in(figure, canvas.GREY) == ["A-B", "A-xy", "B-z"]
+    assert joined_in(figure, canvas.ORANGE) == ["xy-z"]
+
+
+def test_a_complex_goes_by_its_name_or_by_a_known_one():
+    members = pd.DataFrame({"Complex": [*"111222"], "Protein": [*"uvwxyz"], "Confidence": 1.0})
+    members["Name"] = ["u, v"] * 3 + ["x, y"] * 3
+    known = {"Ring": [*"uvwq"], "Too large": [*"xyzabcd"], "Pair": [*"xy"]}
+    texts = texts_of(bp.plots.network(hits_of(A="uvwxyz"), complexes=members, known=known))
+    assert {"Ring", "x, y"} == {"u, v", "x, y", *known} & set(texts)
 
 
 def test_a_huge_picture_keeps_within_memory(monkeypatch, tmp_path):
@@ -288,7 +331,7 @@ def test_a_big_study_shows_its_best_part_and_says_so():
     study = bp.simulate(baits=100, replicates=2)
     scores = bp.saintexpress(study)
     assert "The 40 of 100 baits with the most hits." in bp.plots.dots(scores).texts[0].get_text()
-    assert "The best hits of 30 baits" in bp.plots.network(scores).texts[0].get_text()
+    assert "The 30 of 100 baits" in bp.plots.network(scores).texts[0].get_text()
     assert "All 208 runs" in bp.plots.quality(study).texts[0].get_text()
     figure = bp.plots.run_map(swapped(study, "CX9A_1", "CX8B_2"))
     assert " of 208 runs" in figure.texts[0].get_text()

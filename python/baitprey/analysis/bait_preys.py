@@ -138,6 +138,15 @@ class BaitPreys:
     def _finder(self) -> ProteinFinder:
         return ProteinFinder(self.preys.ids.tolist(), self.preys.genes.tolist())
 
+    def grid(self, values: NDArray[Any], preys: NDArray[Any], baits: NDArray[Any]) -> NDArray[Any]:
+        """A value for each row, as these preys × these baits. What has no row is 0."""
+        row_of, column_of = np.full(len(self.prey.names), -1), np.full(len(self.bait.names), -1)
+        row_of[preys], column_of[baits] = np.arange(len(preys)), np.arange(len(baits))
+        # All others fall into a last row or column.
+        grid = np.zeros((len(preys) + 1, len(baits) + 1), values.dtype)
+        grid[row_of[self.prey.codes], column_of[self.bait.codes]] = values
+        return grid[:-1, :-1]
+
     def runs_of(self, study: Study, baits: NDArray[Any]) -> list[NDArray[np.intp]]:
         """The test runs of each of these baits; of a contrast, those of all conditions."""
         sets = study.replicates

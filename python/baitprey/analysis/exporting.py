@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from baitprey import io
+from baitprey.analysis.gene_sets import with_known_names
 from baitprey.analysis.interactions import Cutoff, Interactions
 from baitprey.analysis.network import add_complexes, hit_graph, pair_graph, prey_evidence
 from baitprey.io.output.graphml import graphml_lines
 from baitprey.io.text.files import as_path
 from baitprey.model.arrays import Labels
+from baitprey.model.groups import Groups
 from baitprey.model.schema import BAIT_PREY, PAIRS
 from baitprey.model.study import Study
 from baitprey.model.table import Column, Table
@@ -69,8 +71,18 @@ def to_networkx(
     if complexes is None and study is not None:
         complexes = prey_evidence(study)[1]
     if complexes is not None:
-        add_complexes(graph, load(complexes, COMPLEXES))
+        mark_complexes(graph, complexes, [])
     return graph
+
+
+def mark_complexes(graph: nx.Graph[str], complexes: Results, known: list[Groups]) -> None:
+    """Give members ``Complex`` and ``Complexes``, and the first one's ``ComplexName``."""
+    members = with_known_names(load(complexes, COMPLEXES), known)
+    add_complexes(graph, members)
+    names = dict(zip(*(members.labels(c).texts() for c in ("Complex", "Name")), strict=True))
+    for about in graph.nodes.values():
+        if "Complex" in about:
+            about["ComplexName"] = names[about["Complex"]]
 
 
 def _best_pairs(table: Table, score: str | None, threshold: float | None) -> Table:

@@ -10,16 +10,18 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from baitprey.analysis.clustering import LEAST_MEMBERS, matches
 from baitprey.analysis.interactions import Cutoff
 from baitprey.io.known.priors import GroupSource, read_groups
 from baitprey.model.arrays import Floats, Labels, as_names, listed
 from baitprey.model.baits import ProteinFinder
-from baitprey.model.groups import expand
+from baitprey.model.groups import Groups, expand
 from baitprey.model.proteins import Proteins
 from baitprey.model.schema import BAIT_PREY
 from baitprey.model.study import Study, require_study
@@ -119,6 +121,36 @@ def gene_sets(
     return Table(columns, (method, matched, *lists.notes)).described_by(GENE_SETS)
 
 
+def with_known_names(members: Table, known: list[Groups]) -> Table:
+    """A table of complexes, in which ``Name`` is that of a known group where one is much the same.
+
+    The two share three proteins or more, and half of all that either has. A group names only the
+    complex that is most like it.
+    """
+    complexes, ids = members.distinct("Complex"), members.distinct("Protein")
+    names = members.labels("Name" if "Name" in members.columns else "Complex").texts()
+    matched = []
+    for groups in known if len(members) else ():
+        with suppress(BaitpreyError):  # None of its members is in a complex.
+            group, protein, _ = groups.match(_proteins(members, "Protein", "Gene"))
+            order = np.argsort(protein)
+            row, at = matches(ids.codes, protein[order])
+            pairs = np.column_stack([complexes.codes[row], group[order][at]])
+            pairs, shared = np.unique(pairs, axis=0, return_counts=True)
+            ours, theirs = pairs.T
+            sizes = np.bincount(complexes.codes)[ours] + np.bincount(groups.group.codes)[theirs]
+            likeness = shared / np.maximum(sizes - shared, shared) * (shared >= LEAST_MEMBERS)
+            like = likeness >= 0.5
+            matched += zip(
+                -likeness[like], ours[like], groups.group.names[theirs[like]], strict=True
+            )
+    given: dict[int, str] = {}
+    for _, number, name in sorted(matched):
+        if name not in given.values():
+            given.setdefault(number, name)
+    return members.with_columns(Name=Labels.of(map(given.get, complexes.codes, names)))
+
+
 def hypergeometric_tail(overlap: Indices, drawn: Indices, marked: Indices, total: int) -> Floats:
     """The chance of at least this overlap between two random parts of `total` things.
 
@@ -177,7 +209,7 @@ class _Lists:
                 "from (study=..., or as INPUT with --hits)."
             )
         else:
-            proteins = _preys(table)
+            proteins = _proteins(table, "Prey", "PreyGene")
         table = table.take(chosen)
         if table.schema.kind == CONTRASTS.kind and table.has_numbers("Log2FoldChange"):
             is_up = table.numbers("Log2FoldChange") > 0
@@ -217,8 +249,9 @@ def _chosen(table: Table, all_rows: bool) -> tuple[NDArray[np.bool_], list[str]]
     return chosen, notes
 
 
-def _preys(table: Table) -> Proteins:
-    preys = table.distinct("Prey")
-    rows = np.unique(preys.codes, return_index=True)[1]
-    genes = table.labels("PreyGene")[rows].texts() if "PreyGene" in table.columns else None
-    return Proteins.of(preys.names, genes)
+def _proteins(table: Table, ids: str, genes: str) -> Proteins:
+    names = table.distinct(ids)
+    rows = np.unique(names.codes, return_index=True)[1]
+    return Proteins.of(
+        names.names, table.labels(genes if genes in table.columns else ids)[rows].texts()
+    )

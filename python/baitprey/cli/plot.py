@@ -31,6 +31,7 @@ FLAGS: dict[str, dict[str, Any]] = {
     "first": {"flag": "baits", "nargs": 2, "metavar": "NAME NAME", "help": "The two baits."},
     "baits": {"flag": "bait", "metavar": "NAME", "multiple": True},
     "preys": {"flag": "prey", "metavar": "GENE", "multiple": True},
+    "min_fold": {"help": "The least fold change of a hit, such as 4."},
     "labels": {"type": _number_or_names, "metavar": "N|GENES"},
     **{name: {"type": _names, "metavar": "A,B,..."} for name in ("marked", "colours")},
     **{name: {"type": float, "nargs": 2, "metavar": "LOW HIGH"} for name in ("xlim", "ylim")},
@@ -61,7 +62,7 @@ def _figure(name: str, given: dict[str, Any]) -> Any:
     if "contrast" in given and not (source.is_results() or method or options):
         return draw(source.read(), **given)
     table, study = read_scores(source, method, options, needs_runs=name == "heatmap")
-    cutoffs = {key: given.pop(key, None) for key in CUTOFFS}
+    cutoffs = {key: given.pop(key, None) for key in (*CUTOFFS, "min_fold")}
     found = Interactions.of(table, study=study, or_contrasts=name == "volcano", **cutoffs)
     return draw(*[study] * (name == "heatmap"), found, *given.pop("first", ()), **given)
 

@@ -9,15 +9,14 @@
 # ruff: noqa: E402
 from baitprey.runtime.errors import import_extra
 
-for _module in ("matplotlib", "scipy", "networkx"):
-    import_extra(_module, "report")
+import_extra("matplotlib", "report")
+import_extra("scipy", "report")
 
 from baitprey.plots.amounts import compare
 from baitprey.plots.canvas import save
 from baitprey.plots.curves import evaluation
-from baitprey.plots.dot_plot import dots
 from baitprey.plots.graph import network
-from baitprey.plots.heat import heatmap
+from baitprey.plots.grids import dots, heatmap
 from baitprey.plots.hits import mock_baits
 from baitprey.plots.overview import distributions, pca
 from baitprey.plots.profiles import profile

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from baitprey.analysis.interactions import HIT, OTHER, OWN, Interactions
 from baitprey.analysis.volcano import LOOKS
 from baitprey.plots import canvas, cloud
-from baitprey.plots.canvas import BLUE, GREY, ORANGE, PALETTE, short, styled
+from baitprey.plots.canvas import BLUE, GREY, ORANGE, PALETTE, Picture, short, styled
 from baitprey.plots.cloud import LABELS, Labelling, Layer, Size
 from baitprey.runtime.errors import BaitpreyError
 from baitprey.scores.results import Scores
@@ -22,16 +21,17 @@ def compare(
     *,
     score: str | None = None,
     threshold: float | None = None,
+    min_fold: float | None = None,
     labels: Labelling = LABELS,
     title: str | None = None,
     size: Size = (130, 138),
-) -> Figure:
+) -> Picture:
     """Each prey's amount with one bait against its amount with another.
 
     Args:
         first: The bait along the lying axis.
         second: The bait along the upright one.
-        scores, score, threshold, labels, title, size: As for `volcano`.
+        scores, score, threshold, min_fold, labels, title, size: As for `volcano`.
 
     Returns:
         The figure, in which the hits that differ most are named.
@@ -40,14 +40,14 @@ def compare(
     >>> bp.plots.compare(bp.simulate(baits=2), "CX1A", "CX1B").texts[0].get_text()
     'CX1A against CX1B'
     """
-    found = Interactions.of(scores, score, threshold)
-    if first == second:
+    found = Interactions.of(scores, score, threshold, min_fold=min_fold)
+    preys, baits = (
+        np.arange(len(found.prey.names)),
+        np.array([*map(found.find_bait, (first, second))]),
+    )
+    if baits[0] == baits[1]:
         raise BaitpreyError(f"Name two different baits to compare, not {first!r} twice.")
-    amounts, tiers = np.zeros((2, len(found.prey.names), 2))
-    for side, code in enumerate(map(found.find_bait, (first, second))):
-        rows = np.flatnonzero(found.bait.codes == code)
-        where = found.prey.codes[rows], side
-        amounts[where], tiers[where] = found.amount[rows], found.tiers[rows]
+    amounts, tiers = found.grid(found.amount, preys, baits), found.grid(found.tiers, preys, baits)
     seen = np.flatnonzero(amounts.any(axis=1))
     amounts, own = amounts[seen], (tiers[seen] == OWN).any(axis=1)
     a, b = (tiers[seen] == HIT).T & ~own
@@ -60,7 +60,7 @@ def compare(
     ]
     title = f"{short(first)} against {short(second)}" if title is None else title
     picture, axes = cloud.frame(title, size, [layer.key for layer in layers])
-    measure = canvas.AMOUNT_TITLES.get(found.amount_field.unit, found.amount_field.name)
+    measure = canvas.amount_title(found.amount_field)
     axes.set(xlabel=f"{measure}, {short(first)}", ylabel=f"{measure}, {short(second)}")
     least = amounts[amounts > 0].min() if len(seen) else 1.0
     for axis in (axes.xaxis, axes.yaxis):

@@ -35,6 +35,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 from matplotlib.transforms import ScaledTranslation
 from numpy.typing import ArrayLike, NDArray
 
+from baitprey.model.schema import Field
 from baitprey.runtime.errors import BaitpreyError
 
 Arguments = ParamSpec("Arguments")
@@ -45,11 +46,6 @@ BLUE, SKY, ORANGE, RED = "#0072b2", "#56b4e9", "#e69f00", "#d55e00"
 PALETTE = (BLUE, ORANGE, "#009e73", "#cc79a7", SKY, RED, "#332288", "#999933", "#882255")
 INK, MUTED, GREY, FAINT = "#1c2733", "#5c6875", "#b4bcc4", "#e9edf0"
 BLUES = LinearSegmentedColormap.from_list("blues", ["#ffffff", "#9ccbee", "#1b6fb5", "#071b3a"])
-AMOUNT_TITLES = {
-    "counts": "Mean spectral count",
-    "intensities": "Mean intensity",
-    "share": "Share of the run",
-}
 
 SMALL, NORMAL = 7.0, 8.0
 LONGEST_NAME = 26
@@ -57,6 +53,7 @@ MIDDLE = 0.35
 """How far the middle of a line lies above its baseline, for each point of its size."""
 FORMATS = (".pdf", ".svg", ".png")
 MOST_PIXELS = 64_000_000
+_TICK: dict[str, Any] = {"color": MUTED, "lw": 0.6, "clip_on": False}
 _INSTALLED = {font.name for font in fontManager.ttflist}
 _CJK_FONTS = ("Noto Sans CJK JP", "Microsoft YaHei", "Arial Unicode MS", "Malgun Gothic")
 
@@ -70,6 +67,8 @@ _STYLE: dict[Any, Any] = {
     "ps.fonttype": 42,
     "svg.fonttype": "none",
     "savefig.dpi": 300,
+    "image.interpolation": "none",
+    "image.aspect": "auto",
     **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"], INK),
     **dict.fromkeys(["axes.edgecolor", "xtick.color", "ytick.color"], MUTED),
     **dict.fromkeys(["axes.linewidth", "xtick.major.width", "ytick.major.width"], 0.6),
@@ -131,6 +130,25 @@ class Picture(Figure):
             (left / across, 1 - (top + height) / down, width / across, height / down)
         )
 
+    def grid(self, left: float, top: float, width: float, height: float, shape: Any) -> Axes:
+        """A framed panel without ticks, for rows from the top down and columns."""
+        axes = self.panel(left, top, width, height)
+        axes.set(xlim=(-0.5, shape[1] - 0.5), ylim=(shape[0] - 0.5, -0.5))
+        axes.spines[:].set(visible=True, color=GREY)
+        axes.xaxis.set_visible(False)
+        axes.yaxis.set_visible(False)
+        return axes
+
+    def colour_bar(
+        self, left: float, top: float, scale: Any, title: str, ticks: dict[float, str]
+    ) -> None:
+        bar = self.grid(left, top, 84, 7, (1, 256))
+        bar.imshow([range(256)], scale.cmap)
+        name_at(bar, -0.5, -1.1, title)
+        for value, text in ticks.items():
+            strokes(bar, [[(x := 256 * scale.norm(value) - 0.5, 0.5), (x, 0.85)]], **_TICK)
+            name_at(bar, x, 1.9, text, ha="center")
+
     def heading(self, text: str) -> None:
         across, down = self.extent
         self.text(12 / across, 1 - 15 / down, text, size=10, weight="bold")
@@ -177,11 +195,11 @@ def _in_style(salt: str = Picture.salt) -> AbstractContextManager[None]:
     )
 
 
-def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
+def styled(draw: Callable[Arguments, Picture]) -> Callable[Arguments, Picture]:
     """Build a figure in baitprey's style, and leave the user's settings as they were."""
 
     @functools.wraps(draw)
-    def in_style(*args: Arguments.args, **options: Arguments.kwargs) -> Figure:
+    def in_style(*args: Arguments.args, **options: Arguments.kwargs) -> Picture:
         with _in_style(), any_glyphs():
             return draw(*args, **options)
 
@@ -266,6 +284,11 @@ def number(value: float, _position: object = None) -> str:
     return f"{value:,.0f}" if 100 <= abs(value) < 1e15 else f"{value:.3g}"
 
 
+def amount_title(field: Field) -> str:
+    titles = {"counts": "Mean spectral count", "intensities": "Mean intensity"}
+    return (titles | {"share": "Share of the run"}).get(field.unit, field.name)
+
+
 def plain_ticks(axis: Axis) -> None:
     """Numbers as plain text: matplotlib's own for logarithmic axes are formulas."""
     axis.set_major_formatter(FuncFormatter(number))
@@ -316,9 +339,8 @@ class Name(Text):
     """One line on its baseline. An SVG aligns it by itself, so there it need not be laid out."""
 
     def draw(self, renderer: Any) -> None:
-        if not (
-            isinstance(getattr(renderer, "_renderer", None), RendererSVG) and self.get_visible()
-        ):
+        is_svg = isinstance(getattr(renderer, "_renderer", None), RendererSVG)
+        if not (is_svg and self.get_visible()) or "\n" in self.get_text():
             super().draw(renderer)
             return
         x, y = self.get_transform().transform(self.get_unitless_position())
@@ -338,7 +360,7 @@ def name_rows(axes: Axes, rows: Iterable[float], names: Iterable[str], size: flo
     """Names left of the axes."""
     beside = axes.get_yaxis_transform() + _shift(axes, -4, -MIDDLE * size)
     for row, name in zip(rows, names, strict=True):
-        name_at(axes, 0, row, name, size=size, ha="right", transform=beside)
+        name_at(axes, 0, row, short(name), size=size, ha="right", transform=beside)
 
 
 def name_columns(
@@ -352,7 +374,7 @@ def name_columns(
     beside = axes.get_xaxis_transform() + _shift(axes, MIDDLE * size, -4 if below else 4)
     end = "right" if below else "left"
     for x, name in zip(columns, names, strict=True):
-        name_at(axes, x, 1 - below, name, size=size, ha=end, rotation=90, transform=beside)
+        name_at(axes, x, 1 - below, short(name), size=size, ha=end, rotation=90, transform=beside)
 
 
 def _shift(axes: Axes, x: float, y: float) -> ScaledTranslation:

@@ -6,7 +6,6 @@ from itertools import cycle
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
@@ -22,7 +21,7 @@ DASHES = ("-", "--", ":", "-.")
 
 
 @styled
-def evaluation(curves: Scores, *, support: int | None = None) -> Figure:
+def evaluation(curves: Scores, *, support: int | None = None) -> Picture:
     """Known pairs among each ranking's best, and precision against recall.
 
     Args:

@@ -1,40 +1,65 @@
-"""The network of hits, with evidence between preys and complexes if they are given."""
+"""The network of hits. Preys of the same baits share a box, and one line from each of those."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import networkx as nx
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.collections import PatchCollection
 from matplotlib.colors import to_rgb
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyBboxPatch, Patch
 from numpy.typing import NDArray
 
-from baitprey.analysis.interactions import HIT, Interactions
-from baitprey.analysis.network import add_complexes, hit_graph
+from baitprey.analysis.exporting import mark_complexes
+from baitprey.analysis.interactions import Interactions
+from baitprey.analysis.known import read_each, with_known
+from baitprey.analysis.network import hit_graph
+from baitprey.model.arrays import Floats
 from baitprey.model.schema import PAIRS
 from baitprey.plots import canvas
-from baitprey.plots.canvas import GREY, INK, MUTED, ORANGE, SMALL, Picture, Spots, short, styled
-from baitprey.plots.layout import arrange
-from baitprey.runtime.errors import BaitpreyError, whole_number
-from baitprey.runtime.wording import counted
-from baitprey.scores.results import COMPLEXES, load
+from baitprey.plots.canvas import GREY, INK, ORANGE, SMALL, Picture, Spots, short, styled
+from baitprey.plots.grids import best_hits
+from baitprey.runtime.errors import BaitpreyError, import_extra
+from baitprey.scores.results import load
 
 if TYPE_CHECKING:
+    import networkx as nx
+
+    from baitprey.io.known.priors import GroupSource
     from baitprey.scores.results import Scores
 
-MOST_BAITS, MOST_PREYS = 30, 100
-LIMIT = 400
-WIDTH = 640.0
-LONGEST_NAME = 22
+FEW_BAITS, MOST_IN_ROWS = 8, 40
+WIDTH, GAP, LINE, PATIENCE = 560.0, 22.0, 9.5, 100
 # These stay apart when they are pale.
 HUES = (canvas.BLUE, ORANGE, "#009e73", "#e0409a", "#f0e442", "#6a3fd0", "#5c6875", "#d02000")
+HIT: dict[str, Any] = {"color": GREY, "lw": 0.6, "zorder": 1}
+KNOWN: dict[str, Any] = {"color": canvas.BLUE, "lw": 1.2, "zorder": 1.5}
+TOGETHER: dict[str, Any] = {"color": ORANGE, "lw": 0.6, "ls": (0, (2.5, 1.5)), "zorder": 1}
+
+
+class _Box(NamedTuple):
+    nodes: list[str]
+    is_bait: bool
+    cell: float
+    """The width of a name's place."""
+    offsets: Floats
+    """Of each name from the centre."""
+
+    @classmethod
+    def of(cls, nodes: list[str], is_bait: bool) -> _Box:
+        weight = "bold" if is_bait else "normal"
+        cell = max(canvas.text_width(short(node), SMALL, weight) for node in nodes) + 5
+        rows = -(-len(nodes) // max(round((len(nodes) * LINE / cell) ** 0.5), 1))
+        places = np.column_stack(np.divmod(np.arange(len(nodes)), rows)) * [cell, LINE]
+        return cls(nodes, is_bait, cell, places - places.max(axis=0) / 2)
+
+    @property
+    def half(self) -> Floats:
+        return np.asarray(self.offsets.max(axis=0) + np.array([self.cell, LINE]) / 2 + 1.5)
 
 
 @styled
@@ -44,170 +69,192 @@ def network(
     baits: Iterable[str] | None = None,
     pairs: Scores | None = None,
     complexes: Scores | None = None,
+    known: GroupSource | None = None,
     score: str | None = None,
     threshold: float | None = None,
-    most_baits: int = MOST_BAITS,
-    most_preys: int = MOST_PREYS,
-) -> Figure:
-    """The baits and their best hits.
+    min_fold: float | None = None,
+    most_baits: int = 30,
+    most_preys: int = 100,
+) -> Picture:
+    """The network of baits and their best hits.
 
     Args:
-        scores: A bait–prey table, its path, or a study, which is scored first.
+        scores, score, threshold, min_fold: As for `volcano`.
         baits: The baits to show; by default those with the most hits.
-        pairs: A pair table, cut to the pairs worth showing. The best of those between shown
-            proteins are drawn, at most one for each protein shown.
-        complexes: The table of `baitprey.complexes`. Members are marked and coloured.
-        score: The column that decides what a hit is; the method's usual one by default.
-        threshold: The cutoff on that column; its usual one by default, such as BFDR ≤ 0.01.
+        pairs: A table of the best pair scores. Each box gets a dashed line for its best pair.
+        complexes: The table of `baitprey.complexes`, whose members are coloured.
+        known: Interactions or complexes, which mark edges as IsKnown does, and name complexes.
         most_baits: How many baits to choose at most.
         most_preys: How many preys to choose at most.
+
+    Returns:
+        The figure. A line to a box stands for a hit of each prey in it.
+
+    >>> import baitprey as bp
+    >>> figure = bp.plots.network(bp.simulate(baits=4), known={"a pair": ["CX1A", "CX1C"]})
     """
-    found = Interactions.of(scores, score, threshold)
-    most_baits, most_preys = (
-        whole_number("most_baits", most_baits),
-        whole_number("most_preys", most_preys),
-    )
-    chosen = found.richest_baits(most_baits) if baits is None else found.find_baits(baits)
-    rows = found.hits_in_turns(chosen)
-    firsts = np.sort(np.unique(found.prey.codes[rows], return_index=True)[1])
-    rows = rows[: firsts[most_preys] if len(firsts) > most_preys else None]
-    if not len(rows):
-        return canvas.message(f"No prey has {found.cutoff}.")
-    graph = hit_graph(found, rows, found.bait.codes[rows]).to_undirected()
-    # In a big study most preys were also a bait, but one whose hits are not shown.
-    shown = set(found.bait[rows].texts())
-    nx.set_node_attributes(graph, {node: node in shown for node in graph}, "IsBait")
-    if len(graph) > LIMIT:
-        raise BaitpreyError(
-            f"A picture holds at most {LIMIT} proteins, not {len(graph):,}. "
-            "Choose fewer, or export the network to Cytoscape."
+    import_extra("networkx", "report")
+    found, groups = Interactions.of(scores, score, threshold, min_fold=min_fold), read_each(known)
+    if groups:
+        found = Interactions(
+            with_known(found.table, groups, found.study), found.study, found.cutoff
         )
-    hits = int(found.is_hit.sum())
-    note = f"The best hits of {counted(len(shown), 'bait')}: {len(rows):,} of all {hits:,}."
-    links = [] if pairs is None else _links(graph, pairs)
-    member_of = {} if complexes is None else _membership(graph, complexes)
-    return _draw(graph, links, member_of, found.tier_names[HIT], note if len(rows) < hits else "")
+    chosen, preys, note = best_hits(found, baits, None, most_baits, most_preys)
+    rows = found.hits_in_turns(chosen)
+    rows = rows[np.isin(found.prey.codes[rows], preys)]
+    if not len(rows):
+        return canvas.message(f"No prey has {found.rule}.")
+    graph = hit_graph(found, rows, found.bait.codes[rows]).to_undirected()
+    if complexes is not None:
+        mark_complexes(graph, complexes, groups)
+    # In a big study most preys were also a bait, but one whose hits are not shown.
+    boxes = list(_boxes(graph, set(found.bait[rows].texts())))
+    box_of = {node: at for at, box in enumerate(boxes) for node in box.nodes}
+    ends = [(box_of[a], box_of[b], bool(old)) for a, b, old in graph.edges(data="IsKnown")]
+    hits, old = (sorted({(a, b) for a, b, is_old in ends if is_old == it}) for it in (False, True))
+    links = [] if pairs is None else _links(graph, box_of, pairs)
+    lines = [(found.rule, HIT, hits), *[("Known", KNOWN, old)] * found.table.has_numbers("IsKnown")]
+    lines += [("Found together", TOGETHER, links)] * (pairs is not None)
+    return _draw(graph, boxes, _arranged(boxes, hits + old + links), lines, note)
 
 
-def _nodes_by_protein(graph: nx.Graph[str]) -> dict[str, str]:
-    """A protein that is several baits goes by its node as a prey, if it has one."""
-    proteins = nx.get_node_attributes(graph, "Protein")
-    baits_first = sorted(proteins, key=lambda node: not graph.nodes[node]["IsBait"])
-    return {proteins[node]: node for node in baits_first}
+def _boxes(graph: nx.Graph[str], baits: set[str]) -> Iterator[_Box]:
+    alike = defaultdict(list)
+    for node in sorted(graph, key=lambda node: (graph.nodes[node].get("Complex", "~"), node)):
+        edges = frozenset((bait, about.get("IsKnown")) for bait, about in graph[node].items())
+        alike[node if node in baits else edges].append(node)
+    return (_Box.of(nodes, nodes[0] in baits) for nodes in alike.values())
 
 
-def _links(graph: nx.Graph[str], pairs: Scores) -> list[tuple[str, str]]:
+def _links(graph: nx.Graph[str], box_of: dict[str, int], pairs: Scores) -> list[tuple[int, int]]:
+    """For each box, the other box that it has its best pair with, of those that are no hit."""
     table = load(pairs, PAIRS)
     score = table.schema.first("score")
     if score is None or "ProteinA" not in table.columns:
         raise BaitpreyError("pairs must be a pair table, with ProteinA, ProteinB and Score.")
-    node_of = _nodes_by_protein(graph)
-    a, b = table.distinct("ProteinA"), table.distinct("ProteinB")
-    in_a, in_b = (
-        np.array([name in node_of for name in end.names], bool)[end.codes] for end in (a, b)
-    )
-    rows = np.flatnonzero(in_a & in_b)
+    # A protein that is several baits goes by its node as a prey, which comes last.
+    node_of = {protein: node for node, protein in graph.nodes(data="Protein")}
+    ends = table.labels("ProteinA"), table.labels("ProteinB")
+    rows = np.flatnonzero(np.all([np.isin(e.names, list(node_of))[e.codes] for e in ends], axis=0))
     rows = rows[np.argsort(score.costs(table.numbers(score.name)[rows]), kind="stable")]
-    ends = ((node_of[x], node_of[y]) for x, y in zip(a[rows].texts(), b[rows].texts(), strict=True))
-    return [link for link in ends if not graph.has_edge(*link)][: len(graph)]
+    best: dict[int, tuple[int, int]] = {}
+    for a, b in zip(*(map(node_of.__getitem__, end[rows].texts()) for end in ends), strict=True):
+        if box_of[a] != box_of[b] and not graph.has_edge(a, b):
+            best = dict.fromkeys(link := (box_of[a], box_of[b]), link) | best
+    return sorted(set(best.values()))
 
 
-def _membership(graph: nx.Graph[str], complexes: Scores) -> dict[str, str]:
-    """For each node the complex it most surely belongs to, if another member is shown too."""
-    add_complexes(graph, load(complexes, COMPLEXES))
-    homes = nx.get_node_attributes(graph, "Complex")
-    shown = Counter({graph.nodes[node]["Protein"]: home for node, home in homes.items()}.values())
-    return {node: home for node, home in homes.items() if shown[home] > 1}
+def _arranged(boxes: list[_Box], edges: list[tuple[int, int]]) -> Floats:
+    """Centres at which no boxes overlap. Each component is laid out alone, and they lie in rows."""
+    import networkx as nx
+
+    halves, places = np.array([box.half for box in boxes]), np.zeros((len(boxes), 2))
+    graph: nx.Graph[int] = nx.empty_graph(len(boxes))
+    graph.add_edges_from(edges)
+    x = y = row_height = 0.0
+    for own in sorted(map(sorted, nx.connected_components(graph)), key=lambda c: (-len(c), c)):
+        joined, is_bait = nx.to_numpy_array(graph, own), np.array([boxes[at].is_bait for at in own])
+        is_plain = not joined[is_bait[:, None] == is_bait].any() and len(own) <= MOST_IN_ROWS
+        if is_plain and is_bait.sum() <= FEW_BAITS:
+            centres = _in_rows(joined, is_bait, halves[own])
+        else:
+            centres = _separated(_spread(joined, halves[own]), halves[own])
+        centres -= (centres - halves[own]).min(axis=0)
+        across, down = (centres + halves[own]).max(axis=0)
+        if x and x + across > WIDTH:
+            x, y, row_height = 0.0, y + row_height + GAP, 0.0
+        places[own] = centres + np.array([x, y])
+        x, row_height = x + across + GAP, max(row_height, down)
+    return places
+
+
+def _in_rows(joined: Floats, is_bait: NDArray[np.bool_], half: Floats) -> Floats:
+    """The baits in a row, and the boxes above and below it, so that no line passes behind one."""
+    rows: dict[int, list[int]] = {0: list(np.flatnonzero(is_bait)), 1: [], -1: []}
+    for box in sorted(np.flatnonzero(~is_bait), key=lambda box: -half[box, 0]):
+        min(rows[1], rows[-1], key=lambda row: half[row, 0].sum()).append(box)
+    centres, gap = np.zeros_like(half), 12 * joined.sum() ** 0.45
+    for side, row in rows.items():
+        row.sort(key=lambda box: joined[box] @ centres[:, 0] / max(joined[box].sum(), 1))
+        widths = 2 * half[row, 0] + 10
+        centres[row, 0] = np.cumsum(widths) - widths / 2 - widths.sum() / 2
+        centres[row, 1] = side * (gap + half[row, 1])
+    return centres
+
+
+def _spread(joined: Floats, half: Floats) -> Floats:
+    """By springs, with the long side lying, on an area that grows with the boxes and the lines."""
+    import networkx as nx
+
+    # A box with few lines stays close to its baits.
+    graph = nx.from_numpy_array(3 * joined / np.minimum.outer(*[joined.sum(axis=0)] * 2))
+    start = nx.spectral_layout(graph) if len(graph) > 2 else None
+    centres = np.array([*nx.spring_layout(graph, pos=start, iterations=100, seed=0).values()])
+    centres = centres @ np.linalg.svd(centres - centres.mean(axis=0))[2].T
+    spans = np.maximum(np.ptp(centres, axis=0), 0.3)
+    area = 8 * half.prod(axis=1).sum() + 1000 * graph.size()
+    across = min(np.sqrt(area * max(spans[0] / spans[1], 1.3)), WIDTH)
+    return np.asarray(centres / spans * [across, min(area / across, 0.85 * across)])
+
+
+def _separated(centres: Floats, half: Floats) -> Floats:
+    """Push boxes apart, each pair the way it overlaps least; widen all if they stay jammed."""
+    needed = half[:, None] + half + 8
+    # Boxes on one spot part by their number.
+    nudge = 1e-6 * np.subtract.outer(*[np.arange(len(half))] * 2)[..., None]
+    for turn in itertools.count():
+        apart = centres[:, None] - centres + nudge
+        overlap = needed - np.abs(apart)
+        touching = (overlap > 0).all(axis=2) & ~np.eye(len(half), dtype=bool)
+        if not touching.any():
+            break
+        shorter = overlap.argmin(axis=2)[..., None] == np.arange(2)
+        pushes = np.sign(apart) * (overlap + 0.5) * (shorter & touching[..., None])
+        centres = (centres + 0.5 * pushes.sum(axis=1)) * (1.02 if turn > PATIENCE else 1)
+    return centres
 
 
 def _draw(
-    graph: nx.Graph[str],
-    links: list[tuple[str, str]],
-    member_of: dict[str, str],
-    hit: str,
-    note: str,
+    graph: nx.Graph[str], boxes: list[_Box], centres: Floats, lines: list[Any], note: str
 ) -> Picture:
-    halves = {node: _half_size(graph, node, member_of.get(node, "")) for node in graph}
-    places = arrange(nx.compose(graph, nx.Graph(links)), halves, WIDTH)
-    width, height = np.max([places[node] + halves[node] for node in graph], axis=0) + 10
-    width = max(width, 370 if links or member_of else 200)
-    picture = Picture.sized(width + 10, height + 32, note)
-    axes = picture.panel(0, 22, width + 10, height + 10)
+    names = [node for box in boxes for node in box.nodes]
+    places = np.vstack([at + box.offsets for at, box in zip(centres, boxes, strict=True)])
+    cells = np.array([box.cell for box in boxes for _ in box.nodes])
+    homes = np.array([graph.nodes[node].get("ComplexName", "") for node in names])
+    # A colour that stood for two complexes would join them, so the smallest go without.
+    shown = [name for name, size in Counter(sorted(homes[homes != ""])).most_common() if size > 1]
+    tints = {
+        name: 0.6 + 0.4 * np.array(to_rgb(hue)) for name, hue in zip(shown, HUES, strict=False)
+    }
+    frames = {True: {"fc": "white", "ec": INK, "lw": 1.1}, False: {"fc": "white", "ec": GREY}}
+    keys = [(Patch(**frames[True]), "Bait"), (Patch(**frames[False]), "Preys of the same baits")]
+    keys += [(Line2D([], [], **look), name) for name, look, ends in lines]
+    keys += [(Patch(fc=tint), short(name, 32)) for name, tint in tints.items()]
+
+    halves = np.array([box.half for box in boxes])
+    width, height = (centres + halves).max(axis=0) + 10
+    size = width + 46 + canvas.widest(name for _, name in keys), max(height, 11 * len(keys)) + 10
+    picture = Picture.sized(*size, note)
+    picture.key(width + 14, 10, keys, ncols=1, handletextpad=0.5)
+    axes = picture.panel(0, 0, width + 10, height + 10)
     axes.set(xlim=(-10, width), ylim=(height, -10))
     axes.set_axis_off()
-    looks: list[dict[str, Any]] = [
-        {"color": GREY, "linewidth": 0.7 if len(graph.edges) < 300 else 0.45},
-        {"color": ORANGE, "linewidth": 0.8, "linestyle": (0, (2.5, 1.5))},
+    for _, look, ends in lines:
+        # A line ends at the height in each box that is nearest to the other.
+        at, reach = (of[np.reshape(ends, (-1, 2)).astype(int)] for of in (centres, halves * [0, 1]))
+        canvas.strokes(axes, np.clip(at[:, ::-1], at - reach, at + reach), **look)
+    shapes = [
+        FancyBboxPatch(at - box.half, *2 * box.half, "round,pad=0,rounding_size=3", **frames[bait])
+        for at, box, bait in zip(centres, boxes, (box.is_bait for box in boxes), strict=True)
     ]
-    for edges, look in zip((graph.edges, links), looks, strict=True):
-        canvas.strokes(axes, [[places[a], places[b]] for a, b in edges], zorder=1, **look)
-    if proteins := nx.get_node_attributes(graph, "Protein"):
-        points = np.array([places[node] for node in proteins])
-        picture.spots.append(Spots(axes, points, list(proteins), list(proteins.values()), 10))
-    _nodes(axes, graph, places, halves, member_of)
-    keys = [
-        (Patch(fc="white", ec=INK, lw=1.1), "Bait"),
-        (Patch(fc="white", ec=GREY, lw=0.6), "Prey"),
-        (Line2D([], [], **looks[0]), hit),
-        *[(Line2D([], [], **looks[1]), "Found together")] * bool(links),
-        *[(Patch(fc=_tint(canvas.BLUE), ec=GREY, lw=0.6), "Complex, with its name")]
-        * bool(member_of),
-    ]
-    picture.key(10, 8, keys, handletextpad=0.5)
+    axes.add_collection(PatchCollection(shapes, match_original=True, zorder=2))
+    sides = np.stack([places + np.outer(cells - 1, [way, 0]) for way in (-0.5, 0.5)], axis=1)
+    for name, tint in tints.items():
+        canvas.strokes(axes, sides[homes == name], color=tint, lw=LINE - 1, zorder=2.5)
+    baits = {box.nodes[0] for box in boxes if box.is_bait}
+    for name, (x, y) in zip(names, places, strict=True):
+        weight = "bold" if name in baits else "normal"
+        canvas.name_at(axes, x, y + 2.5, short(name), ha="center", weight=weight)
+    ids = [graph.nodes[node].get("Protein", "") for node in names]
+    picture.spots.append(Spots(axes, places, names, ids, 10))
     return picture
-
-
-def _weight(graph: nx.Graph[str], node: str) -> str:
-    return "bold" if graph.nodes[node]["IsBait"] else "normal"
-
-
-def _half_size(graph: nx.Graph[str], node: str, complex_: str) -> NDArray[np.float64]:
-    width = canvas.text_width(short(node, LONGEST_NAME), SMALL, _weight(graph, node))
-    return np.array([(width + _badge_width(complex_)) / 2 + 4, 6.0])
-
-
-def _badge_width(complex_: str) -> float:
-    return canvas.text_width(short(complex_, 8), 5.5) + 2.5 if complex_ else 0.0
-
-
-def _nodes(
-    axes: Axes,
-    graph: nx.Graph[str],
-    places: dict[str, NDArray[Any]],
-    halves: dict[str, NDArray[Any]],
-    member_of: dict[str, str],
-) -> None:
-    by_size = Counter(sorted(member_of.values())).most_common()
-    # A colour that stood for two complexes would join them, so the smallest go without.
-    fills = {name: _tint(hue) for (name, _), hue in zip(by_size, HUES, strict=False)}
-    boxes = []
-    for node in graph:
-        is_bait = graph.nodes[node]["IsBait"]
-        (x, y), half, complex_ = places[node], halves[node], member_of.get(node, "")
-        look: dict[str, Any] = {"ec": INK, "lw": 1.1} if is_bait else {"ec": GREY, "lw": 0.6}
-        shape = "round,pad=0,rounding_size=" + ("2" if is_bait else "6")
-        corner = x - half[0], y - half[1]
-        boxes.append(
-            FancyBboxPatch(
-                corner, 2 * half[0], 2 * half[1], shape, fc=fills.get(complex_, "white"), **look
-            )
-        )
-        name, centre = short(node, LONGEST_NAME), x - _badge_width(complex_) / 2
-        canvas.name_at(
-            axes, centre, y + 2.5, name, size=SMALL, ha="center", weight=_weight(graph, node)
-        )
-        if complex_:
-            canvas.name_at(
-                axes,
-                x + half[0] - 3.5,
-                y + 2.5,
-                short(complex_, 8),
-                size=5.5,
-                ha="right",
-                color=MUTED,
-            )
-    axes.add_collection(PatchCollection(boxes, match_original=True, zorder=2))
-
-
-def _tint(colour: str) -> tuple[float, ...]:
-    return tuple(0.6 + 0.4 * channel for channel in to_rgb(colour))

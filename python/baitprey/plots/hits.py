@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from baitprey.analysis.checks.mock_baits import MOCK_BAITS
@@ -23,7 +22,7 @@ MOST_NAMED = 90
 
 
 @styled
-def mock_baits(hits: Study | Table | pd.DataFrame) -> Figure:
+def mock_baits(hits: Study | Table | pd.DataFrame) -> Picture:
     """The hits of each bait, real and mock, in falling order.
 
     Args:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from baitprey.analysis.checks.likeness import principal_components
 from baitprey.analysis.checks.quality import Quality
@@ -24,7 +23,7 @@ SHARES = (0.05, 0.25, 0.5, 0.75, 0.95)
 
 
 @styled
-def pca(study: Study | Quality, *, labels: int = 40) -> Figure:
+def pca(study: Study | Quality, *, labels: int = 40) -> Picture:
     """The runs on their first two principal components, with replicates joined.
 
     Args:
@@ -91,7 +90,7 @@ def _described(runs: Quality) -> list[str]:
 
 
 @styled
-def distributions(study: Study | Quality) -> Figure:
+def distributions(study: Study | Quality) -> Picture:
     """The spread of each run's values as they were measured: median, quartiles, 5% and 95%.
 
     Past 100 runs they go unnamed and in order of their median, and past 1,000 evenly sampled.

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from baitprey.analysis.checks.quality import CONTROLS, Quality
@@ -35,7 +34,7 @@ class _Layout(NamedTuple):
 @styled
 def profile(
     study: Study | Quality, preys: str | Iterable[str], *, baits: Iterable[str] | None = None
-) -> Figure:
+) -> Picture:
     """A panel for each prey, with its value in each run at an even depth.
 
     With conditions, a line for each bait and one for the controls joins their means. Without, each

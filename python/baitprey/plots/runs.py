@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PatchCollection
-from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import LogLocator, MaxNLocator
 from numpy.typing import NDArray
@@ -37,7 +36,7 @@ PITCH, PANEL, GAP = 10.0, 100.0, 16.0
 
 
 @styled
-def quality(study: Study | Quality) -> Figure:
+def quality(study: Study | Quality) -> Picture:
     """Each run's depth, the amount of its bait, and its agreement with its replicates.
 
     Each bait has a row, with a dot for each of its runs. Past 100 rows there are histograms.
@@ -127,7 +126,7 @@ def _histogram(axes: Axes, places: NDArray[Any], log: bool) -> None:
 
 
 @styled
-def run_map(study: Study | Quality) -> Figure:
+def run_map(study: Study | Quality) -> Picture:
     """How alike the runs are, background aside, with each bait's replicates side by side.
 
     A swapped run is pale inside its bait's box and dark beside another's. Suspects are marked.
@@ -137,7 +136,7 @@ def run_map(study: Study | Quality) -> Figure:
 
 
 @styled
-def map_with_swaps(quality: Quality, swaps: list[Swap]) -> Figure:
+def map_with_swaps(quality: Quality, swaps: list[Swap]) -> Picture:
     runs = quality.by_condition
     blocks, note = _mapped(runs, swaps)
     order = np.concatenate(blocks)

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import is_color_like
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from baitprey.analysis.interactions import HIT, NEAR, OTHER, OWN, Interactions
@@ -17,7 +16,7 @@ from baitprey.analysis.volcano import DOWN, LOOKS, border, naming_order
 from baitprey.model.arrays import Floats, listed
 from baitprey.model.study import Study
 from baitprey.plots import canvas, cloud
-from baitprey.plots.canvas import MUTED, styled
+from baitprey.plots.canvas import MUTED, Picture, styled
 from baitprey.plots.cloud import LABELS, Labelling, Layer, Size
 from baitprey.runtime.errors import BaitpreyError
 from baitprey.scores.contrasts.contrast import contrast as compare_conditions
@@ -35,6 +34,7 @@ def volcano(
     contrast: str | None = None,
     score: str | None = None,
     threshold: float | None = None,
+    min_fold: float | None = None,
     labels: Labelling = LABELS,
     marked: Iterable[str] | None = None,
     title: str | None = None,
@@ -42,7 +42,7 @@ def volcano(
     xlim: tuple[float, float] | None = None,
     ylim: tuple[float, float] | None = None,
     colours: Iterable[str] | None = None,
-) -> Figure:
+) -> Picture:
     """The preys of one bait or contrast, by fold change and p-value.
 
     Args:
@@ -53,6 +53,7 @@ def volcano(
         contrast: The contrast to show, such as 'drug vs DMSO'.
         score: The column that decides what a hit is; the method's usual one by default.
         threshold: The cutoff on that column; its usual one by default, such as FDR ≤ 0.05.
+        min_fold: The least fold change of a hit, such as 4.
         labels: How many hits to name, room permitting; or the only genes to name, hits or not.
         marked: Genes or ids to name as well, if this bait has them.
         title: The heading, in place of the bait's name. It may be empty.
@@ -73,7 +74,7 @@ def volcano(
     """
     if isinstance(scores, Study) and contrast is not None:
         scores = compare_conditions.table(scores, *contrast.split(" vs ", 1))
-    found = Interactions.of(scores, score, threshold, or_contrasts=True)
+    found = Interactions.of(scores, score, threshold, or_contrasts=True, min_fold=min_fold)
     code = found.find_bait(name, Condition=condition, Contrast=contrast)
     rows = np.flatnonzero(found.bait.codes == code)
     measure, heights = found.height
@@ -121,7 +122,7 @@ def _layers(found: Interactions, tiers: Any, is_left: Any, colours: list[str]) -
     names, is_hit = found.tier_names, tiers == HIT
     wings = [(names[HIT], is_hit, up)]
     if found.is_contrast:
-        wings = [("Gained", is_hit & ~is_left, up), ("Lost", is_hit & is_left, down)]
+        wings = [(f"Gained, {found.rule}", is_hit & ~is_left, up), ("Lost", is_hit & is_left, down)]
     layers = [
         Layer(names[NEAR], tiers == NEAR, *LOOKS[NEAR]),
         Layer(names[OTHER], tiers == OTHER, other, *LOOKS[OTHER][1:]),
