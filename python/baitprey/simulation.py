@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
+from baitprey.io import write
 from baitprey.model.arrays import Labels, listed
 from baitprey.model.cells import Cells
 from baitprey.model.groups import Groups
@@ -19,6 +21,9 @@ from baitprey.scores.public import public
 GAINED, LOST = "C", "D"
 """The members of each complex that the conditions after the first gain and lose."""
 LOG2_CHANGE = 3.0
+# What MaxQuant lists beside the sample's proteins: the column that marks each, and its ids' tag.
+STRAYS = {"Reverse": "REV__", "Potential contaminant": "CON__"}
+STRAYS_OF_A_KIND = 4
 
 
 def simulate(
@@ -128,3 +133,57 @@ def planted_changes(study: Study) -> Table:
     headers = enumerate(("Bait", "Contrast", "Prey", "PreyGene"))
     table = Table({header: Labels.of(row[at] for row in rows) for at, header in headers})
     return table.with_columns(Log2FoldChange=np.resize([LOG2_CHANGE, -LOG2_CHANGE], len(rows)))
+
+
+def write_example(folder: Path) -> None:
+    """The experiment of the demo and the app: proteinGroups.txt, design.tsv and changes.tsv."""
+    # The same seed as the demo's screen gives that screen's first complexes.
+    study = simulate(
+        seed=0,
+        baits=4,
+        replicates=4,
+        controls=8,
+        proteins=2000,
+        quantity="intensities",
+        conditions=["DMSO", "drug"],
+    )
+    runs = study.runs
+    names = [f"20260114_QE{at + 4101}_{name}" for at, name in enumerate(runs.names)]
+    design = {
+        "run": Labels.of(names),
+        "bait": Labels.of(runs.baits),
+        "type": Labels.of("C" if is_control else "T" for is_control in runs.is_control),
+        "condition": Labels.of(runs.conditions),
+    }
+    write(Table(design), folder / "design.tsv")
+    write(_protein_groups(study, names), folder / "proteinGroups.txt")
+    write(planted_changes.table(study), folder / "changes.tsv")
+
+
+def _protein_groups(study: Study, runs: list[str]) -> Table:
+    """The proteins that were seen, as MaxQuant lists them. The last few become its strays."""
+    values = study.to_dense().astype(int)
+    seen = values.any(axis=0)
+    proteins = study.proteins[seen]
+    kinds = np.repeat(list(STRAYS), STRAYS_OF_A_KIND).tolist()
+    kinds = [""] * (len(proteins) - len(kinds)) + kinds
+    ids = Labels.of(
+        STRAYS.get(kind, "") + id_ for kind, id_ in zip(kinds, proteins.ids, strict=True)
+    )
+    columns = {
+        "Protein IDs": ids,
+        "Majority protein IDs": ids,
+        "Protein names": Labels.of(map(_description, proteins.genes)),
+        "Gene names": Labels.of(proteins.genes.tolist()),
+        "Sequence length": proteins.lengths.astype(int),
+        "Intensity": values.sum(axis=0)[seen],
+        **{f"Intensity {run}": row[seen] for run, row in zip(runs, values, strict=True)},
+        **{mark: Labels.of("+" * (kind == mark) for kind in kinds) for mark in STRAYS},
+    }
+    return Table(columns)
+
+
+def _description(gene: str) -> str:
+    if gene.startswith("CX"):
+        return f"Complex {gene[2:-1]} subunit {gene[-1]}"
+    return f"Background protein {gene[2:]}"

@@ -5,18 +5,15 @@ from __future__ import annotations
 from pathlib import Path
 
 import click
-import numpy as np
 
 import baitprey
 from baitprey.cli import say
 from baitprey.io import read, write
-from baitprey.model.arrays import Labels
-from baitprey.model.study import Study
 from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError
 from baitprey.scores.methods import METHODS
 from baitprey.scores.scoring import Scoring
-from baitprey.simulation import planted_changes, planted_complexes, simulate
+from baitprey.simulation import planted_complexes, simulate, write_example
 
 MARK = "README.txt"
 HEADING = "A simulated study. `baitprey demo` overwrites these files when it is run again."
@@ -33,9 +30,6 @@ FILES = {
     "pairs.tsv": "its best protein pairs, by sampled PE",
     "complexes.tsv": "the complexes that were planted in both",
 }
-# What MaxQuant lists beside the sample's proteins: the column that marks each, and its ids' tag.
-STRAYS = {"Reverse": "REV__", "Potential contaminant": "CON__"}
-STRAYS_OF_A_KIND = 4
 
 
 @click.command()
@@ -44,7 +38,7 @@ def command(folder: Path) -> None:
     """Simulate two studies, and write them, their scores and a report to FOLDER."""
     _claim(folder)
     _write_screen(folder)
-    _write_experiment(folder)
+    write_example(folder)
     say(f"Simulated two studies in {folder}. {MARK} there lists the files.")
     study = read(folder / "proteinGroups.txt", folder / "design.tsv")
     try:
@@ -66,59 +60,6 @@ def _write_screen(folder: Path) -> None:
     write(Scoring.of(study, None).table(study), folder / "scores.tsv")
     write(METHODS["saintexpress"].table(study), folder / "saintexpress.tsv")
     write(METHODS["pe"].table(study, top=2500), folder / "pairs.tsv")
-
-
-def _write_experiment(folder: Path) -> None:
-    # The screen's seed gives the screen's first complexes.
-    study = simulate(
-        seed=0,
-        baits=4,
-        replicates=4,
-        controls=8,
-        proteins=2000,
-        quantity="intensities",
-        conditions=["DMSO", "drug"],
-    )
-    runs = study.runs
-    names = [f"20260114_QE{at + 4101}_{name}" for at, name in enumerate(runs.names)]
-    design = {
-        "run": Labels.of(names),
-        "bait": Labels.of(runs.baits),
-        "type": Labels.of("C" if is_control else "T" for is_control in runs.is_control),
-        "condition": Labels.of(runs.conditions),
-    }
-    write(Table(design), folder / "design.tsv")
-    write(_protein_groups(study, names), folder / "proteinGroups.txt")
-    write(planted_changes.table(study), folder / "changes.tsv")
-
-
-def _protein_groups(study: Study, runs: list[str]) -> Table:
-    """The proteins that were seen, as MaxQuant lists them. The last few become its strays."""
-    values = study.to_dense().astype(int)
-    seen = values.any(axis=0)
-    proteins = study.proteins[seen]
-    kinds = np.repeat(list(STRAYS), STRAYS_OF_A_KIND).tolist()
-    kinds = [""] * (len(proteins) - len(kinds)) + kinds
-    ids = Labels.of(
-        STRAYS.get(kind, "") + id_ for kind, id_ in zip(kinds, proteins.ids, strict=True)
-    )
-    columns = {
-        "Protein IDs": ids,
-        "Majority protein IDs": ids,
-        "Protein names": Labels.of(map(_description, proteins.genes)),
-        "Gene names": Labels.of(proteins.genes.tolist()),
-        "Sequence length": proteins.lengths.astype(int),
-        "Intensity": values.sum(axis=0)[seen],
-        **{f"Intensity {run}": row[seen] for run, row in zip(runs, values, strict=True)},
-        **{mark: Labels.of("+" * (kind == mark) for kind in kinds) for mark in STRAYS},
-    }
-    return Table(columns)
-
-
-def _description(gene: str) -> str:
-    if gene.startswith("CX"):
-        return f"Complex {gene[2:-1]} subunit {gene[-1]}"
-    return f"Background protein {gene[2:]}"
 
 
 def _claim(folder: Path) -> None:
