@@ -220,7 +220,7 @@ def test_the_principal_components_are_those_of_the_levels():
     levels = quality.dense(quality.levels, np.arange(200))
     u, s, _ = np.linalg.svd(levels - levels.mean(axis=0), full_matrices=False)
     figure = bp.plots.pca(STUDY)
-    np.testing.assert_allclose(abs(figure.spots[0].points), abs(u * s)[:, :2], atol=1e-8)
+    np.testing.assert_allclose(abs(figure.spots[0][1]), abs(u * s)[:, :2], atol=1e-8)
     assert figure.axes[0].get_xlabel() == f"PC 1 ({s[0] ** 2 / (s**2).sum():.0%})"
 
 
@@ -229,8 +229,8 @@ def test_runs_and_kinds_of_control_are_named():
     study = study.with_runs(replace(study.runs, baits=as_names([*["CX1A"] * 3, *"GGEE"])))
     for draw in (bp.plots.pca, bp.plots.distributions, bp.plots.heatmap):
         assert {*study.runs.names, "G (control)", "E (control)"} <= set(texts_of(draw(study)))
-    [spots] = bp.plots.distributions(study).spots
-    for (_, median), text in zip(spots.points, spots.texts, strict=True):
+    [(_, points, texts, *_)] = bp.plots.distributions(study).spots
+    for (_, median), text in zip(points, texts, strict=True):
         values = study.to_frame().loc[text.split()[0]]
         assert median == pytest.approx(np.quantile(values[values > 0], 0.5, method="nearest"))
 
@@ -271,9 +271,9 @@ def hits_of(**preys):
 
 def joined_in(figure, colour):
     """For each line of this colour, the names in the boxes at its ends."""
-    [axes], [spots] = figure.axes, figure.spots
+    [(axes, points, texts, *_)] = figure.spots
     boxes = [path.get_extents().padded(0.1) for path in axes.collections[0].get_paths()]
-    held = [[t for t, at in zip(spots.texts, spots.points) if b.contains(*at)] for b in boxes]  # noqa: B905
+    held = [[t for t, at in zip(texts, points) if b.contains(*at)] for b in boxes]  # noqa: B905
     [line] = [line for line in axes.lines if line.get_color() == colour]
     ends = line.get_xydata().reshape(-1, 3, 2)[:, :2].reshape(-1, 2)
     names = ["".join(held[[box.contains(*end) for box in boxes].index(True)]) for end in ends]
@@ -335,7 +335,7 @@ def test_a_big_study_shows_its_best_part_and_says_so():
     assert "All 208 runs" in bp.plots.quality(study).texts[0].get_text()
     figure = bp.plots.run_map(swapped(study, "CX9A_1", "CX8B_2"))
     assert " of 208 runs" in figure.texts[0].get_text()
-    assert len(figure.axes[0].lines[0].get_xdata()) == 2
+    assert len(figure.axes[0].lines[-1].get_xdata()) == 2
 
 
 @pytest.mark.filterwarnings("ignore:Glyph")

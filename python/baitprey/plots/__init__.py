@@ -14,10 +14,9 @@ import_extra("scipy", "report")
 
 from baitprey.plots.amounts import compare
 from baitprey.plots.canvas import save
-from baitprey.plots.curves import evaluation
+from baitprey.plots.curves import evaluation, mock_baits
 from baitprey.plots.graph import network
 from baitprey.plots.grids import dots, heatmap
-from baitprey.plots.hits import mock_baits
 from baitprey.plots.overview import distributions, pca
 from baitprey.plots.profiles import profile
 from baitprey.plots.runs import quality, run_map

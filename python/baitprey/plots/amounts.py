@@ -62,11 +62,10 @@ def compare(
     picture, axes = cloud.frame(title, size, [layer.key for layer in layers])
     measure = canvas.amount_title(found.amount_field)
     axes.set(xlabel=f"{measure}, {short(first)}", ylabel=f"{measure}, {short(second)}")
-    least = amounts[amounts > 0].min() if len(seen) else 1.0
     for axis in (axes.xaxis, axes.yaxis):
-        none = canvas.log_axis_with_none(axis, least, amounts.max(initial=least * 10))
+        points = canvas.log_axis(axis, amounts)
     axes.plot(axes.get_xlim(), axes.get_xlim(), color=GREY, lw=0.6, zorder=0)
-    points = cloud.draw_layers(axes, np.maximum(amounts, none), layers)
+    points = cloud.draw_layers(axes, points, layers)
     contrast = np.abs(np.log(points[:, 0] / points[:, 1])) + 0.25 * np.log(points.max(axis=1))
     order = np.lexsort((-contrast, ~own))
     cloud.name_preys(axes, found, points[order], seen[order], (a | b | own)[order], labels)

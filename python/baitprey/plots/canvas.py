@@ -17,7 +17,7 @@ from io import BytesIO
 from itertools import takewhile
 from numbers import Real
 from pathlib import Path
-from typing import Any, NamedTuple, ParamSpec
+from typing import Any, ParamSpec, TypeAlias
 
 import matplotlib as mpl
 import numpy as np
@@ -31,14 +31,16 @@ from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.ticker import MaxNLocator, NullLocator
 from matplotlib.transforms import ScaledTranslation
 from numpy.typing import ArrayLike, NDArray
 
+from baitprey.io import atomic
 from baitprey.model.schema import Field
 from baitprey.runtime.errors import BaitpreyError
 
 Arguments = ParamSpec("Arguments")
+Keys: TypeAlias = Sequence[tuple[Artist, str]]
 
 # Okabe and Ito's colours, which stay apart in every kind of colour blindness.
 BLUE, SKY, ORANGE, RED = "#0072b2", "#56b4e9", "#e69f00", "#d55e00"
@@ -46,8 +48,9 @@ BLUE, SKY, ORANGE, RED = "#0072b2", "#56b4e9", "#e69f00", "#d55e00"
 PALETTE = (BLUE, ORANGE, "#009e73", "#cc79a7", SKY, RED, "#332288", "#999933", "#882255")
 INK, MUTED, GREY, FAINT = "#1c2733", "#5c6875", "#b4bcc4", "#e9edf0"
 BLUES = LinearSegmentedColormap.from_list("blues", ["#ffffff", "#9ccbee", "#1b6fb5", "#071b3a"])
+VALUE_TITLES = {"counts": "Spectral count", "intensities": "Intensity"}
 
-SMALL, NORMAL = 7.0, 8.0
+SMALL, NORMAL, KEY_LINE = 7.0, 8.0, 10.5
 LONGEST_NAME = 26
 MIDDLE = 0.35
 """How far the middle of a line lies above its baseline, for each point of its size."""
@@ -80,23 +83,12 @@ _STYLE: dict[Any, Any] = {
     "grid.color": FAINT,
     "grid.linewidth": 0.6,
     "legend.title_fontsize": SMALL,
-    "legend.handletextpad": 0.3,
-    "legend.columnspacing": 1.2,
+    "legend.handlelength": 1.5,
+    "legend.handletextpad": 0.4,
+    "legend.columnspacing": 1,
     "legend.borderaxespad": 0,
     "legend.borderpad": 0,
 }
-
-
-class Spots(NamedTuple):
-    """What a pointer finds in a picture, for a page that shows it."""
-
-    axes: Axes
-    points: NDArray[Any]
-    texts: Sequence[str]
-    preys: Sequence[str] | None = None
-    """The protein id behind each, for a click."""
-    reach: float = 0.0
-    """How far each extends to either side."""
 
 
 class Picture(Figure):
@@ -106,8 +98,14 @@ class Picture(Figure):
     """Makes the ids in an SVG the same each time. Pictures on one page need one each."""
 
     @functools.cached_property
-    def spots(self) -> list[Spots]:
+    def spots(self) -> list[tuple[Axes, NDArray[Any], list[str], list[str], float]]:
         return []
+
+    def point_out(
+        self, axes: Axes, at: Any, texts: Iterable[str], preys: Iterable[str] = (), reach: float = 0
+    ) -> None:
+        """Tell a page what a pointer finds at points and so far to their sides, and whose it is."""
+        self.spots.append((axes, at, list(texts), list(preys), reach))
 
     @classmethod
     def sized(cls, width: float, height: float, note: str = "") -> Picture:
@@ -117,6 +115,14 @@ class Picture(Figure):
         if lines:
             where = 6 / width, 4 / picture.extent[1]
             picture.text(*where, "\n".join(lines), size=SMALL, color=MUTED, va="bottom")
+        return picture
+
+    @classmethod
+    def keyed(cls, width: float, height: float, keys: Keys, note: str = "") -> Picture:
+        """With a legend in extra space to the right."""
+        width_of_keys = max((text_width(name) + 24 for _, name in keys), default=0)
+        picture = cls.sized(width + width_of_keys, max(height, KEY_LINE * len(keys) + 14), note)
+        picture.key(width, 12, keys)
         return picture
 
     @property
@@ -149,24 +155,13 @@ class Picture(Figure):
             strokes(bar, [[(x := 256 * scale.norm(value) - 0.5, 0.5), (x, 0.85)]], **_TICK)
             name_at(bar, x, 1.9, text, ha="center")
 
-    def heading(self, text: str) -> None:
+    def key(self, left: float, top: float, keys: Keys, columns: int = 1, **how: Any) -> None:
         across, down = self.extent
-        self.text(12 / across, 1 - 15 / down, text, size=10, weight="bold")
-
-    def key(
-        self, left: float, top: float, entries: Sequence[tuple[Artist, str]], **how: Any
-    ) -> None:
-        """A legend, in one row unless told otherwise."""
-        across, down = self.extent
-        where: dict[str, Any] = {
-            "loc": "upper left",
-            "alignment": "left",
-            "bbox_to_anchor": (left / across, 1 - top / down),
-        }
-        handles = [handle for handle, _ in entries]
+        how |= {"loc": "upper left", "bbox_to_anchor": (left / across, 1 - top / down)}
         # Matplotlib would skip a label that starts with an underscore.
-        legend = self.legend(handles, ["-"] * len(entries), **where | {"ncols": len(entries)} | how)
-        for text, (_, label) in zip(legend.get_texts(), entries, strict=True):
+        legend = self.legend([k[0] for k in keys], ["-"] * len(keys), ncols=columns, **how)
+        legend.set_alignment("left")
+        for text, (_, label) in zip(legend.get_texts(), keys, strict=True):
             text.set_text(label)
 
     def draw(self, renderer: Any) -> None:
@@ -222,9 +217,17 @@ def check_format(path: str | os.PathLike[str]) -> str:
 
 
 def save(figure: Figure, path: str | os.PathLike[str], *, dpi: int = 300) -> None:
-    """Write a figure as PDF, SVG or PNG, by the name's ending, whole or not at all."""
-    from baitprey.io import atomic
+    """Write a figure, whole or not at all.
 
+    Args:
+        figure: What a function of `baitprey.plots` returned, or any of matplotlib's.
+        path: Its ending chooses the format: .pdf, .svg or .png.
+        dpi: The resolution of a PNG, which is lowered if it would pass 64 million pixels.
+
+    >>> import baitprey as bp, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     bp.plots.save(bp.plots.volcano(bp.simulate(baits=1)), f"{folder}/volcano.pdf")
+    """
     kind = check_format(path)
     undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(kind)
     with atomic(path) as temporary, any_glyphs() if kind == "svg" else nullcontext():
@@ -269,8 +272,8 @@ def _advance(letter: str, weight: str) -> float:
     return measure(f"|{letter}|")[0] - measure("||")[0] + 0.4 * (letter >= "\u2e80")
 
 
-def widest(texts: Iterable[str], size: float = SMALL) -> float:
-    return max((text_width(text, size) for text in texts), default=0.0)
+def widest(names: Iterable[str], size: float = SMALL) -> float:
+    return max((text_width(short(name), size) for name in names), default=0.0)
 
 
 def number(value: float, _position: object = None) -> str:
@@ -285,33 +288,56 @@ def number(value: float, _position: object = None) -> str:
 
 
 def amount_title(field: Field) -> str:
-    titles = {"counts": "Mean spectral count", "intensities": "Mean intensity"}
+    titles = {unit: f"Mean {title.lower()}" for unit, title in VALUE_TITLES.items()}
     return (titles | {"share": "Share of the run"}).get(field.unit, field.name)
 
 
-def plain_ticks(axis: Axis) -> None:
-    """Numbers as plain text: matplotlib's own for logarithmic axes are formulas."""
-    axis.set_major_formatter(FuncFormatter(number))
+def round_ticks(axis: Axis, integer: bool = False) -> None:
+    axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=integer))
+    axis.set_major_formatter(number)
+
+
+def log_ticks(axis: Axis, most: int = 9) -> None:
+    """At most so many, as plain text: matplotlib's own are formulas."""
+    low, high = axis.get_view_interval()
+    decades = 10.0 ** np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
+    for steps, stride in [((1, 2, 5), 1), *(((1,), stride) for stride in range(1, 200))]:
+        ticks = [tick for tick in np.outer(decades, steps).flat if low <= tick <= high][::stride]
+        if len(ticks) <= most:
+            break
+    axis.set_ticks(ticks, map(number, ticks))
     axis.set_minor_locator(NullLocator())
 
 
-def log_ticks(axis: Axis) -> None:
-    low, high = axis.get_view_interval()
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 100 else (1,), numticks=12))
-    plain_ticks(axis)
+def log_axis(axis: Axis, values: NDArray[Any], most_ticks: int = 9) -> NDArray[Any]:
+    """Fit a logarithmic axis to the values, and return their places. 0 gets a lane, "none"."""
+    seen = values[values > 0] if (values > 0).any() else np.ones(1)
+    low, high = np.sqrt(seen.min() * seen.max()) * np.array([0.45, 2.2])
+    low, high = min(low, seen.min()), max(high, seen.max())
+    step, name = (high / low) ** 0.06, axis.axis_name  # type: ignore[attr-defined]
+    axis.axes.set(**{f"{name}scale": "log", f"{name}lim": (low / step, high * step)})
+    log_ticks(axis, most_ticks)
+    lane = step ** (1 + 9 / most_ticks)
+    none, ticks = low / step / lane, axis.get_ticklocs()
+    if (values == 0).any():
+        axis.set_ticks([none, *ticks], ["none", *map(number, ticks)])
+        axis.set_view_interval(none / step, high * step, ignore=True)
+        span = axis.axes.axvspan if name == "x" else axis.axes.axhspan
+        span(none / step, none * step, color="#f4f6f8", lw=0, zorder=-1)
+    return np.where(values == 0, none, values)
 
 
-def log_axis_with_none(axis: Axis, least: float, most: float) -> float:
-    """Give a logarithmic axis a lane for what was not seen, and return the lane's place."""
-    step = max((most / least) ** 0.07, 1.15)
-    name, none = axis.axis_name, least / step**2  # type: ignore[attr-defined]
-    axis.axes.set(**{f"{name}scale": "log", f"{name}lim": (none / step, most * step)})
-    log_ticks(axis)
-    ticks = [tick for tick in axis.get_ticklocs() if least / step**0.5 <= tick <= most * step]
-    axis.set_ticks([none, *ticks], ["none", *map(number, ticks)])
-    lane = axis.axes.axvspan if name == "x" else axis.axes.axhspan
-    lane(none / step, none * step**0.8, color="#f4f6f8", lw=0, zorder=-1)
-    return float(none)
+def columns(
+    count: int, names: Sequence[str], unnamed: str, keys: Keys, note: str = ""
+) -> tuple[Picture, Axes, float]:
+    """A picture of so many columns, with their names or else one title, and a bar's width in it."""
+    width = float(np.clip(14 * count, 120, max(480, 7.6 * len(names))))
+    picture = Picture.keyed(width + 56, 176 + (widest(names) or 14), keys, note)
+    axes = picture.panel(48, 10, width, 154)
+    axes.set(xlim=(-0.8, count - 0.2), xticks=[], xlabel="" if names else f"{unnamed} ({count:,})")
+    axes.grid(axis="y")
+    name_columns(axes, range(len(names)), names, below=True)
+    return picture, axes, min(width / max(count, 1) * (0.66 if names else 1), 10)
 
 
 def strokes(axes: Axes, lines: ArrayLike, **look: Any) -> None:
@@ -337,6 +363,9 @@ def message(text: str) -> Picture:
 
 class Name(Text):
     """One line on its baseline. An SVG aligns it by itself, so there it need not be laid out."""
+
+    def set_clip_path(self, *_: Any) -> None:
+        """It is never clipped, and a path would take as long as the text."""
 
     def draw(self, renderer: Any) -> None:
         is_svg = isinstance(getattr(renderer, "_renderer", None), RendererSVG)
@@ -364,16 +393,12 @@ def name_rows(axes: Axes, rows: Iterable[float], names: Iterable[str], size: flo
 
 
 def name_columns(
-    axes: Axes,
-    columns: Iterable[float],
-    names: Iterable[str],
-    size: float = SMALL,
-    below: bool = False,
+    axes: Axes, at: Iterable[float], names: Iterable[str], size: float = SMALL, below: bool = False
 ) -> None:
     """Upright names above the axes, or below them."""
     beside = axes.get_xaxis_transform() + _shift(axes, MIDDLE * size, -4 if below else 4)
     end = "right" if below else "left"
-    for x, name in zip(columns, names, strict=True):
+    for x, name in zip(at, names, strict=True):
         name_at(axes, x, 1 - below, short(name), size=size, ha=end, rotation=90, transform=beside)
 
 

@@ -21,7 +21,7 @@ from baitprey.analysis.network import hit_graph
 from baitprey.model.arrays import Floats
 from baitprey.model.schema import PAIRS
 from baitprey.plots import canvas
-from baitprey.plots.canvas import GREY, INK, ORANGE, SMALL, Picture, Spots, short, styled
+from baitprey.plots.canvas import GREY, INK, ORANGE, SMALL, Picture, short, styled
 from baitprey.plots.grids import best_hits
 from baitprey.runtime.errors import BaitpreyError, import_extra
 from baitprey.scores.results import load
@@ -233,9 +233,7 @@ def _draw(
 
     halves = np.array([box.half for box in boxes])
     width, height = (centres + halves).max(axis=0) + 10
-    size = width + 46 + canvas.widest(name for _, name in keys), max(height, 11 * len(keys)) + 10
-    picture = Picture.sized(*size, note)
-    picture.key(width + 14, 10, keys, ncols=1, handletextpad=0.5)
+    picture = Picture.keyed(width + 14, height + 10, keys, note)
     axes = picture.panel(0, 0, width + 10, height + 10)
     axes.set(xlim=(-10, width), ylim=(height, -10))
     axes.set_axis_off()
@@ -256,5 +254,5 @@ def _draw(
         weight = "bold" if name in baits else "normal"
         canvas.name_at(axes, x, y + 2.5, short(name), ha="center", weight=weight)
     ids = [graph.nodes[node].get("Protein", "") for node in names]
-    picture.spots.append(Spots(axes, places, names, ids, 10))
+    picture.point_out(axes, places, names, ids, 10)
     return picture

@@ -22,8 +22,8 @@ from baitprey.analysis.interactions import HIT, NEAR, Interactions
 from baitprey.model.arrays import Floats
 from baitprey.model.study import Study
 from baitprey.plots import canvas
-from baitprey.plots.canvas import Picture, Spots, dot, number, short, short_runs, styled, widest
-from baitprey.plots.kinds import kinds_of
+from baitprey.plots.canvas import Picture, dot, number, short_runs, styled, widest
+from baitprey.plots.overview import kinds_of
 from baitprey.runtime.errors import BaitpreyError, whole_number
 from baitprey.runtime.wording import some_of
 
@@ -132,7 +132,7 @@ def dots(
     amounts, tiers = amounts[np.ix_(down, across)], tiers[np.ix_(down, across)]
     genes, names = found.prey.names[rows[down]], found.bait.names[columns[across]]
 
-    left, top = widest(map(short, genes)) + 12, widest(map(short, names)) + 12
+    left, top = widest(genes) + 12, widest(names) + 12
     width, height = DOT_PITCH * len(names), DOT_PITCH * len(genes)
     picture = Picture.sized(left + width + 132, top + max(height, 178) + 6, note)
     axes = picture.grid(left, top, width, height, amounts.shape)
@@ -148,7 +148,7 @@ def dots(
     edges = edges[HIT - tiers[row, column]]
     axes.scatter(column, row, areas, fills, edgecolors=edges, lw=1, rasterized=is_crowd)
     texts, ids = genes[row] + " with " + names[column], found.preys.ids[rows[down][row]]
-    picture.spots.append(Spots(axes, np.column_stack([column, row]), list(texts), list(ids)))
+    picture.point_out(axes, np.column_stack([column, row]), texts, ids)
     return picture
 
 
@@ -170,10 +170,10 @@ def _dot_keys(
     scale = ScalarMappable(norm, canvas.BLUES)
     picture.colour_bar(x, y + 22, scale, title, ticks)
     sizes = [(dot(canvas.INK, DIAMETER * share), f"{share:.0%}") for share in (1, 0.5, 0.25)]
-    picture.key(x, y + 58, sizes, ncols=1, title="Of the prey's largest", labelspacing=0.7)
+    picture.key(x, y + 58, sizes, title="Of the prey's largest", labelspacing=0.7)
     steps = zip(EDGES, (found.tier_names[HIT], found.tier_names[NEAR], "No hit"), strict=True)
     rings = [(dot("white", 8, mec=e, mew=1.2), s.replace(" and ", ",\n")) for e, s in steps if s]
-    picture.key(x, y + 124, rings, ncols=1, title="Confidence", labelspacing=0.7)
+    picture.key(x, y + 124, rings, title="Confidence", labelspacing=0.7)
     return scale
 
 
@@ -229,13 +229,13 @@ def heatmap(
     genes, names = found.prey.names[rows[down]], [columns[at][0] for at in across]
     firsts = [columns[at][1][0] for at in across]
     kinds = [kind for kind in kinds_of(quality.by_condition) if np.isin(kind.runs, firsts).any()]
-    keys = [(dot(kind.colour, marker="s"), kind.key[1]) for kind in kinds]
+    keys = [kind.key(is_filled=True) for kind in kinds]
     keys.append((dot("white", marker="s", mec=canvas.GREY, mew=0.6), "Not seen"))
 
-    left, top = widest(map(short, genes)) + 12, TREE + 18
+    left, top = widest(genes) + 12, TREE + 18
     width, height = max(PITCH * len(names), 20 * min(len(names), 8)), PITCH * len(genes)
-    beside, below = left + width + TREE + 14, height + widest(map(short, names)) + 10
-    size = beside + max(widest(name for _, name in keys) + 26, 104)
+    beside, below = left + width + TREE + 14, height + widest(names) + 10
+    size = beside + max(widest(name for _, name in keys) + 30, 104)
     picture = Picture.sized(size, top + max(below, 46 + 10.5 * len(keys)), note)
     axes = picture.grid(left, top, width, height, logs.shape)
     shown = np.where(amounts > 0, logs, np.nan)[np.ix_(down, across)]
@@ -251,9 +251,9 @@ def heatmap(
     canvas.strokes(axes, np.vstack([upright, lying]), color=canvas.MUTED, lw=0.5, clip_on=False)
     ticks: dict[float, str] = {-6: "≤1/64", -4: "1/16", -2: "1/4", 0: "1"}
     picture.colour_bar(beside + 6, top + 12, image, "Of the prey's highest", ticks)
-    picture.key(beside - 4, top + 42, keys, ncols=1)
+    picture.key(beside - 4, top + 42, keys)
     middles = np.column_stack([np.full(len(genes), (len(names) - 1) / 2), range(len(genes))])
-    picture.spots.append(Spots(axes, middles, list(genes), list(ids[down]), width / 2 + left))
+    picture.point_out(axes, middles, genes, ids[down], width / 2 + left)
     return picture
 
 

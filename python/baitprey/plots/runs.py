@@ -2,48 +2,37 @@
 
 from __future__ import annotations
 
-from itertools import compress
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PatchCollection
-from matplotlib.patches import Rectangle
-from matplotlib.ticker import LogLocator, MaxNLocator
 from numpy.typing import NDArray
 
 from baitprey.analysis.checks.quality import Quality, members_of
 from baitprey.analysis.checks.swaps import Swap, find_swaps
+from baitprey.model.arrays import Floats
 from baitprey.model.study import Study
 from baitprey.plots import canvas
-from baitprey.plots.canvas import (
-    BLUE,
-    MUTED,
-    ORANGE,
-    RED,
-    SMALL,
-    Picture,
-    Spots,
-    dot,
-    short,
-    styled,
-)
+from baitprey.plots.canvas import BLUE, MUTED, RED, SMALL, Picture, dot, styled
 
-MOST_ROWS = 100
-MOST_MAPPED = 160
-FEW_CONTROLS = 4
-PITCH, PANEL, GAP = 10.0, 100.0, 16.0
+MOST_ROWS, MOST_MAPPED, FEW_CONTROLS = 100, 160, 4
+PITCH, PANEL = 10.0, 100.0
 
 
 @styled
 def quality(study: Study | Quality) -> Picture:
-    """Each run's depth, the amount of its bait, and its agreement with its replicates.
+    """Each run's depth, bait and agreement with its replicates.
 
-    Each bait has a row, with a dot for each of its runs. Past 100 rows there are histograms.
+    Args:
+        study: The runs.
+
+    Returns:
+        The figure, with a row for each bait and a dot for each run. Past 100 rows, histograms.
+
+    >>> import baitprey as bp
+    >>> figure = bp.plots.quality(bp.simulate(baits=2))
     """
     runs = Quality.of(study).by_condition
     unit = "spectra" if runs.study.quantity == "counts" else "intensity"
-    measures: list[tuple[str, NDArray[Any], bool]] = [
+    measures = [
         ("Proteins seen", runs.proteins, False),
         ("Depth of the background", runs.depths, False),
         (f"Total {unit}", runs.total, True),
@@ -51,85 +40,64 @@ def quality(study: Study | Quality) -> Picture:
         ("Correlation with a replicate", runs.agreement, False),
     ]
     measures = [measure for measure in measures if not np.isnan(measure[1]).all()]
-    names = [short(name) for name in runs.sets.names]
+    names, is_control = runs.sets.names, runs.study.runs.is_control
     by_row = len(names) <= MOST_ROWS
-    left, height = (canvas.widest(names) + 12, PITCH * len(names) + 4) if by_row else (44, 110)
-    gap = GAP if by_row else 2 * GAP
-    note = (
-        "" if by_row else f"All {len(runs.study.runs):,} runs, as there are too many baits to list."
-    )
-    picture = Picture.sized(left + len(measures) * (PANEL + gap), height + 62, note)
-    for i, (title, values, log) in enumerate(measures):
-        axes = picture.panel(left + i * (PANEL + gap), 40, PANEL, height)
-        axes.set_title(title, size=canvas.NORMAL, loc="left", pad=5)
-        places = _scale(axes, values, log)
-        if by_row:
-            _strips(axes, runs, places, values == 0)
-            known = ~np.isnan(places)
-            named = zip(runs.study.runs.names[known], values[known], strict=True)
-            texts = [f"{name}: {canvas.number(value)}" for name, value in named]
-            points = np.column_stack([places, runs.sets.codes])[known]
-            picture.spots.append(Spots(axes, points, texts))
-        else:
-            _histogram(axes, places, log)
+    left, height, step = (44.0, 110.0, PANEL + 32)
+    if by_row:
+        left, height, step = canvas.widest(names) + 12, PITCH * len(names) + 4, PANEL + 16
+    note = f"All {len(is_control):,} runs, as there are too many baits to list." * (not by_row)
+    picture = Picture.sized(left + len(measures) * step, height + 62, note)
+    kinds = [("Test run", BLUE, ~is_control), ("Control", MUTED, is_control)]
+    kinds = [kind for kind in (*kinds, ("Failed", RED, runs.has_failed)) if kind[2].any()]
+    for at, (title, values, log) in enumerate(measures):
+        axes = picture.panel(left + at * step, 40, PANEL, height)
+        canvas.name_at(axes, 0, 1 + 5 / height, title, canvas.NORMAL, transform=axes.transAxes)
+        places = _scale(axes, np.asarray(values, float), log)
+        if not by_row:
+            edges = (np.geomspace if log else np.linspace)(*axes.get_xlim(), 36)
+            axes.stairs(np.histogram(places, edges)[0], edges, fill=True, color=BLUE)
+            canvas.round_ticks(axes.yaxis, integer=True)
+            continue
+        axes.set_ylim(len(names) - 0.3, -0.7)
+        axes.yaxis.set_visible(False)
+        axes.spines["left"].set_visible(False)
+        rules = [[(x, row) for x in axes.get_xlim()] for row in range(len(names))]
+        canvas.strokes(axes, rules, color=canvas.FAINT, lw=0.6, zorder=0)
+        points = np.column_stack([places, runs.sets.codes])
+        for _, colour, own in kinds:
+            axes.plot(*points[own].T, "o", ms=4.4, mew=0, color=colour, alpha=0.8)
+        named = zip(runs.study.runs.names, map(canvas.number, values), strict=True)
+        picture.point_out(axes, points, map(": ".join, named))
     if by_row:
         canvas.name_rows(picture.axes[0], range(len(names)), names)
-        keys = [
-            (dot(BLUE), "Test run"),
-            (dot(MUTED), "Control"),
-            (dot(RED, 4, marker="x", mew=1), "None seen"),
-        ]
-        present = [True, runs.study.runs.is_control.any(), (runs.bait_value == 0).any()]
-        picture.key(left - 4, 6, list(compress(keys, present)))
+        picture.key(left - 4, 6, [(dot(colour), name) for name, colour, _ in kinds], len(kinds))
     else:
         picture.axes[0].set_ylabel("Runs")
     return picture
 
 
-def _scale(axes: Axes, values: NDArray[Any], log: bool) -> NDArray[Any]:
+def _scale(axes: Axes, values: Floats, log: bool) -> Floats:
     """Set the horizontal axis, and return where the values go on it."""
-    known = values[~np.isnan(values)]
     if log:
-        seen = known[known > 0] if known.any() else np.ones(1)
-        low, high = 10 ** np.floor(np.log10(seen.min())), 10 ** np.ceil(np.log10(seen.max() * 1.01))
-        margin = (high / low) ** 0.06
-        none = low / margin**3 if (known == 0).any() else low
-        axes.set(xscale="log", xlim=(none / margin, high * margin))
-        ticks = LogLocator(numticks=5).tick_values(low, high)
-        axes.set_xticks(ticks[(ticks > low * 0.99) & (ticks < high * 1.01)])
-        values = np.where(values == 0, none, values)
-    else:
-        low, high = known.min(initial=0), known.max(initial=1)
-        axes.set_xlim(low - 0.04 * (high - low), high + 0.05 * (high - low))
-        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10], integer=high > 5))
-    canvas.plain_ticks(axes.xaxis)
+        return canvas.log_axis(axes.xaxis, values, most_ticks=3)
+    low, high = np.nanmin(values, initial=0), np.nanmax(values, initial=1)
+    axes.set_xlim(low - 0.04 * (high - low), high + 0.05 * (high - low))
+    canvas.round_ticks(axes.xaxis, integer=high > 5)
     return values
-
-
-def _strips(axes: Axes, runs: Quality, places: NDArray[Any], is_none: NDArray[np.bool_]) -> None:
-    rows, is_control = runs.sets.codes, runs.study.runs.is_control
-    axes.set(ylim=(len(runs.sets.names) - 0.3, -0.7), yticks=[])
-    axes.spines["left"].set_visible(False)
-    axes.grid(axis="x")
-    rules = [[(x, row) for x in axes.get_xlim()] for row in range(len(runs.sets.names))]
-    canvas.strokes(axes, rules, color=canvas.FAINT, lw=0.6, zorder=0)
-    for colour, kind in ((BLUE, ~is_control & ~is_none), (MUTED, is_control & ~is_none)):
-        axes.plot(places[kind], rows[kind], "o", ms=4.4, mew=0, color=colour, alpha=0.7)
-    axes.plot(places[is_none], rows[is_none], "x", ms=4, mew=1, color=RED)
-
-
-def _histogram(axes: Axes, places: NDArray[Any], log: bool) -> None:
-    edges = (np.geomspace if log else np.linspace)(*axes.get_xlim(), 36)
-    axes.stairs(np.histogram(places[~np.isnan(places)], edges)[0], edges, fill=True, color=BLUE)
-    axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
-    canvas.plain_ticks(axes.yaxis)
 
 
 @styled
 def run_map(study: Study | Quality) -> Picture:
-    """How alike the runs are, background aside, with each bait's replicates side by side.
+    """How alike the runs are, which exposes a swap.
 
-    A swapped run is pale inside its bait's box and dark beside another's. Suspects are marked.
+    Args:
+        study: The runs.
+
+    Returns:
+        The figure. A swapped run is pale inside its bait's box, and dark beside another's.
+
+    >>> import baitprey as bp
+    >>> figure = bp.plots.run_map(bp.simulate(baits=2))
     """
     runs = Quality.of(study)
     return map_with_swaps(runs, find_swaps(runs))
@@ -138,64 +106,48 @@ def run_map(study: Study | Quality) -> Picture:
 @styled
 def map_with_swaps(quality: Quality, swaps: list[Swap]) -> Picture:
     runs = quality.by_condition
-    blocks, note = _mapped(runs, swaps)
-    order = np.concatenate(blocks)
-    sizes = np.array([len(block) for block in blocks])
-    starts = np.cumsum(sizes) - sizes
+    blocks = _mapped(runs, [run for swap in swaps for run in (swap.run, swap.other)])
+    order, sizes = np.concatenate(blocks), np.array([len(block) for block in blocks])
     pitch = float(np.clip(430 / len(order), 6.5 / sizes.min(), 16))
-    side = pitch * len(order)
-    names = [short(runs.sets.names[runs.sets.codes[block[0]]]) for block in blocks]
-    size = min(SMALL, pitch * sizes.min() - 0.5)
+    side, size, total = (
+        pitch * len(order),
+        min(SMALL, pitch * sizes.min() - 0.5),
+        len(runs.proteins),
+    )
+    names = runs.sets[np.array([block[0] for block in blocks])].texts()
     margin = canvas.widest(names, size) + 16
-
-    picture = Picture.sized(margin + side + 76, margin + max(side, 90) + 8, note)
-    axes = picture.panel(margin, margin, side, side)
+    note = f"{len(order)} of {total:,} runs: suspects, controls and baits with many replicates."
+    picture = Picture.sized(margin + side + 110, margin + side + 30, note * (len(order) < total))
     likeness = runs.similarity(order, order)
     np.fill_diagonal(likeness, np.nan)
-    colours = canvas.BLUES.with_extremes(bad=canvas.FAINT)
-    image = axes.imshow(likeness, colours, vmin=0, vmax=1, interpolation="none", aspect="auto")
-    axes.set(xticks=[], yticks=[])
-    axes.spines[:].set(visible=True, color=canvas.GREY)
-    boxes = [Rectangle((start - 0.5,) * 2, n, n) for start, n in zip(starts, sizes, strict=True)]
-    axes.add_collection(
-        PatchCollection(boxes, facecolors="none", edgecolors=ORANGE, linewidths=0.8)
-    )
-    canvas.name_rows(axes, starts + (sizes - 1) / 2, names, size=size)
-    canvas.name_columns(axes, starts + (sizes - 1) / 2, names, size=size)
+    axes = picture.grid(margin, margin, side, side, likeness.shape)
+    image = axes.imshow(likeness, canvas.BLUES.with_extremes(bad=canvas.FAINT), vmin=0, vmax=1)
+    picture.colour_bar(margin + side + 14, margin + 8, image, "Similarity", {0: "0", 1: "1"})
+    starts, square = np.cumsum(sizes) - sizes - 0.5, [[0, 0], [0, 1], [1, 1], [1, 0], [0, 0]]
+    boxes = starts[:, None, None] + np.multiply.outer(sizes, square)
+    canvas.strokes(axes, boxes, color=canvas.ORANGE, lw=0.8)
+    canvas.name_rows(axes, starts + sizes / 2, names, size)
+    canvas.name_columns(axes, starts + sizes / 2, names, size)
     suspects = [run for swap in swaps if swap.mutual for run in (swap.run, swap.other)]
-    marked = np.flatnonzero(np.isin(order, suspects))
-    axes.plot(marked, marked, "X", ms=max(min(pitch, 9), 6), color=RED, mec="white", mew=0.4)
-
-    bar = picture.panel(margin + side + 12, margin + 12, 7, 60)
-    picture.colorbar(image, bar, ticks=[0, 0.5, 1], format="{x:g}").outline.set_linewidth(0.4)
-    bar.set_title("Similarity", size=SMALL, loc="left")
-    if len(marked):
-        picture.key(
-            margin + side + 8, margin + 82, [(dot(RED, 6, marker="X"), "Swapped?")], handlelength=1
-        )
+    if len(marked := np.flatnonzero(np.isin(order, suspects))):
+        axes.plot(marked, marked, "X", ms=max(min(pitch, 9), 6), color=RED, mec="white", mew=0.4)
+        picture.key(margin + side + 8, margin + 32, [(dot(RED, 6, marker="X"), "Swapped?")])
     return picture
 
 
-def _mapped(runs: Quality, swaps: list[Swap]) -> tuple[list[NDArray[np.intp]], str]:
+def _mapped(runs: Quality, suspects: list[int]) -> list[NDArray[np.intp]]:
     """The runs to show, bait by bait: suspects first, then controls and baits with replicates."""
-    total, codes = len(runs.study.runs), runs.sets.codes
-    sizes, sets = np.bincount(codes), members_of(runs.sets)
+    codes, sizes, sets = runs.sets.codes, np.bincount(runs.sets.codes), members_of(runs.sets)
     room = MOST_MAPPED if sizes.min() > 1 else MOST_MAPPED * 2 // 3
-    if total <= room:
-        return sets, ""
-    suspects = [run for swap in swaps for run in (swap.run, swap.other)]
-    first = np.isin(np.arange(len(sizes)), codes[suspects])
-    is_control = np.bincount(codes, runs.study.runs.is_control) > 0
-    share = max(room // len(sizes), 12)
-    is_control &= np.cumsum(is_control) <= FEW_CONTROLS
-    ranked = np.lexsort((-sizes, ~is_control, ~first))
-    kept = ranked[np.cumsum(np.minimum(sizes[ranked], share)) <= room]
-    blocks = [
-        members[np.argsort(~np.isin(members, suspects), kind="stable")[:share]]
-        for members in (sets[sample] for sample in np.sort(kept))
-    ]
-    shown = sum(map(len, blocks))
-    return (
-        blocks,
-        f"{shown} of {total:,} runs: suspects, controls and the baits with the most replicates.",
+    if len(codes) <= room:
+        return sets
+    is_control, share = (
+        np.bincount(codes, runs.study.runs.is_control) > 0,
+        max(room // len(sets), 12),
     )
+    is_control &= np.cumsum(is_control) <= FEW_CONTROLS
+    ranked = np.lexsort((-sizes, ~is_control, ~np.isin(range(len(sets)), codes[suspects])))
+    kept = np.sort(ranked[np.cumsum(np.minimum(sizes[ranked], share)) <= room])
+    return [
+        sets[at][np.argsort(~np.isin(sets[at], suspects), kind="stable")[:share]] for at in kept
+    ]
