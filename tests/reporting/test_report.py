@@ -77,8 +77,9 @@ def test_a_study_of_many_baits_lists_its_complexes(page_of):
 
 
 def test_a_swap_is_the_first_finding(page_of):
-    text = words(page_of(swapped(STUDY, "CX1A_2", "CX2A_1"), mocks=0))
-    assert "experiment? Problem Runs CX1A_2 and CX2A_1 may have been swapped." in text
+    text = words(page := page_of(swapped(STUDY, "CX1A_2", "CX2A_1"), mocks=0))
+    assert "proteins. Problem Runs CX1A_2 and CX2A_1 may have been swapped." in text
+    assert '<details id="quality" open>' in page
     assert "No sign that samples" not in text
 
 
@@ -104,7 +105,8 @@ def test_unequal_depth_is_a_problem_unless_the_method_allows_for_it():
     assert level_of("background differs between the controls and 2 baits", found) == "problem"
     assert level_of("Controls scored as a bait", found) != "good"
     assert (
-        level_of("background differs", said(thin, method="saintexpress", normalize=True)) == "caution"
+        level_of("background differs", said(thin, method="saintexpress", normalize=True))
+        == "caution"
     )
     mild = scaled(study, np.where(study.runs.is_control, 0.4, 1))
     assert level_of("background differs", said(mild)) == "note"
@@ -170,8 +172,8 @@ def test_a_nearly_empty_run_is_a_problem():
     ("shape", "method", "says"),
     [
         ("one run each", None, "The study has only one control."),
-        ("no controls", "comppass", "scored with CompPASS. A hit is a prey with NWD ≥ 1."),
-        ("intensities alone", "mist", "Intensities scored with MiST."),
+        ("no controls", "comppass", " hits at NWD ≥ 1 "),
+        ("intensities alone", "mist", "proteins, scored with MiST."),
         ("no hit", "saintexpress", "No prey has BFDR ≤ 0.01."),
         ("one protein", None, " 1 protein "),
         ("only the bait", None, " 0 hits "),
@@ -185,7 +187,7 @@ def test_odd_shapes(page_of, tmp_path, shape, method, says):
 def test_pictures_that_say_nothing_are_left_out(page_of):
     page = page_of(bp.simulate(baits=1, proteins=60), mocks=0)
     assert re.findall(r'<figure id="picture-(\w+)', page) == [
-        *("quality", "distributions", "pca", "map", "heatmap", "prey")
+        *("heatmap", "quality", "distributions", "pca", "map", "prey")
     ]
     assert "dot plot" not in words(page).lower()
     assert all(f'id="{target}"' in page for target in re.findall(r'<a href="#(\w+)', page))
@@ -312,15 +314,15 @@ def test_a_long_table_keeps_its_hits_and_its_richest_baits_whole(monkeypatch):
     )
 
 
-@pytest.mark.parametrize("method", ["saintexpress", "partners", "mist"])
-def test_the_numbers_of_a_row_add_up(method):
-    study = bp.simulate(baits=3, proteins=120, quantity="intensities")
-    listing = data.listing(Interactions.of(bp.score(study, method)), Quality.of(study))
+@pytest.mark.parametrize("method", ["saintexpress", "partners"])
+def test_a_row_has_one_fold_change(method):
+    found = Interactions.of(bp.score(STUDY, f"{method},fold_changes"))
+    listing = data.listing(found, Quality.of(STUDY))
     arrays = unpacked(listing["arrays"])
-    numbers = [column for column in listing["columns"] if "names" not in column][:3]
-    amount, background, fold = (arrays[column["array"]] for column in numbers)
-    fold = np.exp2(fold) if numbers[2]["title"] == "Log2FoldChange" else fold
-    np.testing.assert_allclose(amount / background, fold, rtol=1e-5)
+    [column] = (column for column in listing["columns"] if "Fold" in column["title"])
+    fold = arrays[column["array"]]
+    fold = np.exp2(fold) if column["title"] == "Log2FoldChange" else fold
+    np.testing.assert_allclose(np.exp2(arrays["x"]), fold, rtol=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -124,8 +124,8 @@ def test_choosing_a_bait_shows_its_plot_which_can_be_saved(page):
 def ring_of(page, gene):
     """Where the point of a named gene is on the screen."""
     page.fill("#labels", gene)
-    assert page.locator("#volcano text.name").all_text_contents() == [gene]
-    ring = page.locator("#volcano circle[fill=none]")
+    assert page.locator("#volcano text.marked").all_text_contents() == [gene]
+    ring = page.locator("#volcano circle.marked")
     ring.scroll_into_view_if_needed()
     box = ring.bounding_box()
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
@@ -140,9 +140,8 @@ def test_pointing_names_a_prey_and_a_click_shows_it_in_every_run(page, scores):
     page.mouse.click(*ring_of(page, "CX3B"))
     cells = page.locator("#prey-runs td").all_text_contents()
     values = STUDY.to_dense()[:, list(STUDY.proteins.genes).index("CX3B")]
-    assert dict(zip(cells[::4], map(float, cells[2::4]), strict=True)) == dict(
-        zip(STUDY.runs.names, values, strict=True)
-    )
+    listed = dict(zip(cells[::3], map(float, cells[2::3]), strict=True))
+    assert listed == dict(zip(STUDY.runs.names, values, strict=True))
     assert cells[1] == "CX3A"
     assert page.locator("#picture-prey circle").count() == len(STUDY.runs)
     page.keyboard.press("Escape")
@@ -161,10 +160,10 @@ def test_a_download_holds_the_rows_shown_with_names_as_text(page, scores):
     page.select_option("#bait", label="CX3A")
     with page.expect_download() as download:
         page.click("#download")
-    table = pd.read_csv(download.value.path()).sort_values("Protein")
+    table = pd.read_csv(download.value.path()).sort_values("Prey")
     hits = scores.query("Bait == 'CX3A' and BFDR <= 0.01 and not IsBait").sort_values("Prey")
-    assert table.Gene.tolist() == hits.PreyGene.replace(FORMULA, f"'{FORMULA}").tolist()
-    assert f"'{FORMULA}" in table.Gene.tolist()
+    assert table.PreyGene.tolist() == hits.PreyGene.replace(FORMULA, f"'{FORMULA}").tolist()
+    assert f"'{FORMULA}" in table.PreyGene.tolist()
     np.testing.assert_allclose(table[["FoldChange", "BFDR"]], hits[["FoldChange", "BFDR"]], 1e-6)
 
 
@@ -179,10 +178,44 @@ def test_contrasts_have_volcanoes_and_a_table(browser, tmp_path):
     assert set(named) == {"CX1B", *changed.PreyGene}
     with page.expect_download() as download:
         page.click("#changes-download")
-    assert pd.read_csv(download.value.path()).Gene.tolist() == changed.PreyGene.tolist()
+    assert pd.read_csv(download.value.path()).PreyGene.tolist() == changed.PreyGene.tolist()
     hits = bp.partners(study).IsHit.sum()
-    assert page.text_content("#status").startswith(f"Rows 1 to 15 of {hits}.")
+    assert page.text_content("#status").startswith(f"Rows 1 to {min(hits, 15)} of {hits}.")
     page.close()
+
+
+def test_a_click_marks_a_prey_and_the_saved_picture_keeps_its_name(page, scores):
+    page.locator("#picker button", has_text="CX3A").click()
+    gene = scores.query("Bait == 'CX3A'").sort_values("FoldChange").PreyGene.iloc[0]
+    place = ring_of(page, gene)
+    page.click("#unmark")
+    assert gene not in page.locator("#volcano text").all_text_contents()
+    page.mouse.click(*place)
+    assert len(page.evaluate("report.marked")) == 1
+    with page.expect_download() as download:
+        page.click("#volcano .save")
+    assert gene in [t.text for t in ElementTree.parse(download.value.path()).findall(".//{*}text")]
+    page.locator("#volcano circle.marked").click(force=True)
+    assert page.evaluate("report.marked") == []
+
+
+def test_other_cutoffs_take_the_place_of_a_page_and_keep_its_view(page, scores):
+    fold = scores.query("Bait == 'CX3A' and BFDR <= 0.01 and not IsBait").FoldChange.mean()
+    strict = bp.analyse(STUDY, method="saintexpress", mocks=0, min_fold=fold)
+    page.locator("#picker button", has_text="CX3A").click()
+    page.fill("#labels", "CX3B")
+    before = column(page, "Gene")
+    page.evaluate("html => report.show(html)", strict.page(pictures=False))
+    wanted = strict.hits.query("Bait == 'CX3A'").PreyGene.tolist()
+    assert column(page, "Gene") == wanted != before
+    assert page.locator("#volcano text.marked").all_text_contents() == ["CX3B"]
+    assert page.locator(".stale #picture-heatmap").count() == 1
+
+
+def test_the_first_screen_has_the_verdict_the_volcano_and_the_best_hits(page):
+    assert page.viewport_size["height"] == 720
+    for part in ("#trust", "#volcano", "#best tbody tr >> nth=0"):
+        assert page.locator(part).bounding_box()["y"] < 500
 
 
 def test_the_page_fits_a_phone(page):

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import baitprey as bp
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from baitprey.reporting import workbook
@@ -37,7 +38,7 @@ def test_the_scores_have_a_column_for_each_run(sheets):
     values = STUDY.to_frame().T.loc[table.Prey]
     np.testing.assert_allclose(table[values.columns], values.replace(0, np.nan))
     hits = sheets["Hits"]
-    assert (len(hits), hits.IsHit.all()) == (scores.IsHit.sum(), True)
+    assert sorted(hits.PreyGene) == sorted(scores.PreyGene[scores.IsHit])
     assert "=SEPT2" in set(hits.PreyGene)
     assert set(hits.PreyGene[hits.IsKnown]) == {"CX1C"}
 
@@ -69,13 +70,45 @@ def test_the_methods_say_what_was_done_to_the_data(sheets):
         assert words in paragraph
 
 
-def test_a_large_study_has_columns_for_the_baits_own_runs(tmp_path, monkeypatch):
-    monkeypatch.setattr(workbook, "MOST_RUN_COLUMNS", 4)
+def test_the_hits_are_brief_and_have_two_columns_of_saintexpress(tmp_path):
+    hits = sheets_of(tmp_path, STUDY)["Hits"]
+    theirs = hits[["Bait", "Condition", "Prey"]].merge(bp.saintexpress(STUDY))
+    assert set(hits) & set(theirs) - {"Bait", "Condition", "Prey", "PreyGene"} == {
+        "SaintScore",
+        "BFDR",
+    }
+    np.testing.assert_allclose(hits[["SaintScore", "BFDR"]], theirs[["SaintScore", "BFDR"]])
+    assert len(hits.columns) <= 15
+    cells = {
+        cell.value: below
+        for cell, below, *_ in openpyxl.load_workbook(tmp_path / "results.xlsx")["Hits"].columns
+    }
+    assert cells["UniProt"].hyperlink.target == f"https://www.uniprot.org/uniprotkb/{hits.Prey[0]}"
+    assert cells["Log2FoldChange"].number_format == "0.00"
+    assert cells["Seen"].data_type == "s"
+
+
+def test_no_sheet_is_empty(tmp_path):
+    sheets = sheets_of(tmp_path, STUDY, min_fold=1e9, sets=SETS)
+    assert list(sheets) == ["All scores", "Contrasts", "Design", "Legend", "Methods"]
+
+
+def test_a_larger_study_has_its_values_once(tmp_path, monkeypatch):
+    monkeypatch.setattr(workbook, "MOST_VALUES", int(np.prod(STUDY.shape)))
+    sheets = sheets_of(tmp_path, STUDY, method="partners")
+    values = sheets["Values"].set_index("Prey")[STUDY.runs.names].fillna(0)
+    np.testing.assert_allclose(values, STUDY.to_frame().T.loc[values.index])
+    assert set(sheets["All scores"].Prey) <= set(values.index)
+
+
+def test_a_huge_study_keeps_its_hits_and_says_what_it_leaves_out(tmp_path, monkeypatch):
+    monkeypatch.setattr(workbook, "MOST_VALUES", 100)
     monkeypatch.setattr(workbook, "MOST_ROWS", 50)
     sheets = sheets_of(tmp_path, STUDY, method="partners")
-    table, values = sheets["All scores"], STUDY.to_frame()
-    runs = sheets["Design"].set_index(["bait", "condition", "Replicate number"]).run
-    expected = [values.loc[runs[r.Bait, r.Condition, 2], r.Prey] for r in table.itertuples()]
-    np.testing.assert_allclose(table["Replicate 2"].fillna(0), expected)
-    assert table.IsHit.sum() == len(sheets["Hits"])
-    assert sheets["Methods"].Text.str.startswith("All scores holds the best 50 of").any()
+    assert (len(sheets["All scores"]), sheets["All scores"].IsHit.sum()) == (
+        50,
+        len(sheets["Hits"]),
+    )
+    limits = " ".join(sheets["Methods"].query("Topic == 'Limit'").Text)
+    assert "All scores holds the best 50 of" in limits
+    assert "values are too many" in limits

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from baitprey.analysis import provenance
 from baitprey.analysis.checks.finding import Finding
@@ -21,6 +22,7 @@ from baitprey.analysis.checks.mock_baits import Mock, count_hits, score_mocks
 from baitprey.analysis.checks.quality import Quality
 from baitprey.analysis.checks.runs import of_runs
 from baitprey.analysis.checks.swaps import Swap, find_swaps
+from baitprey.analysis.evidence import Evidence
 from baitprey.analysis.gene_sets import gene_sets
 from baitprey.analysis.interactions import Interactions
 from baitprey.analysis.known import with_known
@@ -63,7 +65,7 @@ class Scored:
     @cached_property
     def table(self) -> Table:
         with self.heard():
-            table = self.scoring.table(self.study)
+            table = self.scoring.as_asked().table(self.study)
             return with_known(table, self.known, self.study) if self.known else table
 
     def contrast(self, sides: tuple[str, ...], by: Any) -> Table:
@@ -148,22 +150,29 @@ class Contents:
     def quality(self) -> Quality:
         return self.scored.quality
 
-    @cached_property
-    def hits(self) -> Table:
-        return self.found.judged.take(self.found.hits_by_bait)
+    def shown(self, found: Interactions, rows: NDArray[np.intp] | None = None) -> Table:
+        """Rows of the scores or the contrasts with their evidence; by default the hits."""
+        return Evidence(found, found.hits_by_bait if rows is None else rows, self.quality).table()
 
     @property
     def summary(self) -> list[str]:
         """What was found, at which cutoffs."""
-        kinds = (self.found, "hit"), (self.changes, "change")
-        return [f"{counted(int(x.is_hit.sum()), noun)} at {x.rule}." for x, noun in kinds if x]
+        found, changes = self.found, self.changes
+        lines = [f"{counted(int(found.is_hit.sum()), 'hit')} at {found.rule}"]
+        if self.scored.known and (known := found.table.numbers("IsKnown")[found.is_hit].sum()):
+            lines[0] += f", {known:,} of them known"
+        if changes:
+            lines.append(f"{counted(int(changes.is_hit.sum()), 'change')} at {changes.rule}")
+        return lines
 
     @property
     def settings(self) -> dict[str, str]:
         scored, changes = self.scored, self.changes
-        given = {"sets": scored.sets, "known": scored.known, "change": changes and changes.rule}
-        given = {"hit": self.found.rule} | {name: value for name, value in given.items() if value}
-        return provenance.settings(scored.scoring, seed=scored.scoring.options["seed"], **given)
+        given: dict[str, Any] = {"hit": self.found.rule, "change": changes and changes.rule}
+        given |= {"sets": scored.sets or None, "known": scored.known or None}
+        return provenance.settings(
+            scored.scoring.as_asked(), seed=scored.scoring.options["seed"], **given
+        )
 
     @cached_property
     def hit_counts(self) -> Table:

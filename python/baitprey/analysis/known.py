@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -10,11 +12,14 @@ from numpy.typing import NDArray
 
 from baitprey.analysis.bait_preys import BaitPreys
 from baitprey.io import read_groups
+from baitprey.model.arrays import Labels, Names, as_names
 from baitprey.model.groups import Groups
 from baitprey.model.proteins import Proteins
-from baitprey.model.schema import BAIT_PREY
+from baitprey.model.schema import BAIT_PREY, Field
 from baitprey.model.study import Study
 from baitprey.model.table import Table
+from baitprey.runtime.notes import Note
+from baitprey.runtime.wording import some_of
 from baitprey.scores.contrasts.schema import CONTRASTS
 from baitprey.scores.public import public
 from baitprey.scores.results import Scores, load
@@ -23,6 +28,8 @@ if TYPE_CHECKING:
     from baitprey.io.known.priors import GroupSource
 
 BLOCK = 1 << 22
+MOST_CITED = 8
+_FROM = Field("KnownFrom", "The file that has the pair, with its complexes or papers.", "text")
 
 
 @public
@@ -44,7 +51,9 @@ def mark_known(scores: Scores, known: GroupSource, *, study: Study | None = None
     ['CX1C']
     """
     table = load(scores, BAIT_PREY, CONTRASTS)
-    return with_known(table, read_each(known), scores if isinstance(scores, Study) else study)
+    marked = with_known(table, read_each(known), scores if isinstance(scores, Study) else study)
+    columns = {name: column for name, column in marked.columns.items() if name != "KnownFrom"}
+    return replace(marked, columns=columns).described_by(marked.schema)
 
 
 def read_each(sources: GroupSource | None, max_size: int | None = None) -> list[Groups]:
@@ -57,19 +66,53 @@ def read_each(sources: GroupSource | None, max_size: int | None = None) -> list[
 
 
 def with_known(table: Table, known: list[Groups], study: Study | None) -> Table:
+    """With ``IsKnown``, and ``KnownFrom`` to say by whom."""
     found = BaitPreys(table, study)
     proteins, bait, prey = _numbered(found)
-    is_known = np.zeros(len(table), bool)
+    wanted, place = np.unique(
+        bait[found.bait.codes] * len(proteins) + prey[found.prey.codes], False, True
+    )
+    sources: dict[int, list[str]] = defaultdict(list)
+    is_listed = np.zeros(len(proteins), bool)
     for groups in known:
         group, member, note = groups.match(proteins)
-        is_known |= _share_a_group(group, member, bait, prey, len(proteins)) & ~found.is_bait
+        is_listed[member] = True
         table = table.with_notes(note)
-    fields = [f for f in BAIT_PREY.of_columns(["IsKnown"]) if not table.schema.get(f.name)]
-    return replace(table.with_columns(IsKnown=is_known), schema=table.schema.with_fields(fields))
+        cited: dict[int, dict[str, None]] = defaultdict(dict)
+        citations = _citations(groups)
+        for pair, home in _shared_groups(group, member, wanted, len(proteins)):
+            cited[pair] |= dict.fromkeys(citations[home].split("|"))
+        for pair, names in cited.items():
+            listed = some_of(sorted(names.keys() - {"", "-"}), MOST_CITED)
+            sources[pair].append(f"{groups.name}: {listed}" if listed else groups.name)
+    if unlisted := sorted(set(found.key_of_baits("Bait")[~is_listed[bait]])):
+        text = (
+            f"The known interactions do not name the bait {some_of(unlisted)}, so they cannot "
+            "tell which of its hits are new. A design sheet's gene column can give its name."
+        )
+        table = table.with_notes(Note(text, "warning", baits=tuple(unlisted)))
+    codes = np.zeros(len(wanted), np.uint32)
+    codes[list(sources)] = np.arange(len(sources)) + 1
+    texts = Labels(codes[place] * ~found.is_bait, as_names(["", *map("; ".join, sources.values())]))
+    fields = [
+        f for f in (*BAIT_PREY.of_columns(["IsKnown"]), _FROM) if not table.schema.get(f.name)
+    ]
+    table = table.with_columns(IsKnown=texts.codes > 0, KnownFrom=texts)
+    return replace(table, schema=table.schema.with_fields(fields))
+
+
+def _citations(groups: Groups) -> Names:
+    """For each group its name, unless that is a mere number, and its publications."""
+    texts = as_names("" if name.isdigit() else name for name in groups.group.names)
+    if groups.source is not None:
+        sources = np.full(len(texts), "", object)
+        sources[groups.group.codes] = groups.source.texts()
+        texts = texts + "|" + sources
+    return texts
 
 
 def _numbered(found: BaitPreys) -> tuple[Proteins, NDArray[Any], NDArray[Any]]:
-    """The preys and the baits that are none, and the numbers of each row's two among them."""
+    """The preys and the baits that are none, and the numbers of both among them."""
     baits = found.bait_proteins
     ids = np.where(baits.ids == "", baits.genes, baits.ids)
     genes = dict(zip(found.preys.ids, found.preys.genes, strict=True))
@@ -78,22 +121,31 @@ def _numbered(found: BaitPreys) -> tuple[Proteins, NDArray[Any], NDArray[Any]]:
     bait, prey = (
         np.array([number[n] for n in names], np.int64) for names in (ids, found.preys.ids)
     )
-    return Proteins.of(genes, genes.values()), bait[found.bait.codes], prey[found.prey.codes]
+    return Proteins.of(genes, genes.values()), bait, prey
 
 
-def _share_a_group(
-    group: NDArray[Any], member: NDArray[Any], bait: NDArray[Any], prey: NDArray[Any], proteins: int
-) -> NDArray[Any]:
-    """`group` must be sorted."""
-    wanted, place = np.unique(bait * proteins + prey, return_inverse=True)
-    is_known = np.zeros(len(wanted), bool)
-    homes = np.flatnonzero(np.isin(member, bait))
+def _shared_groups(
+    group: NDArray[Any], member: NDArray[Any], wanted: NDArray[Any], proteins: int
+) -> Iterator[tuple[int, int]]:
+    """The place of each wanted pair with each group that holds it. `group` must be sorted."""
+    homes = np.flatnonzero(np.isin(member, wanted // proteins))
     starts = np.searchsorted(group, group[homes])
     sizes = np.searchsorted(group, group[homes], "right") - starts
+    ends = np.append(wanted, -1)
     # A large group with many baits in it has millions of pairs.
     for block in np.array_split(np.arange(len(homes)), sizes.sum() // BLOCK + 1):
-        size = sizes[block]
-        fellows = np.arange(size.sum()) + np.repeat(starts[block] - np.cumsum(size) + size, size)
-        pairs = np.repeat(member[homes[block]].astype(np.int64), size) * proteins + member[fellows]
-        is_known |= np.isin(wanted, pairs)
-    return is_known[place]
+        home, fellow = ranges(starts[block], sizes[block])
+        pairs = member[homes[block][home]].astype(np.int64) * proteins + member[fellow]
+        at = np.searchsorted(wanted, pairs)
+        is_wanted = ends[at] == pairs
+        yield from zip(at[is_wanted].tolist(), group[fellow[is_wanted]].tolist(), strict=True)
+
+
+def ranges(starts: NDArray[Any], sizes: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """All numbers of several ranges: for each its range, and itself.
+
+    >>> [part.tolist() for part in ranges(np.array([7, 3]), np.array([2, 1]))]
+    [[0, 0, 1], [7, 8, 3]]
+    """
+    owner = np.repeat(np.arange(len(sizes)), sizes)
+    return owner, np.arange(len(owner)) + (starts - np.cumsum(sizes) + sizes)[owner]

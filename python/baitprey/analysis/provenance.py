@@ -60,6 +60,8 @@ def without_folders(text: str, paths: Iterable[Path] = ()) -> str:
     >>> without_folders(r"D:\Ann Lee\run_1.raw"), without_folders("MS/MS count, 1 / 2")
     ('run_1.raw', 'MS/MS count, 1 / 2')
     """
+    if "/" not in text and "\\" not in text:
+        return text
     for path in sorted(paths, key=lambda path: -len(str(path))):
         text = text.replace(str(path), path.name)
     return _FOLDERS.sub("", text)

@@ -85,7 +85,7 @@ def command(
     """
     check_ready(paths, figures)
     analysis = analyse(read_study(source), **choices, **options)
-    say(*(f"Found {line}" for line in analysis.contents.summary))
+    say(*(f"Found {line}." for line in analysis.contents.summary))
     say(*(f"{one.level.capitalize()}: {one}" for one in analysis.findings if one.is_doubt))
     analysis.write(paths, title=title, labels=labels, figures=figures)
     for path in filter(None, (*paths, figures)):

@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from baitprey.io.known.priors import GroupSource
     from baitprey.io.text.sheet import Source
 
-Paths: TypeAlias = PathLike | Sequence[PathLike]
+Paths: TypeAlias = PathLike | list[PathLike] | tuple[PathLike, ...]
 
 TITLE = "Pull-down report"
 
@@ -86,7 +86,9 @@ def analyse(
     >>> "CX1C" in set(analysis.hits.PreyGene), analysis.findings[0].level
     (True, 'good')
     """
-    reading = {} if design is None else {"design": design}
+    if isinstance(min_fold, bool):  # SAINT has a switch of that name.
+        options["min_fold"], min_fold = min_fold, None
+    reading: dict[str, Any] = {} if design is None else {"design": design}
     reading |= {n: options.pop(n) for n in inspect.signature(read).parameters if n in options}
     if isinstance(source, Study) and reading:
         raise BaitpreyError(f"{min(reading)} is for reading a table, but this is a Study already.")
@@ -135,24 +137,24 @@ class Analysis:
     @cached_property
     def hits(self) -> pd.DataFrame:
         """Each bait's hits, the best first, with the evidence for each."""
-        return self.contents.hits.to_frame()
+        return self.contents.shown(self.contents.found).to_frame()
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        """Every bait and prey, as from `baitprey.score`. ``IsHit`` follows the cutoffs."""
+        """Every bait and prey, with all the method's columns. ``IsHit`` follows the cutoffs."""
         return self.contents.found.judged.to_frame()
 
     @cached_property
     def changes(self) -> pd.DataFrame | None:
         """The partners that change; None if nothing was compared."""
         changes = self.contents.changes
-        return changes and changes.judged.take(changes.hits_by_bait).to_frame()
+        return self.contents.shown(changes).to_frame() if changes else None
 
     @cached_property
     def contrasts(self) -> pd.DataFrame | None:
         """Every prey, as from `baitprey.contrast`. ``IsChanged`` follows the cutoffs."""
         changes = self.contents.changes
-        return changes and changes.judged.to_frame()
+        return changes.judged.to_frame() if changes else None
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
@@ -251,7 +253,9 @@ class Analysis:
 
     def __repr__(self) -> str:
         doubts = (str(finding) for finding in self.findings if finding.is_doubt)
-        return "\n".join([repr(self.study), *self.contents.summary, *doubts])
+        return "\n".join(
+            [repr(self.study), *(f"{line}." for line in self.contents.summary), *doubts]
+        )
 
     def _repr_html_(self) -> str:
         lines = "".join(f"<p>{escape(line)}</p>" for line in repr(self).splitlines())
@@ -288,7 +292,7 @@ def report(
 
 def check_ready(path: Paths, figures: PathLike | None) -> list[Path]:
     """Refuse before any work what would fail after it, or would overwrite a table."""
-    paths = list(map(as_path, path if isinstance(path, list | tuple) else [path]))  # type: ignore[list-item]
+    paths = list(map(as_path, path if isinstance(path, list | tuple) else [path]))
     for each in paths:
         if each.suffix.lower() not in (".html", ".htm", ".xlsx"):
             raise BaitpreyError(

@@ -11,7 +11,10 @@ from numpy.typing import NDArray
 
 from baitprey.analysis.checks.quality import Quality
 from baitprey.analysis.contents import Contents
+from baitprey.analysis.evidence import Evidence
 from baitprey.analysis.interactions import HIT, NEAR, OTHER, Cutoff, Interactions
+from baitprey.analysis.volcano import DOWN, LOOKS, border, naming_order
+from baitprey.model.arrays import Labels
 from baitprey.model.schema import Field
 from baitprey.model.table import Table
 
@@ -25,19 +28,16 @@ SMALLEST_SINGLE = float(np.finfo(np.float32).tiny)
 Json = dict[str, Any]
 
 
-def page_data(contents: Contents) -> Json:
+def page_data(contents: Contents, complexes: Table | None) -> Json:
     quality = contents.quality
     tables = {"scores": listing(contents.found, quality)}
     if contents.changes is not None:
         tables["changes"] = listing(contents.changes, quality)
-    for name, table in (
-        ("sets", contents.gene_sets),
-        ("complexes", contents.scored.pairs_and_complexes[1]),
-    ):
-        if table is not None:
+    for name, table in (("sets", contents.gene_sets), ("complexes", complexes)):
+        if table:
             tables[name] = _plain_listing(table)
     plotted = [run for bait in tables["scores"]["plotted"] for run in bait["runs"]]
-    return {"tables": tables, "runs": _runs(quality, plotted)}
+    return {"tables": tables, "runs": _runs(quality, plotted), "looks": LOOKS, "down": DOWN}
 
 
 def _packed(values: NDArray[Any]) -> Json:
@@ -76,102 +76,58 @@ def _rows_held(found: Interactions) -> tuple[NDArray[np.intp], NDArray[np.intp]]
 def listing(found: Interactions, quality: Quality) -> Json:
     """A table of scores or of contrasts, with what its volcanoes need."""
     rows, whole = _rows_held(found)
-    title, heights = found.height
-    arrays = {
-        "bait": found.bait.codes[rows],
-        "prey": found.prey.codes[rows],
-        "tier": found.tiers[rows],
-        "x": found.log2_fold[rows],
-        "y": heights[rows],
+    bait, prey, tiers = found.bait.codes[rows], found.prey.codes[rows], found.tiers[rows]
+    table = Evidence(found, rows, quality).table()
+    # Texts that belong to the bait or to the prey share its numbers.
+    shared = {"Bait": Labels(bait, found.key_of_baits("Bait"))}
+    shared |= {f.name: Labels(bait, found.key_of_baits(f.name)) for f in table.schema.all("key")}
+    for name in table.columns.keys() & {"Prey", "Description", "UniProt"}:
+        texts = np.full(len(found.prey.names), "", object)
+        texts[prey] = table.labels(name).texts()
+        shared[name] = Labels(prey, texts)
+    shared["PreyGene"] = Labels(prey, found.prey.names)
+    points = np.column_stack([found.log2_fold[rows], found.height[1][rows]])
+    named = np.flatnonzero(tiers >= HIT)
+    turn = np.zeros(len(found.table), np.uint32)
+    turn[naming_order(found, rows[named])] = np.arange(len(named))
+    arrays: dict[str, NDArray[Any]] = {
+        "bait": bait,
+        "prey": prey,
+        "tier": tiers,
+        "turn": turn[rows],
     }
-    schema, preys = found.table.schema, found.preys
-    keys = [schema.get(name) for name in found.table.columns if name != "Prey"]
-    columns = [
-        _text(key.name, "bait", found.key_of_baits(key.name), key.meaning)
-        for key in keys
-        if key and key.role == "key"
-    ]
-    columns[1:] = (column for column in columns[1:] if column["names"] != columns[0]["names"])
-    columns.append(_text("Gene", "prey", preys.genes))
-    if (preys.genes != preys.ids).any():
-        columns.append(_text("Protein", "prey", preys.ids))
-    for field, values in _numbers(found):
-        name = "x" if field.role == "log2 fold" else f"column {len(columns)}"
-        arrays.setdefault(name, values[rows])
-        columns.append(_number(field, name, values))
-    if any(preys.descriptions):
-        columns.append(_text("Description", "prey", preys.descriptions))
+    arrays |= {"x": points[:, 0], "y": points[:, 1]}
+
     runs, hits = found.runs_of(quality.study, whole), found.hits_per_bait
     places = [quality.samples.codes[own].min() for own in runs]
     order = np.lexsort((found.row_of_bait[whole], places, -hits[whole] * (len(whole) > FEW_BAITS)))
-    plotted = [
-        {"bait": int(whole[at]), "hits": int(hits[whole[at]]), "runs": runs[at].tolist()}
-        for at in order
-    ]
-    adjustable = found.second_tier if found.cutoff.is_verdict else found.cutoff
-    return {
-        "length": len(rows),
+    plotted = []
+    for at in order:
+        own = np.flatnonzero(bait == whole[at])
+        line = _cutoff_line(found, points[own], tiers[own])
+        plotted.append({"bait": int(whole[at]), "runs": runs[at].tolist(), "line": line})
+    return _listed(table.with_columns(**shared), arrays, found.stated) | {
         "total": len(found.table),
-        "arrays": {name: _packed(values) for name, values in arrays.items()},
-        "columns": columns,
         "baits": found.bait.names.tolist(),
-        "genes": found.prey.names.tolist(),
-        "ids": preys.ids.tolist(),
-        "cutoff": _cutoff(adjustable, is_preset=not found.cutoff.is_verdict),
+        "hits": hits.tolist(),
         "plotted": plotted,
         "volcano": {
             "x": found.fold_title,
-            "y": title,
-            "line": found.cutoff_height,
+            "y": found.height[0],
             "tiers": found.tier_names,
-            "isSymmetric": found.is_contrast,
+            "isContrast": found.is_contrast,
+            "isLevel": found.cutoff_height is not None,
         },
     }
 
 
-def _numbers(found: Interactions) -> list[tuple[Field, NDArray[Any]]]:
-    """The columns worth a reader's while. The amount over the background is the fold change."""
-    table, schema = found.table, found.table.schema
-    fields = [f for f in schema if table.has_numbers(f.name) and f.name != "IsBait"]
-    shown: dict[str, tuple[Field, NDArray[Any]]] = {}
-    if not found.is_contrast:
-        amount, fold = found.amount_field, found.field("fold", "log2 fold")
-        if amount.role == "amount":
-            shown[amount.name] = amount, found.amount
-            # A method's stand-in for missing values makes its background differ from the mean.
-            implied = found.amount / np.exp2(found.log2_fold)
-            meaning = "What the fold change compares the amount with."
-            background = found.field("background")
-            if background is None or background.method != amount.method:
-                background = Field("Background", meaning)
-            shown[background.name] = background, implied
-        if fold is None:
-            shown["FoldChange"] = Field("FoldChange", "The ratio of the two."), found.fold_change
-        deciding = [fold, found.confidence, found.field("rate"), found.cutoff.field]
-        others = [*schema.all("score", "rate"), schema.get("IsKnown")]
-        fields = [field for field in (*deciding, *others) if field]
-    for field in fields:
-        shown.setdefault(field.name, (field, table.numbers(field.name)))
-    return list(shown.values())
-
-
-def _text(title: str, array: str, names: NDArray[Any], meaning: str = "") -> Json:
-    return {"title": title, "meaning": meaning, "array": array, "names": names.tolist()}
-
-
-def _number(field: Field, array: str, values: NDArray[Any]) -> Json:
-    about = {"title": field.name, "meaning": field.meaning, "array": array}
-    return about | {"isTruth": values.dtype == bool, "isLowBest": field.better == "low"}
-
-
-def _cutoff(cutoff: Cutoff | None, is_preset: bool) -> Json | None:
-    if cutoff is None:
-        return None
-    return {
-        "column": cutoff.column,
-        "value": f"{cutoff.value:.12g}" if is_preset else "",
-        "isRate": cutoff.is_rate,
-    }
+def _cutoff_line(found: Interactions, points: NDArray[Any], tiers: NDArray[Any]) -> list[Any]:
+    if found.cutoff_height is not None:
+        return [[0, found.cutoff_height]]
+    is_shown = np.isfinite(points).all(axis=1)
+    is_other = tiers == OTHER if found.is_contrast else (tiers < HIT) & (points[:, 0] > 0)
+    hits = points[is_shown & (tiers == HIT)]
+    return list(border(hits, points[is_shown & is_other]).tolist()) if len(hits) else []
 
 
 def _plain_listing(table: Table) -> Json:
@@ -181,46 +137,58 @@ def _plain_listing(table: Table) -> Json:
         table = table.take(np.argsort(table.numbers(rate.name), kind="stable")[: MOST_ROWS // 10])
         cutoff = Cutoff(rate, rate.cutoff or 0.05)
     passes = cutoff.passes(table) if cutoff else np.ones(len(table), bool)
-    arrays = {"tier": np.where(passes, HIT, OTHER)}
-    columns: list[Json] = []
-    for name in table.columns:
-        field, array = table.schema.get(name) or Field(name, ""), f"column {len(columns)}"
-        if table.has_numbers(name):
-            arrays[array] = table.numbers(name)
-            columns.append(_number(field, array, arrays[array]))
+    if "Like" in table.columns:
+        passes &= table.labels("Like").texts() == ""
+    return _listed(table, {"tier": np.where(passes, HIT, OTHER)}, cutoff) | {"total": total}
+
+
+def _listed(table: Table, arrays: dict[str, NDArray[Any]], cutoff: Cutoff | None) -> Json:
+    columns = []
+    for name, column in table.printable().columns.items():
+        field = table.schema.get(name) or Field(name, "")
+        about: Json = {"title": name, "meaning": field.meaning}
+        if isinstance(column, Labels):
+            is_shared = any(column.codes is known for known in arrays.values())
+            column = column if is_shared else column.distinct()
+            about["names"], values = column.names.tolist(), column.codes
         else:
-            labels = table.distinct(name)
-            arrays[array] = labels.codes
-            columns.append(_text(name, array, labels.names, field.meaning))
+            values = table.numbers(name)
+            about |= {"isTruth": values.dtype == bool, "isLowBest": field.better == "low"}
+        array = next((key for key, known in arrays.items() if known is values), name)
+        arrays[array] = values
+        if field.role != "hit" and any(about.get("names", [name])):
+            columns.append(about | {"array": array})
     return {
         "length": len(table),
-        "total": total,
         "arrays": {name: _packed(values) for name, values in arrays.items()},
         "columns": columns,
-        "cutoff": _cutoff(cutoff, is_preset=True),
+        "cutoff": cutoff
+        and {"column": cutoff.column, "value": f"{cutoff.value:.12g}", "isRate": cutoff.is_rate},
     }
 
 
 def _runs(quality: Quality, plotted: list[int]) -> Json:
     """Each protein's value in every run; in a huge study, in the controls and the plotted runs."""
-    study, cells = quality.study, quality.study.cells
-    is_held = study.runs.is_control | (len(cells) <= MOST_VALUES)
+    study = quality.study
+    is_held = study.runs.is_control | (len(study.cells) <= MOST_VALUES)
     is_held[plotted] = True
-    cells = cells[is_held[cells.run]]
     arrays: dict[str, NDArray[Any]] = {
-        "sizes": np.bincount(cells.run, minlength=len(study.runs)),
-        "protein": cells.protein,
-        "value": cells.value,
         "depth": quality.depths,
         "set": quality.sets.codes,
         "isControl": study.runs.is_control,
         "isHeld": is_held,
     }
+    for quantity, measured in quality.measured.items():
+        cells = measured if is_held.all() else measured[is_held[measured.run]]
+        arrays[f"{quantity} sizes"] = np.bincount(cells.run, minlength=len(study.runs))
+        # Steps from one protein to the next are mostly 1, and shrink to next to nothing.
+        steps = np.mod(np.diff(cells.protein.astype(np.int64), prepend=0), len(study.proteins))
+        arrays |= {f"{quantity} steps": steps, quantity: cells.value}
     return {
         "arrays": {name: _packed(values) for name, values in arrays.items()},
+        "quantities": list(quality.measured),
         "names": study.runs.names.tolist(),
         "sets": quality.sets.names.tolist(),
-        "isCounts": study.quantity == "counts",
         "ids": study.proteins.ids.tolist(),
         "genes": study.proteins.genes.tolist(),
         "descriptions": study.proteins.descriptions.tolist(),

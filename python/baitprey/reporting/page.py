@@ -16,24 +16,24 @@ from baitprey._core import __version__
 from baitprey.analysis.checks.finding import Finding
 from baitprey.analysis.contents import Contents
 from baitprey.analysis.network import COMPLEX_TRIALS
-from baitprey.analysis.volcano import LOOKS
 from baitprey.model.table import Table
 from baitprey.reporting.data import page_data
 from baitprey.reporting.paragraph import methods_paragraph
 from baitprey.runtime.wording import counted
 
 MOST_COMPLEXES = 200
+BEST = 5
 SCRIPTS = ("shared.js", "table.js", "volcano.js", "prey.js", "page.js")
 
 
 def render(
     contents: Contents, findings: Sequence[Finding], title: str, marked: list[str], pictures: bool
 ) -> str:
-    drawn = {}
+    drawn, pairs, complexes = {}, None, None
     if pictures:
         from baitprey.reporting.pictures import drawings
 
-        drawn = drawings(contents)
+        drawn, (pairs, complexes) = drawings(contents), contents.scored.pairs_and_complexes
     spots = {name: drawing.spots for name, drawing in drawn.items()}
     script = "\n".join(map(_asset, SCRIPTS))
     return _template().render(
@@ -42,15 +42,18 @@ def render(
         contents=contents,
         found=contents.found,
         private=contents.scored.private,
-        totals=_totals(contents),
+        size=_size(contents),
+        best=_best(contents),
+        has_pictures=pictures,
+        has_pairs=pairs is not None,
         findings=findings,
         drawings=drawn,
         mocks=_mock_rows(contents.hit_counts),
-        complexes=_complex_rows(contents.scored.pairs_and_complexes[1]),
+        complexes=_complex_rows(complexes),
         trials=COMPLEX_TRIALS,
         most_complexes=MOST_COMPLEXES,
-        data=page_data(contents) | {"spots": spots, "looks": LOOKS, "marked": marked},
-        paragraph=methods_paragraph(contents, "dots" in drawn),
+        data=page_data(contents, complexes) | {"spots": spots, "marked": marked},
+        paragraph=methods_paragraph(contents, pictures, "dots" in drawn),
         style=_asset("page.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -75,23 +78,24 @@ def _asset(name: str) -> str:
     return files("baitprey.reporting").joinpath("assets", name).read_text("utf-8")
 
 
-def _totals(contents: Contents) -> dict[str, int]:
-    study, found, changes = contents.study, contents.found, contents.changes
-    controls = int(study.runs.is_control.sum())
-    totals = {
-        "hit": int(found.is_hit.sum()),
-        "confident prey": int(np.count_nonzero(np.bincount(found.prey.codes[found.is_hit]))),
-    }
-    if "IsKnown" in found.table.columns:
-        totals["known hit"] = int(found.table.numbers("IsKnown")[found.is_hit].sum())
-    if changes is not None:
-        totals["change"] = int(changes.is_hit.sum())
-    return totals | {
-        "bait": len(set(study.replicates.baits)),
-        "test run": len(study.runs) - controls,
-        "control": controls,
-        "protein": contents.quality.proteins_in_all,
-    }
+def _size(contents: Contents) -> str:
+    study = contents.study
+    controls, baits = int(study.runs.is_control.sum()), sorted(set(study.replicates.baits))
+    return (
+        f"{counted(len(study.runs) - controls, 'pull-down')} of "
+        f"{', '.join(baits) if len(baits) <= 3 else counted(len(baits), 'bait')}, "
+        f"{counted(controls, 'control')} and {counted(contents.quality.proteins_in_all, 'protein')}"
+    )
+
+
+def _best(contents: Contents) -> list[str]:
+    """The names of the best hits, for those who read the page without its script."""
+    found = contents.found
+    rows = found.best_first(np.flatnonzero(found.is_hit))[: 10 * BEST]
+    names = found.prey[rows].texts()
+    if len(set(contents.study.replicates.baits)) > 1:
+        names = found.table.labels("Bait")[rows].texts() + "–" + names
+    return list(dict.fromkeys(names))[:BEST]
 
 
 def _mock_rows(hits: Table) -> list[tuple[Any, ...]]:

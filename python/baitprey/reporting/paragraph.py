@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from baitprey._core import __version__
 from baitprey.analysis.contents import Contents
+from baitprey.analysis.evidence import can_tell_stoichiometry
 from baitprey.analysis.findings import evens_out_depth
 from baitprey.analysis.provenance import describe
 from baitprey.runtime.notes import Note
@@ -19,8 +20,14 @@ _MISSING_INTENSITIES = {
 }
 
 
-def methods_paragraph(contents: Contents, has_dots: bool = False) -> str:
+def methods_paragraph(contents: Contents, has_pairs: bool = True, has_dots: bool = False) -> str:
     sentences = [*_data(contents), *_scores(contents), *_analyses(contents)]
+    pairs, complexes = contents.scored.pairs_and_complexes if has_pairs else (None, None)
+    if pairs is not None:
+        sentences.append(
+            "Associations between preys were ranked by their co-enrichment across the baits"
+            + (", and clustered into complexes." if complexes else ".")
+        )
     if has_dots:
         sentences.append(
             "The dot plot follows the conventions of ProHits-viz "
@@ -32,7 +39,9 @@ def methods_paragraph(contents: Contents, has_dots: bool = False) -> str:
 def _data(contents: Contents) -> Iterator[str]:
     study = contents.study
     controls, sets = int(study.runs.is_control.sum()), study.replicates
-    values = "Spectral counts" if study.quantity == "counts" else "Intensities"
+    is_ours = contents.scored.deciding.name == "partners"
+    quantities = list(contents.quality.measured)[: 1 + is_ours]
+    values = " and ".join(quantities).replace("counts", "spectral counts").capitalize()
     source = f", as reported by {study.program}," if study.program else ""
     conditions = (
         f" in {counted(len(set(sets.conditions)), 'condition')}" * study.runs.has_conditions
@@ -71,11 +80,18 @@ def _scores(contents: Contents) -> Iterator[str]:
     yield f"Preys with {found.rule}, other than the bait itself, were called hits."
     for other in scoring.methods:
         if other is not method:
-            yield f"For comparison, scores are also given by the {_named(contents, other)}."
+            where = "the supplement also gives" if other is scoring.unasked else "we also give"
+            yield f"For comparison, {where} the scores of the {_named(contents, other)}."
 
 
 def _analyses(contents: Contents) -> Iterator[str]:
     scored = contents.scored
+    if can_tell_stoichiometry(contents.study):
+        amounts = "amounts over protein length" if contents.study.ibaq is None else "iBAQ values"
+        yield (
+            f"Stoichiometries are {amounts}, less the controls' mean, relative to the bait's "
+            "(after Hein et al., Cell 163:712, 2015)."
+        )
     if scored.draws:
         yield (
             "To estimate the number of background hits, subsets of the controls were scored as "
@@ -90,13 +106,6 @@ def _analyses(contents: Contents) -> Iterator[str]:
         yield f"Gene sets were taken from {describe(scored.sets)}. {contents.gene_sets.notes[0]}"
     if scored.known:
         yield f"Known interactions were taken from {describe(scored.known)}."
-    ranked, complexes = scored.pairs_and_complexes
-    if ranked is not None:
-        pairs = METHODS["coenrichment"]
-        yield (
-            f"Associations between preys were ranked by {pairs.title.lower()}{_cited(pairs)}"
-            + (" and clustered into complexes." if complexes else ".")
-        )
 
 
 def _of_kind(notes: Iterable[str], kind: str) -> list[str]:

@@ -50,8 +50,9 @@ def svg_files(contents: Contents, marked: list[str]) -> Iterator[tuple[str, str]
     yield from ((f"{name}.svg", drawing.svg) for name, drawing in drawings(contents).items())
     taken = set()
     for kind, found in (("volcano", contents.found), ("changes", contents.changes)):
-        names = found.bait.names if found else ()
-        for bait in track(names, "Volcanoes", len(names)):
+        if found is None:
+            continue
+        for bait in track(found.bait.names, "Volcanoes", len(found.bait.names)):
             name = "-".join([kind, *re.findall(r"\w+", bait)])[:60]
             # Some disks take no notice of case.
             while name.casefold() in taken:

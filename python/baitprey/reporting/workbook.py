@@ -12,23 +12,24 @@ from numpy.typing import NDArray
 
 from baitprey._core import __version__
 from baitprey.analysis.checks.finding import Finding
-from baitprey.analysis.checks.quality import members_of
+from baitprey.analysis.checks.quality import Quality
 from baitprey.analysis.contents import Contents
+from baitprey.analysis.evidence import Evidence
 from baitprey.analysis.interactions import Interactions
-from baitprey.io import write_workbook
-from baitprey.model.arrays import Floats, Labels
-from baitprey.model.schema import Field, Role, Schema
+from baitprey.io.output.workbook import EXCEL_COLUMNS, EXCEL_ROWS, to_xlsx
+from baitprey.model.arrays import Labels
+from baitprey.model.schema import BAIT_PREY, Field, Schema
 from baitprey.model.table import Column, Table
 from baitprey.reporting.paragraph import methods_paragraph
+from baitprey.runtime.progress import Job
 from baitprey.runtime.wording import counted
+from baitprey.scores.joined import beside
 from baitprey.scores.methods import METHODS
 
-MOST_ROWS = 1_000_000
-MOST_RUN_COLUMNS = 1000
-# Past this, a workbook takes minutes to open.
-MOST_VALUES = 6_000_000
+# Journals take files of 20 to 30 MB, and a cell comes to about 8 bytes.
+MOST_ROWS = 50_000
+MOST_VALUES = 1_100_000
 
-_ROUNDED: tuple[Role, ...] = ("score", "fold", "log2 fold")
 _DESIGN = {
     "run": "The run's name.",
     "bait": "The bait, or the kind of control.",
@@ -37,128 +38,118 @@ _DESIGN = {
     "batch": "The batch, which contrasts allow for.",
     "gene": "The bait's protein.",
     "group": "The group of controls.",
-    "Replicate number": "The run's place among its replicates.",
     "Proteins seen": "How many proteins have a value.",
     "Depth": "The amount of the common background, over that of the middle run.",
 }
 
 
 def write(contents: Contents, findings: Sequence[Finding], title: str, path: Path) -> None:
-    found, changes = contents.found, contents.changes
-    hits = found.best_first(np.flatnonzero(found.is_hit))
-    sheets = {
-        "Hits": _with_runs(contents, _by_bait(found, hits)),
-        "All scores": _with_runs(contents, _best_rows(found)),
-        "Contrasts": changes.judged.take(_best_rows(changes)) if changes else None,
-        "Gene sets": contents.gene_sets,
-        "Complexes": contents.scored.pairs_and_complexes[1],
-        "Design": _design(contents),
-    }
-    tables = {name: _presentable(table) for name, table in sheets.items() if table is not None}
-    wholes = {"Hits": len(hits), "All scores": len(found.table)}
-    wholes |= {"Contrasts": len(changes.table)} if changes else {}
-    cuts = [
-        f"{name} holds the best {len(tables[name]):,} of {counted(rows, 'row')}."
-        for name, rows in wholes.items()
-        if len(tables[name]) < rows
-    ]
+    found, changes, quality = contents.found, contents.changes, contents.quality
+    cuts = list[str]()
+
+    def rows_of(scores: Interactions, sheets: tuple[str, str], command: str) -> list[Any]:
+        hits, best = scores.hits_by_bait[: EXCEL_ROWS - 1], _best_rows(scores)
+        wholes = scores.is_hit.sum(), len(scores.table)
+        cuts.extend(
+            f"{name} holds the best {len(rows):,} of {counted(whole, 'row')}; "
+            f"baitprey {command} writes them all."
+            for name, rows, whole in zip(sheets, (hits, best), wholes, strict=True)
+            if len(rows) < whole
+        )
+        return [Evidence(scores, rows, quality) for rows in (hits, best)]
+
+    hits, scores = rows_of(found, ("Hits", "All scores"), "score")
+    sheets: dict[str, Table | None] = {}
+    sheets["Hits"], everything = _with_companion(contents, [hits.table(), scores.table()])
+    if changes:
+        changed, contrasts = rows_of(changes, ("Changes", "Contrasts"), "contrast")
+        sheets["Changes"] = changed.table()
+    sheets["Gene sets"] = contents.gene_sets
+    sheets["Complexes"] = contents.scored.pairs_and_complexes[1]
+    sheets["All scores"] = everything
+    width = len(quality.study.runs) * len(quality.measured)
+    seen = np.flatnonzero(np.bincount(quality.seen.protein))
+    if width > EXCEL_COLUMNS - 100 or width * min(len(seen), len(everything)) > MOST_VALUES:
+        cuts.append("The runs' own values are too many for a supplement, and are left out.")
+    elif width * len(everything) <= MOST_VALUES // 2 or len(seen) > len(everything):
+        sheets["All scores"] = _with_runs(everything, quality, scores.protein)
+    else:
+        sheets["Values"] = _with_runs(_proteins(quality, seen), quality, seen)
+    if changes:
+        sheets["Contrasts"] = contrasts.table()
+    sheets["Design"] = _design(contents)
+    tables = {name: _tidy(table, name) for name, table in sheets.items() if table}
     tables["Legend"] = _texts(("Sheet", "Column", "Meaning"), _legend(tables))
     tables["Methods"] = _texts(("Topic", "Text"), _about(contents, findings, title, cuts))
-    write_workbook(tables, path)
-
-
-def _presentable(table: Table) -> Table:
-    """With the description beside the gene, no empty texts, and fewer decimals on show."""
-    names = [
-        name
-        for name, column in table.columns.items()
-        if not (isinstance(column, Labels) and len(table) and not any(column.distinct().names))
-    ]
-    if "PreyGene" in names:
-        moved = [name for name in ("Description", "IsKnown") if name in names]
-        names = [name for name in names if name not in moved]
-        after = names.index("PreyGene") + 1
-        names[after:after] = moved
-    decimals = {f.name: 2 for f in table.schema.all(*_ROUNDED) if f.better != "low" and not f.unit}
-    columns = {name: table.columns[name] for name in names}
-    return replace(table, columns=columns, decimals={**decimals, **table.decimals})
-
-
-def _by_bait(found: Interactions, rows: NDArray[np.intp]) -> NDArray[np.intp]:
-    rows = rows[:MOST_ROWS]
-    return rows[np.argsort(found.bait.codes[rows], kind="stable")]
+    with Job("Writing the supplement") as job:
+        to_xlsx(tables, path, job)
 
 
 def _best_rows(found: Interactions) -> NDArray[np.intp]:
     """In the table's order."""
     if len(found.table) <= MOST_ROWS:
         return np.arange(len(found.table))
-    return np.sort(np.lexsort((-found.height[1], ~found.is_hit))[:MOST_ROWS])
+    heights = np.nan_to_num(found.height[1]) * (found.is_contrast | (found.fold_change > 1))
+    return np.sort(np.argpartition(-heights - 1e6 * found.is_hit, MOST_ROWS)[:MOST_ROWS])
 
 
-def _with_runs(contents: Contents, rows: NDArray[np.intp]) -> Table:
-    """The rows with their prey's value in each run; if runs are too many, in the bait's own."""
-    found, quality = contents.found, contents.quality
-    study, table = quality.study, found.judged.take(rows)
-    position = {name: at for at, name in enumerate(study.proteins.ids)}
-    protein = np.array([position[name] for name in found.preys.ids])[found.prey.codes[rows]]
-    is_counts = study.quantity == "counts"
-    value = "spectral count" if is_counts else "intensity"
-    unseen = "" if is_counts else " Blank where the run did not see it."
-    most = min(MOST_RUN_COLUMNS, MOST_VALUES // max(len(rows), 1))
-    columns: list[tuple[Field, Floats]] = []
-    if len(study.runs) <= most:
-        preys, place_of_prey = np.unique(protein, return_inverse=True)
-        by_run = quality.dense(study.cells, preys)
-        listed = table.schema.all("values", "controls")
-        names = quality.sets.texts()
+def _with_companion(contents: Contents, tables: list[Table]) -> list[Table]:
+    """Reviewers ask for SAINTexpress, so its score and its error rate stand beside ours."""
+    scoring = contents.scored.scoring
+    if scoring.unasked is None:
+        return tables
+    other = scoring.table_of(scoring.unasked, contents.study)
+    return beside(tables, other, [other.schema.all(role)[0] for role in ("score", "rate")])
+
+
+def _tidy(table: Table, sheet: str) -> Table:
+    """Without columns that say nothing, and with the longest texts last."""
+    idle = {"Hits": ["IsHit"], "Changes": ["IsPartner", "IsChanged"]}.get(sheet, ["UniProt"])
+    names = [
+        name
+        for name, column in table.printable().columns.items()
+        if name not in idle and (not isinstance(column, Labels) or any(column.distinct().names))
+    ]
+    if sheet in ("Hits", "Changes"):
+        names.sort(key=lambda name: name in ("KnownFrom", "Description", "UniProt"))
+    return replace(table, columns={name: table.columns[name] for name in names})
+
+
+def _proteins(quality: Quality, rows: NDArray[np.intp]) -> Table:
+    proteins = quality.study.proteins
+    columns = {"PreyGene": Labels(rows, proteins.genes), "Prey": Labels(rows, proteins.ids)}
+    return Table(columns).described_by(BAIT_PREY)
+
+
+def _with_runs(table: Table, quality: Quality, protein: NDArray[np.intp]) -> Table:
+    """The rows with their protein's value in each run."""
+    runs, sets = quality.study.runs, quality.sets.texts()
+    preys, place = np.unique(protein, return_inverse=True)
+    columns, fields = dict(table.columns), []
+    # Excel takes no notice of case in a header.
+    taken = set(map(str.casefold, columns))
+    for number, (quantity, cells) in enumerate(quality.measured.items()):
+        values, what = quality.dense(cells, preys), "spectral count"
+        if quantity != "counts":
+            values[values == 0], what = np.nan, "intensity, if it was seen,"
         for run in np.argsort(quality.sets.codes, kind="stable"):
-            kind = "a control" if study.runs.is_control[run] else "a test"
-            meaning = f"The prey's {value} in this run, {kind} ({names[run]}), as measured.{unseen}"
-            columns.append((Field(study.runs.names[run], meaning), by_run[run, place_of_prey]))
-    else:
-        own = found.runs_of(study, np.arange(len(found.bait.names)))
-        width = max(map(len, own))
-        listed = table.schema.all("values") if width <= most else []
-        for place in range(width if width <= most else 0):
-            run = np.array([runs[place] if place < len(runs) else -1 for runs in own])
-            run = run[found.bait.codes[rows]]
-            meaning = f"The prey's {value} in the bait's run of this number in the design.{unseen}"
-            values = np.where(run >= 0, quality.matrix[run, protein], np.nan)
-            columns.append((Field(f"Replicate {place + 1}", meaning), values))
-    return _extended(table, [field.name for field in listed], columns, is_counts)
-
-
-def _extended(
-    table: Table, replaced: list[str], columns: list[tuple[Field, Floats]], keeps_zeros: bool
-) -> Table:
-    kept = {name: column for name, column in table.columns.items() if name not in replaced}
-    fields = []
-    for field, values in columns:
-        name = field.name
-        # Excel takes no notice of case in a header.
-        while name.casefold() in map(str.casefold, kept):
-            name += " (run)"
-        kept[name] = values if keeps_zeros else np.where(values > 0, values, np.nan)
-        fields.append(replace(field, name=name))
-    return replace(table, columns=kept, schema=table.schema.with_fields(fields))
+            name = runs.names[run] + " intensity" * number
+            while name.casefold() in taken:
+                name += " (run)"
+            taken.add(name.casefold())
+            kind = "a control" if runs.is_control[run] else "a pull-down"
+            fields.append(Field(name, f"The prey's {what} in this run, {kind} ({sets[run]})."))
+            columns[name] = values[run, place]
+    return replace(table, columns=columns, schema=table.schema.with_fields(fields))
 
 
 def _design(contents: Contents) -> Table:
-    quality = contents.quality
-    order, numbers = np.argsort(quality.sets.codes, kind="stable"), np.zeros_like(quality.proteins)
-    for runs in members_of(quality.sets):
-        numbers[runs] = np.arange(len(runs)) + 1
-    sheet = quality.study.runs.as_sheet()
-    columns: dict[str, Column] = {
-        name: Labels.of(map(contents.scored.private, sheet[name])) for name in sheet
-    }
-    columns |= {
-        "Replicate number": numbers,
-        "Proteins seen": quality.proteins,
-        "Depth": quality.depths.round(3),
-    }
+    quality, columns = contents.quality, dict[str, Column]()
+    for name, texts in quality.study.runs.as_sheet().items():
+        columns[name] = Labels.of(map(contents.scored.private, texts))
+    columns |= {"Proteins seen": quality.proteins, "Depth": quality.depths.round(3)}
     meanings = (Field(name, _DESIGN.get(name, "As the design sheet gave it.")) for name in columns)
+    order = np.argsort(quality.sets.codes, kind="stable")
     return Table(columns, schema=Schema(fields=tuple(meanings))).take(order)
 
 
@@ -179,15 +170,12 @@ def _about(
     contents: Contents, findings: Sequence[Finding], title: str, cuts: list[str]
 ) -> Iterator[tuple[str, str]]:
     yield "Title", title
+    yield from (("Result", f"{line}.") for line in contents.summary)
     yield "Methods", (paragraph := methods_paragraph(contents))
     for finding in findings:
         yield finding.level.capitalize(), str(finding)
-    yield from (("Reading", contents.scored.private(note)) for note in contents.study.notes)
-    yield from (
-        ("Scoring", contents.scored.private(note))
-        for note in contents.notes
-        if note not in paragraph
-    )
+    notes = map(contents.scored.private, contents.notes)
+    yield from (("Note", note) for note in notes if note[1:] not in paragraph)
     yield from (("Limit", cut) for cut in cuts)
     yield "Version", f"baitprey {__version__}"
     yield from (("Option", f"{name}: {value}") for name, value in contents.settings.items())

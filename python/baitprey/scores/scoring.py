@@ -97,6 +97,9 @@ class Scoring:
     def only(self, name: str) -> Scoring:
         return replace(self, methods=(METHODS[name],))
 
+    def as_asked(self) -> Scoring:
+        return replace(self, methods=tuple(m for m in self.methods if m is not self.unasked))
+
     def start(self, study: Study) -> Table | Pending:
         """The result of a single method may still be pending."""
         first, top = self.methods[0], self.options.get("top")
@@ -106,7 +109,7 @@ class Scoring:
         top = None if top is None else whole_number("top", top)
         for method in self.methods:
             method.check(study, self.options_for(method))
-        tables = {m.name: self._table_of(m, study) for m in self.methods}
+        tables = {m.name: self.table_of(m, study) for m in self.methods}
         table = join(tables) if len(tables) > 1 else tables[first.name]
         if cuts_itself:
             return table
@@ -116,7 +119,7 @@ class Scoring:
             costs[table.numbers("IsBait")] = np.nan
         return table.take(np.sort(np.argsort(costs, kind="stable")[:top]))
 
-    def _table_of(self, method: Method, study: Study) -> Table:
+    def table_of(self, method: Method, study: Study) -> Table:
         if method is not self.unasked:
             return method.table(study, **self.options_for(method))
         with warnings.catch_warnings(action="ignore", category=BaitpreyWarning):

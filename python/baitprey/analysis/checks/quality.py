@@ -148,6 +148,22 @@ class Quality:
                     ratios[one] = np.exp(logs[runs].mean() - logs[controls].mean())
         return ratios
 
+    @property
+    def measured(self) -> dict[str, Cells]:
+        """The cells of each quantity, the study's own first."""
+        study = self.study
+        more = {} if study.intensities is None else {"intensities": study.intensities}
+        return {study.quantity: study.cells, **more}
+
+    @cached_property
+    def seen(self) -> Cells:
+        """1 wherever a run has a protein, by either quantity."""
+        cells, more = self.study.cells, self.study.intensities
+        if more is not None:
+            keys = np.union1d(*(c.run.astype(np.int64) << 32 | c.protein for c in (cells, more)))
+            cells = Cells.of(keys >> 32, keys & 0xFFFFFFFF, keys)
+        return replace(cells, value=np.broadcast_to(1.0, len(cells)))
+
     @cached_property
     def evened(self) -> Cells:
         """The cells as they would be if all runs were equally deep."""
@@ -198,7 +214,7 @@ class Quality:
         """For each sample its runs, or an even sample of very many, to compare others with."""
         return [runs[:: -(-len(runs) // MOST_REPLICATES)] for runs in self.members]
 
-    def replicates_of(self, run: int) -> NDArray[np.intp]:
+    def replicates_of(self, run: int | np.intp) -> NDArray[np.intp]:
         members: NDArray[np.intp] = self.witnesses[self.samples.codes[run]]
         return np.asarray(members[members != run])
 

@@ -14,10 +14,12 @@ import numpy as np
 from baitprey import _core
 from baitprey.io.output.printing import CELLS_AT_ONCE, plain_numbers
 from baitprey.io.output.xlsx_parts import (
-    FIRST_OF_DECIMALS,
+    FIRST_OF_NUMBERS,
+    LINK,
     TEXT,
     WRAPPED,
     letters,
+    link_parts,
     other_parts,
     sheet_path,
     sheet_start,
@@ -28,9 +30,12 @@ from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError
 from baitprey.runtime.progress import Job
 
-_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS, _EXCEL_TITLE = 1_048_576, 16_384, 32_767, 31
+EXCEL_ROWS, EXCEL_COLUMNS, _EXCEL_CHARACTERS, _EXCEL_TITLE = 1_048_576, 16_384, 32_767, 31
 _NARROWEST, _WIDEST, _WIDEST_WRAPPED = 10, 40, 100
 _BYTES_OF_A_NUMBER, _BYTES_OF_AN_ADDRESS = 64, 18
+_UNIPROT = re.compile(r"https://www\.uniprot\.org/uniprotkb/[\w-]+")
+_MOST_LINKS = 10_000
+_LARGE, _SMALL = "0.00E+00", "[=0]0;[<0.001]0.0E+00;0.000"
 _BOOLEANS = [' t="b"><v>0</v></c>', ' t="b"><v>1</v></c>']
 
 
@@ -54,28 +59,36 @@ def within_limits(parts: Iterable[Table]) -> Table:
     for table in parts:
         tables.append(table)
         rows += len(table)
-        if rows > _EXCEL_ROWS or len(table.columns) > _EXCEL_COLUMNS:
+        if rows > EXCEL_ROWS or len(table.columns) > EXCEL_COLUMNS:
             raise BaitpreyError(
-                f"The table does not fit Excel's limit of {_EXCEL_ROWS:,} rows and "
-                f"{_EXCEL_COLUMNS:,} columns. Write .tsv or .parquet, or keep the best with --top."
+                f"The table does not fit Excel's limit of {EXCEL_ROWS:,} rows and "
+                f"{EXCEL_COLUMNS:,} columns. Write .tsv or .parquet, or keep the best with --top."
             )
     return Table.concatenate(tables).printable()
 
 
 def to_xlsx(sheets: Mapping[str, Table], path: Path, job: Job) -> None:
     tables = list(sheets.values())
-    decimals = sorted({number for table in tables for number in table.decimals.values()})
+    formats = [{name: _format(table, name) for name in table.columns} for table in tables]
+    codes = sorted({code for own in formats for code in own.values()} - {""})
     areas = [f"A1:{letters(len(table.columns) - 1)}{len(table) + 1}" for table in tables]
     done, total = 0, sum(len(table) * len(table.columns) for table in tables)
     with (
         path.open("wb") as file,
         ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as book,
     ):
-        for name, text in other_parts(_titles(sheets), areas, decimals).items():
+
+        def put(name: str, text: str) -> None:
             with book.open(name, "w") as part:
                 part.write(text.encode())
+
+        for name, text in other_parts(_titles(sheets), areas, codes).items():
+            put(name, text)
         for number, (table, cells) in enumerate(zip(tables, areas, strict=True), 1):
-            columns = [_column(table, name, decimals) for name in table.columns]
+            columns = [_column(table, *entry, codes) for entry in formats[number - 1].items()]
+            links, relations = link_parts(number, _links(table))
+            for name, text in relations.items():
+                put(name, text)
             # Some programs fail on the large form of zip, so it is used only where it must be.
             size = len(table) * sum((column.bytes_a_row for column in columns), _BYTES_OF_A_NUMBER)
             with book.open(sheet_path(number), "w", force_zip64=size > 2e9) as part:
@@ -86,7 +99,7 @@ def to_xlsx(sheets: Mapping[str, Table], path: Path, job: Job) -> None:
                     part.writelines(pieces)
                     done += rows * len(columns)
                     job.show(done / total)
-                part.write(f'</sheetData><autoFilter ref="{cells}"/></worksheet>'.encode())
+                part.write(f'</sheetData><autoFilter ref="{cells}"/>{links}</worksheet>'.encode())
 
 
 def _rows(columns: list[_Column], count: int) -> Iterator[tuple[int, list[bytes]]]:
@@ -98,25 +111,46 @@ def _rows(columns: list[_Column], count: int) -> Iterator[tuple[int, list[bytes]
         yield rows, _core.print_worksheet_rows(parts, rows, start + 2, Job("Writing", threads=1))
 
 
-def _column(table: Table, name: str, decimals: list[int]) -> _Column:
+def _links(table: Table) -> dict[str, str]:
+    """Our own links, by their cells. No other text becomes one."""
+    if "UniProt" not in table.columns or len(table) > _MOST_LINKS:
+        return {}
+    column = letters(list(table.columns).index("UniProt"))
+    texts = enumerate(table.labels("UniProt").texts(), 2)
+    return {f"{column}{row}": text for row, text in texts if _UNIPROT.fullmatch(text)}
+
+
+def _format(table: Table, name: str) -> str:
+    """How a column of fractions is shown: to a few digits, while the cells keep them all."""
+    if not table.has_numbers(name) or (values := table.numbers(name)).dtype.kind != "f":
+        return ""
+    values = values[np.isfinite(values)]
+    if name in table.decimals:
+        return f"{0:.{table.decimals[name]}f}"
+    if np.abs(values).max(initial=0) >= 1e6:
+        return _LARGE
+    if (values == values.round()).all():
+        return ""
+    return _SMALL if values.min() >= 0 and values.min(where=values > 0, initial=1) < 0.1 else "0.00"
+
+
+def _column(table: Table, name: str, code: str, codes: list[str]) -> _Column:
     column = table.columns[name]
     if isinstance(column, Labels):
-        return _text_column(column)
+        return _text_column(column, LINK if name == "UniProt" else TEXT)
     values = table.numbers(name)
     if values.dtype.kind == "b":
         return _Column(values.astype(np.uint32), _core.EscapedNames(_BOOLEANS, None))
     if values.dtype.kind not in "iuf":
-        return _text_column(Labels.of(map(str, values)))
-    if name not in table.decimals:
-        return _Column(plain_numbers(values), width=12)
-    style = FIRST_OF_DECIMALS + decimals.index(table.decimals[name])
+        return _text_column(Labels.of(map(str, values)), TEXT)
+    style = FIRST_OF_NUMBERS + codes.index(code) if code else 0
     largest = np.abs(values).max(initial=0, where=np.isfinite(values))
     # Excel shows #### for a number that is wider than its column.
-    width = len(f"{largest:.{table.decimals[name]}f}") + 3
+    width = _NARROWEST if code == _LARGE else len(f"{largest:.{table.decimals.get(name, 4)}f}") + 3
     return _Column(plain_numbers(values), None, style, min(width, _WIDEST))
 
 
-def _text_column(column: Labels) -> _Column:
+def _text_column(column: Labels, style: int) -> _Column:
     """Text cells, so that no name becomes a formula, a date or a link."""
     used, codes = np.unique(column.codes, return_inverse=True)
     texts: list[str] = column.names[used].tolist()
@@ -127,8 +161,8 @@ def _text_column(column: Labels) -> _Column:
             "Write .tsv or .parquet."
         )
     # Wrapping suits a page of sentences, but would make a long table's rows uneven.
-    wraps = len(longest) > _WIDEST and " " in longest and len(column) <= 1000
-    cells = [text_cell(text, WRAPPED if wraps else TEXT) for text in texts]
+    wraps = len(longest) > _WIDEST and longest.rstrip().endswith(".") and len(column) <= 1000
+    cells = [text_cell(text, WRAPPED if wraps else style) for text in texts]
     sizes = np.fromiter((len(cell.encode("utf-8", "replace")) for cell in cells), np.int64)
     return _Column(
         codes.astype(np.uint32),

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-BOLD, TEXT, WRAPPED, FIRST_OF_DECIMALS = range(1, 5)
-"""The styles of cells. Those for each number of decimals come last."""
+BOLD, TEXT, WRAPPED, LINK, FIRST_OF_NUMBERS = range(1, 6)
+"""The styles of cells. Those for each format of numbers come last."""
 
 _XML = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
 _SCHEMAS = "http://schemas.openxmlformats.org"
@@ -61,7 +61,7 @@ def sheet_start(cells: str, headers: Sequence[str], widths: Sequence[int]) -> st
 
 
 def other_parts(
-    titles: Sequence[str], areas: Sequence[str], decimals: Sequence[int]
+    titles: Sequence[str], areas: Sequence[str], codes: Sequence[str]
 ) -> dict[str, str]:
     """All but the sheets, by their paths in the zip."""
     sheets = [("worksheet", sheet_path(number)) for number in range(1, len(titles) + 1)]
@@ -80,14 +80,24 @@ def other_parts(
         "_rels/.rels": _relations([("officeDocument", "xl/workbook.xml")]),
         "xl/_rels/workbook.xml.rels": _relations([(k, p.removeprefix("xl/")) for k, p in parts]),
         "xl/workbook.xml": _workbook(list(map(_escaped, titles)), areas),
-        "xl/styles.xml": _styles(decimals),
+        "xl/styles.xml": _styles(codes),
     }
     return {path: _XML + text for path, text in texts.items()}
 
 
-def _relations(targets: Sequence[tuple[str, str]]) -> str:
+def link_parts(number: int, links: Mapping[str, str]) -> tuple[str, dict[str, str]]:
+    """For a sheet's addresses by cell, what ends the sheet and the part that goes with it."""
+    if not links:
+        return "", {}
+    listed = "".join(f'<hyperlink ref="{c}" r:id="rId{at}"/>' for at, c in enumerate(links, 1))
+    targets = _relations([("hyperlink", url) for url in links.values()], ' TargetMode="External"')
+    path = f"xl/worksheets/_rels/sheet{number}.xml.rels"
+    return f'<hyperlinks xmlns:r="{_RELATIONS}">{listed}</hyperlinks>', {path: _XML + targets}
+
+
+def _relations(targets: Sequence[tuple[str, str]], mode: str = "") -> str:
     listed = "".join(
-        f'<Relationship Id="rId{number}" Type="{_RELATIONS}/{kind}" Target="{path}"/>'
+        f'<Relationship Id="rId{number}" Type="{_RELATIONS}/{kind}" Target="{path}"{mode}/>'
         for number, (kind, path) in enumerate(targets, 1)
     )
     return f'<Relationships xmlns="{_SCHEMAS}/package/2006/relationships">{listed}</Relationships>'
@@ -108,7 +118,7 @@ def _workbook(titles: Sequence[str], areas: Sequence[str]) -> str:
     )
 
 
-def _styles(decimals: Sequence[int]) -> str:
+def _styles(codes: Sequence[str]) -> str:
     def style(number_format: int = 0, font: int = 0, wrap: int = 0) -> str:
         return (
             f'<xf numFmtId="{number_format}" fontId="{font}" fillId="0" borderId="0" xfId="0" '
@@ -116,15 +126,25 @@ def _styles(decimals: Sequence[int]) -> str:
             f'<alignment vertical="top" wrapText="{wrap}"/></xf>'
         )
 
-    own = dict(enumerate(decimals, _FIRST_OWN_FORMAT))
-    formats = "".join(f'<numFmt numFmtId="{at}" formatCode="{0:.{n}f}"/>' for at, n in own.items())
+    own = dict(enumerate(codes, _FIRST_OWN_FORMAT))
+    formats = "".join(
+        f'<numFmt numFmtId="{at}" formatCode="{_escaped(c)}"/>' for at, c in own.items()
+    )
     # Excel shows #### for a long text in its text format.
-    styles = [style(), style(font=1), style(_TEXT_FORMAT), style(wrap=1), *map(style, own)]
+    styles = [
+        style(),
+        style(font=1),
+        style(_TEXT_FORMAT),
+        style(wrap=1),
+        style(font=2),
+        *map(style, own),
+    ]
     font = '<sz val="11"/><name val="Calibri"/><family val="2"/></font>'
     return (
         f"<styleSheet {_MAIN}>"
         + (f'<numFmts count="{len(own)}">{formats}</numFmts>' if own else "")
-        + f'<fonts count="2"><font>{font}<font><b/>{font}</fonts><fills count="2">'
+        + f'<fonts count="3"><font>{font}<font><b/>{font}<font><u/><color rgb="FF0563C1"/>{font}'
+        '</fonts><fills count="2">'
         '<fill><patternFill patternType="none"/></fill>'
         '<fill><patternFill patternType="gray125"/></fill></fills><borders count="1">'
         "<border><left/><right/><top/><bottom/><diagonal/></border></borders>"

@@ -1,7 +1,22 @@
 // Wires the parts together: pointing at pictures, choosing a volcano, and saving.
 
 const REACH = 7;
-const spotsOf = new Map();
+const BEST_ROWS = 12;
+const spotsOf = new WeakMap();
+const clicked = new Set();
+const volcanoes = new Map();
+
+// The ids of the preys that were clicked or typed.
+function marked() {
+  const words = new Set([...document.querySelectorAll("input[id$=labels]")].flatMap(wordsOf));
+  const isTyped = (id, at) => `${id};${data.runs.genes[at]}`.toLowerCase().split(/[;| ]/).some((part) => words.has(part));
+  return new Set([...clicked, ...(words.size ? data.runs.ids.filter(isTyped) : [])]);
+}
+
+function remark() {
+  for (const { draw } of volcanoes.values()) draw();
+  dispatchEvent(new Event("marked"));
+}
 
 function setPicture(figure, name, svg, spots) {
   figure.firstElementChild.replaceChildren(svg);
@@ -30,61 +45,114 @@ function point(figure, event) {
   Object.assign(tip.style, { left: `${left}px`, top: `${event.clientY - tip.offsetHeight - 10}px` });
 }
 
-function wireVolcanoes(grid) {
-  const { table, part } = grid;
-  const buttons = table.plotted.map((entry) => {
-    const button = element("button");
-    button.title = table.baits[entry.bait];
-    button.append(element("span", button.title), element("small", format(entry.hits)));
+function listBest(table, bait, into) {
+  const wanted = ["PreyGene", /Fold|FC_A/, table.cutoff.column, /^Seen(?!Out)/, "IsKnown"];
+  const columns = table.columns.filter(({ title }) => wanted.some((one) => one.test?.(title) ?? one === title));
+  const rows = [];
+  const { tier, bait: baits } = table.arrays;
+  for (let row = 0; row < table.length && rows.length < BEST_ROWS; row++) {
+    if (baits[row] === bait && tier[row] === HIT) rows.push(tableRow(table, columns, row, "hit"));
+  }
+  into.tHead.rows[0].replaceChildren(...columns.map(heading));
+  into.tBodies[0].replaceChildren(...rows);
+  if (!rows.length) into.tBodies[0].insertRow().append(element("td", "None"));
+}
+
+function wireVolcanoes({ table, part }, name) {
+  const names = table.plotted.map(({ bait }) => table.baits[bait]);
+  const state = volcanoes.get(name) ?? {};
+  if (!names.includes(state.shown)) state.shown = names[Math.max(table.plotted.findIndex(({ bait }) => table.hits[bait]), 0)];
+  const buttons = table.plotted.map(({ bait }, at) => {
+    const button = Object.assign(element("button"), { title: names[at] });
+    button.append(element("span", names[at]), element("small", format(table.hits[bait])));
     button.addEventListener("click", () => {
-      part("bait").value = entry.bait;
+      part("bait").value = table.baits[bait];
       part("bait").dispatchEvent(new Event("input"));
     });
     return button;
   });
   part("picker").append(...buttons);
-  let shown = Math.max(table.plotted.findIndex((entry) => entry.hits > 0), 0);
-  const draw = () => {
-    const chosen = part("labels").value.toLowerCase().split(/[\s,]+/).filter(Boolean);
-    buttons.forEach((button, at) => button.setAttribute("aria-pressed", at === shown));
-    setPicture(part("volcano"), buttons[shown].title, ...drawVolcano(table, table.plotted[shown], chosen));
+  state.draw = () => {
+    const entry = table.plotted[names.indexOf(state.shown)];
+    buttons.forEach((button) => button.setAttribute("aria-pressed", button.title === state.shown));
+    setPicture(part("volcano"), state.shown, ...drawVolcano(table, entry, marked()));
+    listBest(table, entry.bait, part("best"));
   };
   part("bait").addEventListener("input", () => {
-    const at = table.plotted.findIndex((entry) => String(entry.bait) === part("bait").value);
-    shown = at < 0 ? shown : at;
-    draw();
+    if (names.includes(part("bait").value)) state.shown = part("bait").value;
+    state.draw();
   });
-  part("labels").addEventListener("input", draw);
-  if (buttons.length) draw();
+  part("labels").addEventListener("input", remark);
+  part("unmark").addEventListener("click", () => {
+    clicked.clear();
+    for (const input of document.querySelectorAll("input[id$=labels]")) input.value = "";
+    remark();
+  });
+  volcanoes.set(name, state);
 }
 
-for (const [name, spots] of Object.entries(data.spots)) {
-  spotsOf.set(byId(`picture-${name}`), spots.map(([x, y, reach, text, prey]) => ({ x, y, reach, text, prey })));
-}
-for (const figure of document.querySelectorAll("figure")) {
+function wireFigure(figure) {
   const frame = figure.firstElementChild;
-  frame.addEventListener("pointermove", (event) => point(figure, event));
-  frame.addEventListener("pointerleave", () => (byId("tip").hidden = true));
-  frame.addEventListener("click", (event) => {
+  frame.onpointermove = (event) => point(figure, event);
+  frame.onpointerleave = () => (byId("tip").hidden = true);
+  frame.onclick = (event) => {
     const spot = spotAt(figure, event);
     if (!spot?.prey) return;
     showPrey(spot.prey, spot.runs);
-    if (!spot.reach) shape(figure.querySelector("svg"), "circle", { cx: spot.x, cy: spot.y, r: 6, id: "picked" });
-  });
-  figure.querySelector(".save").addEventListener("click", () => {
-    byId("picked")?.remove();
+    if (!figure.id.endsWith("volcano")) return;
+    if (!clicked.delete(spot.prey)) clicked.add(spot.prey);
+    remark();
+  };
+  figure.querySelector(".save").onclick = () => {
     const svg = new XMLSerializer().serializeToString(figure.querySelector("svg"));
     save(`${frame.getAttribute("aria-label")}.svg`, "image/svg+xml", [svg]);
-  });
+  };
 }
-for (const table of document.querySelectorAll("table[data-prefix]")) {
-  const grid = new Grid(table.id, table.dataset.prefix);
-  if (grid.table.plotted) wireVolcanoes(grid);
-}
-byId("complexes-download")?.addEventListener("click", () => {
+
+// `typed` are the controls of the page that this one replaces.
+function wire(typed = []) {
+  for (const [name, spots] of Object.entries(data.spots)) {
+    spotsOf.set(byId(`picture-${name}`), spots.map(([x, y, reach, text, prey]) => ({ x, y, reach, text, prey })));
+  }
+  document.querySelectorAll("figure").forEach(wireFigure);
+  const grids = [...document.querySelectorAll("table[data-prefix]")].map(({ id, dataset }) => new Grid(id, dataset.prefix));
+  for (const { id, value, checked } of typed) {
+    const control = Object.assign(byId(id) ?? {}, { value, checked });
+    if (control.selectedIndex < 0) control.value = "";
+  }
+  for (const name of volcanoes.keys()) if (!data.tables[name]) volcanoes.delete(name);
+  for (const grid of grids) {
+    grid.filter();
+    if (grid.table.plotted?.length) wireVolcanoes(grid, grid.element.id);
+  }
+  for (const { draw } of volcanoes.values()) draw();
   const { complexes } = data.tables;
-  downloadRows("complexes", complexes, [...complexes.arrays.tier.keys()]);
-});
+  if (complexes) byId("complexes-download").onclick = () => downloadRows("complexes", complexes, [...complexes.arrays.tier.keys()]);
+}
+
+// Another page of the same study takes this one's place. Until its pictures come, the old ones stay, faded.
+async function show(html) {
+  const next = new DOMParser().parseFromString(html, "text/html").querySelector("#page");
+  data = await dataOf(next);
+  const [page, scrolled] = [byId("page"), scrollY];
+  const typed = page.querySelectorAll("input, select");
+  next.querySelector("#quality").open ||= byId("quality").open;
+  for (const part of next.querySelectorAll("main:not([data-pictures]) .drawn")) {
+    const old = byId(part.id);
+    old?.classList.add("stale");
+    if (old) part.replaceWith(old);
+  }
+  page.replaceWith(next);
+  wire(typed);
+  scrollTo(scrollX, scrolled);
+}
+
+data = await dataOf(document);
+for (const id of data.marked) clicked.add(id);
+wire();
 byId("prey-close").addEventListener("click", hidePrey);
 document.addEventListener("keydown", (event) => event.key === "Escape" && hidePrey());
+// For the app, which frames this page and has the cutoffs in its own hands.
+window.report = { show, get marked() { return [...marked()]; } };
+document.body.classList.toggle("framed", window !== top);
 document.body.classList.add("ready");

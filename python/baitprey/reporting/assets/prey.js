@@ -2,12 +2,17 @@
 
 const MOST_STRIPS = 40;
 const MOST_LINES = 500;
+const UNITS = { counts: "Spectral count", intensities: "Intensity" };
 
-function valuesOf(protein) {
-  const { sizes, protein: proteins, value } = data.runs.arrays;
+function valuesOf(protein, quantity) {
+  const { arrays, ids } = data.runs;
+  const [sizes, steps] = [arrays[`${quantity} sizes`], arrays[`${quantity} steps`]];
   const values = new Float64Array(sizes.length);
-  for (let run = 0, cell = 0; run < sizes.length; run++) {
-    for (const end = cell + sizes[run]; cell < end; cell++) if (proteins[cell] === protein) values[run] = value[cell];
+  for (let run = 0, cell = 0, at = 0; run < sizes.length; run++) {
+    for (const end = cell + sizes[run]; cell < end; cell++) {
+      at = (at + steps[cell]) % ids.length;
+      if (at === protein) values[run] = arrays[quantity][cell];
+    }
   }
   return values;
 }
@@ -18,7 +23,7 @@ function setsOf(values, chosen) {
   const sets = data.runs.sets.map((name) => ({ name, runs: [], rank: 2, sum: 0 }));
   set.forEach((code, run) => {
     if (!isHeld[run]) return;
-    sets[code].runs.push({ name: data.runs.names[run], value: values[run], even: values[run] / depth[run] });
+    sets[code].runs.push({ run, name: data.runs.names[run], value: values[run], even: values[run] / depth[run] });
     sets[code].sum += values[run] / depth[run];
     if (isControl[run]) sets[code].rank = 1;
   });
@@ -29,10 +34,10 @@ function setsOf(values, chosen) {
   return sets.filter(({ runs }) => runs.length).sort((a, b) => rank(a) - rank(b) || (rank(a) ? byAmount(a, b) : 0));
 }
 
-function stripScale(values, left, right) {
+function stripScale(values, quantity, left, right) {
   const seen = values.filter((value) => value > 0);
   const most = seen.reduce((a, b) => Math.max(a, b), 0) || 1;
-  if (data.runs.isCounts || !seen.length) {
+  if (quantity === "counts" || !seen.length) {
     const x = (value) => left + 5 + (value / most) * (right - left - 10);
     return [x, roundTicks(0, most, 5).map((tick) => [tick, String(tick)])];
   }
@@ -43,21 +48,19 @@ function stripScale(values, left, right) {
   return [x, [[0, "none"], ...powers.map((power) => [10 ** power, `1e${power}`])]];
 }
 
-function drawStrips(gene, sets) {
+function drawStrips(svg, top, sets, quantity) {
   const names = sets.map(({ name }) => short(name, 28));
-  const [left, right, top] = [Math.max(...names.map(widthOf)) * 1.08 + 10, 292, 20];
+  const [left, right] = [Math.max(...names.map(widthOf)) * 1.08 + 10, 292];
   const bottom = top + 10 * sets.length;
-  const svg = canvas(300, bottom + 28);
-  const [x, ticks] = stripScale(sets.flatMap(({ runs }) => runs.map((run) => run.even)), left, right);
-  shape(svg, "text", { x: left, y: 12, "font-size": 9, "font-weight": "bold" }, short(gene, 30));
+  const [x, ticks] = stripScale(sets.flatMap(({ runs }) => runs.map((run) => run.even)), quantity, left, right);
   for (const [tick, text] of ticks) {
     line(svg, x(tick), top, x(tick), bottom, FAINT);
     shape(svg, "text", { x: x(tick), y: bottom + 10, "text-anchor": "middle" }, text);
   }
   line(svg, left, bottom, right, bottom);
-  const unit = `${data.runs.isCounts ? "Spectral count" : "Intensity"} at an even depth`;
+  const unit = `${UNITS[quantity]}, with all runs scaled alike`;
   shape(svg, "text", { x: (left + right) / 2, y: bottom + 22, "text-anchor": "middle", "font-size": 8 }, unit);
-  const spots = sets.flatMap(({ runs, rank }, row) => {
+  return sets.flatMap(({ runs, rank }, row) => {
     const y = top + 10 * row + 5;
     const look = [{ fill: BLUE }, { fill: "white", stroke: MUTED, "stroke-width": 0.8 }, { fill: "#56b4e9" }][rank];
     line(svg, left, y, right, y, FAINT);
@@ -68,38 +71,45 @@ function drawStrips(gene, sets) {
       return { ...spot, text: `${run.name}\n${run.value ? format(run.value) : "not seen"}` };
     });
   });
-  return [svg, spots];
 }
 
 function hidePrey() {
   byId("prey").hidden = true;
-  byId("picked")?.remove();
 }
 
 function showPrey(id, chosen = []) {
-  hidePrey();
-  const protein = data.runs.ids.indexOf(id);
-  if (protein < 0) return;
-  const gene = data.runs.genes[protein];
-  const sets = setsOf(valuesOf(protein), chosen);
-  const runs = sets.flatMap((set) => set.runs.map((run) => [run.name, set.name, run.value, run.even]));
+  const { ids, genes, descriptions, names, quantities } = data.runs;
+  const protein = ids.indexOf(id);
+  if (protein < 0) return hidePrey();
+  const gene = genes[protein];
+  const values = quantities.map((quantity) => valuesOf(protein, quantity));
+  const strips = values.map((own) => setsOf(own, chosen));
+  const [sets] = strips;
+  const runs = sets.flatMap((set) => set.runs.map(({ run, name }) => [name, set.name, ...values.map((own) => own[run])]));
   byId("prey-name").textContent = gene;
-  byId("prey-about").textContent = [id === gene ? "" : id, data.runs.descriptions[protein]].filter(Boolean).join(" · ");
-  const seen = runs.filter(([, , value]) => value > 0).length;
-  const drawn = sets.filter(({ rank, sum }) => sets.length <= MOST_STRIPS || rank < 2 || sum).slice(0, MOST_STRIPS);
+  byId("prey-about").textContent = [id === gene ? "" : id, descriptions[protein]].filter(Boolean).join(" · ");
+  const seen = runs.filter((cells) => cells.slice(2).some(Boolean)).length;
+  const drawn = strips.map((own) =>
+    own.filter(({ rank, sum }) => own.length <= MOST_STRIPS || rank < 2 || sum).slice(0, MOST_STRIPS),
+  );
   byId("prey-note").textContent =
-    `Seen in ${format(seen)} of ${runs.length < data.runs.names.length ? "the page's " : ""}${format(runs.length)} runs. Controls are hollow.` +
-    (sets.length > drawn.length ? ` The picture has ${drawn.length} of the ${format(sets.length)} baits and kinds of control.` : "") +
+    `Seen in ${format(seen)} of ${runs.length < names.length ? "the page's " : ""}${format(runs.length)} runs. Controls are hollow.` +
+    (sets.length > drawn[0].length ? ` The picture has ${drawn[0].length} of the ${format(sets.length)} baits and kinds of control.` : "") +
     (runs.length > MOST_LINES ? ` The first ${MOST_LINES} runs are listed, and the download has all.` : "");
-  setPicture(byId("picture-prey"), gene, ...drawStrips(gene, drawn));
-  const lines = runs.slice(0, MOST_LINES).map(([run, set, ...values]) => {
+  const tops = drawn.reduce((sums, own) => [...sums, sums.at(-1) + 10 * own.length + 32], [20]);
+  const svg = canvas(300, tops.at(-1) - 4);
+  shape(svg, "text", { x: 4, y: 12, "font-size": 9, "font-weight": "bold" }, short(gene, 30));
+  setPicture(byId("picture-prey"), gene, svg, drawn.flatMap((own, at) => drawStrips(svg, tops[at], own, quantities[at])));
+  const titles = ["Run", "Bait", ...quantities.map((quantity) => UNITS[quantity])];
+  const lines = runs.slice(0, MOST_LINES).map(([run, set, ...measured]) => {
     const made = element("tr");
     made.append(...[run, set].map((name) => Object.assign(element("td", name), { title: name })));
-    made.append(...values.map((value) => element("td", value || data.runs.isCounts ? format(value) : "–", "number")));
+    made.append(...measured.map((value, at) => element("td", value || quantities[at] === "counts" ? format(value) : "–", "number")));
     return made;
   });
+  byId("prey-runs").tHead.rows[0].replaceChildren(...titles.map((title, at) => element("th", title, at > 1 ? "number" : "")));
   byId("prey-runs").tBodies[0].replaceChildren(...lines);
-  byId("prey-download").onclick = () => saveTable(gene, [["Run", "Bait", "Measured", "AtEvenDepth"], ...runs]);
+  byId("prey-download").onclick = () => saveTable(gene, [titles, ...runs]);
   byId("prey").hidden = false;
   byId("prey").scrollTop = 0;
 }

@@ -5,7 +5,9 @@ const [OTHER, NEAR, HIT, OWN] = [0, 1, 2, 3];
 const [INK, MUTED, FAINT, BLUE] = ["#1c2733", "#5c6875", "#e9edf0", "#0072b2"];
 const FONT = "Arial, 'Liberation Sans', sans-serif";
 const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
+const wordsOf = (input) => input.value.toLowerCase().split(/[\s,]+/).filter(Boolean);
+const columnOf = (table, title) => table.columns.find((column) => column.title === title);
+let data;
 
 async function unpack({ type, bytes }) {
   const text = atob(bytes);
@@ -15,11 +17,15 @@ async function unpack({ type, bytes }) {
   return new globalThis[type](await new Response(stream).arrayBuffer());
 }
 
-await Promise.all(
-  [data.runs, ...Object.values(data.tables)].flatMap(({ arrays }) =>
-    Object.keys(arrays).map(async (name) => (arrays[name] = await unpack(arrays[name]))),
-  ),
-);
+async function dataOf(page) {
+  const parsed = JSON.parse(page.querySelector("#data").textContent);
+  await Promise.all(
+    [parsed.runs, ...Object.values(parsed.tables)].flatMap(({ arrays }) =>
+      Object.keys(arrays).map(async (name) => (arrays[name] = await unpack(arrays[name]))),
+    ),
+  );
+  return parsed;
+}
 
 function element(tag, text = "", className = "") {
   return Object.assign(document.createElement(tag), { textContent: text, className });
@@ -70,7 +76,7 @@ function roundTicks(low, high, most = 8) {
 function format(value) {
   if (!Number.isFinite(value)) return "";
   const size = Math.abs(value);
-  if (size >= 1e6 || (size > 0 && size < 1e-3)) return value.toExponential(2).replace("e+", "e");
+  if (size >= 1e6 || (size > 0 && size < 1e-3)) return value.toExponential(size < 1 ? 1 : 2).replace("e+", "e");
   if (size >= 100 || Number.isInteger(value)) return Math.round(value).toLocaleString("en");
   return value.toPrecision(3);
 }
@@ -84,7 +90,8 @@ function save(name, type, parts) {
 function saveTable(name, rows) {
   const cell = (value) => {
     if (typeof value === "number") return Number.isNaN(value) ? "" : +value.toPrecision(7);
-    const text = String(value).replace(/^(?='*[=+\-@\t\r][^])/, "'");
+    // A spreadsheet would take 3/3 for a date.
+    const text = String(value).replace(/^(\d+)\/(\d+)$/, "$1 of $2").replace(/^(?='*[=+\-@\t\r][^])/, "'");
     return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
   };
   save(`${name}.csv`, "text/csv", ["\ufeff", ...rows.map((row) => `${row.map(cell).join(",")}\r\n`)]);

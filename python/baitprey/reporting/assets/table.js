@@ -1,6 +1,9 @@
 // A table that can be searched, filtered, sorted and downloaded.
 
 const PAGE = 15;
+// These are shown within the cells of the gene and of its id.
+const FOLDED = ["Caution", "UniProt"];
+const TITLES = { PreyGene: "Gene", Prey: "Protein", PValue: "p", IsKnown: "Known", IsPartner: "Partner" };
 const collator = new Intl.Collator("en", { numeric: true });
 
 function valueOf(table, { array, names, isTruth }, row) {
@@ -13,6 +16,38 @@ function downloadRows(name, table, rows) {
   saveTable(name, [table.columns.map((column) => column.title), ...cells]);
 }
 
+function heading({ title, meaning, names }) {
+  const header = element("th", "", names ? "" : "number");
+  const words = title.replace(/(?<=[a-z\d])[A-Z][a-z]*/g, (word) => ` ${word[1] ? word.toLowerCase() : word}`);
+  header.append(element("button", TITLES[title] ?? (/^(Log2|Seen|Known|Fold|Set)/.test(title) ? words : title)));
+  header.title = meaning;
+  header.dataset.column = title;
+  return header;
+}
+
+function tableRow(table, columns, row, className) {
+  const textOf = (title) => columnOf(table, title) && valueOf(table, columnOf(table, title), row);
+  const made = element("tr", "", className);
+  for (const column of columns) {
+    const value = valueOf(table, column, row);
+    const text = column.names ? value : column.isTruth ? (value ? "yes" : "no") : format(value);
+    const cell = made.appendChild(element("td", text, column.names ? "" : "number"));
+    cell.dataset.column = column.title;
+    cell.title = typeof value === "number" && text ? +value.toPrecision(7) : text;
+    if (column.title === "PreyGene") {
+      cell.replaceChildren(element("button", text));
+      const title = textOf("Caution");
+      if (title) cell.append(Object.assign(element("sup", "†"), { title }));
+    } else if (column.title === "Prey" && textOf("UniProt")) {
+      const link = { href: textOf("UniProt"), target: "_blank", rel: "noreferrer" };
+      cell.replaceChildren(Object.assign(element("a", text), link));
+    }
+  }
+  const runs = table.plotted?.find((entry) => entry.bait === table.arrays.bait[row])?.runs;
+  if (table.plotted) made.addEventListener("click", ({ target }) => target.href || showPrey(textOf("Prey"), runs));
+  return made;
+}
+
 class Grid {
   // Its controls have ids that begin with `prefix`.
   constructor(name, prefix) {
@@ -20,48 +55,45 @@ class Grid {
     this.element = byId(name);
     this.part = (id) => byId(prefix + id);
     this.order = Array.from({ length: this.table.length }, (_, row) => row);
-    for (const column of this.table.columns) {
-      const header = element("th", "", column.names ? "" : "number");
-      const button = header.appendChild(element("button"));
-      for (const word of column.title.split(/(?<=[a-z\d])(?=[A-Z])/)) button.append(word, element("wbr"));
-      header.title = column.meaning;
+    this.columns = this.table.columns.filter(({ title }) => !FOLDED.includes(title));
+    for (const column of this.columns) {
+      const header = heading(column);
       header.addEventListener("click", () => this.sortBy(column, header));
       this.element.tHead.rows[0].append(header);
     }
-    this.table.baits?.forEach((bait, code) => this.part("bait").add(new Option(bait, code)));
+    this.table.baits?.forEach((bait) => this.part("bait").add(new Option(bait, bait)));
     for (const id of ["search", "bait", "threshold", "everything"]) {
       this.part(id)?.addEventListener("input", () => this.filter());
     }
     this.part("previous").addEventListener("click", () => this.show(this.start - PAGE));
     this.part("next").addEventListener("click", () => this.show(this.start + PAGE));
     this.part("download").addEventListener("click", () => downloadRows(name, this.table, this.rows));
-    this.filter();
   }
 
   // A typed threshold takes the place of the method's own verdict.
   judge() {
-    const { arrays, columns, cutoff } = this.table;
+    const { arrays, cutoff } = this.table;
     const typed = this.part("threshold")?.value ?? "";
-    if (!cutoff || typed === cutoff.value) return (row) => arrays.tier[row] === HIT;
-    const scores = arrays[columns.find((column) => column.title === cutoff.column).array];
+    if (!typed) return (row) => arrays.tier[row] === HIT;
+    const scores = arrays[columnOf(this.table, cutoff.column).array];
     const [limit] = scores.constructor.name.startsWith("Float") ? scores.constructor.of(+typed) : [+typed];
-    const passes = (score) => typed === "" || (cutoff.isRate ? score <= limit : score >= limit);
+    const passes = (score) => (cutoff.isRate ? score <= limit : score >= limit);
     return (row) => arrays.tier[row] !== OWN && passes(scores[row]);
   }
 
   // A row matches if any word is in any of its names, so that a pasted list of genes works.
   matcher() {
-    const words = this.part("search").value.toLowerCase().split(/[\s,]+/).filter(Boolean);
+    const words = wordsOf(this.part("search"));
     if (!words.length) return () => true;
     const has = (name) => words.some((word) => name.toLowerCase().includes(word));
-    const texts = this.table.columns.filter((column) => column.names);
+    const texts = this.columns.filter((column) => column.names);
     const found = texts.map(({ array, names }) => [this.table.arrays[array], names.map(has)]);
     return (row) => found.some(([codes, matches]) => matches[codes[row]]);
   }
 
   filter() {
-    const [matches, bait] = [this.matcher(), this.part("bait")?.value ?? ""];
-    const isOfBait = (row) => bait === "" || this.table.arrays.bait[row] === +bait;
+    const [matches, bait] = [this.matcher(), this.table.baits?.indexOf(this.part("bait").value) ?? -1];
+    const isOfBait = (row) => bait < 0 || this.table.arrays.bait[row] === bait;
     const matching = this.order.filter((row) => isOfBait(row) && matches(row));
     this.isHit = this.judge();
     this.rows = this.part("everything").checked ? matching : matching.filter(this.isHit);
@@ -87,23 +119,8 @@ class Grid {
   }
 
   line(row) {
-    const { arrays, columns, ids } = this.table;
-    const made = element("tr", "", arrays.tier[row] === OWN ? "own" : this.isHit(row) ? "hit" : "weak");
-    for (const column of columns) {
-      const value = valueOf(this.table, column, row);
-      const text = column.names ? value : column.isTruth ? (value ? "yes" : "no") : format(value);
-      const cell = element("td", text, column.names ? "" : "number");
-      cell.dataset.column = column.title;
-      cell.title = typeof value === "number" && text ? +value.toPrecision(7) : text;
-      if (ids && column.title === "Gene") cell.replaceChildren(element("button", text));
-      made.append(cell);
-    }
-    if (ids) made.addEventListener("click", () => showPrey(ids[arrays.prey[row]], this.runsOf(arrays.bait[row])));
-    return made;
-  }
-
-  runsOf(bait) {
-    return this.table.plotted.find((entry) => entry.bait === bait)?.runs ?? [];
+    const kind = this.table.arrays.tier[row] === OWN ? "own" : this.isHit(row) ? "hit" : "weak";
+    return tableRow(this.table, this.columns, row, kind);
   }
 
   show(start) {
@@ -113,7 +130,8 @@ class Grid {
     this.start = start;
     this.element.tBodies[0].replaceChildren(...rows.slice(start, end).map((row) => this.line(row)));
     this.part("status").textContent =
-      (rows.length ? `Rows ${first} to ${last} of ${all}.` : "No rows.") + (hidden ? ` “Show all” adds ${more}.` : "");
+      (rows.length ? `Rows ${first} to ${last} of ${all}.` : "No rows.") + (hidden ? ` “Show all” adds ${more}.` : "") +
+      (this.element.querySelector("sup") ? " † Rests on one unique peptide, or on none." : "");
     this.part("previous").disabled = start === 0;
     this.part("next").disabled = end === rows.length;
   }

@@ -1,0 +1,223 @@
+"""A pair as its reader weighs it: one fold change, its error rate, and the evidence behind them."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from baitprey.analysis.checks.quality import Quality
+from baitprey.analysis.interactions import Interactions
+from baitprey.analysis.known import ranges
+from baitprey.model.arrays import Floats, Labels, as_names
+from baitprey.model.baits import parts
+from baitprey.model.cells import Cells
+from baitprey.model.schema import Field
+from baitprey.model.study import Study
+from baitprey.model.table import Column, Table
+
+Indices = NDArray[np.intp]
+
+UNIPROT = "https://www.uniprot.org/uniprotkb/"
+_ACCESSION = re.compile(r"(?:[OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d(?:[A-Z][A-Z\d]{2}\d){1,2})(?:-\d+)?")
+_MEANINGS = {
+    "FoldChange": "The prey's amount with the bait, over that in the controls or other baits.",
+    "Seen": "In how many of the bait's runs the prey was seen, out of all.",
+    "SeenInControls": "The same for the bait's controls. If none saw the prey, its fold change "
+    "is against the limit of detection, and says 'at least'.",
+    "SeenWithOthers": "The same for the study's other runs.",
+    "SeenOutside": "The same for the controls from outside the study, such as CRAPome's.",
+    "SeenInA": "In how many runs of A the prey was seen, out of all.",
+    "SeenInB": "The same for B.",
+    "Peptides": "The protein's unique peptides, in the whole search.",
+    "Caution": "Says so if the protein rests on one unique peptide, or on none.",
+    "Stoichiometry": "Copies of the prey for each copy of the bait, from iBAQ or else from amount "
+    "over length, less the controls (after Hein et al. 2015). Near 1 for a core subunit.",
+    "UniProt": "The prey's entry in UniProt.",
+}
+
+
+class Runs(NamedTuple):
+    """For each of some rows, a list of runs."""
+
+    lists: Sequence[Indices]
+    of_row: NDArray[Any]
+
+    def sums(self, cells: Cells, protein: Indices, per_run: NDArray[Any]) -> tuple[Floats, Floats]:
+        """Over each row's runs, the sum of its protein's values × `per_run`, and that of 1's.
+
+        The cells must be in the order of their runs.
+        """
+        sizes = np.array(list(map(len, self.lists)), np.intp)
+        runs = np.concatenate([np.zeros(0, np.intp), *self.lists])
+        owner = np.repeat(np.arange(len(sizes)), sizes)
+        is_used = np.isin(owner, self.of_row) & (per_run[runs] > 0)
+        runs, owner = runs[is_used], owner[is_used]
+        edges = np.searchsorted(cells.run, np.arange(len(per_run) + 1, dtype=np.uint32))
+        of_cell, at = ranges(edges[runs], np.diff(edges)[runs])
+        keys = owner[of_cell] << 32 | cells.protein[at]
+        wanted, place = np.unique(self.of_row.astype(np.int64) << 32 | protein, False, True)
+        slot = np.searchsorted(wanted, keys)
+        weights = cells.value[at] * per_run[runs][of_cell] * (np.append(wanted, -1)[slot] == keys)
+        counts = np.bincount(owner, minlength=len(sizes))[self.of_row]
+        return np.bincount(slot, weights, len(wanted))[place].astype(float), counts.astype(float)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What the runs say of some rows of a table of scores or of contrasts."""
+
+    found: Interactions
+    rows: Indices
+    quality: Quality
+
+    def table(self) -> Table:
+        """Without the columns of which the input says nothing."""
+        found, judged = self.found, self.found.judged
+        keys = [f.name for f in judged.schema.all("key") if f.name != "Prey"]
+        names = [*(name for name in judged.columns if name in keys), "PreyGene", "Prey"]
+        fold = found.field("fold", "log2 fold")
+        rate, verdict = found.field("rate"), judged.schema.deciding
+        # A method that gives a verdict has its amounts behind the fold change.
+        amount = None if found.field("hit") else found.field("amount")
+        others = [] if found.is_contrast else judged.schema.all("score", "rate")
+        fields = [amount, fold, found.p_value, rate, found.cutoff.field, *others]
+        numbers = [field.name for field in fields if field and field.role != "hit"]
+        knows_any = "IsKnown" in judged.columns and judged.numbers("IsKnown").any()
+        known = ("IsKnown", "KnownFrom") * bool(knows_any)
+
+        def taken(*wanted: str) -> dict[str, Column]:
+            return {n: judged.columns[n][self.rows] for n in wanted if n in judged.columns}
+
+        columns = taken(*names)
+        if fold is None:
+            columns["FoldChange"] = found.fold_change[self.rows]
+        columns |= taken(*numbers, "IsPartner", verdict.name if verdict else "")
+        columns |= dict(self._columns()) | taken(*known, "Description")
+        links = as_names(map(_link, found.preys.ids))
+        if any(links):
+            columns["UniProt"] = Labels(found.prey.codes[self.rows], links)
+        schema = judged.schema.with_fields(Field(*entry) for entry in _MEANINGS.items())
+        return Table(columns, judged.notes).described_by(schema)
+
+    def _columns(self) -> Iterator[tuple[str, Column]]:
+        study, peptides = self.quality.study, self.quality.study.proteins.peptides
+        if self.found.is_contrast:
+            sides = zip(("SeenInA", "SeenInB"), self.sides, strict=True)
+            yield from ((name, self._seen(runs)) for name, runs in sides)
+        else:
+            yield "Seen", self._seen(self._own)
+            is_outside = study.runs.baits == "outside control"
+            if (study.runs.is_control & ~is_outside).any():
+                yield "SeenInControls", self._seen(self._controls, ~is_outside)
+            if is_outside.any():
+                yield "SeenOutside", self._seen(self._controls, is_outside)
+            if not study.runs.is_control.any():
+                seen, runs = self._counted(self._own, None)
+                everywhere = np.bincount(self.quality.seen.protein)[self.protein]
+                yield "SeenWithOthers", _fractions(everywhere - seen, len(study.runs) - runs)
+        if not np.isnan(peptides).all():
+            yield "Peptides", peptides[self.protein]
+            level = np.fmin(peptides[self.protein], 2).astype(np.intp)
+            yield "Caution", Labels(level, as_names(["no unique peptide", "one peptide", ""]))
+        if not self.found.is_contrast and can_tell_stoichiometry(study):
+            yield "Stoichiometry", self.stoichiometry
+
+    @cached_property
+    def protein(self) -> Indices:
+        """Each row's prey among the study's proteins."""
+        position = {name: at for at, name in enumerate(self.quality.study.proteins.ids)}
+        places = np.array([position[name] for name in self.found.preys.ids], np.intp)
+        return places.take(self.found.prey.codes[self.rows])
+
+    @cached_property
+    def _own(self) -> Runs:
+        lists = self.found.runs_of(self.quality.study, np.arange(len(self.found.bait.names)))
+        return Runs(lists, self.found.bait.codes[self.rows])
+
+    @cached_property
+    def _controls(self) -> Runs:
+        sets = self.quality.study.replicates
+        of_set = np.zeros(len(sets), np.intp)
+        for number, comparison in enumerate(sets.comparisons):
+            of_set[comparison.sets] = number
+        of_bait = of_set[[sets.of_run[runs].max(initial=0) for runs in self._own.lists]]
+        return Runs([c.controls for c in sets.comparisons], of_bait[self._own.of_row])
+
+    @cached_property
+    def sides(self) -> tuple[Runs, Runs]:
+        """The runs of A and of B in each row's contrast."""
+        sets, found = self.quality.study.replicates, self.found
+        members: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        for *key, runs in zip(sets.baits, sets.conditions, sets.groups, sets.members, strict=True):
+            members[tuple(key)] += runs.tolist()
+            members[tuple(key[:2])] += runs.tolist()
+        lists: tuple[list[Indices], list[Indices]] = [], []
+        keys = map(found.key_of_baits, ("Bait", "Condition", "Group", "Contrast"))
+        for bait, condition, group, text in zip(*keys, strict=True):
+            names = text.split(" vs ", 1)
+            is_by_bait = names[0] == bait and (bait, condition) in members
+            for side, name in zip(lists, names, strict=True):
+                one = (name, condition) if is_by_bait else (bait, name)
+                side.append(np.array(members.get((*one, group)) or members.get(one, []), np.intp))
+        return Runs(lists[0], found.bait.codes[self.rows]), Runs(
+            lists[1], found.bait.codes[self.rows]
+        )
+
+    def _counted(self, runs: Runs, among: NDArray[np.bool_] | None) -> tuple[Floats, Floats]:
+        among = np.ones(len(self.quality.study.runs), bool) if among is None else among
+        return runs.sums(self.quality.seen, self.protein, among)
+
+    def _seen(self, runs: Runs, among: NDArray[np.bool_] | None = None) -> Labels:
+        return _fractions(*self._counted(runs, among))
+
+    @cached_property
+    def stoichiometry(self) -> Floats:
+        """NaN where the prey or the bait has no more than in the controls, or no length."""
+        quality, study, own = self.quality, self.quality.study, self._own
+        cells = study.ibaq
+        if cells is None:
+            cells = study.cells if study.intensities is None else study.intensities
+            cells = replace(
+                cells, value=np.nan_to_num(cells.value / study.proteins.lengths[cells.protein])
+            )
+        baits = np.array([study.bait_proteins[runs].max(initial=-1) for runs in own.lists])
+        # Each bait's own protein is one more row.
+        first = np.unique(own.of_row, return_index=True)[1]
+        protein = np.append(self.protein, baits[own.of_row[first]].clip(0))
+        means = []
+        for lists, of_row in (own, self._controls):
+            runs = Runs(lists, np.append(of_row, of_row[first]))
+            sums, sizes = runs.sums(cells, protein, ~quality.has_failed / quality.depths)
+            means.append(sums / np.maximum(sizes, 1))
+        net = np.where(means[0] > means[1], means[0] - means[1], np.nan)
+        of_bait = np.full(len(baits), np.nan)
+        of_bait[own.of_row[first]] = net[len(self.rows) :]
+        return np.asarray(net[: len(self.rows)] / np.where(baits < 0, np.nan, of_bait)[own.of_row])
+
+
+def can_tell_stoichiometry(study: Study) -> bool:
+    has_sizes = study.ibaq is not None or not np.isnan(study.proteins.lengths).all()
+    return has_sizes and bool((study.bait_proteins >= 0).any())
+
+
+def stoichiometry(found: Interactions, rows: Indices) -> Floats:
+    """Each row's copies of the prey for one of the bait; NaN where that is unknown."""
+    assert found.study is not None
+    return Evidence(found, rows, Quality.of(found.study)).stoichiometry
+
+
+def _fractions(seen: Floats, runs: Floats) -> Labels:
+    keys, codes = np.unique(runs.astype(np.int64) << 32 | seen.astype(np.int64), False, True)
+    return Labels(codes, as_names(f"{key & 0xFFFFFFFF}/{key >> 32}" for key in keys.tolist()))
+
+
+def _link(name: str) -> str:
+    accession = next(filter(_ACCESSION.fullmatch, parts(name)), "")
+    return accession and UNIPROT + accession
