@@ -9,7 +9,6 @@ from baitprey.scores.contrasts.fitting import Problem as _Contrasts
 from baitprey.scores.pairs.engine.purifications import Purifications
 from baitprey.scores.pairs.engine.sampling import Sampling
 from baitprey.scores.preys.partners_fit import PartnersProblem
-from baitprey.scores.preys.saintexpress import Problem
 
 _Floats: TypeAlias = NDArray[np.float64]
 _Words: TypeAlias = NDArray[np.uint64]
@@ -53,7 +52,7 @@ def fit_partners(problem: PartnersProblem, job: Job) -> tuple[list[_Floats], NDA
 def fit_contrasts(problem: _Contrasts) -> list[tuple[_Floats, _Floats, _Floats, float, float]]: ...
 def normal_tails(scores: _Floats) -> _Floats: ...
 def fit_saintexpress(
-    problem: Problem, job: Job
+    problem: Any, job: Job
 ) -> tuple[_Floats, tuple[float, float, float] | None, _Scores, list[tuple[_Scores, _Texts]]]: ...
 def join_values(
     values: _Floats, ends: NDArray[np.uint64], decimals: int | None, job: Job

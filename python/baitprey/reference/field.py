@@ -22,7 +22,23 @@ def saintexpress(
     fold: float = 5,
     classic: bool = False,
 ) -> pd.DataFrame:
-    """The scores of a study without control groups. `prior` holds groups of prey ids."""
+    """SAINTexpress's scores of a study without control groups.
+
+    Args:
+        study: Counts or intensities, with controls.
+        top_controls: L, how many of a prey's largest control values describe its background.
+        best_replicates: R, how many of a pair's best replicates are averaged.
+        prior: Groups of prey ids.
+        fold: The factor between the means of a true and a false interaction.
+        classic: Follow the rules of release 3.6.
+
+    Returns:
+        The probabilities, the log odds and ``BFDR`` of each pair.
+
+    >>> import baitprey as bp
+    >>> saintexpress(bp.simulate(baits=1, proteins=20)).AvgP.max().round(2).item()
+    1.0
+    """
     is_test, ids = ~study.runs.is_control, study.proteins.ids
     matrix = np.floor(study.to_dense()) if study.quantity == "counts" else study.to_dense()
     names, bait = np.unique(study.runs.baits[is_test], return_inverse=True)

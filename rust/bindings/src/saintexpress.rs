@@ -12,7 +12,7 @@ type PyTexts<'py> = (Bound<'py, PyArray1<u32>>, Vec<String>);
 type PyFit<'py> =
     (Floats<'py>, Option<(f64, f64, f64)>, PyScores<'py>, Vec<(PyScores<'py>, PyTexts<'py>)>);
 
-/// A `baitprey.scores.preys.saintexpress.Problem`.
+/// The attributes of any object, as `baitprey.scores.preys.saintexpress` makes one.
 #[derive(FromPyObject)]
 struct Problem<'py> {
     replicates: PyReadonlyArray1<'py, u32>,

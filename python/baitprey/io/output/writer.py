@@ -31,7 +31,15 @@ _NOT_WRITTEN = tuple(f".{ending}{gz}" for ending in _OTHER_FORMATS.split() for g
 
 
 def check_output(path: PathLike) -> None:
-    """Refuse, before any work is done, a path that `write` could not write."""
+    """Refuse, before any work is done, a path that `write` could not write.
+
+    Args:
+        path: The file to be written. Nothing is made or changed.
+
+    >>> check_output("scores.json")  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    baitprey.runtime.errors.BaitpreyError: Cannot write scores.json in that format. Use .tsv, ...
+    """
     check_writable(path)
     name = as_path(path).name.lower()
     if name.endswith(_NOT_WRITTEN):
@@ -51,6 +59,11 @@ def write(table: Writable, path: PathLike) -> None:
         path: Ends in ``.csv``, ``.xlsx`` or ``.parquet``. The ending of another known format is
             refused, and any other gives tab-separated text. A further ``.gz`` compresses text,
             and ``-`` is standard output.
+
+    >>> import pandas as pd
+    >>> write(pd.DataFrame({"Prey": ["SUZ12"]}), "-")
+    Prey
+    SUZ12
     """
     check_output(path)
     name = as_path(path).name.lower()
@@ -71,7 +84,14 @@ def write_workbook(sheets: Mapping[str, Writable], path: PathLike) -> None:
     """Write an ``.xlsx`` file with a sheet for each table, whole or not at all.
 
     Headers are bold, frozen and have filters. Names stay text, and long sentences are wrapped.
-    A sheet's name is cut to what Excel allows.
+
+    Args:
+        sheets: The tables, by the names of their sheets. A name is cut to what Excel allows.
+        path: Ends in ``.xlsx``.
+
+    >>> import pandas as pd, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_workbook({"Hits": pd.DataFrame({"Prey": ["SUZ12"]})}, f"{folder}/hits.xlsx")
     """
     from baitprey.io.output.workbook import to_xlsx, within_limits
 

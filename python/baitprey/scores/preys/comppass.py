@@ -21,6 +21,7 @@ from baitprey.model.schema import Field
 from baitprey.model.study import Study
 from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError, real_number, warn
+from baitprey.runtime.notes import Note
 from baitprey.scores import needs
 from baitprey.scores.margins import places_in
 from baitprey.scores.methods import METHODS, method
@@ -58,6 +59,9 @@ def comppass(
         floor_weight: Hold the weight s/m at 1 or more, as the papers do.
         background: Another study, whose baits alone give the preys' statistics and the quantile.
 
+    Returns:
+        A row for each pair, by bait and highest ``WD`` first.
+
     >>> import baitprey as bp
     >>> bp.comppass(bp.simulate()).query("Bait == 'CX1A'").PreyGene[:4].str[:3].tolist()
     ['CX1', 'CX1', 'CX1', 'CX1']
@@ -85,7 +89,7 @@ def comppass(
             Entropy=_entropy(spokes),
         )
         note = f"CompPASS compared {preys.baits:,} baits; NWD = WD / {np.exp(log_threshold):.4g}."
-    return best_first(replace(table, notes=(note,)), "WD")
+    return best_first(replace(table, notes=(Note(note, "method"),)), "WD")
 
 
 def _spokes(study: Study) -> Spokes:

@@ -40,6 +40,9 @@ def fold_changes(
         pseudocount: The count that is added above and below the line.
         more_controls: A study whose runs all count as further controls, for FC_B alone.
 
+    Returns:
+        A row for each pair, by bait and highest ``FC_A`` first.
+
     >>> import baitprey as bp
     >>> folds = bp.fold_changes(bp.simulate())
     >>> (folds.FC_B <= folds.FC_A).all().item()

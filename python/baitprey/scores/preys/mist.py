@@ -25,6 +25,7 @@ from baitprey.model.schema import Field
 from baitprey.model.study import Study
 from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError, warn
+from baitprey.runtime.notes import Note
 from baitprey.runtime.wording import some_of
 from baitprey.scores import needs
 from baitprey.scores.margins import notes_on_lengths, run_totals, usable_lengths
@@ -76,6 +77,9 @@ def mist(
         filter_singletons: Give specificity 0 to a prey that was seen in one run only.
         trust_single_runs: Give reproducibility 1, not 0, to a bait without replicates.
 
+    Returns:
+        A row for each pair, by bait and best first, with ``MiST`` and its three features.
+
     >>> import baitprey as bp
     >>> table = bp.mist(bp.simulate(), exclusions={"CX1A": ["CX1B"]})
     >>> table.query("Bait == 'CX1A' and MiST >= 0.75").PreyGene.str[:3].unique().tolist()
@@ -121,7 +125,7 @@ def mist(
         *used
     )
     note += ", rescaled to run from 0 to 1." if fixed_weights is None else "."
-    table = replace(table, notes=(*notes_on_lengths(study, "MiST"), note))
+    table = replace(table, notes=(*notes_on_lengths(study, "MiST"), Note(note, "method")))
     return best_first(table.take(is_tested[spokes.bait]), "MiST")
 
 

@@ -19,18 +19,14 @@ from baitprey.model.schema import Field
 from baitprey.model.study import Study
 from baitprey.model.table import Column, Table
 from baitprey.runtime.errors import real_number, warn, whole_number
+from baitprey.runtime.notes import Note
 from baitprey.runtime.progress import Job
 from baitprey.runtime.wording import some_of
 from baitprey.scores import needs
 from baitprey.scores.margins import notes_on_lengths
 from baitprey.scores.methods import method
 from baitprey.scores.preys.saint_data import Observations
-from baitprey.scores.preys.spokes import (
-    Spokes,
-    bayesian_fdr,
-    best_first,
-    by_comparison,
-)
+from baitprey.scores.preys.spokes import Spokes, bayesian_fdr, best_first, by_comparison
 
 MOST_SWEEPS = 10**9
 MOST_CHAINS = 256
@@ -120,6 +116,13 @@ def saint(
         chains: How many independent chains to average.
         seed: The seed of the random numbers.
         threads: How many threads to use; all by default.
+
+    Returns:
+        A row for each pair, by bait and best first. The usual cut is ``AvgP`` ≥ 0.8.
+
+    >>> import baitprey as bp
+    >>> bp.saint(bp.simulate(baits=2), burn_in=200, iterations=400).PreyGene[0][:3]
+    'CX1'
     """
     settings = Settings(
         bool(low_mode),
@@ -139,7 +142,7 @@ def saint(
         table = by_comparison(study, lambda part: _score(part, settings, threads))
     else:
         warn(EXPERIMENTAL)
-        notes += (EXPERIMENTAL,)
+        notes += (Note(EXPERIMENTAL, "method"),)
         table = _score(study, settings, threads)
     table = table.with_columns(FDR=bayesian_fdr(table.numbers("AvgP")))
     notes += (_convergence(table.numbers("AvgP_SE"), settings),)
@@ -202,4 +205,4 @@ def _convergence(errors: Floats, settings: Settings) -> str:
     )
     if unsettled > UNSETTLED_SHARE * len(errors):
         warn(f"{note} More chains or more iterations would settle them.")
-    return note
+    return Note(note, "method")

@@ -6,63 +6,35 @@ The model is in the core. This module arranges its input and makes the table tha
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from baitprey import _core
-from baitprey.model.arrays import Floats, Labels
+from baitprey.model.arrays import Labels
 from baitprey.model.cells import Cells
-from baitprey.model.groups import Groups
 from baitprey.model.schema import Field
 from baitprey.model.study import Study
 from baitprey.model.table import Column, Table
 from baitprey.runtime.errors import BaitpreyError, real_number, warn, whole_number
+from baitprey.runtime.notes import Note
 from baitprey.runtime.progress import Job
 from baitprey.runtime.wording import counted, some_of
 from baitprey.scores import needs
 from baitprey.scores.balance import TOO_DEEP, TOO_SHALLOW, Balance
 from baitprey.scores.methods import method
 from baitprey.scores.options import Priors
-from baitprey.scores.preys.saintexpress_columns import Measured, Topology, Units
-from baitprey.scores.preys.spokes import (
-    Spokes,
-    bayesian_fdr,
-    best_first,
-    by_comparison,
-)
+from baitprey.scores.preys.saintexpress_columns import measured, topology
+from baitprey.scores.preys.spokes import Spokes, bayesian_fdr, best_first, by_comparison
 
 DEFAULT_LIMIT = 100
 DEFAULT_FOLD = 5.0
 
 _COUNT_NAMES = ("Spec", "SpecSum", "AvgSpec", "ctrlCounts", "logOddsScore")
 _INTENSITY_NAMES = ("Intensity", "IntensitySum", "AvgIntensity", "ctrlIntensity", "OddsScore")
-
-
-@dataclass(frozen=True)
-class Settings:
-    top_controls: int
-    best_replicates: int
-    fold: float
-    classic: bool
-    priors: dict[str, tuple[NDArray[np.uint32], NDArray[np.uint32]]]
-    """For each prior's name, its memberships: groups and preys."""
-
-
-@dataclass(frozen=True)
-class Problem(Settings):
-    """What the core fits; the fields are those of its `Data`."""
-
-    intensities: bool
-    replicates: NDArray[np.uint32]
-    bait: NDArray[np.uint32]
-    prey: NDArray[np.uint32]
-    is_bait: NDArray[np.bool_]
-    values: Floats
-    controls: Floats
-    prey_ids: list[str]
 
 
 def _spread(study: Study, options: needs.Options) -> str | None:
@@ -147,6 +119,14 @@ def saintexpress(
         normalize: Even out the depth of the runs first.
         classic: Give the numbers, rows and columns of SAINTexpress 3.6, with its quirks.
         threads: How many threads to use; all by default.
+
+    Returns:
+        A row for each pair, by bait and best first. The usual cut is ``BFDR`` ≤ 0.01.
+
+    >>> import baitprey as bp
+    >>> hits = bp.saintexpress(bp.simulate()).query("Bait == 'CX1A' and BFDR <= 0.01")
+    >>> hits.PreyGene.str[:3].unique().tolist()
+    ['CX1']
     """
     top_controls = whole_number("top_controls (L)", top_controls)
     best_replicates = whole_number("best_replicates (R)", best_replicates)
@@ -162,34 +142,39 @@ def saintexpress(
     balance = Balance(study)
     doubts = [*_empty_runs(balance, best_replicates), *([] if normalize else _unequal(balance))]
     for doubt in doubts:
-        warn(doubt)
+        warn(Note(doubt, "warning"))
     study = balance.evened() if normalize else study
     ordered = study if classic else study.in_name_order
-    priors, notes = _match_priors(prior or [], ordered)
-    settings = Settings(top_controls, best_replicates, fold, classic, priors)
+    priors: dict[str, Any] = {}
+    notes = []
+    for number, groups in enumerate(prior or [], 1):
+        group, prey, note = groups.match(ordered.proteins)
+        priors[f"{groups.name}_{number}" if groups.name in priors else groups.name] = group, prey
+        notes.append(note)
+    settings = {"top_controls": top_controls, "best_replicates": best_replicates, "fold": fold}
+    settings |= {"classic": classic}
     place_in_design = {name: place for place, name in enumerate(study.runs.names)}
 
     def score(group: Study) -> Table:
         with Job("SAINTexpress", threads) as job:
-            table, order = _score(group, settings, place_in_design, job)
+            table, order = _score(group, settings, priors, place_in_design, job)
         # Only now that the fit's arrays are gone is there room for a second copy.
         return table.take(order)
 
-    table = by_comparison(ordered, score, lambda part: _spread(part, vars(settings)))
+    table = by_comparison(ordered, score, lambda part: _spread(part, settings))
     table = table.with_columns(BFDR=bayesian_fdr(table.numbers("AvgP"), inclusive=not classic))
 
     replicates = study.replicates.sizes.max()
-    notes.insert(
-        0,
+    used = (
         f"SAINTexpress used L = {min(top_controls, controls)} of {controls} controls and "
-        f"R = {min(best_replicates, replicates)} of at most {replicates} replicates.",
+        f"R = {min(best_replicates, replicates)} of at most {replicates} replicates."
     )
-    if normalize:
-        notes.append("SAINTexpress's values are evened out to one depth, by median ratios.")
-    table = replace(table, notes=(*notes, *table.notes))
+    evened = ["SAINTexpress's values are evened out to one depth."] if normalize else []
+    stated = (Note(text, "method") for text in (used, *notes, *evened))
+    table = replace(table, notes=(*stated, *table.notes))
     if not classic:
         return best_first(table, "SaintScore", "FoldChange")
-    floats = (name for name, column in table.columns.items() if _is_float(column))
+    floats = (n for n, c in table.columns.items() if isinstance(c, np.ndarray) and c.dtype == float)
     return replace(table, decimals=dict.fromkeys(floats, 2 if study.quantity == "counts" else 3))
 
 
@@ -223,70 +208,63 @@ def _empty_runs(balance: Balance, best_replicates: int) -> Iterator[str]:
         )
 
 
-def _is_float(column: Column) -> bool:
-    return isinstance(column, np.ndarray) and column.dtype.kind == "f"
-
-
-def _match_priors(given: list[Groups], study: Study) -> tuple[dict[str, Any], list[str]]:
-    priors: dict[str, Any] = {}
-    notes = []
-    for number, groups in enumerate(given, 1):
-        group, prey, note = groups.match(study.proteins)
-        priors[f"{groups.name}_{number}" if groups.name in priors else groups.name] = group, prey
-        notes.append(note)
-    return priors, notes
-
-
 def _score(
-    study: Study, settings: Settings, place_in_design: dict[str, int], job: Job
+    study: Study,
+    settings: dict[str, Any],
+    priors: dict[str, Any],
+    place_in_design: dict[str, int],
+    job: Job,
 ) -> tuple[Table, Any]:
     """One control group's table, with BFDR still to be filled in, and the order of its rows."""
-    cells = study.listed if settings.classic else study.cells
+    classic = settings["classic"]
+    cells = study.listed if classic else study.cells
     if study.quantity == "counts":
         cells = replace(cells, value=np.floor(cells.value))
     spokes = Spokes.of(study, cells)
-    problem = Problem(
-        **vars(settings),
+    is_bait = _named_as_bait(spokes) if classic else spokes.is_bait
+    problem = SimpleNamespace(
+        **settings,
+        priors=priors,
         intensities=study.quantity != "counts",
         replicates=spokes.replicates.astype(np.uint32),
         bait=spokes.bait,
         prey=spokes.prey,
-        is_bait=_named_as_bait(spokes) if settings.classic else spokes.is_bait,
+        is_bait=is_bait,
         values=spokes.replicate_values(),
         controls=spokes.control_values(),
-        prey_ids=study.proteins.ids.tolist() if settings.priors else [],
+        prey_ids=study.proteins.ids.tolist() if priors else [],
     )
-    background, scale, plain, with_priors = _core.fit_saintexpress(problem, job)
-    units = Units(*scale, settings.classic) if scale else None
+    eta, scale, plain, with_priors = _core.fit_saintexpress(problem, job)
+    del problem
     design = np.argsort([place_in_design[name] for name in study.runs.names])
-    measured = Measured.of(spokes, problem, design, units, background)
-    listed, total, mean, in_controls, odds = _INTENSITY_NAMES if units else _COUNT_NAMES
+    values, total, controls, background = measured(
+        spokes, design, eta, scale, settings["top_controls"], is_bait if classic else None
+    )
+    listed, summed, mean, in_controls, odds = _INTENSITY_NAMES if scale else _COUNT_NAMES
     replicates = spokes.replicates[spokes.bait]
-    average = measured.total / replicates
-    topology = Topology.of(plain, dict(zip(settings.priors, with_priors, strict=True)))
+    boosted = topology(plain, dict(zip(priors, with_priors, strict=True)))
+    best = np.maximum(plain[0], boosted["TopoAvgP"]) if priors else plain[0]
     columns: dict[str, Column] = {
-        listed: measured.replicates,
-        total: measured.total,
-        mean: average,
+        listed: values,
+        summed: total,
+        mean: total / replicates,
         "NumReplicates": replicates,
-        in_controls: measured.controls,
+        in_controls: controls,
         "AvgP": plain[0],
         "MaxP": plain[1],
-        "TopoAvgP": topology.mean,
-        "TopoMaxP": topology.best,
-        "SaintScore": np.maximum(plain[0], topology.mean) if with_priors else plain[0],
-        odds: topology.log_odds,
-        "FoldChange": average / measured.background[spokes.prey],
+        "TopoAvgP": boosted.pop("TopoAvgP"),
+        "TopoMaxP": boosted.pop("TopoMaxP"),
+        "SaintScore": best,
+        odds: boosted.pop("odds"),
+        "FoldChange": total / replicates / background,
         "BFDR": plain[0],
-        "boosted_by": topology.boosted_by,
-        **topology.by_prior,
     }
-    if not settings.classic:
-        return spokes.table(**columns), slice(None)
+    table = spokes.table(**columns, **boosted)
+    if not classic:
+        return table, slice(None)
     first_cell = np.full(len(spokes), len(spokes.pair_of_cell))
     np.minimum.at(first_cell, spokes.pair_of_cell, np.arange(len(spokes.pair_of_cell)))
-    named = spokes.table(**columns).columns
-    released = {name: c for name, c in named.items() if name not in ("IsBait", "Description")}
+    released = {n: c for n, c in table.columns.items() if n not in ("IsBait", "Description")}
     return Table(released), np.argsort(first_cell)
 
 

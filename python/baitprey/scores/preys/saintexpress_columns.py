@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,107 +13,63 @@ from baitprey.model.lists import Lists
 from baitprey.model.table import Column, Table
 from baitprey.scores.preys.spokes import Spokes
 
-if TYPE_CHECKING:
-    from baitprey.scores.preys.saintexpress import Problem
+
+def measured(
+    spokes: Spokes,
+    design: NDArray[np.intp],
+    background: Floats,
+    scale: tuple[float, float, float] | None,
+    top_controls: int,
+    hidden: NDArray[np.bool_] | None,
+) -> tuple[Lists, NDArray[Any], Lists, Floats]:
+    """Each pair's values, their sum, its values in the controls, and its background.
+
+    Lists follow the `design`'s order of runs; sums keep the fit's, which ignores it. Intensities
+    have a `scale`: the mean and sd of their logs, and the stand-in for a missing one. Classic
+    mode shows them as e to the standardised log, and the `hidden` pairs as absent.
+    """
+    replicates = spokes.replicates[spokes.bait]
+    values, controls = spokes.replicate_values(design), spokes.control_values(design)
+    decimals = None
+    if hidden is None:
+        summed = spokes.replicate_values()
+        if controls.shape[1] > top_controls:
+            controls = np.sort(controls)[:, ::-1][:, :top_controls]
+    else:
+        summed = values = values * ~np.repeat(hidden, replicates)
+    if scale:
+        mean, sd, missing = scale
+        values, controls = (np.where(each > 0, each, np.nan) for each in (values, controls))
+        if hidden is None:
+            # The stand-in for a prey that no control saw is no higher than any value that it has.
+            background = np.exp(background * sd + mean)
+            unseen = spokes.cells[np.isnan(controls).all(axis=1)[spokes.cells.protein]]
+            np.minimum.at(background, unseen.protein, unseen.value)
+        else:
+            values, controls = (np.exp((np.log(each) - mean) / sd) for each in (values, controls))
+            summed = np.nan_to_num(values, nan=np.exp(missing))
+            background, decimals = np.exp(background), 3
+    total = np.add.reduceat(summed, np.cumsum(replicates) - replicates)
+    return (
+        Lists.of(values, replicates, decimals),
+        total if scale else total.astype(np.int64),
+        Lists.of(controls, None, decimals)[spokes.prey],
+        background[spokes.prey],
+    )
 
 
-@dataclass(frozen=True)
-class Units:
-    """How intensities are shown: as measured, or as the release's e^x of the standardised log."""
-
-    mean: float
-    sd: float
-    missing: float
-    classic: bool
-
-    def of_standard(self, x: Any) -> Any:
-        return np.exp(x if self.classic else x * self.sd + self.mean)
-
-    def shown(self, values: Floats) -> Floats:
-        """NaN where missing."""
-        values = np.where(values > 0, values, np.nan)
-        return np.exp((np.log(values) - self.mean) / self.sd) if self.classic else values
-
-
-@dataclass(frozen=True)
-class Measured:
-    replicates: Lists
-    total: NDArray[Any]
-    controls: Lists
-    background: Floats
-    """For each protein."""
-
-    @classmethod
-    def of(
-        cls,
-        spokes: Spokes,
-        problem: Problem,
-        design: NDArray[np.intp],
-        units: Units | None,
-        background: Floats,
-    ) -> Measured:
-        """Lists follow the design's order of runs; sums keep the fit's, which ignores it."""
-        replicates = spokes.replicates[spokes.bait]
-        values, controls = spokes.replicate_values(design), spokes.control_values(design)
-        summed, decimals = problem.values, None
-        if problem.classic:
-            summed = values = values * ~np.repeat(problem.is_bait, replicates)
-        elif controls.shape[1] > problem.top_controls:
-            controls = np.sort(controls)[:, ::-1][:, : problem.top_controls]
-        if units is not None:
-            background = units.of_standard(background)
-            if problem.classic:
-                summed = np.nan_to_num(units.shown(summed), nan=units.of_standard(units.missing))
-                decimals = 3
-            else:
-                background = _below_all_measured(background, spokes, controls.sum(axis=1) == 0)
-            values, controls = units.shown(values), units.shown(controls)
-        total = np.add.reduceat(summed, np.cumsum(replicates) - replicates)
-        return cls(
-            Lists.of(values, replicates, decimals),
-            total if units else total.astype(np.int64),
-            Lists.of(controls, None, decimals)[spokes.prey],
-            background,
-        )
-
-
-def _below_all_measured(background: Floats, spokes: Spokes, is_unseen: NDArray[np.bool_]) -> Floats:
-    """The stand-in for a prey that no control saw is no higher than any value that it has."""
-    lowest = background.copy()
-    np.minimum.at(lowest, spokes.cells.protein, spokes.cells.value)
-    return np.where(is_unseen, lowest, background)
-
-
-@dataclass(frozen=True)
-class Topology:
+def topology(plain: Sequence[Floats], fits: dict[str, Any]) -> dict[str, Any]:
     """The columns that depend on the prior. Among several priors, each row takes its best."""
-
-    mean: Floats
-    best: Floats
-    log_odds: Floats
-    boosted_by: Labels
-    by_prior: dict[str, Column]
-
-    @classmethod
-    def of(cls, plain: Sequence[Floats], fits: dict[str, Any]) -> Topology:
-        rows = len(plain[0])
-        if not fits:
-            mean, best, log_odds = plain
-            return cls(mean, best, log_odds, Labels(np.zeros(rows, np.uint32), as_names([""])), {})
-        by_prior: dict[str, Column] = {}
-        tables = []
-        for name, ((mean, best, log_odds), (codes, names)) in fits.items():
-            columns: dict[str, Column] = {
-                "TopoAvgP": mean,
-                "TopoMaxP": best,
-                "boosted_by": Labels(codes, as_names(names)),
-            }
-            tables.append(Table({**columns, "odds": log_odds}))
-            if len(fits) > 1:
-                by_prior |= {f"{column}_{name}": cells for column, cells in columns.items()}
-        chosen = Table.concatenate(tables)
-        if len(fits) > 1:
-            winner = chosen.numbers("TopoAvgP").reshape(len(fits), rows).argmax(axis=0)
-            chosen = chosen.take(winner * rows + np.arange(rows))
-        mean, best, log_odds = map(chosen.numbers, ("TopoAvgP", "TopoMaxP", "odds"))
-        return cls(mean, best, log_odds, chosen.labels("boosted_by"), by_prior)
+    rows, names = len(plain[0]), ("TopoAvgP", "TopoMaxP", "odds", "boosted_by")
+    tables = [
+        Table(dict(zip(names, [*scores, Labels(codes, as_names(texts))], strict=True)))
+        for scores, (codes, texts) in fits.values() or [(plain, (np.zeros(rows, np.uint32), [""]))]
+    ]
+    if len(tables) == 1:
+        return dict(tables[0].columns)
+    stacked = Table.concatenate(tables)
+    winner = stacked.numbers("TopoAvgP").reshape(len(fits), rows).argmax(axis=0)
+    columns: dict[str, Column] = dict(stacked.take(winner * rows + np.arange(rows)).columns)
+    for prior, table in zip(fits, tables, strict=True):
+        columns |= {f"{name}_{prior}": table.columns[name] for name in names if name != "odds"}
+    return columns
