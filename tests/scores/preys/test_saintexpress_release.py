@@ -4,6 +4,7 @@ import baitprey as bp
 import numpy as np
 import pandas as pd
 import pytest
+from baitprey.scores.preys.spokes import bayesian_fdr
 from support import aligned, public_data, run
 
 STUDIES = ["tip49", "hippo", "bioid", "dub", "mafg_int"]
@@ -47,6 +48,17 @@ def test_gives_the_table_of_the_release(name, with_prior, tmp_path):
     else:
         for column in (*topology, odds):
             assert gap(column).max() <= last_digit, column
+
+
+@pytest.mark.parametrize("name", ["tip49", "mafg_int"])
+def test_the_releases_bfdr_lies_between_the_rates_above_and_below_a_tie(name):
+    """Its own rounding errors order the rows of a tie, so no closer bound holds for all studies."""
+    folder = public_data(f"studies/{name}")
+    ours = bp.saintexpress(bp.read(folder), classic=True).AvgP.to_numpy()
+    theirs = as_text(folder / "expected" / "list.txt.gz").BFDR.astype(float)
+    tied, last_digit = ours.round(9), 0.0011 if name.endswith("_int") else 0.011
+    assert (theirs >= bayesian_fdr(tied, inclusive=False) - last_digit).all()
+    assert (theirs <= bayesian_fdr(tied) + last_digit).all()
 
 
 def test_the_two_modes_share_their_plain_probabilities():
