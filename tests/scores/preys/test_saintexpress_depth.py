@@ -31,8 +31,10 @@ def test_shallow_controls_are_noticed_and_normalize_mends_them(classic):
     with warnings.catch_warnings(action="error"):
         true, false = hits(study, classic=classic, normalize=True)
         assert true >= 17
-        assert false <= 5
-        assert hits(thinned(1, []), classic=classic)[1] <= 5
+        # A BFDR of 5% leaves room for one false row beside 20 sure ones. Classic mode does not
+        # count a row and its ties against themselves, so the next tie gets in too, as in 3.6.
+        assert false <= (3 if classic else 2)
+        assert hits(thinned(1, []), classic=classic)[1] <= 2
 
 
 def test_deep_controls_are_noticed():
