@@ -93,9 +93,12 @@ def precision_and_recall(table):
 def test_finds_planted_complexes():
     table = bp.saint(bp.simulate(), **SHORT)
     precision, recall = precision_and_recall(table)
-    # The original program's recall on this study is 0.57.
     assert precision > 0.9
+    # The model itself misses two kinds of partner, so that the original finds 0.57 here: one weak
+    # replicate of three holds AvgP at 2/3, and a bait's own counts set its true mean as a prey.
     assert recall > 0.5
+    is_steady = table.Spec.map(lambda counts: min(map(int, counts.split("|"))) >= 4)
+    assert precision_and_recall(table[is_steady & ~table.PreyGene.isin(table.Bait)])[1] > 0.95
     assert (table.AvgP[table.IsBait] > 0.99).all()
     assert "Convergence" in table.attrs["notes"][-1]
 
