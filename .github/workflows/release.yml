@@ -16,7 +16,7 @@ jobs:
         include:
           - { runner: ubuntu-24.04, target: x86_64-unknown-linux-gnu }
           - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
-          - { runner: macos-15-intel, target: x86_64-apple-darwin }
+          - { runner: macos-15, target: x86_64-apple-darwin, python: x64 } # under Rosetta
           - { runner: macos-15, target: aarch64-apple-darwin }
           - { runner: windows-2025, target: x86_64-pc-windows-msvc }
     runs-on: ${{ matrix.runner }}
@@ -25,13 +25,14 @@ jobs:
       - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
+          architecture: ${{ matrix.python }}
       - uses: PyO3/maturin-action@v1
         with:
           target: ${{ matrix.target }}
           manylinux: "2014"
           args: --release --locked --out dist
       - name: Test the core
-        run: cargo test --locked --package baitprey-core
+        run: cargo test --locked --package baitprey-core --target ${{ matrix.target }}
       - name: Test the installed wheel
         shell: bash
         run: |
@@ -55,9 +56,24 @@ jobs:
           name: sdist
           path: dist
 
-  release:
-    if: github.ref_type == 'tag'
+  pypi:
+    if: github.event_name == 'push'
     needs: [wheel, sdist]
+    runs-on: ubuntu-24.04
+    environment: pypi
+    permissions:
+      id-token: write
+    steps:
+      - uses: actions/download-artifact@v8
+        with:
+          path: dist
+          merge-multiple: true
+      - name: Check that the tag names this version
+        run: test -f "dist/baitprey-${GITHUB_REF_NAME#v}.tar.gz"
+      - uses: pypa/gh-action-pypi-publish@release/v1
+
+  release:
+    needs: pypi
     runs-on: ubuntu-24.04
     permissions:
       contents: write
