@@ -114,11 +114,13 @@ def test_repeat_injections_are_drafted_as_samples(table):
 
 def test_a_draft_completes_the_users_sheet(table, save):
     path = table(["KIN_1", "KIN_2", "GFP_1", "GFP_2"])
-    sheet = save("run~bait~lot\nKIN_2~K~x\nKIN_1~K~y", "design")
+    sheet = save("# cutoffs: a=1, b=2\nrun~bait~lot\nKIN_2~K~x\nKIN_1~K~y", "design")
     made = draft(path, sheet)
     rows = made.table.to_frame()[["run", "bait", "lot"]].agg(" ".join, axis=1)
     assert rows.tolist() == ["KIN_2 K x", "KIN_1 K y", "GFP_1 GFP ", "GFP_2 GFP "]
     assert made.unlisted == made.likely_controls == ["GFP_1", "GFP_2"]
+    assert made.places == [1, 0, 2, 3]
+    assert not any("Left out" in note for note in made.table.notes)
     assert (is_design_sheet(sheet), is_design_sheet(path)) == (True, False)
 
 

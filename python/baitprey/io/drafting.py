@@ -40,6 +40,8 @@ class Draft:
     """The runs that the user's sheet lacks. Their baits are guessed."""
     measurements: Measurements | None
     """None if the draft was made from a program's sheet alone."""
+    places: list[int]
+    """Where each row's run stands in the measurements."""
 
 
 def draft_design(
@@ -119,10 +121,11 @@ def draft(
     is_later = [
         c.casefold() not in _UNTREATED and not BASELINE.fullmatch(c) for c in runs.conditions
     ]
-    if design is None and is_later[np.argmax(runs.conditions != "")]:
-        rows = rows.take(np.argsort(is_later, kind="stable"))
+    is_sorted = design is not None or not is_later[np.argmax(runs.conditions != "")]
+    order = np.arange(len(runs)) if is_sorted else np.argsort(is_later, kind="stable")
+    places = np.array(plan.places or range(len(runs)))[order].tolist()
     suggested = [run for run, bait in zip(runs.names, runs.baits, strict=True) if bait in likely]
-    return Draft(rows, suggested, unlisted, table)
+    return Draft(rows.take(order), suggested, unlisted, table, places)
 
 
 def is_design_sheet(path: Source) -> bool:
@@ -157,8 +160,9 @@ def _says_more(own: Design, guess: Design) -> bool:
 
 def _completed(given: Design, guess: Design) -> tuple[Design, list[str]]:
     """A sheet's design followed by the guess for the runs that it lacks, and their names."""
-    rest = guess.runs[np.delete(np.arange(len(guess.runs)), given.places or [])]
-    rest = replace(rest, names=as_names(short_names(rest.names.tolist())))
-    blank = [""] * len(rest)
-    samples = None if given.samples is None else as_names([*given.samples, *blank])
-    return replace(given, runs=given.runs.followed_by(rest), samples=samples), rest.names.tolist()
+    places = given.places or []
+    others = np.delete(np.arange(len(guess.runs)), places).tolist()
+    rest = replace(guess.runs[others], names=as_names(short_names([*guess.runs.names[others]])))
+    samples = None if given.samples is None else as_names([*given.samples, *[""] * len(rest)])
+    whole = replace(given, runs=given.runs.followed_by(rest), samples=samples)
+    return replace(whole, places=places + others), rest.names.tolist()

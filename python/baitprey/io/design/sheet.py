@@ -41,7 +41,9 @@ class DesignSheet:
 
     def __init__(self, source: Source | Sheet) -> None:
         self.sheet = source if isinstance(source, Sheet) else Sheet.open(source, "design sheet")
+        heading = [row for row in self.sheet.head[:1] if row.cell(0).startswith("# ")]
         self._has_header = _find_header(self.sheet)
+        self.sheet.start_at(0, heading)
         self.entries = Entries.read(self.sheet)
         # A study's own design keeps a program's columns beside these.
         if self.entries.has("run", "bait"):
