@@ -122,6 +122,27 @@ def test_the_table_has_the_columns_that_prohits_preselects(scores, tmp_path):
     np.testing.assert_allclose(table[["AvgSpec", "BFDR"]], expected[["AvgSpec", "BFDR"]])
 
 
+@pytest.mark.parametrize("quantity", ["counts", "intensities"])
+@pytest.mark.parametrize("methods", [None, "partners", "saintexpress,partners"])
+def test_what_prohits_preselects_is_the_verdict(tmp_path, methods, quantity):
+    scores = bp.score(bp.simulate(baits=2, proteins=100, quantity=quantity), methods)
+    bp.export(scores, tmp_path / "out.tsv")
+    table = pd.read_csv(tmp_path / "out.tsv", sep="\t")
+    assert {"BFDR", "FDR", "SaintScore", "AvgP", "MaxP"} & set(table) == {"FDR"}
+    np.testing.assert_allclose(table.FDR, scores.FDR[~scores.IsBait])
+    assert table.columns[3] == ("AvgSpec" if quantity == "counts" else "AvgIntensity")
+    assert ("BFDR_saintexpress" in table) == (methods != "partners")
+
+
+def test_known_groups_mark_edges_and_name_complexes(scores):
+    genes = ["CX1A", "CX1B", "CX1C"]
+    members = pd.DataFrame({"Complex": "C1", "Protein": STUDY.proteins.ids[:3], "Gene": genes})
+    known = {"Wider": [*genes, "CX1D"], "Same": genes}
+    graph = bp.to_networkx(scores, complexes=members.assign(Confidence=1), known=known)
+    assert graph.nodes["CX1C"]["ComplexName"] == "Same"
+    assert [graph.edges["CX1A", prey]["IsKnown"] for prey in ("CX1C", "CX1E")] == [True, False]
+
+
 @pytest.mark.parametrize("method", ["saint", "comppass"])
 def test_other_methods_call_their_mean_count_avgspec(method, tmp_path):
     study = bp.simulate(baits=2, proteins=20, controls=2)

@@ -71,6 +71,23 @@ def test_a_list_of_genes_or_ids():
     assert found.iloc[0][["Set", "Hits", "Genes"]].tolist() == ["CX1", 3, "CX1A, CX1B, CX1C"]
 
 
+def test_near_copies_point_to_the_best_set_with_much_the_same_hits():
+    hits = GENES[:12]
+    sets = {
+        "best": hits[:6],
+        "copy": [*hits[1:6], GENES[99]],
+        "part": hits[:2],
+        "other": hits[6:11],
+    }
+    found = bp.gene_sets(hits, sets, study=STUDY)
+    assert dict(zip(found.Set, found.Like, strict=True)) == dict.fromkeys(sets, "") | {
+        "copy": "best"
+    }
+    found = bp.gene_sets(SCORES, {"one": SETS["CX1"], "two": SETS["CX1"]}, study=STUDY)
+    assert len(found) >= 8
+    assert found.Like.tolist() == ["", "one"] * (len(found) // 2)
+
+
 def test_isoforms_count_once():
     labels = {
         "proteins": list("abcde"),

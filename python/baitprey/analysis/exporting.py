@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from baitprey import io
 from baitprey.analysis.gene_sets import with_known_names
 from baitprey.analysis.interactions import Cutoff, Interactions
+from baitprey.analysis.known import read_each, with_known
 from baitprey.analysis.network import add_complexes, hit_graph, pair_graph, prey_evidence
 from baitprey.io.output.graphml import graphml_lines
 from baitprey.io.text.files import as_path
@@ -27,7 +27,10 @@ from baitprey.scores.results import COMPLEXES, Results, Scores, load
 if TYPE_CHECKING:
     import networkx as nx
 
-PROHITS_ENDINGS = (".tsv", ".txt")
+    from baitprey.io.known.priors import GroupSource
+
+PRESELECTED = ("BFDR", "FDR", "SaintScore", "AvgP", "MaxP")
+"""ProHits-viz takes the first of these that a table has for its score."""
 
 
 def to_networkx(
@@ -35,8 +38,10 @@ def to_networkx(
     *,
     score: str | None = None,
     threshold: float | None = None,
+    min_fold: float | None = None,
     top: int | None = None,
     complexes: Results | None = None,
+    known: GroupSource | None = None,
     study: Study | None = None,
 ) -> nx.Graph[str]:
     """The hits as a NetworkX graph, with nodes named by gene and the scores on the edges.
@@ -45,12 +50,17 @@ def to_networkx(
         scores: A bait–prey table, which gives arrows from bait to prey; a pair table, which gives
             an undirected graph; the path of either; or a study, which is scored first.
         score: The column that decides what a hit is; the method's usual one by default.
-        threshold: The cutoff on that column. By default its usual one, such as BFDR ≤ 0.01, and
+        threshold: The cutoff on that column. By default its usual one, such as FDR ≤ 0.05, and
             none for a pair table.
+        min_fold: The least fold change of a hit.
         top: Keep only so many of the best edges.
         complexes: The table of `baitprey.complexes`, or its path, to mark their members. A study
             of 8 baits or more gets those of its report.
+        known: Interactions or complexes, which give edges ``IsKnown``, and complexes their names.
         study: What the table came from, which knows the proteins of baits that have no row.
+
+    Returns:
+        The graph, of at most a million edges.
 
     >>> import baitprey as bp
     >>> graph = bp.to_networkx(bp.saintexpress(bp.simulate(baits=2)))
@@ -58,11 +68,12 @@ def to_networkx(
     (True, True)
     """
     import_extra("networkx", "network")
-    table = load(scores, BAIT_PREY, PAIRS)
+    table, groups = load(scores, BAIT_PREY, PAIRS), read_each(known)
     study = scores if isinstance(scores, Study) else study
     best = slice(None if top is None else whole_number("top", top))
     if table.schema.kind == "bait-prey":
-        found = Interactions.of(table, score, threshold, study)
+        table = with_known(table, groups, study) if groups else table
+        found = Interactions.of(table, score, threshold, study, min_fold=min_fold)
         rows = found.best_first(np.flatnonzero(found.is_hit))[best]
         baits = np.arange(len(found.bait.names)) if top is None else found.bait.codes[rows]
         graph: nx.Graph[str] = hit_graph(found, rows, baits)
@@ -71,7 +82,7 @@ def to_networkx(
     if complexes is None and study is not None:
         complexes = prey_evidence(study)[1]
     if complexes is not None:
-        mark_complexes(graph, complexes, [])
+        mark_complexes(graph, complexes, groups)
     return graph
 
 
@@ -96,68 +107,64 @@ def _best_pairs(table: Table, score: str | None, threshold: float | None) -> Tab
 
 @keeping_inputs()
 def export(
-    scores: Scores,
-    path: str | os.PathLike[str],
-    *,
-    score: str | None = None,
-    threshold: float | None = None,
-    top: int | None = None,
-    complexes: Results | None = None,
-    study: Study | None = None,
+    scores: Scores, path: str | os.PathLike[str], *, study: Study | None = None, **choices: Any
 ) -> None:
-    """Write ``.graphml`` for Cytoscape, or ``.tsv`` or ``.txt`` for ProHits-viz.
+    """Write scores for Cytoscape or for ProHits-viz.
 
-    GraphML holds the graph of `to_networkx`, whose arguments these are. The table holds every
-    prey, since ProHits-viz applies its own cutoffs.
+    Args:
+        scores, study: As for `to_networkx`.
+        path: A ``.graphml`` gets its graph. A ``.tsv`` or ``.txt`` gets a table of every prey, in
+            which the score that ProHits-viz preselects is the one that decides the hits.
+        choices: For a graph, the other options of `to_networkx`.
+
+    >>> import baitprey as bp, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     bp.export(bp.simulate(baits=2), f"{folder}/network.graphml", threshold=0.01)
     """
-    check_export(path)
+    wants_graph = is_graph(path)
     will_write(path)
     study = scores if isinstance(scores, Study) else study
     will_read(*study.sources if study else ())
-    if Path(path).suffix.lower() == ".graphml":
-        graph = to_networkx(
-            scores, score=score, threshold=threshold, top=top, complexes=complexes, study=study
-        )
+    if wants_graph:
+        graph = to_networkx(scores, study=study, **choices)
         with io.atomic(path) as temporary, temporary.open("w", encoding="utf-8") as file:
             file.writelines(graphml_lines(graph))
-    elif any(choice is not None for choice in (score, threshold, top, complexes)):
+    elif given := [name for name, choice in choices.items() if choice is not None]:
         raise BaitpreyError(
             "A table for ProHits-viz holds every prey, and the cutoffs are set there. "
-            "Leave out score, threshold, top and complexes, or export to .graphml."
+            f"Leave out {' and '.join(given)}, or export to .graphml."
         )
     else:
         io.write(_for_prohits(Interactions.of(scores, study=study)), path)
 
 
-def check_export(path: str | os.PathLike[str]) -> None:
-    """Refuse a name of no known format."""
-    if as_path(path).suffix.lower() not in (".graphml", *PROHITS_ENDINGS):
+def is_graph(path: str | os.PathLike[str]) -> bool:
+    """Whether the name is a graph's or else a table's. Any other is refused."""
+    if (ending := as_path(path).suffix.lower()) not in (".graphml", ".tsv", ".txt"):
         raise BaitpreyError(
             f"{path}: the name must end in .graphml for Cytoscape, "
-            f"or in {' or '.join(PROHITS_ENDINGS)} for ProHits-viz, which takes only tabs."
+            "or in .tsv or .txt for ProHits-viz, which takes only tabs."
         )
+    return ending == ".graphml"
 
 
 def _for_prohits(found: Interactions) -> Table:
     """The columns under the names that ProHits-viz preselects for a SAINT file."""
-    table = found.table
-    own = found.bait_proteins
+    table, own = found.table, found.bait_proteins
     columns: dict[str, Column] = {"Bait": found.bait, "Prey": found.prey_id, "PreyGene": found.prey}
     # ProHits-viz subtracts the controls, so the amount must be of the method that lists them.
-    amount = "AvgSpec" if found.holds_counts else found.amount_field.name
+    amount = "AvgSpec" if found.holds_counts else "AvgIntensity"
+    amount = found.amount_field.name if found.amount_field.unit == "share" else amount
     columns[amount] = table.columns.get(amount, found.amount)
     if controls := found.field("controls"):
         lists = table.lists(controls.name)
         columns[controls.name] = replace(lists, values=np.nan_to_num(lists.values), decimals=None)
+    rivals = {f.name: f.method for f in table.schema if f.method != found.cutoff.field.method}
     for name, column in table.columns.items():
-        if table.has_numbers(name) and name != "IsBait":
-            columns.setdefault(name, column)
-    columns |= {
-        name: table.columns[name] for name in ("Condition", "Description") if name in table.columns
-    }
-    columns |= {
-        "BaitProtein": Labels(found.bait.codes, own.ids),
-        "BaitGene": Labels(found.bait.codes, own.genes),
-    }
+        if (table.has_numbers(name) and name != "IsBait") or name in ("Condition", "Description"):
+            is_rival = name in PRESELECTED and name in rivals
+            columns.setdefault(f"{name}_{rivals[name]}" if is_rival else name, column)
+    columns["BaitProtein"] = Labels(found.bait.codes, own.ids)
+    columns["BaitGene"] = Labels(found.bait.codes, own.genes)
     # Unrounded, since two decimals would let a BFDR of 0.014 pass for 0.01.
     return Table(columns).take(~found.is_bait)

@@ -9,9 +9,10 @@ from __future__ import annotations
 
 import os
 import sys
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +20,7 @@ from numpy.typing import NDArray
 from baitprey.analysis.clustering import LEAST_MEMBERS, matches
 from baitprey.analysis.interactions import Cutoff
 from baitprey.io.known.priors import GroupSource, read_groups
-from baitprey.model.arrays import Floats, Labels, as_names, listed
+from baitprey.model.arrays import Floats, Labels, as_names, combined, listed
 from baitprey.model.baits import ProteinFinder
 from baitprey.model.groups import Groups, expand
 from baitprey.model.proteins import Proteins
@@ -27,16 +28,19 @@ from baitprey.model.schema import BAIT_PREY
 from baitprey.model.study import Study, require_study
 from baitprey.model.table import Column, Table
 from baitprey.runtime.errors import BaitpreyError, warn, whole_number
+from baitprey.runtime.notes import Note
 from baitprey.runtime.wording import counted, some_of
-from baitprey.scores.contrasts.rates import benjamini_hochberg
 from baitprey.scores.contrasts.schema import CONTRASTS
 from baitprey.scores.preys.partners import partners
 from baitprey.scores.public import public
+from baitprey.scores.rates import CUTOFF, benjamini_hochberg
 from baitprey.scores.results import GENE_SETS, Scores, load
 
 Indices = NDArray[np.intp]
 
 LEAST_OVERLAP = 2
+ALIKE = 0.5
+"""Two sets are much the same if they share this part of all that either has."""
 KEYS = ("Bait", "Condition", "Contrast", "Direction", "Group")
 
 
@@ -58,6 +62,10 @@ def gene_sets(
         max_size: Leave out the sets that have more genes in the study.
         all_rows: Take every row of the table for a hit, not only those that it marks.
 
+    Returns:
+        A row for each list of hits and each set that holds two or more of them, best first.
+        ``Like`` names the better set that a near-copy belongs to.
+
     >>> import baitprey as bp
     >>> study = bp.simulate(baits=2)
     >>> found = bp.gene_sets(bp.partners(study), bp.planted_complexes(study), study=study)
@@ -69,11 +77,17 @@ def gene_sets(
         require_study(study, "gene_sets")
     if isinstance(hits, Study):
         study, hits = study or hits, partners.table(hits)
-    lists = _Lists.of(hits, study, all_rows)
-    genes = Labels.of(lists.proteins.genes.tolist()).distinct()
+    table, proteins, notes = _hits(hits, study, all_rows)
+    keys = {name: table.distinct(name) for name in KEYS if name in table.columns}
+    lists = np.broadcast_to(combined(keys.values()), len(table))
+    _, first_row, of_row = np.unique(lists, return_index=True, return_inverse=True)
+    genes = Labels.of(proteins.genes.tolist()).distinct()
+    row, protein = _among(proteins, table.distinct("Prey"), notes)
+    of_hit, gene = _distinct_pairs(of_row[row], genes.codes[protein])
+
     # GO's terms have no limit but the one here, which counts the study's genes.
     groups = read_groups(sets, max_size=sys.maxsize)
-    of_member, protein, matched = groups.match(lists.proteins)
+    of_member, protein, matched = groups.match(proteins)
     names = Labels(of_member, groups.group.names).distinct()
     member, group = _distinct_pairs(genes.codes[protein], names.codes)
     sizes = np.bincount(group)
@@ -85,13 +99,12 @@ def gene_sets(
     member, group = member[is_tested[group]], group[is_tested[group]]
     sets_of_gene = np.split(group, np.searchsorted(member, np.arange(1, len(genes.names))))
 
-    of_hit, gene = _distinct_pairs(lists.of_hit, genes.codes[lists.protein])
     row, group = expand(gene, [own.tolist() for own in sets_of_gene])
-    keys = of_hit[row] * len(sizes) + group
-    order = np.argsort(keys, kind="stable")
-    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-    of_test, group = np.divmod(keys[order[starts]], len(sizes))
-    overlap, drawn = np.diff(starts, append=len(keys)), np.bincount(of_hit)[of_test]
+    pairs = of_hit[row] * len(sizes) + group
+    order = np.argsort(pairs, kind="stable")
+    starts = np.flatnonzero(np.diff(pairs[order], prepend=-1))
+    of_test, group = np.divmod(pairs[order[starts]], len(sizes))
+    overlap, drawn = np.diff(starts, append=len(pairs)), np.bincount(of_hit)[of_test]
     p = hypergeometric_tail(overlap, drawn, sizes[group], len(genes.names))
     ranked, tests, fdr = np.lexsort((p, of_test)), int(is_tested.sum()), np.empty(len(p))
     for own in np.split(ranked, np.flatnonzero(np.diff(of_test)) + 1):
@@ -99,9 +112,10 @@ def gene_sets(
 
     shown = ranked[overlap[ranked] >= LEAST_OVERLAP]
     of_test, group, overlap, drawn = of_test[shown], group[shown], overlap[shown], drawn[shown]
-    shared = genes.names[gene[row[order]]].tolist()
-    spans = zip(starts[shown].tolist(), overlap.tolist(), strict=True)
-    columns: dict[str, Column] = {name: key[of_test] for name, key in lists.keys.items()}
+    texts, spans = genes.names[gene[row[order]]].tolist(), np.column_stack([starts[shown], overlap])
+    shared = [texts[start : start + size] for start, size in spans.tolist()]
+    like = np.append(group, -1)[_near_copies(of_test, shared, fdr[shown] <= CUTOFF)]
+    columns: dict[str, Column] = {name: key[first_row[of_test]] for name, key in keys.items()}
     columns |= {
         "Set": Labels(group, names.names),
         "Overlap": overlap,
@@ -111,21 +125,33 @@ def gene_sets(
         "FoldEnrichment": overlap / drawn / (sizes[group] / len(genes.names)),
         "PValue": p[shown],
         "FDR": fdr[shown],
-        "Genes": Labels.of(", ".join(shared[start : start + size]) for start, size in spans),
+        "Genes": Labels.of(map(", ".join, shared)),
+        "Like": Labels(like + 1, as_names(["", *names.names])),
     }
     method = (
         f"Each list of hits was tested for {counted(tests, 'set')} of {LEAST_OVERLAP} to "
         f"{max_size:,} genes by the hypergeometric test, against the {len(genes.names):,} genes "
         f"of the {'study' if study else 'table'}, with a Benjamini-Hochberg FDR for each list."
     )
-    return Table(columns, (method, matched, *lists.notes)).described_by(GENE_SETS)
+    return Table(columns, (Note(method, "method"), matched, *notes)).described_by(GENE_SETS)
+
+
+def _near_copies(lists: Indices, shared: list[list[str]], is_sure: NDArray[np.bool_]) -> Indices:
+    """For each sure row, the first of its list with much the same hits that is no copy, or -1."""
+    like, originals = np.full(len(lists), -1), defaultdict[int, dict[int, set[str]]](dict)
+    for row in np.flatnonzero(is_sure).tolist():
+        own, better = set(shared[row]), originals[lists[row]]
+        alike = (at for at, its in better.items() if len(own & its) >= ALIKE * len(own | its))
+        like[row] = next(alike, -1)
+        if like[row] < 0:
+            better[row] = own
+    return like
 
 
 def with_known_names(members: Table, known: list[Groups]) -> Table:
     """A table of complexes, in which ``Name`` is that of a known group where one is much the same.
 
-    The two share three proteins or more, and half of all that either has. A group names only the
-    complex that is most like it.
+    The two must share three proteins. A group names only the complex that is most like it.
     """
     complexes, ids = members.distinct("Complex"), members.distinct("Protein")
     names = members.labels("Name" if "Name" in members.columns else "Complex").texts()
@@ -140,7 +166,7 @@ def with_known_names(members: Table, known: list[Groups]) -> Table:
             ours, theirs = pairs.T
             sizes = np.bincount(complexes.codes)[ours] + np.bincount(groups.group.codes)[theirs]
             likeness = shared / np.maximum(sizes - shared, shared) * (shared >= LEAST_MEMBERS)
-            like = likeness >= 0.5
+            like = likeness >= ALIKE
             matched += zip(
                 -likeness[like], ours[like], groups.group.names[theirs[like]], strict=True
             )
@@ -180,73 +206,47 @@ def _distinct_pairs(
     return keys >> 32, keys & 0xFFFF_FFFF
 
 
-@dataclass(frozen=True)
-class _Lists:
-    """Lists of hits among the proteins of a background."""
-
-    proteins: Proteins
-    keys: dict[str, Labels]
-    """What tells the lists apart, with a row for each."""
-    of_hit: Indices
-    protein: Indices
-    notes: tuple[str, ...]
-
-    @classmethod
-    def of(cls, hits: Scores | Iterable[str], study: Study | None, all_rows: bool) -> _Lists:
-        is_table = isinstance(hits, Table | str | os.PathLike) or getattr(hits, "ndim", 1) == 2
-        if is_table:
-            table = load(hits, CONTRASTS, BAIT_PREY)  # type: ignore[arg-type]
-        else:
-            table = Table({"Prey": Labels.of(listed(hits))})  # type: ignore[arg-type]
-        chosen, notes = _chosen(table, all_rows)
-        if study is not None:
-            proteins = study.proteins[
-                np.bincount(study.cells.protein, minlength=len(study.proteins)) > 0
-            ]
-        elif all_rows or not notes:
-            raise BaitpreyError(
-                "These are only hits, so the background is unknown. Give the study that they came "
-                "from (study=..., or as INPUT with --hits)."
-            )
-        else:
-            proteins = _proteins(table, "Prey", "PreyGene")
-        table = table.take(chosen)
-        if table.schema.kind == CONTRASTS.kind and table.has_numbers("Log2FoldChange"):
-            is_up = table.numbers("Log2FoldChange") > 0
-            table = table.with_columns(
-                Direction=Labels(is_up.astype(np.intp), as_names(["down", "up"]))
-            )
-        keys = {name: table.distinct(name) for name in KEYS if name in table.columns}
-        codes = np.zeros(len(table), np.int64)
-        for key in keys.values():
-            codes = codes * len(key.names) + key.codes
-        _, firsts, of_row = np.unique(codes, return_index=True, return_inverse=True)
-        preys = table.distinct("Prey")
-        finder = ProteinFinder(proteins.ids.tolist(), proteins.genes.tolist())
-        found = [finder.named(name) for name in preys.names.tolist()]
-        if strays := [name for name, own in zip(preys.names, found, strict=True) if not own]:
-            if len(strays) == len(found):
-                raise BaitpreyError(
-                    f"None of the hits ({some_of(strays, 3)}) is a protein or gene of the study "
-                    f"({some_of(proteins.genes, 3)}). Give the study that they came from."
-                )
-            notes.append(f"Left out the hits that the study never saw: {some_of(strays)}.")
-            warn(notes[-1])
-        row, protein = expand(preys.codes, found)
-        keys = {name: key[firsts] for name, key in keys.items()}
-        return cls(proteins, keys, of_row[row], protein, tuple(notes))
-
-
-def _chosen(table: Table, all_rows: bool) -> tuple[NDArray[np.bool_], list[str]]:
-    """The rows that are hits, with a note if the table's own rule left some out."""
+def _hits(hits: Any, study: Study | None, all_rows: bool) -> tuple[Table, Proteins, list[str]]:
+    """The rows that are hits, the background, and a note if the table's own rule left rows out."""
+    is_table = isinstance(hits, Table | str | os.PathLike) or getattr(hits, "ndim", 1) == 2
+    table = (
+        load(hits, CONTRASTS, BAIT_PREY) if is_table else Table({"Prey": Labels.of(listed(hits))})
+    )
     chosen, notes = np.ones(len(table), bool), []
     if not all_rows and table.schema.deciding:
         cutoff = Cutoff.of(table, None, None)
         if not (chosen := cutoff.passes(table)).all():
             notes.append(f"The hits are the {counted(int(chosen.sum()), 'row')} with {cutoff}.")
+    if study is None and not notes:
+        raise BaitpreyError(
+            "These are only hits, so the background is unknown. Give the study that they came "
+            "from (study=..., or as INPUT with --hits)."
+        )
     if table.has_numbers("IsBait"):
         chosen &= table.numbers("IsBait") == 0
-    return chosen, notes
+    if table.schema.kind == CONTRASTS.kind and table.has_numbers("Log2FoldChange"):
+        is_up = (table.numbers("Log2FoldChange") > 0).astype(np.intp)
+        table = table.with_columns(Direction=Labels(is_up, as_names(["down", "up"])))
+    if study is None:
+        return table.take(chosen), _proteins(table, "Prey", "PreyGene"), notes
+    seen = np.flatnonzero(np.bincount(study.cells.protein))
+    return table.take(chosen), study.proteins[seen], notes
+
+
+def _among(proteins: Proteins, preys: Labels, notes: list[str]) -> tuple[Indices, Indices]:
+    """Each row with each protein that it names. Those that name none are added to the notes."""
+    finder = ProteinFinder(proteins.ids.tolist(), proteins.genes.tolist())
+    found = [finder.named(name) for name in preys.names.tolist()]
+    if strays := [name for name, own in zip(preys.names, found, strict=True) if not own]:
+        if len(strays) == len(found):
+            raise BaitpreyError(
+                f"None of the hits ({some_of(strays, 3)}) is a protein or gene of the study "
+                f"({some_of(proteins.genes, 3)}). Give the study that they came from."
+            )
+        text = f"Left out the hits that the study never saw: {some_of(strays)}."
+        notes.append(Note(text, "dropped"))
+        warn(notes[-1])
+    return expand(preys.codes, found)
 
 
 def _proteins(table: Table, ids: str, genes: str) -> Proteins:

@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from baitprey.analysis.exporting import check_export, export
+from baitprey.analysis.exporting import export, is_graph
+from baitprey.analysis.interactions import Interactions
 from baitprey.cli import say
 from baitprey.cli.inputs import StudyInput
 from baitprey.cli.options import Sectioned, output_option
@@ -16,13 +17,10 @@ from baitprey.cli.scored import read_scores, scored_input
 
 @click.command(cls=Sectioned)
 @output_option(".graphml for Cytoscape; .tsv or .txt for ProHits-viz.")
+@click.option("--min-fold", type=float, help="The least fold change of a hit.")
 @click.option("--top", type=int, help="Keep only so many of the network's best edges.")
-@click.option(
-    "--complexes",
-    type=Path,
-    metavar="FILE",
-    help="The table of baitprey complexes, to mark members. [default: a large study's own]",
-)
+@click.option("--complexes", type=Path, metavar="FILE", help="The table of baitprey complexes.")
+@click.option("--known", type=Path, metavar="FILE", help="Interactions or complexes, to mark.")
 @scored_input
 def command(
     source: StudyInput, output: Path, method: str | None, options: dict[str, Any], **choices: Any
@@ -31,7 +29,9 @@ def command(
 
     INPUT is a table of scores, from baitprey or SAINTexpress, or a study, which is scored first.
     """
-    check_export(output)
+    wants_graph = is_graph(output)
     scores, study = read_scores(source, method, options)
     export(scores, output, study=study, **choices)
     say(f"Wrote {output}.")
+    if not wants_graph:
+        say(f"To see the hits in ProHits-viz, filter on {Interactions.of(scores).rule}.")
