@@ -16,7 +16,7 @@ from baitprey.model.arrays import as_names
 from baitprey.plots import canvas, grids
 from baitprey.plots.canvas import BLUES, short
 from baitprey.plots.grids import DIAMETER, EDGES
-from baitprey.scores.depth import run_depths
+from baitprey.scores.fit import fitted
 from click.testing import CliRunner
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
@@ -240,7 +240,7 @@ def test_the_heatmap_keeps_replicates_together_and_shows_their_values():
     shown, names = axes.images[0].get_array(), [text.get_text() for text in axes.texts]
     genes, runs = names[: len(shown)], names[len(shown) :]
     assert len(list(groupby(run.split("_")[0] for run in runs))) == 5
-    even = STUDY.to_frame().div(run_depths(STUDY), axis=0).set_axis(STUDY.proteins.genes, axis=1)
+    even = STUDY.to_frame().div(fitted(STUDY).depths, axis=0).set_axis(STUDY.proteins.genes, axis=1)
     shares = (even / even.max()).loc[runs, genes].to_numpy().T
     np.testing.assert_allclose(np.exp2(shown).filled(0), np.where(shares, shares.clip(1 / 64), 0))
 
@@ -249,7 +249,7 @@ def test_a_profile_follows_the_conditions_in_the_order_of_the_design():
     study = bp.simulate(baits=1, proteins=100, conditions=["none", "drug"])
     [axes] = bp.plots.profile(study, "CX1C").axes
     assert [tick.get_text() for tick in axes.get_xticklabels()] == ["none", "drug"]
-    even = study.to_dense()[:, 2] / run_depths(study)
+    even = study.to_dense()[:, 2] / fitted(study).depths
     means = [even[runs].mean() for runs in study.replicates.members]
     np.testing.assert_allclose(axes.lines[1].get_ydata(), means)
 
@@ -312,6 +312,21 @@ def test_a_huge_picture_keeps_within_memory(monkeypatch, tmp_path):
     monkeypatch.setattr(canvas, "MOST_PIXELS", 100_000)
     bp.plots.save(bp.plots.dots(SMALL), tmp_path / "dots.png")
     assert 90_000 < imread(tmp_path / "dots.png")[..., 0].size <= 100_000
+
+
+def test_stoichiometry_is_the_amount_over_length_for_that_of_the_bait():
+    values = STUDY.to_dense()
+    even = values / fitted(STUDY).depths[:, None] / STUDY.proteins.lengths
+    net = even[STUDY.runs.baits == "CX1A"].mean(axis=0) - even[STUDY.runs.is_control].mean(axis=0)
+    ratios = pd.Series(net / net[0], STUDY.proteins.genes)
+    hits = bp.partners(STUDY).query("IsHit and Bait == 'CX1A'")
+    [points] = layers_of(bp.plots.stoichiometry(STUDY, "CX1A")).values()
+    expected = np.column_stack([ratios[hits.PreyGene], 2**hits.Log2FoldChange])
+    np.testing.assert_allclose(points, sorted(expected.tolist()), atol=1e-5)
+    copies = pd.Series({"CX1A": 1000, "CX1C": 50, "elsewhere": 7})
+    assert layers_of(bp.plots.stoichiometry(STUDY, "CX1A", abundances=copies)) == {
+        f"FDR ≤ 0.05 (1 of {len(hits)})": [[round(ratios["CX1C"], 6), 0.05]]
+    }
 
 
 def test_a_comparison_sorts_hits_by_their_bait():
@@ -409,6 +424,8 @@ def test_labels_neither_overlap_nor_leave_the_picture(name):
         (lambda: bp.plots.volcano(SMALL, "A", xlim=(3, 1)), "the lower one first"),
         (lambda: bp.plots.volcano(SMALL, "A", ylim=5), "ylim must be two numbers"),
         (lambda: bp.plots.volcano(SMALL, "A", colours="bleu"), "up to 4 colours"),
+        (lambda: bp.plots.stoichiometry(SMALL, "A"), "needs the study itself"),
+        (lambda: bp.plots.stoichiometry(STUDY, "CX1A", abundances={}), "bait's gene, CX1A"),
         (lambda: bp.plots.profile(STUDY, "CX1Q"), "No protein is called"),
         (lambda: bp.plots.profile(STUDY, "CX1B", baits=["CTRL"]), "a bait that is no control"),
         (lambda: bp.plots.dots(SMALL.assign(Contrast="a vs b")), "table of contrasts can be"),
@@ -452,6 +469,7 @@ def files(tmp_path_factory):
         ("volcano scores.tsv --bait CX1A --labels CX1C,CX1D", "CX1D"),
         ("heatmap study --bait CX1A --prey CX1C --prey CX1D", "CX1A_2"),
         ("profile study --prey CX1C", "Spectral count"),
+        ("stoichiometry study --bait CX1A --marked CX1C", "Fold change over background"),
         ("pca study", "CX1A"),
         ("distributions study", "CX1A_2"),
         ("quality study", "Proteins seen"),

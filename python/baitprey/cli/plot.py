@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -27,11 +28,10 @@ def _number_or_names(text: str) -> int | list[str]:
 
 # The flags that are not what their parameter's name and type would give.
 FLAGS: dict[str, dict[str, Any]] = {
-    "name": {"flag": "bait"},
+    "name": {"flag": "bait", "metavar": "NAME"},
     "first": {"flag": "baits", "nargs": 2, "metavar": "NAME NAME", "help": "The two baits."},
     "baits": {"flag": "bait", "metavar": "NAME", "multiple": True},
     "preys": {"flag": "prey", "metavar": "GENE", "multiple": True},
-    "min_fold": {"help": "The least fold change of a hit, such as 4."},
     "labels": {"type": _number_or_names, "metavar": "N|GENES"},
     **{name: {"type": _names, "metavar": "A,B,..."} for name in ("marked", "colours")},
     **{name: {"type": float, "nargs": 2, "metavar": "LOW HIGH"} for name in ("xlim", "ylim")},
@@ -75,7 +75,9 @@ def _subcommand(name: str) -> click.Command:
         say(f"Wrote {output}.")
 
     draw = getattr(bp.plots, name)
-    own = options_of(draw)
+    # What a picture shares with the volcano is explained there.
+    shared, own = options_of(bp.plots.volcano), options_of(draw)
+    own |= {key: replace(own[key], help=shared[key].help) for key in own.keys() & shared.keys()}
     is_scored = "score" in own or name == "mock_baits"
     built = (INPUT if name == "evaluation" else scored_input if is_scored else study_input)(save)
     dpi = click.IntRange(30, 1200)
@@ -83,7 +85,7 @@ def _subcommand(name: str) -> click.Command:
         [
             output_option("The picture to write: .pdf, .svg or .png."),
             click.option("--dpi", type=dpi, default=300, help="Of a PNG. [default: 300]"),
-            *(_flag(own[key]) for key in own if key not in ("scores", "second", *CUTOFFS)),
+            *(_flag(own[key]) for key in own if key not in ("scores", "second", "abundances", *CUTOFFS)),
         ]
     ):
         built = add(built)

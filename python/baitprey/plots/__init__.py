@@ -12,7 +12,7 @@ from baitprey.runtime.errors import import_extra
 import_extra("matplotlib", "report")
 import_extra("scipy", "report")
 
-from baitprey.plots.amounts import compare
+from baitprey.plots.amounts import compare, stoichiometry
 from baitprey.plots.canvas import save
 from baitprey.plots.curves import evaluation, mock_baits
 from baitprey.plots.graph import network
@@ -35,5 +35,6 @@ __all__ = [
     "quality",
     "run_map",
     "save",
+    "stoichiometry",
     "volcano",
 ]
