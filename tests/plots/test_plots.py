@@ -470,6 +470,7 @@ def files(tmp_path_factory):
         ("heatmap study --bait CX1A --prey CX1C --prey CX1D", "CX1A_2"),
         ("profile study --prey CX1C", "Spectral count"),
         ("stoichiometry study --bait CX1A --marked CX1C", "Fold change over background"),
+        ("dots study --min-fold 4", "fold change ≥ 4"),
         ("pca study", "CX1A"),
         ("distributions study", "CX1A_2"),
         ("quality study", "Proteins seen"),
@@ -483,6 +484,18 @@ def test_commands(files, monkeypatch, words, shows):
     done = CliRunner().invoke(baitprey, ["plot", *words.split(), "-o", "out.svg"])
     assert done.exit_code == 0, done.output
     assert shows in [text.text for text in ElementTree.parse("out.svg").findall(".//{*}text")]
+
+
+def test_the_help_leaves_the_methods_options_to_score():
+    for words in ("plot dots", "export"):
+        help_ = CliRunner().invoke(baitprey, [*words.split(), "--help"]).output
+        assert ("--min-fold FLOAT" in help_, "--top-controls" in help_) == (True, False)
+
+
+def test_saints_switch_is_not_the_cutoff_of_the_same_name(files):
+    words = ["plot", "dots", str(files / "study"), "--min-fold", "2", "--no-min-fold", "-m", "mist"]
+    done = CliRunner().invoke(baitprey, [*words, "-o", str(files / "out.svg")])
+    assert "min_fold is no option of mist. It belongs to saint." in done.output
 
 
 @pytest.mark.parametrize(("ending", "start"), [("pdf", b"%PDF"), ("PNG", b"\x89PNG")])

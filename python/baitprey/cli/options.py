@@ -23,6 +23,8 @@ from baitprey.scores.options import Option, options_of
 SHORT_FLAGS = {"top_controls": ["-L"], "best_replicates": ["-R"]}
 _COLLECTIONS = (list, tuple, abc.Sequence, abc.Iterable, abc.Collection)
 _PYTHON_ONLY = (abc.Callable, Executor)
+_OWN = "option_"
+"""Keeps these apart from a command's own of the same name, as SAINT's min_fold from the cutoff."""
 
 
 class Sectioned(click.Command):
@@ -69,8 +71,8 @@ def _with_flags(owners: Mapping[str, Mapping[str, Option]], hidden: bool = False
         @functools.wraps(command)
         def with_options(**arguments: Any) -> Any:
             source = click.get_current_context().get_parameter_source
-            values = {name: arguments.pop(name) for name in takers}
-            given = {n: v for n, v in values.items() if source(n) != ParameterSource.DEFAULT}
+            values = {name: arguments.pop(_OWN + name) for name in takers}
+            given = {n: v for n, v in values.items() if source(_OWN + n) != ParameterSource.DEFAULT}
             for name in given.keys() & studies:
                 given[name] = StudyInput.of(arguments).read_beside(given[name])
             return command(options=given, **arguments)
@@ -90,12 +92,15 @@ def _flag(takers: Mapping[str, Option], hidden: bool) -> Callable[[Command], Com
     owners = ", ".join(takers)
     settings: dict[str, Any] = {"cls": _Flag, "section": owners and f"With {owners}"}
     settings |= {"help": help_, "hidden": hidden}
+    if option.types == (bool,) and option.default is True:
+        settings |= {"flag_value": False, "help": f"Turn off: {help_}"}
+        return click.option(f"--no-{flag[2:]}", _OWN + option.name, is_flag=True, **settings)
     if option.types == (bool,):
-        switch = f"{flag}/--no-{flag[2:]}" if option.default is not False else flag
-        return click.option(switch, option.name, is_flag=True, **settings)
+        switch = flag if option.default is False else f"{flag}/--no-{flag[2:]}"
+        return click.option(switch, _OWN + option.name, is_flag=True, **settings)
     if isinstance(option.default, int | float | str):
         settings["help"] = f"{help_} [default: {option.default}]"
-    names = flag, *SHORT_FLAGS.get(option.name, []), option.name
+    names = flag, *SHORT_FLAGS.get(option.name, []), _OWN + option.name
     return click.option(*names, **settings, **_parsing(option))
 
 
