@@ -125,8 +125,9 @@ def test_the_table_has_the_columns_that_prohits_preselects(scores, tmp_path):
 @pytest.mark.parametrize("quantity", ["counts", "intensities"])
 @pytest.mark.parametrize("methods", [None, "partners", "saintexpress,partners"])
 def test_what_prohits_preselects_is_the_verdict(tmp_path, methods, quantity):
-    scores = bp.score(bp.simulate(baits=2, proteins=100, quantity=quantity), methods)
-    bp.export(scores, tmp_path / "out.tsv")
+    study = bp.simulate(baits=2, proteins=100, quantity=quantity)
+    scores = bp.score(study, methods)
+    bp.export(scores, tmp_path / "out.tsv", study=study)
     table = pd.read_csv(tmp_path / "out.tsv", sep="\t")
     assert {"BFDR", "FDR", "SaintScore", "AvgP", "MaxP"} & set(table) == {"FDR"}
     np.testing.assert_allclose(table.FDR, scores.FDR[~scores.IsBait])

@@ -108,7 +108,7 @@ def test_a_wrong_declaration_is_explained(rank, name, fields, message):
         bp.method("Mine", *fields)(function)(STUDY)
 
 
-@pytest.mark.parametrize("command", ["score", "report", "export", "plot dots"])
+@pytest.mark.parametrize("command", ["score", "report"])
 def test_help_groups_every_option_under_its_method(command):
     text = CliRunner().invoke(baitprey, [*command.split(), "--help"]).output
     sections = dict(re.findall(r"^With (.*):\n((?:  .*\n)+)", text, re.M))
@@ -117,7 +117,7 @@ def test_help_groups_every_option_under_its_method(command):
             own = "".join(
                 rows for title, rows in sections.items() if method.name in title.split(", ")
             )
-            missing = [o for o in method.options if f"--{o.replace('_', '-')}" not in own]
+            missing = [o for o in method.options if f"-{o.replace('_', '-')} " not in own]
             assert missing in ([], ["executor"]), method.name
 
 

@@ -32,6 +32,12 @@ class BaitPreys:
     def is_contrast(self) -> bool:
         return self.table.schema.kind == CONTRASTS.kind
 
+    @property
+    def unit(self) -> str:
+        """What the amounts are, if the table or the study says."""
+        units = (field.unit for field in self.table.schema.all("amount", "values"))
+        return next(filter(None, units), self.study.quantity if self.study else "")
+
     @cached_property
     def bait(self) -> Labels:
         """The sets of replicates, named as `Study.replicates` names them and in name order."""

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
     from baitprey.io.known.priors import GroupSource
 
+AMOUNTS = {"counts": "AvgSpec", "intensities": "AvgIntensity"}
 PRESELECTED = ("BFDR", "FDR", "SaintScore", "AvgP", "MaxP")
 """ProHits-viz takes the first of these that a table has for its score."""
 
@@ -153,8 +154,7 @@ def _for_prohits(found: Interactions) -> Table:
     table, own = found.table, found.bait_proteins
     columns: dict[str, Column] = {"Bait": found.bait, "Prey": found.prey_id, "PreyGene": found.prey}
     # ProHits-viz subtracts the controls, so the amount must be of the method that lists them.
-    amount = "AvgSpec" if found.holds_counts else "AvgIntensity"
-    amount = found.amount_field.name if found.amount_field.unit == "share" else amount
+    amount = AMOUNTS.get(found.unit, found.amount_field.name)
     columns[amount] = table.columns.get(amount, found.amount)
     if controls := found.field("controls"):
         lists = table.lists(controls.name)

@@ -85,7 +85,11 @@ def _subcommand(name: str) -> click.Command:
         [
             output_option("The picture to write: .pdf, .svg or .png."),
             click.option("--dpi", type=dpi, default=300, help="Of a PNG. [default: 300]"),
-            *(_flag(own[key]) for key in own if key not in ("scores", "second", "abundances", *CUTOFFS)),
+            *(
+                _flag(own[key])
+                for key in own
+                if key not in ("scores", "second", "abundances", *CUTOFFS)
+            ),
         ]
     ):
         built = add(built)

@@ -66,7 +66,7 @@ def compare(
     ]
     title = f"{short(first)} against {short(second)}" if title is None else title
     picture, axes = cloud.frame(title, size, [layer.key for layer in layers])
-    measure = canvas.amount_title(found.amount_field)
+    measure = canvas.amount_title(found)
     axes.set(xlabel=f"{measure}, {short(first)}", ylabel=f"{measure}, {short(second)}")
     for axis in (axes.xaxis, axes.yaxis):
         points = canvas.log_axis(axis, amounts)
@@ -110,7 +110,7 @@ def stoichiometry(
     found = Interactions.of(study, score, threshold, min_fold=min_fold)
     if found.study is None or not evidence.can_tell_stoichiometry(found.study):
         raise BaitpreyError(
-            "Stoichiometry needs the study itself, with iBAQ or the proteins' lengths, and with the "
+            "Stoichiometry needs the study itself, with iBAQ or the proteins' lengths, and the "
             "bait among its proteins."
         )
     code = found.find_bait(name, Condition=condition)
@@ -121,7 +121,10 @@ def stoichiometry(
         if not (of_bait := dict(abundances).get(gene := found.bait_proteins.genes[code])):
             raise BaitpreyError(f"abundances must hold the bait's gene, {gene}.")
         heights = np.array([copies.get(prey, np.nan) for prey in range(len(found.prey.names))])
-        heights, measure = heights[found.prey.codes] / of_bait, "Copies in the cell, for one of the bait"
+        heights, measure = (
+            heights[found.prey.codes] / of_bait,
+            "Copies in the cell, for one of the bait",
+        )
     points = np.column_stack([evidence.stoichiometry(found, rows), heights[rows]])
     order = np.argsort(-points[:, 0], kind="stable")
     order = order[(points[order] > 0).all(axis=1)]

@@ -35,8 +35,8 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 from matplotlib.transforms import ScaledTranslation
 from numpy.typing import ArrayLike, NDArray
 
+from baitprey.analysis.interactions import Interactions
 from baitprey.io import atomic
-from baitprey.model.schema import Field
 from baitprey.runtime.errors import BaitpreyError
 
 Arguments = ParamSpec("Arguments")
@@ -287,9 +287,11 @@ def number(value: float, _position: object = None) -> str:
     return f"{value:,.0f}" if 100 <= abs(value) < 1e15 else f"{value:.3g}"
 
 
-def amount_title(field: Field) -> str:
+def amount_title(found: Interactions) -> str:
     titles = {unit: f"Mean {title.lower()}" for unit, title in VALUE_TITLES.items()}
-    return (titles | {"share": "Share of the run"}).get(field.unit, field.name)
+    field = found.amount_field
+    unit = field.unit or found.unit * (field.role == "amount")
+    return (titles | {"share": "Share of the run"}).get(unit, field.name)
 
 
 def round_ticks(axis: Axis, integer: bool = False) -> None:

@@ -156,7 +156,7 @@ def _dot_keys(
     picture: Picture, found: Interactions, values: Floats, cap: float | None, x: float, y: float
 ) -> ScalarMappable:
     """Draw the legends, and return the scale of the fills."""
-    if found.holds_counts or not len(values):
+    if found.unit == "counts" or not len(values):
         most = cap or COUNT_CAP
         norm, ticks = Normalize(0, most), {0: "0", most / 2: number(most / 2)}
         ticks[most] = f"≥{number(most)}"
@@ -165,7 +165,7 @@ def _dot_keys(
         norm = LogNorm(least := np.clip(values.min(), most / 1e4, most / 10), most, clip=True)
         decades = LogLocator(numticks=4).tick_values(least, most)
         ticks = {tick: number(tick) for tick in decades if least <= tick <= most}
-    title = canvas.amount_title(found.amount_field)
+    title = canvas.amount_title(found)
     title += "\nabove background" * bool(found.field("background", "controls"))
     scale = ScalarMappable(norm, canvas.BLUES)
     picture.colour_bar(x, y + 22, scale, title, ticks)
