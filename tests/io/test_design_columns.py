@@ -151,7 +151,7 @@ def annotation(*rows):
         (["K_WT_1 K 1", "K_WT_2 K 2", "K_MUT_3 K 3"], "K_WT K_WT K_MUT"),
         (["K_WT K 1", "K_MUT K 1", "G G 1"], "K_WT K_MUT G"),
         (["K_WT_a K_WT 1", "K_WT_x K_WT 2", "K_MUT_a K_MUT 1"], "K_WT K_WT K_MUT"),
-        (["A_WT_1 WT 1", "A_WT_2 WT 2", "B_WT_1 WT 1", "G_1 G 1"], "A_WT A_WT B_WT G"),
+        (["A_WT_1 wt 1", "A_WT_2 WT 2", "B_WT_1 WT 1", "G_1 G 1"], "A_WT A_WT B_WT G"),
         (["A_WT_1 WT 1", "A_WT_2 WT 2", "B_WT_3 WT 3", "B_WT_4 WT 4"], "A_WT A_WT B_WT B_WT"),
         (["K_WT_1 WT 1", "K_WT_2 WT 2", "K_M_1 M 1", "G_1 G 1"], "K_WT K_WT K_M G"),
         (["HEK_K_1 K 1", "HEK_K_2 K 2", "HEK_G_1 G 1", "HEK_G_2 G 2"], "K K G G"),

@@ -198,6 +198,10 @@ def _without_missing(what: str, column: Labels) -> Labels:
     return Labels.of("" if text in missing else text for text in column.names)[column.codes]
 
 
+def spelling(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+
+
 def check_spelling(
     sheet: Sheet, what: str, names: Iterable[str], genes: Iterable[str] | None = None
 ) -> None:
@@ -208,8 +212,7 @@ def check_spelling(
     seen: dict[tuple[str, str], str] = {}
     pairs = ((name, "") for name in names) if genes is None else zip(names, genes, strict=True)
     for name, gene in dict.fromkeys(pairs):
-        spelling = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
-        if (other := seen.setdefault((spelling, gene), name)) != name:
+        if (other := seen.setdefault((spelling(name), gene), name)) != name:
             remedy = "further apart" if genes is None else "give each its gene"
             raise sheet.error(
                 f'the {what} "{other}" and "{name}" differ only in case or a full stop. Spell '

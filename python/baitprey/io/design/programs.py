@@ -20,7 +20,7 @@ from baitprey.io import columns
 from baitprey.io.design.entries import Entries
 from baitprey.io.design.matching import short_names, stem
 from baitprey.io.design.names import without_replicates
-from baitprey.io.design.plan import TREATMENTS, property_of
+from baitprey.io.design.plan import TREATMENTS, property_of, spelling
 from baitprey.io.design.roles import role_of
 from baitprey.io.text.rows import Row
 from baitprey.model.arrays import Labels
@@ -33,6 +33,7 @@ SDRF = ("sourcename", "assayname", "commentdatafile")
 _QUANTIFIED_DIA = {"DIA", "DIA-QUANT"}
 _LIBRARY = {"DIA-LIB", "GPF-DIA"}
 _DATA_TYPES = {"DDA", "DDA+", *_QUANTIFIED_DIA, *_LIBRARY}
+_OF_ANNOTATIONS = ("samplename file", "samplename plex", "plex channel")
 _BAIT = (*columns.BAIT, "baitprotein", "enrichmenttarget")
 _RESERVED = ("not available", "not applicable")
 
@@ -46,7 +47,7 @@ def translator(header: Sequence[str]) -> Callable[[Entries], Entries] | None:
     keys = set(map(columns.key, header))
     if keys >= set(map(columns.key, MANIFEST)):
         return _from_manifest
-    if keys >= {"sample", "samplename", "condition"} and keys & {"file", "plex"}:
+    if any(keys >= {"sample", "condition", *more.split()} for more in _OF_ANNOTATIONS):
         return _from_annotation
     return _from_sdrf if len(keys & set(SDRF)) > 1 and any("[" in h for h in header) else None
 
@@ -113,7 +114,7 @@ def _annotated_baits(entries: Entries, names: list[str]) -> list[str]:
     plexes = entries.texts("plex")
     rows_of = defaultdict(list)
     for row, condition in enumerate(conditions):
-        rows_of[condition].append(row)
+        rows_of[spelling(condition)].append(row)
     experiments = list(names)
     for rows in rows_of.values():
         if all(names[row].endswith(f"_{replicates[row]}") for row in rows):
@@ -123,8 +124,8 @@ def _annotated_baits(entries: Entries, names: list[str]) -> list[str]:
     cut = []
     for condition, rows in rows_of.items():
         samples = {names[row]: named[row] for row in rows}
-        is_start = all(name.startswith(f"{condition}_") for name in samples)
-        if all(f"_{condition}_" in f"_{name}_" for name in samples) and (
+        is_start = all(spelling(name).startswith(f"{condition}_") for name in samples)
+        if all(f"_{condition}_" in spelling(f"_{name}_") for name in samples) and (
             len({(plexes[row], replicates[row]) for row in rows}) < len(samples)
             or len(set(samples.values())) < len(samples)
             or (experiments[rows[0]] != names[rows[0]] if is_start else len(samples) == 1)

@@ -147,7 +147,7 @@ def _is_mitab_row(row: Row) -> bool:
     """A GMT of ontology terms also has long rows, and colons in its first two cells."""
     ends = [cell for cell in row.cells[:2] if cell != "-"]
     has_ids = bool(ends) and all(re.match(r"(?!psi-mi:.MI:)[A-Za-z][\w /-]*:\S", e) for e in ends)
-    in_order = re.match(r"-$|.+:", row.cell(8)) and re.match(r"-$|taxid:|NA$", row.cell(9))
+    in_order = re.match(r"-$|.+:", row.cell(8)) and re.match(r"(?i)-$|taxid:|NA$", row.cell(9))
     return len(row.cells) >= 15 and has_ids and bool(in_order)
 
 
@@ -158,13 +158,13 @@ def mitab_columns(sheet: Sheet) -> list[int | None] | None:
         return list(_MITAB_COLUMNS)
     last = "\t".join(sheet.head[-1].cells)
     has_terms = re.search(r'MI:\d{4}"?\(', last)
-    for at, row in enumerate(sheet.head[:-1]):
+    for at, row in enumerate(sheet.head):
         keys = list(map(columns.key, row.cells[:100]))
         found = [
             next((place for place, key in enumerate(keys) if re.fullmatch(header, key)), None)
             for header in _MITAB_COLUMNS.values()
         ]
-        if None not in found[:2] and (has_terms or ":" in sheet.head[-1].cell(found[0] or 0)):
+        if None not in found[:2] and (has_terms or found.count(None) < 5):
             sheet.start_at(at + 1, [row])
             return found
     if has_terms and "taxid:" in last:
