@@ -91,10 +91,10 @@ def columns_like(pattern, keep=lambda raw: raw, scale=lambda values: values, **r
     return totals
 
 
-def diann_report(value, *more):
+def diann_report(value):
     def totals(path):
         raw = pd.read_parquet(path) if path.suffix == ".parquet" else pd.read_csv(path, sep="\t")
-        strict = raw[["Q.Value", "Global.Q.Value", "Global.PG.Q.Value", *more]].max(axis=1) <= 0.01
+        strict = raw.filter(regex=r"^((Global|Lib)\.(PG\.)?)?Q\.Value$").max(axis=1) <= 0.01
         raw = raw[strict & (raw["PG.Q.Value"] <= 0.05) & (raw[value] > 0)]
         once = raw.drop_duplicates(["Run", "Protein.Group"]).astype({value: float})
         return raw["Protein.Group"].nunique(), once.groupby("Run")[value].sum().tolist()
@@ -104,7 +104,7 @@ def diann_report(value, *more):
 
 SAMPLES = {
     "crapome_yeast.txt": columns_like(r"^CC\d"),
-    "diann19.report.tsv": diann_report("PG.Quantity", "Lib.PG.Q.Value"),
+    "diann19.report.tsv": diann_report("PG.Quantity"),
     "diann2.parquet": diann_report("PG.MaxLFQ"),
     "mq_emmott.txt": columns_like("^Reporter intensity corrected"),
     "mq_tmt.csv": columns_like(r"^Reporter.intensity.corrected.\d+.M"),

@@ -34,7 +34,7 @@ OPTIONS = {
     "quantity": click.option(
         "--quantity",
         type=click.Choice(["counts", "intensities", "lfq", "ibaq", "log2"], case_sensitive=False),
-        help="What to read; log2 declares logarithms. [default: counts, if there are any]",
+        help="What to read; log2 declares logarithms. [default: counts with their intensities]",
     ),
     "controls": click.option(
         "--controls",
@@ -68,7 +68,7 @@ OPTIONS = {
         "length, description or value.",
     ),
     "sheet": click.option(
-        "--sheet", metavar="NAME", help="Sheet of an Excel file. [default: the first table]"
+        "--sheet", metavar="NAME", help="Sheet of an Excel file. [default: the first with proteins]"
     ),
 }
 INPUT = click.argument("path", metavar="INPUT", type=_FILE)
@@ -102,7 +102,7 @@ class StudyInput:
 
     def is_results(self) -> bool:
         """Whether INPUT is a table of scores, not a study."""
-        from baitprey.io.results import is_results
+        from baitprey.io.layouts.recognition import is_results
         from baitprey.io.text.sheet import Sheet
 
         if not self.path.is_file() or self.path.suffix.lower() == ".h5ad":

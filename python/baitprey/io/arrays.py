@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,19 +9,18 @@ from typing import Any
 import pandas as pd
 
 from baitprey.io.design.plan import Design
-from baitprey.io.layouts.axes import Axis
 from baitprey.io.layouts.long import ROLES
-from baitprey.io.layouts.matrices import measure_anndata, measure_matrix
+from baitprey.io.layouts.matrices import Axis, measure_anndata, measure_matrix
 from baitprey.io.layouts.measurements import Measurements, Request
-from baitprey.io.reading import make_study, measure, request_of
-from baitprey.io.text.frames import as_frame
+from baitprey.io.reading import measure, request_of, study_of
 from baitprey.io.text.sheet import Source
+from baitprey.io.text.typed import as_frame
 from baitprey.model.runs import Runs
 from baitprey.model.study import Study
 from baitprey.runtime.errors import BaitpreyError
 from baitprey.runtime.wording import some_of
 
-_STUDY_OPTIONS = ["quantity", "skip_unlisted", *list(inspect.signature(make_study).parameters)[2:]]
+_OF_READ = ("quantity", "control_baits", "skip_unlisted", "keep_contaminants", "keep_decoys")
 _LABELS = ("runs", "proteins", "genes", "lengths", "baits", "is_control")
 _DESIGN_COLUMNS = ("bait", "type", "control", "is_control", "condition", "batch", "group", "sample")
 
@@ -68,12 +66,12 @@ def from_anndata(data: Any, design: Source | None, **options: Any) -> Study:
 
 def _request(design: Source | None, options: dict[str, Any], columns: Any = None) -> Request:
     """Takes its part out of the options."""
-    quantity, skip = options.pop("quantity", None), options.pop("skip_unlisted", False)
-    return request_of(design, quantity, columns, skip_unlisted=skip)
+    chosen = {name: options.pop(name) for name in _OF_READ if name in options}
+    return request_of(design, columns=columns, **chosen)
 
 
 def _check_options(function: str, options: dict[str, Any], *own: str) -> None:
-    known = [*own, *_STUDY_OPTIONS]
+    known = [*own, *_OF_READ, "controls"]
     if unknown := [name for name in options if name not in known]:
         raise BaitpreyError(f"{function} has no option {unknown[0]}, only {', '.join(known)}.")
 
@@ -99,4 +97,4 @@ def _study(table: Measurements, request: Request, options: dict[str, Any]) -> St
         note = f"No design was given, so each run ({some_of(table.runs, 3)}) is a bait of its own."
         runs = Runs.of(table.runs, table.runs, [False] * len(table.runs))
         table = replace(table, design=Design(runs, marked=True, notes=[note]))
-    return make_study(table, request, **options)
+    return study_of(table, request, **options)

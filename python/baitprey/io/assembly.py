@@ -1,9 +1,8 @@
-"""Makes a study of measurements and a design: picks runs, drops proteins, merges samples."""
+"""Makes a study of measurements: matches the design, drops proteins, adds outside controls."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,98 +11,33 @@ from numpy.typing import NDArray
 from baitprey.io.design.matching import short_names
 from baitprey.io.design.plan import Design
 from baitprey.io.design.samples import merge_samples
-from baitprey.io.design.sheet import DesignSheet
 from baitprey.io.layouts.identities import tagged
-from baitprey.io.layouts.measurements import Measurements, positions
-from baitprey.io.layouts.quantity import judge
+from baitprey.io.layouts.measurements import Measurements, Request
+from baitprey.io.layouts.quantity import LARGEST_LOG2, judge
 from baitprey.model.arrays import as_names
-from baitprey.model.baits import ProteinFinder
-from baitprey.model.cells import Cells
+from baitprey.model.baits import parts
+from baitprey.model.cells import Cells, positions
+from baitprey.model.groups import expand
 from baitprey.model.proteins import Proteins
-from baitprey.model.runs import Runs
+from baitprey.model.runs import OUTSIDE, Runs
 from baitprey.model.study import Study
-from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.errors import BaitpreyError, warn
 from baitprey.runtime.notes import Note
 from baitprey.runtime.wording import counted, some_of
 
 _ENOUGH_SEEN = 10
+_LEAST_SHARED = 0.1
+_DEPTH_FACTOR = 3
+_OTHER_SCALE = 1000
 
 
-@dataclass(frozen=True)
-class Choices:
-    control_baits: Sequence[str] = ()
-    skip_unlisted: bool = False
-    keep_contaminants: bool = False
-    keep_decoys: bool = False
-    is_borrowed: bool = False
-    """Whether they were made for another table, whose control baits this one need not have."""
-
-    def applied_to(self, design: Design, own: bool) -> Design:
-        known = {bait.casefold() for bait in design.runs.baits}
-        baits = [b for b in self.control_baits if b.casefold() in known or not self.is_borrowed]
-        return design.with_controls(baits, own)
-
-
-def assemble(table: Measurements, sheet: DesignSheet | None, choices: Choices) -> Study:
-    design = _design(table, sheet, choices).with_batches(table.batches)
-    notes = table.notes + design.notes
-    run_at = _place_runs(table, design, sheet, choices, notes)
-    kept = _kept_proteins(table, design.runs, choices, notes)
-    protein_at = positions(np.flatnonzero(kept), len(kept))
-    used = np.flatnonzero((run_at >= 0).take(table.cells.run) & kept.take(table.cells.protein))
-    cells = table.cells if len(used) == len(table.cells) else table.cells[used]
-    values, quantity, judged = judge(cells.value, table.quantity, table.name)
-    locate = table.locate
-    study = Study(
-        design.runs,
-        table.proteins[kept],
-        Cells(
-            run_at.astype(np.uint32).take(cells.run),
-            protein_at.astype(np.uint32).take(cells.protein),
-            values,
-        ),
-        quantity,
-        (*notes, *judged),
-        table.sources + (sheet.sheet.sources if sheet else ()),
-        table.program,
-        locate=locate and (lambda cell: locate(used[cell])),
-    )
-    beside: dict[str, Any] = {}
-    for kind, other in table.beside.items():
-        other = other.moved(run_at, protein_at)
-        if fault := _fault_of(other, study, table.name):
-            note = Note(f"Left out the {kind}. {fault}", "warning" if len(other) else "read")
-            study = study.with_runs(study.runs, note)
-        elif design.samples is None:
-            beside[kind] = other
-        else:
-            beside[kind] = merge_samples(
-                study.with_cells(other, "intensities"), design.samples
-            ).cells
-    merged = study if design.samples is None else merge_samples(study, design.samples)
-    return replace(merged, **beside) if beside else merged
-
-
-def _fault_of(other: Cells, study: Study, name: str) -> str:
-    """Why a further quantity cannot stand beside the study's own, if it cannot."""
-    if not len(other):
-        return "They are all zero or missing."
-    if not (other.value.min() > 0 and other.value.max() < np.inf):
-        return "Some are negative or not finite."
-    has_none = np.bincount(other.run, minlength=len(study.runs)) == 0
-    if len(lacking := study.runs.names[has_none & (study.proteins_seen >= _ENOUGH_SEEN)]):
-        return f"There are none for {some_of(lacking)}."
-    try:
-        looks_like_counts = judge(other.value, "intensities", name).notes
-    except BaitpreyError:
-        return "They look like logarithms, or are too large."
-    return "They look like counts." if looks_like_counts else ""
-
-
-def _design(table: Measurements, sheet: DesignSheet | None, choices: Choices) -> Design:
-    if sheet is not None:
-        return choices.applied_to(sheet.design(table.runs, table.name, table.run_of), own=False)
-    if table.design is None:
+def match(table: Measurements, request: Request) -> Design:
+    """Who each run is, by the design sheet or else by the table."""
+    if request.design is not None:
+        design = request.design.design(table.runs, table.name, table.run_of)
+    elif table.design is not None:
+        design = table.design
+    else:
         raise BaitpreyError(
             f"{table.name} does not say which bait each run has, nor which runs are controls. "
             "Draft a design sheet with `baitprey design INPUT -o design.tsv`, fill it in, and give "
@@ -111,15 +45,41 @@ def _design(table: Measurements, sheet: DesignSheet | None, choices: Choices) ->
             f"{some_of(short_names(table.runs), 8)}; if they are not, name the columns, as in "
             "--column prey=NAME."
         )
-    return choices.applied_to(table.design, own=True)
+    known = {bait.casefold() for bait in design.runs.baits}
+    baits = [b for b in request.control_baits if b.casefold() in known or not request.is_borrowed]
+    return design.with_controls(baits, request.design is None).with_batches(table.batches)
+
+
+def assemble(table: Measurements, design: Design, request: Request) -> Study:
+    notes = table.notes + design.notes
+    run_at = _place_runs(table, design, request, notes)
+    kept = _kept_proteins(table, design.runs, request, notes)
+    protein_at = positions(kept, len(kept))
+    cells = table.cells.moved(run_at, protein_at)
+    values, quantity, judged = judge(cells.value, table.quantity, table.name)
+    notes += judged
+    beside: dict[str, Any] = {}
+    for kind, other in table.beside.items():
+        other = other.moved(run_at, protein_at)
+        if fault := _fault_of(other, cells, design.runs):
+            notes.append(Note(f"Left out the {kind}. {fault}", "warning" if len(other) else "read"))
+        else:
+            beside[kind] = other
+
+    def locate(cell: int) -> str:
+        used = np.flatnonzero((run_at >= 0)[table.cells.run] & kept[table.cells.protein])
+        return table.locate(used[cell]) if table.locate else table.name
+
+    sources = table.sources + (request.design.sheet.sources if request.design else ())
+    study = Study(
+        design.runs, table.proteins[kept], replace(cells, value=values), quantity, tuple(notes),
+        sources, table.program, locate=locate, **beside,
+    )  # fmt: skip
+    return study if design.samples is None else merge_samples(study, design.samples)
 
 
 def _place_runs(
-    table: Measurements,
-    design: Design,
-    sheet: DesignSheet | None,
-    choices: Choices,
-    notes: list[str],
+    table: Measurements, design: Design, request: Request, notes: list[str]
 ) -> NDArray[np.int64]:
     """Each of the table's runs' place in the design, or -1."""
     places = positions(design.places or range(len(table.runs)), len(table.runs))
@@ -128,50 +88,53 @@ def _place_runs(
         return places
     names = as_names(short_names(table.runs))
     unlisted, empty = names[places < 0], names[(places >= 0) & ~has_values]
-    if sheet is not None and len(unlisted):
-        if len(filled := names[(places < 0) & has_values]) and not choices.skip_unlisted:
-            raise sheet.sheet.error(
+    if request.design is not None and len(unlisted):
+        if len(filled := names[(places < 0) & has_values]) and not request.skip_unlisted:
+            raise request.design.sheet.error(
                 f"it does not list {counted(len(filled), 'run')} of {table.name}: "
                 f"{some_of(filled, 10)}. Add a row for each, controls too, or leave them out with "
                 "--skip-unlisted (in Python, skip_unlisted=True)."
             )
         runs = f"{counted(len(unlisted), 'run')} of {table.name}"
-        notes.append(f"Skipped {runs} that the design does not list: {some_of(unlisted)}.")
+        text = f"Skipped {runs} that the design does not list: {some_of(unlisted)}."
+        notes.append(Note(text, "dropped", runs=tuple(unlisted)))
     if len(empty):
         notes.append(f"{counted(len(empty), 'run')} without any value: {some_of(empty)}.")
     return places
 
 
 def _kept_proteins(
-    table: Measurements, runs: Runs, choices: Choices, notes: list[str]
+    table: Measurements, runs: Runs, request: Request, notes: list[str]
 ) -> NDArray[np.bool_]:
-    decoys = table.is_decoy & (not choices.keep_decoys)
-    contaminants = table.is_contaminant & ~table.is_decoy & (not choices.keep_contaminants)
-    if not (decoys | contaminants).any():
-        return ~decoys
-    own = _baits_among(table.proteins, runs, decoys | contaminants)
-    if len(spared := table.proteins.genes[own & (contaminants | decoys)]):
+    is_decoy, is_contaminant = table.flags
+    decoys = is_decoy & (not request.keep_decoys)
+    contaminants = is_contaminant & ~is_decoy & (not request.keep_contaminants)
+    flagged: NDArray[np.bool_] = decoys | contaminants
+    if not flagged.any():
+        return ~flagged
+    own = _baits_among(table.proteins, runs, flagged)
+    if len(spared := table.proteins.genes[own & flagged]):
         notes.append(f"Kept {some_of(spared)}: flagged to be dropped, but a bait's own protein.")
-    notes.append(
+    text = (
         f"Dropped {counted(int((decoys & ~own).sum()), 'decoy')} (or matches only by site) and "
         f"{counted(int((contaminants & ~own).sum()), 'contaminant')}."
     )
-    kept: NDArray[np.bool_] = own | ~(decoys | contaminants)
-    if not kept.any():
+    notes.append(Note(text, "dropped"))
+    if (flagged & ~own).all():
         raise BaitpreyError(
             f"Every protein of {table.name} is marked as a contaminant or a decoy. "
             "--keep-contaminants and --keep-decoys (in Python, keep_contaminants=True) keep them."
         )
-    return kept
+    return own | ~flagged
 
 
 def _baits_among(proteins: Proteins, runs: Runs, flagged: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """A bait can be a keratin, or be identified only by a modified site; it cannot be reversed."""
-    baits = set(np.where(runs.genes == "", runs.baits, runs.genes)[~runs.is_control])
+    baits = set(runs.bait_names) - {""}
 
     def found_in(candidates: NDArray[np.intp]) -> NDArray[np.intp]:
         real = candidates[~tagged(proteins.ids[candidates])[0]]
-        finder = ProteinFinder(proteins.ids[real].tolist(), proteins.genes[real].tolist())
+        finder = proteins[real].finder
         return real[[protein for bait in baits for protein in finder.find(bait).proteins]]
 
     own = np.zeros(len(proteins), bool)
@@ -179,3 +142,112 @@ def _baits_among(proteins: Proteins, runs: Runs, flagged: NDArray[np.bool_]) -> 
     if len(found_in(np.flatnonzero(flagged))):
         own[found_in(np.arange(len(proteins)))] = True
     return own
+
+
+def _fault_of(other: Cells, own: Cells, runs: Runs) -> str:
+    """Why a further quantity cannot stand beside the study's own, if it cannot."""
+    if not len(other):
+        return "They are all zero or missing."
+    if not (other.value.min() > 0 and other.value.max() < np.inf):
+        return "Some are negative or not finite."
+    if (has_none := np.bincount(other.run, minlength=len(runs)) == 0).any():
+        seen = np.bincount(own.run, own.value != 0, len(runs))
+        if len(lacking := runs.names[has_none & (seen >= _ENOUGH_SEEN)]):
+            return f"There are none for {some_of(lacking)}."
+    try:
+        return "They look like counts." if judge(other.value, "intensities", "").notes else ""
+    except BaitpreyError:
+        return "They look like logarithms, or are too large."
+
+
+def with_controls(study: Study, table: Measurements, request: Request) -> Study:
+    """Add controls from outside the study, such as a CRAPome matrix, and say how well they fit."""
+    outside = _control_runs(table, request)
+    if outside.quantity != study.quantity:
+        raise BaitpreyError(
+            f"{table.name} holds {outside.quantity}, but the study holds {study.quantity}. "
+            "Controls must be of the same kind."
+        )
+    targets = _targets(study.proteins, outside.proteins)
+    shared = np.zeros(len(study.proteins), bool)
+    shared[[protein for proteins in targets for protein in proteins]] = True
+    if shared.sum() < _LEAST_SHARED * min(len(study.proteins), len(outside.proteins)):
+        raise BaitpreyError(
+            f"Only {counted(int(shared.sum()), 'protein')} of {table.name} "
+            f"({some_of(outside.proteins.ids, 3)}) match the study's by id "
+            f"({some_of(study.proteins.ids, 3)}) or gene. Use controls with the same kind of names."
+        )
+    # The controls' other proteins come along, so that each run keeps its total.
+    new = [at for at, proteins in enumerate(targets) if not proteins]
+    for place, at in enumerate(new, len(study.proteins)):
+        targets[at].append(place)
+
+    def joined(ours: Cells, theirs: Cells) -> Cells:
+        """Where several outside proteins stand for one of the study's, the largest value counts."""
+        rows, protein = expand(theirs.protein, targets)
+        moved = Cells.of(theirs.run[rows] + len(study.runs), protein, theirs.value[rows])
+        return ours.followed_by(moved.largest_of_each())
+
+    notes = [*outside.reading_notes, _fit(study, outside, shared, table.name)]
+    intensities = None
+    if study.intensities is not None and outside.intensities is not None:
+        intensities = joined(study.intensities, outside.intensities)
+    elif study.intensities is not None:
+        notes.append(f"Left out the intensities, since {table.name} has only counts.")
+    taken = set(study.runs.names)
+    names = [f"{name} ({table.name})" if name in taken else name for name in outside.runs.names]
+    return replace(
+        study,
+        runs=study.runs.followed_by(Runs.of(names, outside.runs.baits, [True] * len(names))),
+        proteins=study.proteins.followed_by(outside.proteins[new]),
+        listed=joined(study.listed, outside.cells),
+        intensities=intensities,
+        reading_notes=(*study.reading_notes, *notes),
+        sources=study.sources + table.sources,
+    )
+
+
+def _control_runs(table: Measurements, request: Request) -> Study:
+    """All the table's runs, unless it tells controls from tests, or has a bait named as one."""
+    marked = match(table, request).runs.is_control if table.design else np.zeros(0, bool)
+    if table.quantity == "log2" and table.cells.value.max(initial=0) > LARGEST_LOG2:
+        table = replace(table, quantity="intensities")
+    # A study needs a test run, so the runs are assembled as tests.
+    runs = Runs.of(table.runs, [OUTSIDE] * len(table.runs), [False] * len(table.runs))
+    study = assemble(table, Design(runs, marked=True), request)
+    return study.select_runs(marked) if marked.any() else study
+
+
+def _targets(ours: Proteins, theirs: Proteins) -> list[list[int]]:
+    """For each outside protein, those of the study that it stands for: by id, else by gene."""
+    targets: list[list[int]] = [[] for _ in range(len(theirs))]
+    for protein, (name, gene) in enumerate(zip(ours.ids, ours.genes, strict=True)):
+        found = map(theirs.finder.named, (name, *parts(name), gene, *parts(gene)))
+        for same in next(filter(None, found), []):
+            targets[same].append(protein)
+    return targets
+
+
+def _totals(study: Study) -> NDArray[Any]:
+    return np.bincount(study.cells.run, study.cells.value, len(study.runs))
+
+
+def _fit(study: Study, outside: Study, shared: NDArray[np.bool_], name: str) -> str:
+    ours = float(np.median(_totals(study)[~study.runs.is_control]))
+    theirs = float(np.median(_totals(outside)))
+    signal = study.cells.value[shared[study.cells.protein]].sum() / study.cells.value.sum()
+    if not ours / _OTHER_SCALE <= theirs <= ours * _OTHER_SCALE:
+        raise BaitpreyError(
+            f"The controls of {name} total {theirs:,.0f} a run and the test runs {ours:,.0f}, so "
+            "they are not on one scale. Use controls that were measured in the same way."
+        )
+    if not ours / _DEPTH_FACTOR <= theirs <= ours * _DEPTH_FACTOR:
+        warn(
+            f"The controls of {name} are much {'deeper' if theirs > ours else 'shallower'} than "
+            f"the test runs, so scores will be too {'low' if theirs > ours else 'high'}."
+        )
+    return (
+        f"Added {counted(len(outside.runs), 'control')} from {name}. They list {shared.mean():.0%} "
+        f"of the study's proteins, which hold {signal:.0%} of its {study.quantity}. Their median "
+        f"depth is {theirs:,.0f} a run, against {ours:,.0f} in the test runs."
+    )

@@ -2,10 +2,30 @@
 
 from __future__ import annotations
 
-from baitprey.io.text.headers import find as find
-from baitprey.io.text.headers import key as key
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 SAINT_FILES = ("inter.dat", "prey.dat", "bait.dat")
+
+_NO_PART_OF_A_KEY = re.compile(r" [(\[]\w{1,4}[)\]]$|[\W_]")
+
+
+@lru_cache(maxsize=1 << 14)
+def key(name: str) -> str:
+    """A name without case, punctuation or a unit.
+
+    >>> key("MS/MS count") == key("MS.MS.Count"), key("Length (aa)")
+    (True, 'length')
+    """
+    return _NO_PART_OF_A_KEY.sub("", name).casefold()
+
+
+def find(header: Sequence[str], names: Iterable[str]) -> list[int]:
+    """The positions of the columns that have one of the names, the preferred first."""
+    rank = {name: rank for rank, name in enumerate(dict.fromkeys(names))}
+    keys = enumerate(map(key, header))
+    return [at for _, at in sorted((rank[name], at) for at, name in keys if name in rank)]
 
 
 def words(text: str) -> tuple[str, ...]:
@@ -53,11 +73,14 @@ COUNTS = words("""
     spectralcount spectralcounts count counts spc spec spectra speccount speccounts msmscount psm
     psms totalspectralcount totalspectrumcount totalspectra peptidecount msnumuniquepeptide
 """)
-INTENSITIES = words("intensity intensities area int pgquantity pgms2quantity")
+INTENSITIES = words("intensity intensities area int pgquantity pgms2quantity pgms1quantity")
+LOG2 = words("pglog2quantity log2quantity log2intensity log2intensities log2abundance")
 LFQ = words("lfq lfqintensity maxlfq maxlfqintensity pgmaxlfq")
 IBAQ = words("ibaq pgibaq")
 NOTES = words("note notes comment comments remark remarks description")
-VALUE = words("value values quantity quant abundance")
+VALUE = words("""
+    value values quantity quant abundance logintensities logintensity transformedintensity medpolish
+""")
 
 IDENTIFIERS = frozenset(PROTEIN + GENE + RUN)
 """The columns that name a table's rows."""

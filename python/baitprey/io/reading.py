@@ -7,12 +7,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from baitprey.io.assembly import assemble, match, with_controls
 from baitprey.io.columns import SAINT_FILES
+from baitprey.io.design.plan import Design
+from baitprey.io.design.sheet import DesignSheet
+from baitprey.io.layouts.measurements import Measurements, Request
 from baitprey.io.layouts.quantity import check_choice
+from baitprey.io.layouts.recognition import recognise
 from baitprey.io.layouts.saint import read_saint
 from baitprey.io.text.files import as_path
 from baitprey.io.text.sheet import Sheet, Source
@@ -20,9 +25,6 @@ from baitprey.model.arrays import listed
 from baitprey.model.study import Study
 from baitprey.runtime.errors import BaitpreyError
 from baitprey.runtime.wording import some_of
-
-if TYPE_CHECKING:
-    from baitprey.io.layouts.measurements import Measurements, Request
 
 _TEXT = r"\.(dat|txt|tsv|csv|tab)(\.gz)?"
 _STEMS = ("inter(actions?)?", "preys?", "baits?")
@@ -50,51 +52,31 @@ def read(
         path: A table as text, Excel, Parquet or AnnData, a DataFrame, or a folder.
         design: The design sheet, with the columns run, bait and type, unless the table has its own.
         quantity: ``counts``, ``intensities``, ``lfq``, ``ibaq``, or ``log2`` for logarithms
-            of intensities. By default counts, if any.
+            of intensities. By default counts, with the same runs' intensities if there are both.
         controls: One or more tables of outside controls to add, such as a CRAPome matrix.
         control_baits: Baits whose runs are controls, for tables that mark none.
         skip_unlisted: Leave out the runs that the design sheet lacks, instead of refusing.
         keep_contaminants: Keep the proteins that are tagged or flagged as contaminants.
         keep_decoys: Keep reversed sequences, and MaxQuant's matches only by site.
         columns: Names of columns that are not recognised, as in ``{"prey": "Accession"}``.
-        sheet: The sheet of an Excel file. By default the first that holds a table.
+        sheet: The sheet of an Excel file. By default the first that holds the proteins.
 
     Returns:
         The study. Its ``notes`` say what was chosen and dropped.
+
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"gene": ["EZH2", "SUZ12"], "IP": [90, 31], "mock": [0, 1]})
+    >>> read(table, pd.DataFrame({"run": ["IP", "mock"], "bait": ["EZH2", "GFP"], "type": [*"TC"]}))
+    Study of counts: 1 test run of 1 bait, 1 control, 2 proteins, 3 values
     """
-    control_baits = listed(control_baits)
-    no_controls = controls is None or (isinstance(controls, list | tuple) and not controls)
-    if design is None and no_controls and not control_baits and (triple := _triple(path)):
+    request = request_of(
+        design, quantity, columns, sheet, control_baits,
+        skip_unlisted=skip_unlisted, keep_contaminants=keep_contaminants, keep_decoys=keep_decoys,
+    )  # fmt: skip
+    is_as_given = not (request.design or request.control_baits or _each(controls))
+    if is_as_given and (triple := _triple(path)):
         return read_saint(*triple, quantity=quantity)
-    request = request_of(design, quantity, columns, sheet, skip_unlisted)
-    return make_study(
-        measure(path, request),
-        request,
-        controls=controls,
-        control_baits=control_baits,
-        keep_contaminants=keep_contaminants,
-        keep_decoys=keep_decoys,
-    )
-
-
-def read_beside(path: Source, **options: Any) -> Study:
-    """Another study, with those of a study's options for `read` that apply to it."""
-    choices = ("control_baits", "keep_contaminants", "keep_decoys")
-    chosen = {name: options.pop(name) for name in choices if name in options}
-    options.pop("controls", None)
-    request = replace(request_of(**options), is_borrowed=True)
-    table = measure(path, replace(request, design=None))
-    if table.design is not None:
-        request = replace(request, design=None)
-    elif request.design and request.design.matches(table.runs, table.run_of)[1]:
-        table = measure(path, request)
-    else:
-        raise BaitpreyError(
-            f"{table.name} does not say which bait each run has, and the design sheet is not its "
-            "own. Give it as a long table with a column of baits, or as SAINT's three files, "
-            "which Study.write_saint writes."
-        )
-    return make_study(table, request, **chosen)
+    return study_of(measure(path, request), request, controls)
 
 
 def request_of(
@@ -102,40 +84,62 @@ def request_of(
     quantity: str | None = None,
     columns: Mapping[str, str] | None = None,
     sheet: str | None = None,
-    skip_unlisted: bool = False,
-) -> Request:
-    from baitprey.io.design.sheet import DesignSheet
-    from baitprey.io.layouts.measurements import Request
-
-    check_choice(quantity)
-    design_sheet = None if design is None else DesignSheet(design)
-    return Request(quantity, columns or {}, sheet, design_sheet, skip_unlisted, False, not quantity)
-
-
-def make_study(
-    table: Measurements,
-    request: Request,
-    *,
-    controls: Any = None,
     control_baits: str | Sequence[str] = (),
-    keep_contaminants: bool = False,
-    keep_decoys: bool = False,
-) -> Study:
-    from baitprey.io.assembly import Choices, assemble
-    from baitprey.io.controls import add_controls
+    **flags: bool,
+) -> Request:
+    check_choice(quantity)
+    opened, baits = None if design is None else DesignSheet(design), listed(control_baits)
+    return Request(opened, quantity, columns or {}, sheet, baits, keeps_both=not quantity, **flags)
 
-    baits, skip = listed(control_baits), request.skip_unlisted
-    choices = Choices(baits, skip, keep_contaminants, keep_decoys, request.is_borrowed)
-    study = assemble(table, request.design, choices)
+
+def measure(source: Source, request: Request) -> Measurements:
+    """Open a file, a folder or a DataFrame, recognise its layout, and take its measurements."""
+    if triple := _triple(source):
+        return _measurements_of(read_saint(*triple, quantity=request.quantity), str(source))
+    if not hasattr(source, "iloc"):
+        source = _table_in(path) if (path := as_path(source)).is_dir() else path
+        if source.suffix.lower() == ".h5ad":
+            from baitprey.io.layouts.matrices import measure_file
+
+            return measure_file(source, request)
+    # Another table need not have the sheet that was named for the study.
+    label, tab = (request.sheet or "", None) if request.is_borrowed else ("", request.sheet)
+    return recognise(Sheet.each(source, label, tab=tab), request).measurements()
+
+
+def study_of(table: Measurements, request: Request, controls: Any = None) -> Study:
+    """Match the design, build the study, and add each table of outside controls."""
+    study = assemble(table, match(table, request), request)
     # A program's logarithms are its own affair; those that the user declared may be all over.
-    kind = request.quantity or (study.quantity if table.quantity == "log2" else table.quantity)
-    alike = replace(request, quantity=kind or study.quantity, design=None, is_borrowed=True)
-    alike = replace(alike, keeps_both=study.intensities is not None)
-    several = isinstance(controls, list | tuple)
-    for source in controls if several else [] if controls is None else [controls]:
+    kind = request.quantity or (table.quantity != "log2" and table.quantity) or study.quantity
+    for source in _each(controls):
         _check_is_table(source, study)
-        study = add_controls(study, measure(source, alike), choices)
+        both = study.intensities is not None
+        alike = replace(request, design=None, quantity=kind, keeps_both=both, is_borrowed=True)
+        study = with_controls(study, measure(source, alike), alike)
     return study
+
+
+def read_beside(path: Source, **options: Any) -> Study:
+    """Another study, with those of a study's options for `read` that apply to it."""
+    options.pop("controls", None)
+    request = request_of(**options, is_borrowed=True)
+    table = measure(path, alone := replace(request, design=None))
+    if table.design is not None:
+        return study_of(table, alone)
+    if request.design and request.design.matches(table.runs, table.run_of)[1]:
+        return study_of(measure(path, request), request)
+    raise BaitpreyError(
+        f"{table.name} does not say which bait each run has, and the design sheet is not its "
+        "own. Give it as a long table with a column of baits, or as SAINT's three files, "
+        "which Study.write_saint writes."
+    )
+
+
+def _each(controls: Any) -> Sequence[Any]:
+    return (
+        [] if controls is None else controls if isinstance(controls, list | tuple) else [controls]
+    )
 
 
 def _check_is_table(controls: Any, study: Study) -> None:
@@ -149,30 +153,6 @@ def _check_is_table(controls: Any, study: Study) -> None:
         "--controls (in Python, controls=) adds tables of outside controls. Mark the study's own "
         "with C in the design's type column, or name them with --control-bait (control_baits=)."
     )
-
-
-def measure(source: Source, request: Request) -> Measurements:
-    """The measurements in a file, a folder or a DataFrame."""
-    from baitprey.io.layouts.tables import read_table
-    from baitprey.io.results import is_results
-
-    if triple := _triple(source):
-        return _measurements_of(read_saint(*triple, quantity=request.quantity), str(source))
-    label, tab = "", request.tab
-    if not hasattr(source, "iloc"):
-        source = as_path(source)
-        if source.is_dir():
-            source = _table_in(source)
-        elif source.suffix.lower() == ".h5ad":
-            from baitprey.io.layouts.matrices import measure_file
-
-            return measure_file(source, request)
-        if request.is_borrowed:
-            label, tab = tab or "", None
-    table = Sheet.open(source, label, tab=tab)
-    if is_results(table) and not request.columns:
-        raise table.error("it holds scores, not measurements. Give the table that was scored.")
-    return read_table(table, request)
 
 
 def _files(folder: Path, pattern: str) -> list[Path]:
@@ -213,13 +193,9 @@ def _table_in(folder: Path) -> Path:
 
 def _measurements_of(study: Study, name: str) -> Measurements:
     """A triple is taken as given, with nothing flagged."""
-    from baitprey.io.design.plan import Design
-    from baitprey.io.layouts.measurements import Measurements
-
-    none = np.zeros(len(study.proteins), bool)
     return Measurements(
-        name, study.runs.names.tolist(), study.proteins, study.listed, study.quantity, none, none,
-        Design(study.runs, marked=True),
+        name, study.runs.names.tolist(), study.proteins, study.listed, study.quantity,
+        np.zeros((2, len(study.proteins)), bool), Design(study.runs, marked=True),
         notes=list(study.reading_notes),
         sources=study.sources,
     )  # fmt: skip

@@ -5,12 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 Lookup = dict[str, list[int]]
 Fold = Callable[[str], str]
 
 CONTAMINANT_TAG = "CON__|contam_|cRAP[-_]|Cont_"
+
+ENTRY_NAME = r"(?<![^;\s])([A-Z\d]{1,10})_(?:[A-Z9][A-Z]{4}|RAT|PIG|SARS2)(?![^;\s])"
 
 _BETWEEN_PARTS = re.compile(rf"(?:^|[;|])(?:{CONTAMINANT_TAG})|[;|]")
 # An isoform of a UniProt accession, or a version or model of a locus: NP_000468.1, AT1G01010.2.
@@ -19,8 +22,17 @@ _VERSIONED = re.compile(
     r"([A-Z]\d[A-Z\d]{3}\d(?:[A-Z\d]{4})?(?=-)|[OPQ]\d[A-Z\d]{3}\d|[A-Z]P_\d+)[-.]\d+"
     r"|(.*[A-Za-z_]\d{5,})(?:(?:\.t?\d{1,2})+(?:[.:]p(?:ep)?)?|_[PT]\d{2,3})"
 )
-_ENTRY_IN_FASTA = re.compile(r"\|\w[\w-]*\|([A-Z\d]{1,10})_[A-Z\d]{3,5}\b")
-_ENTRY = re.compile(r"(?<![^;\s])([A-Z\d]{1,10})_(?:[A-Z9][A-Z]{4}|RAT|PIG|SARS2)(?![^;\s])")
+_ENTRY_IN_FASTA = r"\|\w[\w-]*\|([A-Z\d]{1,10})_[A-Z\d]{3,5}\b"
+# No organism has these, so they are tags even where they stand alone or are joined on.
+_TAGS = (
+    *("halotag", "halo", "gfp", "yfp", "ecfp", "mrfp", "mcherry", "mneongreen", "mscarlet"),
+    *("mvenus", "bira", "bioid", "turboid", "miniturbo", "ultraid", "nanoluc"),
+)
+_TAG = rf"(?:m?e|sf|m)?(?:{'|'.join(_TAGS)})[27]?\*?"
+# These are genes too, or too short to be told from one. They count only as words beside a gene.
+_TAG_WORDS = ("flag", "ha", "v5", "myc", "his", "strep", "gst", "mbp", "apex2", "snap", "tap", "wt")
+_FILLER = r"tag(ged)?|fusion|construct|linker|bait|twin|human|mouse|ecoli|aeqvi|r118g"
+_TAG_WORD = rf"(\d+x)?({'|'.join(_TAG_WORDS)})6?|{_FILLER}"
 
 
 class Match(NamedTuple):
@@ -43,8 +55,46 @@ class ProteinFinder:
         return sorted(exact) or self._folded.get(name.casefold(), [])
 
     def find(self, name: str) -> Match:
+        """A bait's proteins, and the constructs that were made of it and added to the FASTA."""
+        match = self._by_name(name)
+        if not self._constructs:
+            return match
+        genes = (part for protein in match.proteins for part in parts(self._genes[protein]))
+        # The worm's his-1 and gst-1 leave only a number.
+        cores = {core for core in map(_untagged, (name, *genes)) if core.strip("0123456789-")}
+        made = sorted(protein for core in cores for protein in self._constructs.get(core, ()))
+        found = tuple(dict.fromkeys((*match.proteins, *made)))
+        return Match(found, match.guessed or (bool(made) and not match.proteins))
+
+    @property
+    def tags(self) -> list[int]:
+        """The proteins that are nothing but a tag, such as Halo."""
+        return self._constructs.get("", [])
+
+    @cached_property
+    def _constructs(self) -> Lookup:
+        """The proteins that have a tag in their name, by what is left without it."""
+        text = self._text.translate(str.maketrans("_ ./:", "-----"))
+        signs = [*_TAGS, *(f"-{w}" for w in _TAG_WORDS), *(f"{w}-" for w in _TAG_WORDS)]
+        starts = sorted(
+            m.start() for sign in signs if sign in text for m in re.finditer(sign, text)
+        )
+        lookup: dict[str, set[int]] = {}
+        line = 0
+        for previous, start in pairwise([0, *starts]):
+            line += text.count("\n", previous, start)
+            protein = line % len(self._ids)
+            name = (self._genes if line >= len(self._ids) else self._ids)[protein]
+            # The fly has a gene halo.
+            for part in name.split("|") if name != "halo" else ():
+                core = _untagged(part)
+                if core != "-".join(_words(part)) and (core or re.search(_TAG, part.casefold())):
+                    lookup.setdefault(core, set()).add(protein)
+        return {core: sorted(proteins) for core, proteins in lookup.items()}
+
+    def _by_name(self, name: str) -> Match:
         # Building the lookups takes far longer than seeing that no word of a name is anywhere.
-        pieces = re.findall(r"[^\W_]+", name.casefold())
+        pieces = _words(name)
         if "_exact" not in vars(self) and not any(piece in self._text for piece in pieces or [""]):
             return Match(())
         if found := self._exact.get(name) or self._members.get(name):
@@ -116,11 +166,26 @@ def entry_genes(names: Sequence[str]) -> list[list[str]]:
     """
     full, bare = (
         [pattern.findall(name) if "_" in name else [] for name in names]
-        for pattern in (_ENTRY_IN_FASTA, _ENTRY)
+        for pattern in map(re.compile, (_ENTRY_IN_FASTA, ENTRY_NAME))
     )
     if 2 * sum(map(bool, bare)) > len(names):
         full = [a + b for a, b in zip(full, bare, strict=True)]
     return [list(dict.fromkeys(genes)) if len(genes) > 1 else genes for genes in full]
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", name.casefold())
+
+
+def _untagged(name: str) -> str:
+    """A construct's name without its tags.
+
+    >>> [_untagged(name) for name in ("BACE1-BirA*", "3xFLAG_HLA-A", "MYC-EGFP", "HaloTag7")]
+    ['bace1', 'hla-a', 'myc', '']
+    """
+    words = _words(re.sub(_TAG, " ", name.casefold()))
+    genes = [word for word in words if word in ("myc", "mbp", "apex2")]
+    return "-".join([word for word in words if not re.fullmatch(_TAG_WORD, word)] or genes[:1])
 
 
 def _lookup(names_of_proteins: Iterable[Iterable[str]]) -> Lookup:

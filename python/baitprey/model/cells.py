@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -21,6 +22,18 @@ class Cells(Columns):
     def of(cls, run: ArrayLike, protein: ArrayLike, value: ArrayLike) -> Self:
         return cls(np.array(run, np.uint32), np.array(protein, np.uint32), np.array(value, float))
 
+    @classmethod
+    def of_dense(cls, by_run: NDArray[np.float64]) -> Self:
+        """The cells of a runs × proteins matrix that are neither zero nor missing."""
+        seen = (by_run != 0) & (by_run == by_run)
+        runs, proteins = (np.arange(size, dtype=np.uint32) for size in by_run.shape)
+        places = np.flatnonzero(seen)
+        return cls(
+            runs.repeat(np.count_nonzero(seen, axis=1)),
+            np.tile(proteins, len(runs)).take(places),
+            by_run.ravel().take(places),
+        )
+
     def above_zero(self) -> Cells:
         seen = self.value > 0
         return self if seen.all() else self[seen]
@@ -30,11 +43,31 @@ class Cells(Columns):
     ) -> Cells:
         """The cells with their runs or proteins renumbered, without those that move to -1."""
         run, protein = (
-            old if new is None else new.astype(np.uint32).take(old)
+            old if new is None or _are_in_place(new) else new.astype(np.uint32).take(old)
             for old, new in ((self.run, run_at), (self.protein, protein_at))
         )
         cells, stays = Cells(run, protein, self.value), (run | protein) != np.iinfo(np.uint32).max
         return cells if stays.all() else cells[np.flatnonzero(stays)]
+
+    def largest_of_each(self) -> Cells:
+        """One cell for each run and protein, sorted, with the largest of its values."""
+        keys, same = np.unique(self.run.astype(np.int64) << 32 | self.protein, return_inverse=True)
+        values = np.full(len(keys), -np.inf)
+        np.maximum.at(values, same, self.value)
+        return Cells.of(keys >> 32, keys & 0xFFFFFFFF, values)
+
+    def repeats(self, shape: tuple[int, int]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The cells whose run and protein came before, and for each the latest such cell."""
+        keys: NDArray[Any] = self.run.astype(
+            np.uint32 if shape[0] * shape[1] < 2**32 else np.uint64
+        )
+        keys *= shape[1]
+        keys += self.protein
+        if _increases(keys) or _increases(np.sort(keys)):
+            return np.empty(0, np.intp), np.empty(0, np.intp)
+        order = np.argsort(keys, kind="stable")
+        again = np.flatnonzero(np.diff(keys[order]) == 0)
+        return order[again + 1], order[again]
 
     def sorted_as(self, run_at: NDArray[np.uint32], protein_at: NDArray[np.uint32]) -> Cells:
         """The cells with their runs and proteins renumbered, by run and then by protein."""
@@ -56,9 +89,20 @@ class Cells(Columns):
         return Cells(keys.astype(np.uint32), protein, self.value.take(order))
 
 
-def largest_of_each(cells: Cells) -> Cells:
-    """One cell for each run and protein, sorted, with the largest of its values."""
-    keys, same = np.unique(cells.run.astype(np.int64) << 32 | cells.protein, return_inverse=True)
-    values = np.zeros(len(keys))
-    np.maximum.at(values, same, cells.value)
-    return Cells.of(keys >> 32, keys & 0xFFFFFFFF, values)
+def positions(picked: Sequence[int] | NDArray[Any], size: int) -> NDArray[np.int64]:
+    """For each of `size` things its place among those picked, by mask or position, or -1.
+
+    >>> positions([2, 0], 3).tolist()
+    [1, -1, 0]
+    """
+    places, order = np.full(size, -1), np.arange(size)[picked]
+    places[order] = np.arange(len(order))
+    return places
+
+
+def _are_in_place(places: NDArray[Any]) -> bool:
+    return bool((places == np.arange(len(places))).all())
+
+
+def _increases(keys: NDArray[Any]) -> bool:
+    return bool((keys[1:] > keys[:-1]).all())

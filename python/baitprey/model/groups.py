@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.model.arrays import Labels
-from baitprey.model.baits import ProteinFinder
 from baitprey.model.proteins import Proteins
 from baitprey.runtime.errors import BaitpreyError
 from baitprey.runtime.wording import some_of
@@ -34,7 +33,18 @@ class Groups:
 
     @classmethod
     def of(cls, groups: Mapping[str, Iterable[str]], name: str = "prior") -> Groups:
-        """Members are a list, or one text with spaces between them."""
+        """Make groups of a mapping.
+
+        Args:
+            groups: Each group's members, as a list or as one text with spaces between them.
+            name: What messages call them.
+
+        Returns:
+            The groups, to give as a prior, a gold standard or gene sets.
+
+        >>> Groups.of({"PRC2": "EZH2 SUZ12 EED"}).member.texts().tolist()
+        ['EZH2', 'SUZ12', 'EED']
+        """
         rows = [
             (str(group), str(member))
             for group, members in groups.items()
@@ -47,11 +57,10 @@ class Groups:
 
         A member stands for the protein with its id, else for all with its gene.
         """
-        finder = ProteinFinder(proteins.ids.tolist(), proteins.genes.tolist())
         used = np.flatnonzero(np.bincount(self.member.codes, minlength=len(self.member.names)))
         found: list[list[int]] = [[]] * len(self.member.names)
         for at, name in zip(used.tolist(), self.member.names[used], strict=True):
-            matches = map(finder.named, (name, *self.aliases.get(name, ())))
+            matches = map(proteins.finder.named, (name, *self.aliases.get(name, ())))
             found[at] = next(filter(None, matches), [])
         sizes = np.array([len(matches) for matches in found], np.intp)
         if not sizes.any():

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from baitprey.model.arrays import Columns, Floats, Names, as_names
+from baitprey.model.baits import ProteinFinder
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,3 +45,14 @@ class Proteins(Columns):
             np.full(len(names), "", object) if descriptions is None else as_names(descriptions),
             np.full(len(names), np.nan) if peptides is None else np.array(peptides, dtype=float),
         )
+
+    @cached_property
+    def finder(self) -> ProteinFinder:
+        return ProteinFinder(self.ids.tolist(), self.genes.tolist())
+
+    def as_sheet(self) -> dict[str, Any]:
+        """The columns of a table, without those of which nothing is known."""
+        sheet: dict[str, Any] = {"protein": self.ids, "gene": self.genes}
+        numbers = {"length": self.lengths, "unique peptides": self.peptides}
+        sheet |= {header: column for header, column in numbers.items() if (column >= 0).any()}
+        return sheet | ({"description": self.descriptions} if any(self.descriptions) else {})

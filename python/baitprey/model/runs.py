@@ -11,6 +11,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from baitprey.model.arrays import Columns, Names, as_names
 
+OUTSIDE = "outside control"
+"""The bait of the controls that come from another table."""
+
 
 @dataclass(frozen=True, eq=False)
 class Runs(Columns):
@@ -60,6 +63,15 @@ class Runs(Columns):
     @property
     def has_conditions(self) -> bool:
         return any(self.conditions[~self.is_control])
+
+    @property
+    def is_outside(self) -> NDArray[np.bool_]:
+        return np.asarray(self.is_control & (self.baits == OUTSIDE))
+
+    @property
+    def bait_names(self) -> Names:
+        """What each run's protein is looked for by. A control has none."""
+        return np.where(self.is_control, "", np.where(self.genes == "", self.baits, self.genes))
 
     def as_sheet(self) -> dict[str, Names]:
         """The columns of a design sheet, without the optional ones that are empty."""

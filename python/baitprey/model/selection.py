@@ -9,19 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.model.arrays import Names, listed, unknown_name
-from baitprey.model.baits import ProteinFinder
 from baitprey.model.proteins import Proteins
 from baitprey.model.replicates import Replicates
+from baitprey.model.runs import Runs
 from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.notes import Note
 from baitprey.runtime.wording import counted, some_of
 
 Choice: TypeAlias = str | Iterable[str] | None
 Mask: TypeAlias = NDArray[np.bool_]
 
 
-def named_runs(replicates: Replicates, **choices: Choice) -> Mapping[str, Mask]:
+def named_runs(runs: Runs, **choices: Choice) -> Mapping[str, Mask]:
     """For each of `run`, `bait` and `condition` that is given, the runs that have those names."""
-    runs = replicates.runs
     columns = {"run": runs.names, "bait": runs.baits, "condition": runs.conditions}
     masks = {}
     for kind, choice in choices.items():
@@ -50,10 +50,9 @@ def selected_runs(replicates: Replicates, masks: Mapping[str, Mask]) -> Mask:
 
 def named_proteins(proteins: Proteins, choice: Choice) -> Mask:
     """By id, else all with that gene."""
-    finder = ProteinFinder(proteins.ids.tolist(), proteins.genes.tolist())
     mask = np.zeros(len(proteins), bool)
     for name in listed(choice):
-        if not (found := finder.named(name)):
+        if not (found := proteins.finder.named(name)):
             raise unknown_name(name, (*proteins.genes, *proteins.ids), "protein")
         mask[found] = True
     return mask
@@ -72,4 +71,5 @@ def positions_of(which: Any, size: int) -> NDArray[np.intp]:
 
 def note_on(names: Names, kept: NDArray[Any], noun: str) -> list[str]:
     gone = np.delete(names, kept)
-    return [f"Left out {counted(len(gone), noun)} by choice: {some_of(gone, 20)}."][: len(gone)]
+    text = f"Left out {counted(len(gone), noun)} by choice: {some_of(gone, 20)}."
+    return [Note(text, "dropped", **{f"{noun}s": tuple(gone)})] if len(gone) else []

@@ -5,36 +5,51 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import InitVar, dataclass, fields, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from importlib import import_module
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model import selection, views
+from baitprey.model import selection
 from baitprey.model.arrays import Labels, name_order
-from baitprey.model.baits import Match, ProteinFinder
-from baitprey.model.cells import Cells
+from baitprey.model.baits import Match
+from baitprey.model.cells import Cells, positions
 from baitprey.model.proteins import Proteins
 from baitprey.model.replicates import Replicates
 from baitprey.model.runs import Runs
 from baitprey.model.selection import Choice
 from baitprey.model.validation import validated_cells
 from baitprey.runtime.errors import BaitpreyError, import_extra
+from baitprey.runtime.memory import require_memory
+from baitprey.runtime.notes import Note
 from baitprey.runtime.wording import counted, some_of
 
 if TYPE_CHECKING:
     import pandas as pd
     from scipy.sparse import csr_array
 
-    from baitprey.io.text.files import PathLike
-    from baitprey.io.text.sheet import Source
-
 Quantity: TypeAlias = Literal["counts", "intensities"]
+Source: TypeAlias = "str | PathLike[str] | pd.DataFrame"
+
+BESIDE = ("intensities", "ibaq")
+"""The matrices that a study can have beside its own."""
+_MOST_ROWS_SHOWN = 20
+
+
+def _io(module: str) -> Any:
+    """Users find some of `io` on `Study`. Our own code calls `io` itself, and never these."""
+    return import_module(f"baitprey.io.{module}")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Study:
-    """Runs × proteins, validated once and never changed. Everything keeps its input order."""
+    """Runs × proteins, validated once and never changed. Everything keeps its input order.
+
+    `baitprey.read` makes one of a file, and `from_long`, `from_matrix` and `from_anndata` of
+    what is in memory.
+    """
 
     runs: Runs
     proteins: Proteins
@@ -55,27 +70,37 @@ class Study:
     """Gives the file and line of a cell of `listed`, for messages."""
 
     def __post_init__(self, locate: Callable[[int], str] | None) -> None:
-        cells = validated_cells(self, locate)
+        if self.quantity not in ("counts", "intensities"):
+            raise BaitpreyError(f"A study holds counts or intensities, not {self.quantity!r}.")
+        cells = validated_cells(self.runs, self.proteins, self.listed, locate)
         if repeats := len(self.listed) - len(cells):
             note = f"Ignored {counted(repeats, 'exact repeat')} of a run, protein and value."
-            self.__dict__.update(listed=cells, reading_notes=(*self.reading_notes, note))
+            self.__dict__.update(listed=cells, reading_notes=(*self.reading_notes, Note(note)))
 
     @staticmethod
     def from_long(frame: pd.DataFrame, design: Source | None = None, **options: Any) -> Study:
-        """A study from a DataFrame with one value a row.
+        """Make a study of a DataFrame with one value a row.
 
-        The columns are found by their usual names (run, bait, type, prey, gene, length, count or
-        intensity), or named as in ``from_long(frame, run="IP", prey="Accession", count="PSMs")``.
-        ``control`` names a column that is true for controls.
-        The other options are those of `baitprey.read`.
+        Args:
+            frame: Its columns are found by their usual names: run, bait, type, prey, gene, length,
+                and count or intensity.
+            design: A design sheet, as a path or a DataFrame, unless the frame has the baits.
+            **options: Other names of those columns, as in ``prey="Accession"``; ``control``
+                names one that is true for controls. Also those of `baitprey.read`.
+
+        Returns:
+            The study.
+
+        >>> import pandas as pd
+        >>> frame = pd.DataFrame({"run": ["a", "b"], "hit": "SUZ12", "count": [31, 2]})
+        >>> Study.from_long(frame, prey="hit").shape
+        (2, 1)
         """
-        from baitprey.io.arrays import from_long
-
-        return from_long(frame, design, **options)
+        return cast(Study, _io("arrays").from_long(frame, design, **options))
 
     @staticmethod
     def from_matrix(matrix: Any, design: Source | None = None, **options: Any) -> Study:
-        """A study from a DataFrame, a NumPy array or a SciPy sparse matrix.
+        """Make a study of a DataFrame, a NumPy array or a SciPy sparse matrix.
 
         Args:
             matrix: Runs × proteins, or the other way round if the design or the labels show it.
@@ -83,29 +108,46 @@ class Study:
             **options: ``runs``, ``proteins``, ``genes`` and ``lengths`` label the matrix;
                 ``baits`` and ``is_control``, one for each run, stand in for the design sheet.
                 A dict or a Series is matched by name, a list by position.
-                The other options are those of `baitprey.read`.
-        """
-        from baitprey.io.arrays import from_matrix
+                Also those of `baitprey.read`.
 
-        return from_matrix(matrix, design, **options)
+        Returns:
+            The study.
+
+        >>> Study.from_matrix([[31, 8], [0, 9]], baits=["EZH2", "GFP"], is_control=[False, True])
+        Study of counts: 1 test run of 1 bait, 1 control, 2 proteins, 3 values
+        """
+        return cast(Study, _io("arrays").from_matrix(matrix, design, **options))
 
     @staticmethod
     def from_anndata(data: Any, design: Source | None = None, **options: Any) -> Study:
-        """A study from an AnnData of runs × proteins, whose ``obs`` is the design if none is given.
+        """Make a study of an AnnData.
 
-        ``layer`` names a layer to use instead of ``X``; ``bait``, ``type``, ``control``,
-        ``condition``, ``batch``, ``group`` and ``sample`` name columns of ``obs``. The other
-        options are those of `baitprey.read`.
+        Args:
+            data: Runs × proteins.
+            design: A design sheet, as a path or a DataFrame. By default ``obs``.
+            **options: ``layer`` names a layer to use instead of ``X``; ``bait``, ``type``,
+                ``control``, ``condition``, ``batch``, ``group`` and ``sample`` name columns of
+                ``obs``. Also those of `baitprey.read`.
+
+        Returns:
+            The study.
+
+        >>> Study.from_anndata(Study.from_matrix([[31, 8]]).to_anndata()).shape
+        (1, 2)
         """
-        from baitprey.io.arrays import from_anndata
+        return cast(Study, _io("arrays").from_anndata(data, design, **options))
 
-        return from_anndata(data, design, **options)
+    def write_saint(self, folder: str | PathLike[str]) -> None:
+        """Write ``inter.dat``, ``prey.dat`` and ``bait.dat``, for tools that want the triple.
 
-    def write_saint(self, folder: PathLike) -> None:
-        """Write ``inter.dat``, ``prey.dat`` and ``bait.dat``, for tools that want the triple."""
-        from baitprey.io.output.saint import write_saint
+        Args:
+            folder: Where they go. It is made if need be.
 
-        write_saint(self, folder)
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     Study.from_matrix([[31, 8]]).write_saint(folder)
+        """
+        _io("output.saint").write_saint(self, folder)
 
     @cached_property
     def cells(self) -> Cells:
@@ -128,44 +170,33 @@ class Study:
     @cached_property
     def bait_matches(self) -> tuple[Match, ...]:
         """For each run, the proteins that are its bait, the most abundant first."""
-        finder = ProteinFinder(self.proteins.ids.tolist(), self.proteins.genes.tolist())
-        wanted = np.where(self.runs.genes == "", self.runs.baits, self.runs.genes)
-        # Looking for a control's protein in vain would take longer than finding all the others.
-        names = Labels.of(np.where(self.runs.is_control, "", wanted).tolist())
+        names, finder = Labels.of(self.runs.bait_names.tolist()), self.proteins.finder
         matches = [finder.find(name) if name else Match(()) for name in names.names.tolist()]
-        if any(len(match.proteins) > 1 for match in matches):
-            matches = self._most_abundant_first(matches, names.codes)
+        if several := [at for at, match in enumerate(matches) if len(match.proteins) > 1]:
+            wanted = [protein for at in several for protein in matches[at].proteins]
+            cells = self.cells[np.isin(self.cells.protein, wanted)]
+            peaks = cells.moved(run_at=names.codes).largest_of_each()
+            keys = zip(peaks.run.tolist(), peaks.protein.tolist(), strict=True)
+            peak = dict(zip(keys, peaks.value.tolist(), strict=True))
+            for at in several:
+                ranks = ((-peak.get((at, p), 0), self.proteins.ids[p], p) for p in matches[at][0])
+                matches[at] = Match(tuple(p for *_, p in sorted(ranks)), matches[at].guessed)
         return tuple(map(matches.__getitem__, names.codes.tolist()))
-
-    def _most_abundant_first(self, matches: list[Match], name_of_run: NDArray[Any]) -> list[Match]:
-        cells, width = self.cells, len(self.proteins)
-        keys = name_of_run[cells.run].astype(np.int64) * width + cells.protein
-        wanted = [n * width + p for n, match in enumerate(matches) for p in match.proteins]
-        peak = dict.fromkeys(wanted, 0.0)
-        own = np.isin(keys, wanted)
-        for key, value in zip(keys[own].tolist(), cells.value[own].tolist(), strict=True):
-            peak[key] = max(peak[key], value)
-
-        def ranked(name: int, match: Match) -> Match:
-            rank = {p: (-peak[name * width + p], self.proteins.ids[p]) for p in match.proteins}
-            return Match(tuple(sorted(rank, key=rank.__getitem__)), match.guessed)
-
-        return [ranked(name, match) for name, match in enumerate(matches)]
 
     @cached_property
     def bait_proteins(self) -> NDArray[np.int64]:
         """For each run, the index of its bait's protein; -1 for controls and unmatched baits."""
-        return np.array(
-            [match.proteins[0] if match.proteins else -1 for match in self.bait_matches]
-        )
+        return np.array([next(iter(match.proteins), -1) for match in self.bait_matches])
 
     def is_own(self, run: NDArray[Any], protein: NDArray[Any]) -> NDArray[np.bool_]:
-        """Whether each protein is the bait of the run beside it, or an isoform of the bait."""
+        """Whether each protein is the bait of the run beside it, an isoform of it, or a tag."""
         own: NDArray[np.bool_] = self.bait_proteins[run] == protein
         width = len(self.proteins)
         matches = enumerate(self.bait_matches)
         if isoforms := [r * width + p for r, match in matches for p in match.proteins[1:]]:
             own |= np.isin(run.astype(np.int64) * width + protein, isoforms)
+        if tags := self.proteins.finder.tags:
+            own |= np.isin(protein, tags) & ~self.runs.is_control[run]
         return own
 
     @property
@@ -173,16 +204,20 @@ class Study:
         """What was chosen, dropped or guessed in making the study, in sentences."""
         tests = np.flatnonzero(~self.runs.is_control)
         matches = {self.runs.baits[run]: self.bait_matches[run] for run in tests}
-        genes = self.proteins.genes
-        guessed = [f"{bait} = {genes[m.proteins[0]]}" for bait, m in matches.items() if m.guessed]
-        unmatched = [bait for bait, match in matches.items() if not match.proteins]
-        notes = list(self.reading_notes)
-        if guessed:
-            notes.append(f"Guessed the protein of a bait from its name: {some_of(guessed)}.")
-        if unmatched:
-            notes.append(
+        genes, notes = self.proteins.genes, list(self.reading_notes)
+        if guessed := {bait: genes[m.proteins[0]] for bait, m in matches.items() if m.guessed}:
+            pairs = some_of(map(" = ".join, guessed.items()))
+            text = f"Guessed the protein of a bait from its name: {pairs}."
+            notes.append(Note(text, "guess", baits=tuple(guessed)))
+        if unmatched := tuple(bait for bait, match in matches.items() if not match.proteins):
+            text = (
                 f"No protein of the study matches the bait {some_of(unmatched)}; "
                 "a design sheet's gene column can name it."
+            )
+            notes.append(Note(text, "guess", baits=unmatched))
+        if tags := self.proteins.finder.tags:
+            notes.append(
+                Note(f"Took {some_of(genes[tags])} for a tag, and so for part of the bait.")
             )
         return tuple(notes)
 
@@ -199,7 +234,22 @@ class Study:
         )
 
     def _repr_html_(self) -> str:
-        return views.html_of(self)
+        """A row for each set of replicates and each kind of control, and the notes."""
+        from html import escape
+
+        import pandas as pd
+
+        runs = self.runs
+        sets = np.append(self.replicates.names, "")[self.replicates.of_run]
+        keys = [
+            np.where(runs.is_control, "Control", "Bait"),
+            np.where(sets == "", runs.baits, sets),
+        ]
+        each = pd.DataFrame({"Runs": runs.names, "Proteins in a run": self.proteins_seen})
+        rows = each.groupby(keys).agg({"Runs": some_of, "Proteins in a run": "median"})
+        table = rows.to_html(max_rows=2 * _MOST_ROWS_SHOWN, float_format="{:,.0f}".format)
+        notes = "".join(f"<li>{escape(note)}</li>" for note in self.notes)
+        return f"<p><b>{escape(repr(self))}</b></p>{table}<ul>{notes}</ul>"
 
     def _derive(self, **changes: Any) -> Study:
         """A trusted variant, which skips validation and keeps the baits' proteins as found."""
@@ -208,15 +258,15 @@ class Study:
         study.__dict__.update(kept | {"bait_matches": self.bait_matches} | changes)
         return study
 
-    def with_cells(self, cells: Cells, quantity: Quantity | None = None) -> Study:
-        """The same runs and proteins with other values, which the caller vouches for."""
-        quantity = quantity or self.quantity
-        return self._derive(listed=cells, quantity=quantity, intensities=None, ibaq=None)
-
     def _changed_cells(self, change: Callable[[Cells], Cells]) -> dict[str, Any]:
         """Every matrix that the study has, after the same change."""
-        matrices = {"listed": self.listed, "intensities": self.intensities, "ibaq": self.ibaq}
+        matrices = {name: getattr(self, name) for name in ("listed", *BESIDE)}
         return {name: change(cells) for name, cells in matrices.items() if cells is not None}
+
+    def with_cells(self, cells: Cells, quantity: Quantity | None = None) -> Study:
+        """The same runs and proteins with only these values, which the caller vouches for."""
+        quantity = quantity or self.quantity
+        return self._derive(listed=cells, quantity=quantity, **dict.fromkeys(BESIDE))
 
     def with_runs(self, runs: Runs, *notes: str) -> Study:
         """The same values under other names or roles. The baits' proteins stay as found."""
@@ -230,16 +280,23 @@ class Study:
         conditions: Choice = None,
         proteins: Choice = None,
     ) -> Study:
-        """The part that has all the given names. Its notes say what was left out.
+        """Keep the part that has all the given names. Each option takes one name or several.
 
-        Baits and conditions keep the controls that they are compared with; to keep only some, name
-        those among the baits. Proteins go by id or by gene.
+        Args:
+            runs: Runs by name.
+            baits: They keep the controls that they are compared with; to keep only some, name
+                those among the baits.
+            conditions: They keep their controls too.
+            proteins: By id or by gene.
+
+        Returns:
+            A new study, whose notes say what was left out.
 
         >>> import baitprey as bp
         >>> bp.simulate(controls=4).select(baits="CX1A", proteins=["CX1A", "CX1B"]).shape
         (7, 2)
         """
-        masks = selection.named_runs(self.replicates, run=runs, bait=baits, condition=conditions)
+        masks = selection.named_runs(self.runs, run=runs, bait=baits, condition=conditions)
         kept = None if proteins is None else selection.named_proteins(self.proteins, proteins)
         return self._selected(selection.selected_runs(self.replicates, masks), kept)
 
@@ -251,13 +308,22 @@ class Study:
         conditions: Choice = None,
         proteins: Choice = None,
     ) -> Study:
-        """The study without whatever has one of the given names. Its notes say what that was.
+        """Leave out whatever has one of the given names. Each option takes one name or several.
+
+        Args:
+            runs: Runs by name.
+            baits: All the runs of these baits.
+            conditions: All the runs in these conditions.
+            proteins: By id or by gene.
+
+        Returns:
+            A new study, whose notes say what was left out.
 
         >>> import baitprey as bp
         >>> bp.simulate().drop(runs="CTRL_2").notes
         ('Left out 1 run by choice: CTRL_2.',)
         """
-        masks = selection.named_runs(self.replicates, run=runs, bait=baits, condition=conditions)
+        masks = selection.named_runs(self.runs, run=runs, bait=baits, condition=conditions)
         gone = np.logical_or.reduce([np.zeros(len(self.runs), bool), *masks.values()])
         return self._selected(~gone, ~selection.named_proteins(self.proteins, proteins))
 
@@ -272,13 +338,13 @@ class Study:
             raise BaitpreyError("The selection is empty: no run or no protein is left.")
         notes = selection.note_on(self.runs.names, picked, "run")
         notes += selection.note_on(self.proteins.genes, kept, "protein")
-        part = self.part(picked)
-        place = np.where(kept, np.cumsum(kept) - 1, -1)
+        places = positions(picked, len(self.runs)), positions(kept, len(kept))
         return replace(
-            part,
+            self,
+            runs=self.runs[picked],
             proteins=self.proteins[kept],
             reading_notes=(*self.reading_notes, *notes),
-            **part._changed_cells(lambda cells: cells.moved(protein_at=place)),
+            **self._changed_cells(lambda cells: cells.moved(*places)),
         )
 
     def comparisons(self) -> Iterator[Study]:
@@ -289,12 +355,10 @@ class Study:
 
     def part(self, picked: NDArray[np.intp]) -> Study:
         """Distinct runs by position, which the caller vouches for."""
-        position = np.full(len(self.runs), -1)
-        position[picked] = np.arange(len(picked))
         return self._derive(
             runs=self.runs[picked],
             bait_matches=tuple(self.bait_matches[run] for run in picked.tolist()),
-            **self._changed_cells(lambda cells: cells.moved(run_at=position)),
+            **self._changed_cells(lambda cells: cells.moved(positions(picked, len(self.runs)))),
         )
 
     @cached_property
@@ -314,27 +378,65 @@ class Study:
     @property
     def design(self) -> pd.DataFrame:
         """The design sheet, with every column that it was given. `baitprey.read` takes it back."""
-        return views.design_frame(self)
+        import pandas as pd
+
+        return pd.DataFrame(self.runs.as_sheet())
 
     def to_frame(self) -> pd.DataFrame:
-        """Runs × proteins, labelled by name and id, with 0 for what was not seen."""
-        return views.values_frame(self)
+        """Give runs × proteins as a DataFrame, labelled by name and id, with 0 for the unseen.
+
+        >>> Study.from_matrix([[31, 0]], proteins=["SUZ12", "KRT1"]).to_frame().SUZ12.tolist()
+        [31.0]
+        """
+        import pandas as pd
+
+        runs, proteins = self.shape
+        what = f"A frame of {runs:,} runs × {proteins:,} proteins"
+        require_memory(8 * runs * proteins, what, "Use to_sparse or to_anndata, or select a part.")
+        index = pd.Index(self.runs.names.copy(), name="run")
+        columns = pd.Index(self.proteins.ids.copy(), name="protein")
+        return pd.DataFrame(self.to_dense(), index, columns, copy=False)
 
     def to_anndata(self) -> Any:
-        """Runs × proteins, with the design in ``obs`` and the genes in ``var``."""
-        return views.anndata_of(self)
+        """Give runs × proteins as an AnnData, which `from_anndata` takes back.
+
+        The design is in ``obs`` and the genes are in ``var``. Intensities and iBAQ beside the
+        study's own values are layers.
+
+        >>> Study.from_matrix([[31, 8]], baits=["EZH2"]).to_anndata().obs.bait.tolist()
+        ['EZH2']
+        """
+        import pandas as pd
+
+        anndata, sparse = (import_extra(name, "anndata") for name in ("anndata", "scipy.sparse"))
+        layers = {
+            name: sparse.csr_matrix(self.with_cells(cells).to_sparse())
+            for name, cells in self._changed_cells(Cells.above_zero).items()
+        }
+        return anndata.AnnData(
+            layers.pop("listed"),
+            obs=self.design.set_index("run"),
+            var=pd.DataFrame(self.proteins.as_sheet()).set_index("protein"),
+            uns={"quantity": self.quantity, "program": self.program},
+            layers=layers,
+        )
 
     def to_sparse(self) -> csr_array[np.float64]:
-        """The runs × proteins matrix for SciPy."""
-        cells = self.cells
-        sparse = import_extra("scipy.sparse", "network")
-        matrix: csr_array[np.float64] = sparse.csr_array(
-            (cells.value, (cells.run, cells.protein)), shape=self.shape
-        )
-        return matrix
+        """Give runs × proteins as a SciPy sparse array.
+
+        >>> Study.from_matrix([[31, 0]]).to_sparse().nnz
+        1
+        """
+        cells, sparse = self.cells, import_extra("scipy.sparse", "network")
+        entries = (cells.value, (cells.run, cells.protein))
+        return cast("csr_array[np.float64]", sparse.csr_array(entries, shape=self.shape))
 
     def to_dense(self) -> NDArray[np.float64]:
-        """The runs × proteins matrix, with 0 for what was not seen."""
+        """Give runs × proteins as a NumPy array, with 0 for what was not seen.
+
+        >>> Study.from_matrix([[31, 0]]).to_dense().tolist()
+        [[31.0, 0.0]]
+        """
         matrix = np.zeros(self.shape)
         matrix[self.cells.run, self.cells.protein] = self.cells.value
         return matrix

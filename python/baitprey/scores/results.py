@@ -7,9 +7,16 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeAlias
 
+import numpy as np
+
+from baitprey.io.columns import key
+from baitprey.io.text.numbers import is_value
+from baitprey.io.text.rows import unguarded
+from baitprey.io.text.sheet import Sheet
+from baitprey.model.arrays import Labels, as_names
 from baitprey.model.schema import PAIRS, Field, Schema
 from baitprey.model.study import Study
-from baitprey.model.table import Table
+from baitprey.model.table import Column, Table
 from baitprey.runtime.errors import BaitpreyError
 from baitprey.runtime.wording import some_of
 from baitprey.scores.contrasts.schema import CONTRASTS
@@ -67,7 +74,18 @@ _SCHEMAS = (
 
 
 def read_results(path: Results) -> Table:
-    """A table of scores or complexes: ours in any format, or the original SAINTexpress's."""
+    """Read a table of scores or complexes: ours in any format, or the original SAINTexpress's.
+
+    Args:
+        path: A file or a DataFrame.
+
+    Returns:
+        The table, whose ``schema`` says what its columns mean. ``to_frame()`` gives a DataFrame.
+
+    >>> import pandas as pd
+    >>> read_results(pd.DataFrame({"Bait": ["EZH2"], "Prey": ["SUZ12"], "BFDR": 0.0})).schema.kind
+    'bait-prey'
+    """
     return load(path)
 
 
@@ -98,15 +116,59 @@ def _as_table(source: Scores, expected: tuple[Schema, ...]) -> Table:
     if isinstance(source, Study):
         return Scoring.of(source).table(source)
     if isinstance(source, str | os.PathLike):
-        from baitprey.io.results import read_table
-
-        spellings = [field.name for schema in (*expected, *_SCHEMAS) for field in schema]
-        return read_table(source, spellings, lambda names: _recognise(names, expected))
+        return _read(Sheet.open(source), expected)
     if not hasattr(source, "iloc") or source.ndim != 2:
         raise BaitpreyError(
             f"Expected a table of scores, its path or a Study, not a {type(source).__name__}."
         )
     return Table.from_frame(source)
+
+
+def _read(sheet: Sheet, expected: tuple[Schema, ...]) -> Table:
+    spelled = {key(field.name): field.name for schema in (*expected, *_SCHEMAS) for field in schema}
+    header = sheet.header_row(spelled, least=2)
+    if header is None:
+        raise sheet.error(
+            "this is no table of scores, which has the columns Bait and Prey, or ProteinA and "
+            "ProteinB. Make one with: baitprey score"
+        )
+    sheet.use_header(header)
+    if sheet.separator != ";" and not any("," in c for row in sheet.head for c in row.cells[3:]):
+        sheet.decimal_mark = "."
+    names = {at: spelled.get(key(name), name) for at, name in enumerate(sheet.header) if name}
+    schema = _recognise(list(names.values()), expected)
+    texts = {field.name for field in schema if field.is_text}
+    numeric = [at for at, name in names.items() if name not in texts and _numeric(sheet.sample(at))]
+    textual = [at for at in names if at not in numeric]
+    rows = sheet.read(textual, numeric, may_be_empty=True)
+    found: dict[int, Column] = {}
+    for at, labels in zip(textual, rows.texts, strict=True):
+        if names[at] in schema.required:
+            sheet.require(rows, labels, names[at])
+        truths = None if names[at] in texts else _truths(labels)
+        plain = (unguarded(text, sheet.separator) for text in labels.names)
+        found[at] = Labels(labels.codes, as_names(plain)) if truths is None else truths
+    for at, values in zip(numeric, rows.numbers.T, strict=True):
+        whole = all(text.lstrip("-").isdigit() for text in sheet.sample(at)) and len(values)
+        whole = whole and (np.abs(values) < 2**53).all() and (values == np.floor(values)).all()
+        field = schema.get(names[at])
+        whole = whole and not (field and field.role in ("score", "rate"))
+        found[at] = values.astype(np.int64 if whole else np.float64)
+    columns = {name: found[at] for at, name in names.items()}
+    return Table(columns, tuple(sheet.notes), categorical=schema.kind == "pairs", schema=schema)
+
+
+def _numeric(texts: list[str]) -> bool:
+    numbers = [is_value(text) or text.lstrip("-").lower() in ("inf", "nan") for text in texts]
+    return 2 * sum(numbers) >= len(numbers)
+
+
+def _truths(labels: Labels) -> Column | None:
+    """A joined table leaves a cell empty where a method has no row."""
+    folded = [text.lower() for text in labels.names]
+    if not any(folded) or not set(folded) <= {"true", "false", ""}:
+        return None
+    return np.array([text == "true" for text in folded], bool).take(labels.codes)
 
 
 def _recognise(names: Collection[str], expected: tuple[Schema, ...]) -> Schema:

@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 from baitprey.io import columns
 from baitprey.io.design.plan import DETAILS, Design, design_of, splits
 from baitprey.io.design.roles import answers, read_roles, role_of, tells_roles_apart
-from baitprey.io.text.formulas import unguarded
-from baitprey.io.text.rows import Rows
+from baitprey.io.text.rows import Rows, unguarded
 from baitprey.io.text.sheet import Sheet
 from baitprey.model.arrays import Labels
 from baitprey.runtime.notes import Note

@@ -47,15 +47,23 @@ def merge_samples(study: Study, samples: Names) -> Study:
                 "design's sample column merges repeat injections; rename it if it means otherwise."
             )
     fractions = next((c for h, c in runs.others.items() if h.casefold() == _FRACTION), None)
-    cells, how = study.cells, "summing counts"
-    if study.quantity != "counts":
-        parts = np.zeros(len(runs), np.int64) if fractions is None else Labels.of(fractions).codes
-        _, examples, injected = np.unique(
-            merged.codes.astype(np.int64) << 32 | parts, return_index=True, return_inverse=True
-        )
-        cells = _pooled(cells, injected, average=True)
-        cells = Cells.of(examples[cells.run], cells.protein, cells.value)
-        how = "averaging intensities" + " and summing fractions" * (len(examples) > len(first))
+    parts = np.zeros(len(runs), np.int64) if fractions is None else Labels.of(fractions).codes
+    _, examples, injected = np.unique(
+        merged.codes.astype(np.int64) << 32 | parts, return_index=True, return_inverse=True
+    )
+
+    def pooled(cells: Cells, are_counts: bool = False) -> Cells:
+        if not are_counts:
+            cells = _pooled(cells, injected, average=True).moved(examples)
+        return _pooled(cells, merged.codes, average=False)
+
+    are_counts = study.quantity == "counts"
+    steps = {
+        "summing counts": are_counts,
+        "averaging intensities": not are_counts or study.intensities is not None,
+        "summing fractions": not are_counts and len(examples) > len(first),
+    }
+    how = " and ".join(step for step, is_taken in steps.items() if is_taken)
     note = f"Merged {counted(len(runs), 'run')} into {counted(len(first), 'sample')}, {how}."
     others = {MERGED: runs.names} | {h: c for h, c in runs.others.items() if h != MERGED}
     runs = replace(
@@ -64,8 +72,14 @@ def merge_samples(study: Study, samples: Names) -> Study:
         batches=gathered(Labels.of(runs.batches), merged),
         others={header: gathered(Labels.of(c), merged) for header, c in others.items()},
     )
-    listed = _pooled(cells, merged.codes, average=False)
-    return replace(study, runs=runs, listed=listed, reading_notes=(*study.reading_notes, note))
+    return replace(
+        study,
+        runs=runs,
+        listed=pooled(study.cells, are_counts),
+        intensities=study.intensities and pooled(study.intensities),
+        ibaq=study.ibaq and pooled(study.ibaq),
+        reading_notes=(*study.reading_notes, note),
+    )
 
 
 def unmerged(entries: Entries) -> Entries:

@@ -1,86 +1,140 @@
-"""What a table says of its proteins: genes, descriptions, lengths, and which are tagged."""
+"""What a table says of its proteins: genes, descriptions, lengths, peptides and flags."""
 
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from itertools import compress, filterfalse
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.io import columns
-from baitprey.io.text.numbers import readings
-from baitprey.model.arrays import Labels, Names, as_names
-from baitprey.model.baits import CONTAMINANT_TAG, entry_genes
+from baitprey.io.text.numbers import MISSING, is_number, readings
+from baitprey.io.text.sheet import Sheet
+from baitprey.model.arrays import Floats, Labels, Names, as_names
+from baitprey.model.baits import CONTAMINANT_TAG, ENTRY_NAME, entry_genes
 from baitprey.model.proteins import Proteins
+from baitprey.runtime.notes import Note
 from baitprey.runtime.wording import counted
 
-DETAILS = {
+TEXTS = {
     "gene": columns.GENE,
     "description": columns.DESCRIPTION,
     "fasta": columns.words("fastaheaders fastaheader pgfastaheaders"),
     "entry": columns.words("entryname pgproteinnames"),
 }
-"""The columns of text that `proteins_of` takes, with their usual names."""
+NUMBERS = {
+    "length": columns.LENGTH,
+    "peptides": columns.words("""
+        uniquepeptides xuniquepeptides nuniquepeptides numuniquepeptides numberofuniquepeptides
+        uniquepeptidecount exclusiveuniquepeptidecount combineduniquepeptides uniquestrippedpeptides
+        peptidecountsunique nproteotypicsequences pgnrofstrippedsequencesidentifiedexperimentwide
+        pgnrofstrippedsequencesidentified pgnrofstrippedsequencesusedforquantification
+    """),
+    "sequences": ("nsequences",),
+}
+MARKS = {
+    "decoy": columns.words("reverse decoy"),
+    "site": ("onlyidentifiedbysite",),
+    "contaminant": columns.words("potentialcontaminant contaminant iscontaminant pgiscontaminant"),
+    "file": columns.words("pgfastafiles pgfastaname fastafiles fastafile markedas"),
+}
+"""The columns that describe a protein, with their usual names."""
+ONE_VALUE_A_ROW = (
+    "If each row is one run's value, name the columns, as in --column run=NAME --column "
+    "value=NAME. Otherwise keep one of the two, or give each its own name."
+)
 
 _DECOY_TAG = "rev_|REV__|DECOY_|decoy$|Decoy$|DECOY$"
-_DECOY = re.compile(f"{_DECOY_TAG}|.*-DECOY$")
-_CONTAMINANT = re.compile(rf"([^;]*\|)?({CONTAMINANT_TAG})")
-_ANY_TAG = re.compile(f"{_DECOY_TAG}|{CONTAMINANT_TAG}")
+_TAGS = (f"{_DECOY_TAG}|.*-DECOY$", rf"([^;]*\|)?({CONTAMINANT_TAG})")
+_FLAGGED = r"'?\+|true|wahr|1([.,]0)?|yes|x"
+_ONLY_CONTAMINANTS = r"([^;]*(contam|crap)[^;]*(;|$))+"
 # As UniProt and Ensembl write it.
-_GENE_FIELD = re.compile(r"\b(?:GN=|gene_symbol:)([^\s;]+)")
-_FASTA_NAME = re.compile(r"[;\s]*(>\S+|\S*\|\S*)?\s*")
+_GENE_FIELD = r"\b(?:GN=|gene_symbol:)([^\s;]+)"
+_FASTA_NAME = r"[;\s]*(>\S+|\S*\|\S*)?\s*"
+_NO_GENES = MISSING | {"unknown", "undefined", "?", "0"}
+_OF_PEPTIDES = r"(peptide|sequence|precursor|seq)(id)?$"
+_ROW_NAMES = ("", "x", "unnamed0", "index", "row")
 
 
-def tagged(names: Iterable[str]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    """Which names are those of decoys, and which of contaminants.
+def entry_column(sheet: Sheet, taken: Iterable[int | None]) -> int | None:
+    """The first column of UniProt's entry names, whatever its header."""
+    entry = re.compile(ENTRY_NAME)
+    likely = {at for row in sheet.head[:3] for at, cell in enumerate(row.cells) if "_" in cell}
+    samples = {at: sheet.sample(at) for at in sorted(likely.difference(taken))}
+    fitting = (at for at, s in samples.items() if 2 * sum(map(bool, map(entry.match, s))) > len(s))
+    return next(fitting, None)
 
-    >>> np.array(tagged(["rev_P1", "sp|cRAP_P2|X", "sp|P3|REV_HV1H2", "P4;CON__P5"])).tolist()
+
+def is_flag(sheet: Sheet, at: int) -> bool:
+    """A run can be called Reverse too."""
+    return set(filter(is_number, sheet.sample(at))) <= {"0", "1", "0.0", "1.0"}
+
+
+def where(labels: Labels, pattern: str) -> NDArray[np.bool_]:
+    """The rows whose whole text matches, in any letter case."""
+    matches = map(re.compile(pattern, re.IGNORECASE).fullmatch, labels.names.tolist())
+    return np.array(list(map(bool, matches)), bool).take(labels.codes)
+
+
+def tagged(names: Iterable[str]) -> NDArray[np.bool_]:
+    """Two rows: which names are those of decoys, and which of contaminants.
+
+    >>> tagged(["rev_P1", "sp|cRAP_P2|X", "sp|P3|REV_HV1H2", "P4;CON__P5"]).tolist()
     [[True, False, False, False], [False, True, False, False]]
     """
-    names = list(names)
-    decoys, contaminants = np.zeros((2, len(names)), bool)
-    for at in compress(range(len(names)), map(_ANY_TAG.search, names)):
-        decoys[at], contaminants[at] = (
-            bool(tag.match(names[at])) for tag in (_DECOY, _CONTAMINANT)
-        )
-    return decoys, contaminants
+    names, any_tag = list(names), re.compile(f"{_DECOY_TAG}|{CONTAMINANT_TAG}")
+    flags = np.zeros((2, len(names)), bool)
+    for at in compress(range(len(names)), map(any_tag.search, names)):
+        flags[:, at] = [bool(re.match(tag, names[at])) for tag in _TAGS]
+    return flags
 
 
-def lengths_of(labels: Labels) -> NDArray[np.float64]:
-    """Protein lengths: the first of a list, NaN if unreadable. 1.234 and 1,234 are both 1234."""
+def marked(texts: Mapping[str, Labels]) -> NDArray[np.bool_]:
+    """As `tagged`, for the rows of the columns in `MARKS`."""
+    blank = Labels.repeated("", len(texts["prey"]))
+    listed = where(texts.get("file", blank), _ONLY_CONTAMINANTS)
+    # One FASTA file can hold the proteome too, and be named for both.
+    listed &= 2 * np.count_nonzero(listed) < len(listed)
+    decoy, site, contaminant = (where(texts.get(m, blank), _FLAGGED) for m in list(MARKS)[:3])
+    return np.array([decoy | site, contaminant | listed])
 
-    def length(text: str) -> float:
-        whole_first = sorted(readings(text.partition(";")[0]), key=lambda number: number < 10)
-        return whole_first[0] if whole_first else np.nan
+
+def numbers_of(labels: Labels) -> Floats:
+    """Lengths or peptides: the first of a list, NaN if unreadable. 1.234 and 1,234 are 1234."""
+
+    def number(text: str) -> float:
+        first = text.partition(";")[0]
+        whole_first = sorted(readings(first), key=lambda number: number < 10)
+        return whole_first[0] if whole_first else 0 if is_number(first) else np.nan
 
     texts = labels.names.tolist()
-    lengths = np.array([float(text) if text.isdecimal() else length(text) for text in texts])
-    return np.where(lengths < 1e9, lengths, np.nan).take(labels.codes)
+    numbers = np.array([float(text) if text.isdecimal() else number(text) for text in texts])
+    return np.where((numbers >= 0) & (numbers < 1e9), numbers, np.nan).take(labels.codes)
 
 
 def proteins_of(
-    ids: Names,
-    details: Mapping[str, Names],
-    lengths: NDArray[np.float64] | None,
-    notes: list[str],
+    ids: Names, texts: Mapping[str, Names], numbers: Mapping[str, Floats], notes: list[str]
 ) -> Proteins:
-    """`details` has any of the keys of `DETAILS`.
+    """`texts` has any of the keys of `TEXTS`, and `numbers` any of `NUMBERS`.
 
     A gene that the table lacks comes from a FASTA header, else from a UniProt entry name
     that is no other protein's gene.
     """
     blank = np.full(len(ids), "", object)
-    genes, described, fasta, entries = (details.get(what, blank).copy() for what in DETAILS)
+    genes, described, fasta, entries = (texts.get(what, blank) for what in TEXTS)
+    genes = _without_placeholders(genes, notes)
 
     def fill(
         origin: str, genes_in: Callable[[list[str]], Iterable[str]], *candidates: Names
     ) -> None:
         lacking = np.count_nonzero(genes == "")
-        for texts in candidates:
-            rows = np.flatnonzero((genes == "") & (texts != ""))
-            genes[rows] = as_names(genes_in(texts[rows].tolist()))
+        for column in candidates if lacking else ():
+            rows = np.flatnonzero((genes == "") & (column != ""))
+            genes[rows] = as_names(genes_in(column[rows].tolist()))
         if found := int(lacking - np.count_nonzero(genes == "")):
             notes.append(f"Took the genes of {counted(found, 'protein')} from {origin}.")
 
@@ -90,12 +144,34 @@ def proteins_of(
 
     fill("FASTA headers", _header_genes, fasta, described, ids)
     fill("entry names, which can differ from the gene", of_entries, entries, ids)
-    texts = np.where(described == "", fasta, described).tolist()
-    return Proteins.of(ids, genes, lengths, map(_description, texts) if any(texts) else None)
+    peptides = numbers.get("peptides")
+    if peptides is not None and "sequences" in numbers:
+        # To DIA-NN no peptide of a group of several proteins is proteotypic.
+        is_group = np.array([";" in name for name in ids.tolist()])
+        peptides = np.where(is_group, np.fmax(peptides, numbers["sequences"]), peptides)
+    headers = np.where(described == "", fasta, described).tolist()
+    descriptions = map(_description, headers) if any(headers) else None
+    return Proteins.of(ids, genes, numbers.get("length"), descriptions, peptides)
+
+
+def _without_placeholders(genes: Names, notes: list[str]) -> Names:
+    """A program that cannot parse a FASTA file can give every protein one word as its gene."""
+    times = Counter(genes.tolist())
+    named = len(genes) - times.pop("", 0)
+    # NA is also a neuraminidase, and a gene can have a few isoforms.
+    repeated = (gene for gene, count in times.items() if count > 2)
+    words = [g for g in repeated if g.casefold() in _NO_GENES or 2 * times[g] > max(named, 8)]
+    genes = genes.copy()
+    for word in words:
+        genes[genes == word] = ""
+        notes.append(Note(f'Took "{word}" for no gene, as {times[word]:,} proteins have it.'))
+    return genes
 
 
 def _header_genes(headers: list[str]) -> Iterable[str]:
-    return (";".join(dict.fromkeys(found)) for found in map(_GENE_FIELD.findall, headers))
+    return (
+        ";".join(dict.fromkeys(found)) for found in map(re.compile(_GENE_FIELD).findall, headers)
+    )
 
 
 def _description(text: str) -> str:
@@ -105,5 +181,42 @@ def _description(text: str) -> str:
     'Catalase'
     """
     text = text.partition(" OS=")[0]
-    name = _FASTA_NAME.match(text) if "|" in text or text.startswith((">", ";")) else None
+    name = re.match(_FASTA_NAME, text) if "|" in text or text.startswith((">", ";")) else None
     return text[name.end() :] if name else text
+
+
+def check_repeats(
+    sheet: Sheet,
+    later: NDArray[Any],
+    earlier: NDArray[Any],
+    used: Iterable[int | None],
+    only_peptides: bool = False,
+) -> None:
+    """Refuse lines that measure the same thing and yet differ in a column that is not used."""
+    used = [at for at in used if at is not None]
+    others = [
+        at
+        for at in sheet.other_columns(used)
+        if at > min(used) or columns.key(sheet.title(at)) not in _ROW_NAMES
+    ]
+    peptides = [at for at in others if re.search(_OF_PEPTIDES, columns.key(sheet.title(at)))]
+    others = peptides if only_peptides else list(dict.fromkeys(peptides + others))
+    if not others or not len(later):
+        return
+    rows = sheet.read(others)
+    first, second = (np.searchsorted(rows.lines, lines) for lines in (earlier, later))
+    for at, labels in zip(others, rows.texts, strict=True):
+        if (differs := labels.codes[first] != labels.codes[second]).any():
+            pair = np.argmax(differs)
+            cells = '"{}" and "{}"'.format(*labels[[first[pair], second[pair]]].texts())
+            remedy = (
+                "This is a table of peptides: give the search program's table of proteins, or add "
+                "up each protein's rows."
+                if at in peptides
+                else ONE_VALUE_A_ROW
+            )
+            raise sheet.error(
+                f"the protein is also in {sheet.unit} {earlier[pair]}, and the two differ in "
+                f"{sheet.label(at)} ({cells}), so neither repeats the other. {remedy}",
+                later[pair],
+            )

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +14,13 @@ from numpy.typing import NDArray
 from baitprey.io import columns
 from baitprey.io.design.plan import Design
 from baitprey.io.design.sheet import DesignSheet
-from baitprey.io.layouts.axes import Axis, aligned, texts
-from baitprey.io.layouts.identities import DETAILS, lengths_of, proteins_of, tagged
-from baitprey.io.layouts.measurements import Measurements, Request, cells_of
+from baitprey.io.layouts.identities import NUMBERS, TEXTS, numbers_of, proteins_of, tagged
+from baitprey.io.layouts.measurements import Measurements, Request
 from baitprey.io.text.files import damage_reported
 from baitprey.model.arrays import Labels, as_names
 from baitprey.model.cells import Cells
 from baitprey.model.proteins import Proteins
+from baitprey.model.study import BESIDE
 from baitprey.model.validation import check_names
 from baitprey.runtime.errors import BaitpreyError, import_extra
 from baitprey.runtime.guard import will_read
@@ -28,6 +28,77 @@ from baitprey.runtime.wording import counted, some_of
 
 _NAME = "The matrix"
 _BAIT = columns.BAIT + columns.CONDITION
+
+
+def texts(labels: Iterable[Any]) -> list[str]:
+    return ["" if pd.isna(label) is True else str(label).strip() for label in labels]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """The runs or the proteins: their names as the index, and what else is known as columns."""
+
+    table: pd.DataFrame
+
+    @classmethod
+    def of(cls, labels: Any) -> Axis:
+        """From a size, a list, an index of any depth, or a table such as AnnData's ``obs``."""
+        if isinstance(labels, pd.DataFrame):
+            return cls(labels)
+        if isinstance(labels, int):
+            return cls(pd.DataFrame(index=pd.RangeIndex(labels)))
+        return cls(pd.DataFrame(index=labels if isinstance(labels, pd.Index) else list(labels)))
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    @property
+    def details(self) -> pd.DataFrame:
+        """The levels of the index, then the columns."""
+        index = self.table.index
+        levels = pd.DataFrame({at: index.get_level_values(at) for at in range(index.nlevels)})
+        levels.columns = pd.Index([name or "" for name in index.names])
+        return pd.concat([levels, self.table.reset_index(drop=True)], axis=1)
+
+    def column(self, names: Sequence[str]) -> list[str] | None:
+        found = columns.find(texts([*self.table.index.names, *self.table.columns]), names)
+        return texts(self.details.iloc[:, found[0]]) if found else None
+
+    def names(self, known: Sequence[str]) -> list[str]:
+        """The index, unless it only counts or has several levels and a column names them better."""
+        index = self.table.index
+        if index.nlevels == 1 and not self.is_numbered:
+            return texts(index)
+        levels = [texts(index.get_level_values(level)) for level in range(index.nlevels)]
+        for names in (self.column(known), *levels):
+            if names is not None and len(set(names)) == len(names):
+                return names
+        return ["_".join(parts) for parts in zip(*levels, strict=True)]
+
+    @property
+    def is_numbered(self) -> bool:
+        return all(str(label) == str(number) for number, label in enumerate(self.table.index))
+
+
+def _aligned(values: Any, names: list[str], what: str, along: str) -> list[str]:
+    """One text for each name: by name from a mapping or a Series indexed by them, else in order."""
+    if isinstance(values, Mapping | pd.Series):
+        by_name = {str(name).strip(): value for name, value in values.items()}
+        if by_name.keys() >= set(names):
+            return texts(by_name[name] for name in names)
+        if isinstance(values, Mapping) or not Axis.of(values.index).is_numbered:
+            known = [name for name in names if name in by_name]
+            if known and along == "proteins":
+                return texts(map(by_name.get, names))
+            if known or isinstance(values, Mapping):
+                missing = next(name for name in names if name not in by_name)
+                raise BaitpreyError(f"{what}= has no entry for {missing}. Add one, or give a list.")
+    listed = texts(values if isinstance(values, Iterable) else [values])
+    if len(listed) != len(names):
+        raise BaitpreyError(
+            f"{what}= needs an entry for each of the {len(names):,} {along}, not {len(listed):,}."
+        )
+    return listed
 
 
 def measure_file(path: Path, request: Request) -> Measurements:
@@ -48,12 +119,12 @@ def measure_anndata(
     table = measure_matrix(matrix, axes, request, {})
     if (stated := str(data.uns.get("quantity"))) not in ("counts", "intensities"):
         return table
-    none = np.zeros(len(table.proteins), bool)
+    is_whole = layer is None and request.keeps_both and table.runs == texts(data.obs_names)
     return replace(
         table,
         quantity=request.quantity or (stated if layer is None else None),
-        is_decoy=none,
-        is_contaminant=none,
+        flags=np.zeros_like(table.flags),
+        beside={k: _cells(data.layers[k])[0] for k in BESIDE if is_whole and k in data.layers},
         program=str(data.uns.get("program", "")),
     )
 
@@ -91,7 +162,7 @@ def measure_matrix(
     proteins, notes = _proteins(given["proteins"], not axes and "proteins" not in labels, labels)
     design = None if sheet else _own_design(given["runs"], runs, labels)
     flags = tagged(proteins.ids)
-    return Measurements(_NAME, runs, proteins, cells, request.quantity, *flags, design, notes=notes)
+    return Measurements(_NAME, runs, proteins, cells, request.quantity, flags, design, notes=notes)
 
 
 def _has_runs_across(
@@ -145,19 +216,17 @@ def _unnamed_runs(
 
 def _proteins(axis: Axis, unnamed: bool, labels: Mapping[str, Any]) -> tuple[Proteins, list[str]]:
     ids = [f"protein{n + 1}" for n in range(len(axis))] if unnamed else axis.names(columns.PROTEIN)
-    genes, lengths = (
-        aligned(labels[name], ids, name, "proteins") if name in labels else axis.column(headers)
-        for name, headers in (("genes", columns.GENE), ("lengths", columns.LENGTH))
-    )
-    said = {role: axis.column(names) for role, names in DETAILS.items()} | {"gene": genes}
-    details = {role: as_names(column) for role, column in said.items() if column}
-    known = {*columns.PROTEIN, *columns.LENGTH}.union(*DETAILS.values())
+    said = {role: axis.column(names) for role, names in {**TEXTS, **NUMBERS}.items()}
+    for name in labels.keys() & {"genes", "lengths"}:
+        said[name.removesuffix("s")] = _aligned(labels[name], ids, name, "proteins")
+    details = {role: as_names(column) for role in TEXTS if (column := said[role])}
+    numbers = {role: numbers_of(Labels.of(column)) for role in NUMBERS if (column := said[role])}
+    known = {*columns.PROTEIN}.union(*TEXTS.values(), *NUMBERS.values())
     notes = []
     if others := [name for name in texts(axis.table.columns) if columns.key(name) not in known]:
         notes.append(f"Left out {counted(len(others), 'column')} on proteins: {some_of(others)}.")
-    names = as_names(genes if genes and unnamed else ids)
-    sizes = lengths_of(Labels.of(lengths)) if lengths else None
-    return proteins_of(names, details, sizes, notes), notes
+    names = as_names((unnamed and said["gene"]) or ids)
+    return proteins_of(names, details, numbers, notes), notes
 
 
 def _own_design(axis: Axis, runs: list[str], labels: Mapping[str, Any]) -> Design | None:
@@ -167,7 +236,7 @@ def _own_design(axis: Axis, runs: list[str], labels: Mapping[str, Any]) -> Desig
         if len(axis) != len(runs):
             raise BaitpreyError(f"The design has {len(axis):,} rows for {len(runs):,} runs.")
     given = {
-        name: aligned(labels[name], runs, name, "runs")
+        name: _aligned(labels[name], runs, name, "runs")
         for name in ("baits", "is_control")
         if name in labels
     }
@@ -202,4 +271,4 @@ def _cells(matrix: Any) -> tuple[Cells, Sequence[int]]:
         raise BaitpreyError(f"The matrix must hold only numbers: {error}.") from None
     if dense.ndim != 2:
         raise BaitpreyError(f"The matrix must be runs × proteins, not of shape {dense.shape}.")
-    return cells_of(dense), dense.shape
+    return Cells.of_dense(dense), dense.shape

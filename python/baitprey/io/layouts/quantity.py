@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from baitprey.model.study import Quantity
 from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.notes import Note
 
 QUANTITIES = ("counts", "intensities", "lfq", "ibaq", "log2")
 LARGEST_LOG2 = 100
@@ -17,7 +18,9 @@ LARGEST_LOG2 = 100
 Test = Callable[[NDArray[np.float64]], NDArray[np.bool_]]
 
 _ENOUGH = 10
-_LIKE_COUNTS = "The values are small whole numbers, like counts, but are used as intensities."
+_LIKE_COUNTS = Note(
+    "The values are small whole numbers, like counts, but are used as intensities.", "warning"
+)
 _BLOCK = 1 << 15
 _MOST = {"counts": 1e9, "intensities": 1e30}
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from baitprey.io.output.files import atomic, check_writable, write_bytes
 from baitprey.io.output.printing import CELLS_AT_ONCE, delimited
 from baitprey.io.text.files import PathLike, as_path
-from baitprey.io.text.frames import with_index
+from baitprey.io.text.typed import with_index
 from baitprey.model.arrays import Labels
 from baitprey.model.table import Column, Table
 from baitprey.runtime.errors import BaitpreyError, import_extra

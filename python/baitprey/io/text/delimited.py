@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import io
 import re
+from collections import Counter
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, islice
 
 import numpy as np
 
 from baitprey import _core
 from baitprey.io.text.numbers import is_number
 from baitprey.io.text.rows import HEAD_ROWS, MOST_CELLS, Cut, Grid, Row, Rows
-from baitprey.io.text.separators import MOST_COMMENTS, find_separator
 from baitprey.model.arrays import Labels, as_names
 from baitprey.runtime.errors import BaitpreyError
 from baitprey.runtime.progress import Job
@@ -19,6 +20,9 @@ from baitprey.runtime.wording import counted
 
 _MOST_RAGGED_BYTES = 10**8
 _HEAD_BYTES = 1 << 23
+_MOST_COMMENTS = 10_000
+_TWO_WORDS_AND_A_FLAG = rb"([ \t]*([^\s,;]+[ \t]+){2}[TCtc][ \t]*\n)+"
+_THREE_WORDS_AND_A_NUMBER = rb"([ \t]*([^\s,;]+[ \t]+){3}\d[\d.]*[ \t]*\n)+"
 
 
 class Delimited(Grid):
@@ -27,7 +31,7 @@ class Delimited(Grid):
         if workbook:
             super().__init__(name)
         else:
-            super().__init__(name, "line", find_separator(text, least), decimal_mark=None)
+            super().__init__(name, "line", _separator(text, least), decimal_mark=None)
         if self.separator == " ":
             # A comment's sign must not become a cell of its own.
             text = re.sub(rb"(?m)^ *# ", b"##", text.replace(b"\t", b" "))
@@ -44,7 +48,7 @@ class Delimited(Grid):
             wide = list(accumulate(int(row.filled > 1 and not row.is_remark) for row in head))
             if HEAD_ROWS in wide:
                 head = head[: wide.index(HEAD_ROWS) + 1]
-            if len(head) < wanted or HEAD_ROWS in wide or wanted > MOST_COMMENTS:
+            if len(head) < wanted or HEAD_ROWS in wide or wanted > _MOST_COMMENTS:
                 break
             wanted += 2 * (len(head) - wide[-1])
         if not head:
@@ -167,3 +171,44 @@ class Delimited(Grid):
                 f"the table has more than the limit of {MOST_CELLS:,} cells, or its rows are far "
                 "shorter than its header. Give it in long form, one value a row."
             )
+
+
+def _separator(text: bytes, least: int) -> str:
+    """The separator that gives most rows enough cells: tab, else semicolon or comma, else space."""
+    lines = (line for line in islice(io.BytesIO(text), _MOST_COMMENTS) if line.strip(b"\t ,;\n"))
+    data = islice((line for line in lines if not _is_comment(line)), 40)
+    sample = b"".join(line[: 1 << 14].rstrip(b"\n") + b"\n" for line in data) or text[: 1 << 14]
+    if _is_typed_by_hand(sample, least):
+        return " "
+
+    def fit(separator: str, least: int) -> tuple[float, int]:
+        rows = [row[2] for row in _core.first_rows(sample, ord(separator), separator != "\t", 40)]
+        widths = Counter(len(cells) for cells in rows if len(cells) >= least and any(cells[1:]))
+        if 2 * widths.total() < len(rows) or not rows:
+            return 0, 0
+        width, count = widths.most_common(1)[0]
+        return count / len(rows), width
+
+    for needed in (least, 2):
+        for candidates in ("\t", ";,", " "):
+            fits = {separator: fit(separator, needed) for separator in candidates}
+            best = max(fits, key=fits.__getitem__)
+            if fits[best][0]:
+                return best
+    return "\t"
+
+
+def _is_comment(line: bytes) -> bool:
+    rows = [] if line[:1].isalnum() else _core.first_rows(line[: 1 << 14], ord("\t"), False, 1)
+    return any(is_comment for *_, is_comment in rows)
+
+
+def _is_typed_by_hand(sample: bytes, least: int) -> bool:
+    """Lists without a header get lined up in editors, with any mix of tabs and spaces."""
+    words = _THREE_WORDS_AND_A_NUMBER if least == 4 else _TWO_WORDS_AND_A_FLAG
+    if not (b" " in sample or b"\t\t" in sample) or not re.fullmatch(words, sample):
+        return False
+    return any(
+        line.split() != [cell.strip() for cell in line.strip().split(b"\t")]
+        for line in sample.splitlines()
+    )

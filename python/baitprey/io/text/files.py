@@ -21,6 +21,9 @@ MOST_INFLATION = 100
 """Past `FREELY_UNPACKED` bytes, how many times its packed size a file may be. Tables reach 30."""
 FREELY_UNPACKED = 10**8
 
+PACKED = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+"""How zip files and workbooks open."""
+
 _BLOCK = 1 << 24
 _PACKERS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\xfd7zXZ\x00": "lzma"}
 # What copying from web pages and joining files leave in text, unseen.

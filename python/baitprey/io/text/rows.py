@@ -14,12 +14,14 @@ from numpy.typing import NDArray
 from baitprey.io.text.numbers import is_value
 from baitprey.model.arrays import Labels
 from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.notes import Note
 
 MOST_COLUMNS = 200_000
 MOST_CELLS = 10**9
 HEAD_ROWS = 60
 
 FOOT = re.compile(r"((grand |column )?totals?|sum(me)?|gesamt|end of file):?", re.IGNORECASE)
+_GUARD = r"^'(?='*[=+\-@].)"
 
 
 class Row(NamedTuple):
@@ -107,7 +109,7 @@ class Grid(ABC):
 
     def note(self, sentence: str) -> None:
         if sentence not in self.notes:
-            self.notes.append(sentence)
+            self.notes.append(Note(sentence))
 
     @abstractmethod
     def cut(
@@ -162,3 +164,14 @@ def compact(labels: Labels) -> Labels:
     codes = np.zeros(len(first), np.uint32)
     codes[used] = distinct.codes
     return Labels(codes.take(labels.codes), distinct.names)
+
+
+def unguarded(text: str, separator: str) -> str:
+    """A cell without the apostrophe that our CSV puts before what would pass for a formula.
+
+    Excel may have saved the file with semicolons since.
+
+    >>> unguarded("'+dox", ","), unguarded("'a", ","), unguarded("'+dox", "\\t")
+    ('+dox', "'a", "'+dox")
+    """
+    return re.sub(_GUARD, "", text) if separator in ",;" and "'" in text else text

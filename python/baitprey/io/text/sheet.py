@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.io.text import headers
+from baitprey.io.columns import find, key
 from baitprey.io.text.delimited import Delimited
-from baitprey.io.text.files import PathLike, as_path, load, opens_with, tidy_text
+from baitprey.io.text.files import PACKED, PathLike, as_path, load, opens_with, tidy_text
 from baitprey.io.text.numbers import UnreadableNumberError, interpret, is_number, is_value
 from baitprey.io.text.rows import Cut, Grid, Row, Rows, first_rows_of
 from baitprey.model.arrays import Labels
+from baitprey.runtime.errors import BaitpreyError
 from baitprey.runtime.wording import counted, some_of
 
 if TYPE_CHECKING:
@@ -24,16 +25,19 @@ Source: TypeAlias = "PathLike | pd.DataFrame"
 
 _MOST_HEADINGS = 20
 _PARQUET = b"PAR1"
-_PACKED = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 class Sheet:
     """Say where the data start, then `read`. Rows that are passed over are counted in `notes`."""
 
-    def __init__(self, grid: Grid, sources: tuple[str, ...] = ()) -> None:
+    def __init__(self, grid: Grid, sources: tuple[str, ...] = (), tabs: Sequence[str] = ()) -> None:
         self.name, self.sources, self.notes = grid.name, sources, grid.notes
         self.separator, self.decimal_mark = grid.separator, grid.decimal_mark
         self.unit, self.where, self.error = grid.unit, grid.where, grid.error
+        self.tabs = tabs
+        """In a workbook its own name, and then those of the other sheets."""
+        self.has_lists = False
+        """Whether a cell may list a number for each member of a group. The first is read."""
         self.header: list[str] = []
         self.head = grid.head
         """The first rows that are not blank, from where the data start once that is known."""
@@ -50,23 +54,37 @@ class Sheet:
         `label` says what is being read. Of a workbook, a tab named so comes first, or one
         named by its first word.
         """
-        if hasattr(source, "iloc") or isinstance(source, dict | list):
-            from baitprey.io.text.frames import Frame
+        return next(cls.each(source, label, tab=tab, least=least))
 
-            return cls(Frame(source, f"The {label or 'table'}"))
+    @classmethod
+    def each(
+        cls, source: Source, label: str = "", *, tab: str | None = None, least: int = 2
+    ) -> Iterator[Sheet]:
+        """As `open`, and then a workbook's other tables."""
+        if hasattr(source, "iloc") or isinstance(source, dict | list):
+            from baitprey.io.text.typed import Frame
+
+            yield cls(Frame(source, f"The {label or 'table'}"))
+            return
         path = as_path(source)
-        data = None if opens_with(path, _PARQUET) else load(path)
+        data, sources = None if opens_with(path, _PARQUET) else load(path), (str(path),)
         if data is None or data.startswith(_PARQUET):
             from baitprey.io.text.parquet import Parquet
 
-            return cls(Parquet(path, data), (str(path),))
-        workbook = False
-        if data.startswith(_PACKED):
+            yield cls(Parquet(path, data), sources)
+            return
+        texts: Iterable[tuple[bytes, list[str]]] = [(data, [])]
+        if data.startswith(PACKED):
             from baitprey.io.text.workbooks import unpack
 
-            data, workbook = unpack(data, path, tab, (label, label.partition(" ")[0]))
-        text = tidy_text(data, str(path))
-        return cls(Delimited(text, str(path), workbook=workbook, least=least), (str(path),))
+            texts = unpack(data, path, tab, (label, label.partition(" ")[0]))
+        name = ""
+        for text, tabs in texts:
+            name = f"{path} (sheet {tabs[0]})" if len(tabs) > 1 else str(path)
+            grid = Delimited(tidy_text(text, name), name, workbook=bool(tabs), least=least)
+            yield cls(grid, sources, tabs)
+        if not name:
+            raise BaitpreyError(f"{path} is empty. Check the step that wrote it.")
 
     def title(self, column: int | None) -> str:
         return self.header[column] if column is not None and column < len(self.header) else ""
@@ -102,8 +120,9 @@ class Sheet:
         rows, odd = cut.rows, cut.odd_texts
         if not len(odd):
             return rows
+        texts = [text.partition(";")[0] if self.has_lists else text for text in odd.names.tolist()]
         try:
-            values = interpret(odd.names.tolist(), rows.numbers, self.decimal_mark)
+            values = interpret(texts, rows.numbers, self.decimal_mark)
         except UnreadableNumberError as error:
             code, problem = error.args
             row, at = divmod(int(cut.odd_places[np.argmax(odd.codes == code)]), len(numbers))
@@ -154,7 +173,7 @@ class Sheet:
             # Runs can be named by numbers, but numbers under a row as wide are data.
             if row.filled <= widest + 1 and row.filled > 2 and any(map(is_number, row.cells[:50])):
                 break
-            names = {headers.key(cell) for cell in row.cells[:2000] if not cell[:1].isdigit()}
+            names = {key(cell) for cell in row.cells[:2000] if not cell[:1].isdigit()}
             if (count := sum(name in known for name in names)) > best:
                 best, found = count, at
             wide_rows += row.filled > 2 and not row.is_remark
@@ -207,12 +226,12 @@ class Sheet:
             return all(cells[0] == str(number) for number, cells in enumerate(rows, 1))
         if len({cells[0] for cells in rows}) < len(rows):
             return False
-        first_is_name = identifiers is None or headers.key(header[0]) in identifiers
+        first_is_name = identifiers is None or key(header[0]) in identifiers
         return not first_is_name or all(c[0].isdigit() or c[0] == c[1] for c in rows)
 
     def find(self, names: Iterable[str]) -> int | None:
         """The column that has the most preferred of the names."""
-        found = headers.find(self.header, names)
+        found = find(self.header, names)
         same = [at for at in found if self.header[at] == self.header[found[0]]]
         if any(len({row.cell(at) for at in same}) > 1 for row in self.head):
             raise self.error(f'two columns are named "{self.header[same[0]]}". Rename one.')
@@ -260,7 +279,12 @@ class Sheet:
             raise self.error(message, rows.lines[np.argmax(blank)])
 
     def first_of_each(
-        self, rows: Rows, labels: Labels, what: str, details: Mapping[str, Labels | NDArray[Any]]
+        self,
+        rows: Rows,
+        labels: Labels,
+        what: str,
+        details: Mapping[str, Labels | NDArray[Any]],
+        remedy: str = "Make them agree, or give each its own name.",
     ) -> NDArray[np.intp]:
         """The first row of each name. Later rows may only repeat its details."""
         first = first_rows_of(labels)
@@ -275,8 +299,7 @@ class Sheet:
                     detail += ' ("{}" and "{}")'.format(*column[[row, earlier[row]]].texts())
                 raise self.error(
                     f"the {what} {labels.names[labels.codes[row]]} is also in {self.unit} "
-                    f"{rows.lines[earlier[row]]}, and the two differ in their {detail}. Make them "
-                    "agree, or give each its own name.",
+                    f"{rows.lines[earlier[row]]}, and the two differ in their {detail}. {remedy}",
                     rows.lines[row],
                 )
         return first

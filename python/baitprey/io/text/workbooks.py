@@ -6,38 +6,71 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from baitprey.io.text.files import check_size, damage_reported
+from baitprey.io.text.files import PACKED, PathLike, as_path, check_size, damage_reported, load
 from baitprey.runtime.errors import BaitpreyError, import_extra
 from baitprey.runtime.wording import some_of
 
 _DIMENSION = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 _UNCALCULATED = re.compile(rb'(<c r="\w+"(?: s="\d+")?)><f>([^<]*)</f>(?:<v ?/>|<v></v>)?</c>')
 _MOST_EXCEL_CELLS = 10**8
+_EXCERPTS = r"hits?\b|signif|enrich|\btop|candidat|interact|summar|imput"
+
+
+def sheet_names(path: PathLike) -> list[str]:
+    """A workbook's sheets in their order. Any other file has none."""
+    data = load(path := as_path(path))
+    book = _open(data, path) if data.startswith(PACKED) else b""
+    return [] if isinstance(book, bytes) else list(book.sheet_names)
 
 
 def unpack(
     data: bytes, path: Path, tab: str | None, usual_tabs: Iterable[str]
-) -> tuple[bytes, bool]:
-    """The text of a workbook or of a zipped file, and whether it was a workbook.
+) -> Iterator[tuple[bytes, list[str]]]:
+    """The text of a zipped file, or of each sheet with its name and then those of the others.
 
-    Of a workbook the sheet `tab` is read, else a usual one, else the first that holds a table.
+    Only the sheet `tab`, if it is given. Usual ones come first, and lists of hits last.
     """
+    if isinstance(book := _open(data, path), bytes):
+        yield book, []
+        return
+    usual, every = set(map(str.casefold, usual_tabs)), list(book.sheet_names)
+    names = [name for name in every if tab is None or name.casefold() == str(tab).casefold()]
+    if not names:
+        raise BaitpreyError(f'{path} has no sheet "{tab}", only {some_of(every, 20)}.')
+    names.sort(key=lambda n: (n.casefold() not in usual, bool(re.search(_EXCERPTS, n.casefold()))))
+    # The library knows the merged cells of Excel's formats, but not of OpenDocument's.
+    merged = b"opendocument" not in data[:100]
+    for name in names:
+        with damage_reported(path, "an Excel file"):
+            sheet = book.get_sheet_by_name(name, load_merged_cells=merged)
+            # A sheet that is empty or holds one column of notes is no table.
+            if sheet.width < 2 and len(names) > 1:
+                continue
+            rows = _rows(sheet, sheet.merged_cell_ranges if merged else [])
+        csv.writer(text := io.StringIO(), delimiter="\t", lineterminator="\n").writerows(rows)
+        yield text.getvalue().encode(), [name, *(other for other in every if other != name)]
+
+
+def _open(data: bytes, path: Path) -> Any:
+    """The workbook, or the bytes of a zipped file."""
     if data.startswith(b"PK"):
         with damage_reported(path, "an Excel or zip file"):
             archive = zipfile.ZipFile(io.BytesIO(data))
             check_size(path, sum(entry.file_size for entry in archive.infolist()), len(data))
             names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
             if len(names) == 1:
-                return archive.read(names[0]), False
+                return archive.read(names[0])
             _check_extent(archive, path)
             data = _errors_as_text(archive) or data
         if not {"[Content_Types].xml", "content.xml"} & set(names):
             raise BaitpreyError(f"{path} holds several files ({some_of(names)}). Unpack it first.")
-    return _workbook_text(data, path, tab, usual_tabs), True
+    calamine = import_extra("python_calamine", "excel")
+    with damage_reported(path, "an Excel file"):
+        return calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
 
 
 def _check_extent(archive: zipfile.ZipFile, path: Path) -> None:
@@ -72,29 +105,6 @@ def _errors_as_text(archive: zipfile.ZipFile) -> bytes | None:
         for name in archive.namelist():
             rewritten.writestr(name, changed.get(name) or archive.read(name))
     return copy.getvalue()
-
-
-def _workbook_text(data: bytes, path: Path, tab: str | None, usual_tabs: Iterable[str]) -> bytes:
-    calamine = import_extra("python_calamine", "excel")
-    with damage_reported(path, "an Excel file"):
-        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-        usual = set(map(str.casefold, usual_tabs))
-        names = sorted(book.sheet_names, key=lambda name: name.casefold() not in usual)
-        if tab is not None:
-            wanted = [name for name in names if name.casefold() == str(tab).casefold()]
-            if not wanted:
-                raise BaitpreyError(f'{path} has no sheet "{tab}", only {some_of(names, 20)}.')
-            names = wanted
-        # The library knows the merged cells of Excel's formats, but not of OpenDocument's.
-        merged = b"opendocument" not in data[:100]
-        sheets = (book.get_sheet_by_name(name, load_merged_cells=merged) for name in names)
-        # A sheet that is empty or holds one column of notes is no table.
-        sheet = next((sheet for sheet in sheets if sheet.width > 1 or len(names) == 1), None)
-        text = io.StringIO()
-        if sheet is not None:
-            rows = _rows(sheet, sheet.merged_cell_ranges if merged else [])
-            csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
-        return text.getvalue().encode()
 
 
 def _rows(sheet: Any, merged: list[Any]) -> list[list[Any]]:

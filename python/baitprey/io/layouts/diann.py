@@ -1,67 +1,52 @@
-"""DIA-NN's matrix of protein groups, and its main report, which has a row for each precursor."""
+"""DIA-NN's main report, which has a row for each precursor."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.io.columns import key, words
-from baitprey.io.layouts.programs.layout import Header, Layout
 from baitprey.io.text.rows import Rows
 from baitprey.io.text.sheet import Sheet
 from baitprey.model.arrays import Labels
+from baitprey.runtime.notes import Note
 from baitprey.runtime.wording import counted
 
 FILTERS = {
     "Decoy": 0,
     "Q.Value": 0.01,
     "Global.Q.Value": 0.01,
+    "Lib.Q.Value": 0.01,
     "PG.Q.Value": 0.05,
     "Global.PG.Q.Value": 0.01,
+    "Lib.PG.Q.Value": 0.01,
     "Channel.Q.Value": 0.05,
 }
-"""The most that a row may have, as DIA-NN's manual advises and as its own matrices are filtered."""
-# After matching between runs, versions before 2 have the protein's global q-value here.
-_OLD_FILTERS = {"Lib.PG.Q.Value": 0.01}
+"""The most that a row may have, as DIA-NN's manual advises.
+
+After matching between runs, the library's q-values are the ones that hold for the whole study.
+"""
 # Parquet holds q-values in single precision, where 0.05 is a little more than that.
 _SLACK = 1 + 1e-6
 _MOST_SLOTS = 1 << 26
 
 
-class Matrix(Layout):
-    name = program = "DIA-NN"
-    no_runs = "N (Proteotypic )?Sequences"
-    quantity = "intensities"
-    columns = {"entry": ("proteinnames",), "description": ("firstproteindescription",)}
-
-    def fit(self, header: Header) -> int:
-        return 2 * ({"proteingroup", "genes"} <= header.keys)
+def is_report(keys: set[str]) -> bool:
+    groups = ("proteingroup", "run filename", "pgmaxlfq pgquantity pgnormalised")
+    return not any(keys.isdisjoint(words(group)) for group in groups)
 
 
-def is_report(header: Header) -> bool:
-    groups = (
-        words("proteingroup"),
-        words("run filename"),
-        words("pgmaxlfq pgquantity pgnormalised"),
-    )
-    return not any(map(header.keys.isdisjoint, groups))
-
-
-@dataclass
 class Report:
     """Reads a row for each run and protein, without ever holding the rows of all precursors."""
 
-    sheet: Sheet
-    notes: list[str] = field(default_factory=list)
-    runs: set[str] = field(default_factory=set)
-    """Those too of which no row passes."""
-
-    def __post_init__(self) -> None:
-        limits = FILTERS | (_OLD_FILTERS if self.sheet.find(["runindex"]) is None else {})
-        found = {self.sheet.find([key(name)]): most for name, most in limits.items()}
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet = sheet
+        self.runs: set[str] = set()
+        """Those too of which no row passes."""
+        found = {sheet.find([key(name)]): most for name, most in FILTERS.items()}
         self.filters = {at: most for at, most in found.items() if at is not None}
 
     def read(self, texts: Sequence[int | None], value: int) -> Rows:
@@ -92,8 +77,9 @@ class Report:
             )
         rows = Rows.joined(parts)
         rows = rows[_are_distinct(rows.texts[: len(names)], rows.numbers[:, 0], slice(None))]
-        self.notes += [
-            f"Left out {counted(failed, 'row')} above DIA-NN's advised limits ({limits})."
+        filtered = f"Left out {counted(failed, 'row')} above DIA-NN's advised limits ({limits})."
+        self.sheet.notes += [
+            Note(filtered, "dropped")
             if limits
             else "The report has no q-values, so it is taken to be filtered already.",
             *[f"Left out {counted(empty, 'row')} without a protein or a quantity."] * bool(empty),
