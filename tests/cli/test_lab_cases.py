@@ -25,6 +25,8 @@ CASES = tomllib.loads((FOLDER / "cases.toml").read_text("utf-8"))
 def test_the_outcome_is_right(name, tmp_path, monkeypatch):
     shutil.copytree(FOLDER / name, tmp_path, dirs_exist_ok=True)
     monkeypatch.setenv("PATH", str(Path(script("baitprey")).parent), prepend=os.pathsep)
+    # A case may fill the disk, which would leave a module's cached code cut short.
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     words = ["bash", "-c", CASES[name]["command"]]
     done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, check=False)
     rc, out, err = done.returncode, done.stdout, done.stderr

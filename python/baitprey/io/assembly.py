@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.io.design.matching import short_names
-from baitprey.io.design.plan import Design
+from baitprey.io.design.plan import Design, design_without_sheet
 from baitprey.io.design.samples import merge_samples
 from baitprey.io.layouts.identities import tagged
 from baitprey.io.layouts.measurements import Measurements, Request
@@ -33,11 +34,10 @@ _OTHER_SCALE = 1000
 
 def match(table: Measurements, request: Request) -> Design:
     """Who each run is, by the design sheet or else by the table."""
+    design: Design | None
     if request.design is not None:
         design = request.design.design(table.runs, table.name, table.run_of)
-    elif table.design is not None:
-        design = table.design
-    else:
+    elif (design := own_design(table, request.control_baits)) is None:
         raise BaitpreyError(
             f"{table.name} does not say which bait each run has, nor which runs are controls. "
             "Draft a design sheet with `baitprey design INPUT -o design.tsv`, fill it in, and give "
@@ -48,6 +48,11 @@ def match(table: Measurements, request: Request) -> Design:
     known = {bait.casefold() for bait in design.runs.baits}
     baits = [b for b in request.control_baits if b.casefold() in known or not request.is_borrowed]
     return design.with_controls(baits, request.design is None).with_batches(table.batches)
+
+
+def own_design(table: Measurements, control_baits: Sequence[str] = ()) -> Design | None:
+    genes = table.proteins.genes
+    return design_without_sheet(table.design, table.runs, genes, table.batches, control_baits)
 
 
 def assemble(table: Measurements, design: Design, request: Request) -> Study:
@@ -135,7 +140,7 @@ def _baits_among(proteins: Proteins, runs: Runs, flagged: NDArray[np.bool_]) -> 
     def found_in(candidates: NDArray[np.intp]) -> NDArray[np.intp]:
         real = candidates[~tagged(proteins.ids[candidates])[0]]
         finder = proteins[real].finder
-        return real[[protein for bait in baits for protein in finder.find(bait).proteins]]
+        return real.take([protein for bait in baits for protein in finder.find(bait).proteins])
 
     own = np.zeros(len(proteins), bool)
     # The few flagged proteins rarely hold a match. If they do, another may still match better.
@@ -209,7 +214,7 @@ def with_controls(study: Study, table: Measurements, request: Request) -> Study:
 
 def _control_runs(table: Measurements, request: Request) -> Study:
     """All the table's runs, unless it tells controls from tests, or has a bait named as one."""
-    marked = match(table, request).runs.is_control if table.design else np.zeros(0, bool)
+    marked = match(table, request).runs.is_control if own_design(table) else np.zeros(0, bool)
     if table.quantity == "log2" and table.cells.value.max(initial=0) > LARGEST_LOG2:
         table = replace(table, quantity="intensities")
     # A study needs a test run, so the runs are assembled as tests.

@@ -91,7 +91,7 @@ def draft(
         has_baits = listing.entries.has("bait")
         plan = listing.design(names, opened.name) if has_baits else guessed_design(names)
     else:
-        request = request_of(design, quantity, columns, sheet, design is not None)
+        request = request_of(design, quantity, columns, sheet, skip_unlisted=design is not None)
         table = measure(path, request)
         genes = gene_words(table.proteins.genes)
         plan = guessed_design(table.runs, genes, table.batches)

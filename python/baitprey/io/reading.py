@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from baitprey.io.assembly import assemble, match, with_controls
+from baitprey.io.assembly import assemble, match, own_design, with_controls
 from baitprey.io.columns import SAINT_FILES
 from baitprey.io.design.plan import Design
 from baitprey.io.design.sheet import DesignSheet
@@ -125,7 +125,7 @@ def read_beside(path: Source, **options: Any) -> Study:
     options.pop("controls", None)
     request = request_of(**options, is_borrowed=True)
     table = measure(path, alone := replace(request, design=None))
-    if table.design is not None:
+    if own_design(table) is not None:
         return study_of(table, alone)
     if request.design and request.design.matches(table.runs, table.run_of)[1]:
         return study_of(measure(path, request), request)

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from baitprey.model.arrays import Names, listed, unknown_name
 from baitprey.model.proteins import Proteins
 from baitprey.model.replicates import Replicates
-from baitprey.model.runs import Runs
 from baitprey.runtime.errors import BaitpreyError
 from baitprey.runtime.notes import Note
 from baitprey.runtime.wording import counted, some_of
@@ -20,8 +19,9 @@ Choice: TypeAlias = str | Iterable[str] | None
 Mask: TypeAlias = NDArray[np.bool_]
 
 
-def named_runs(runs: Runs, **choices: Choice) -> Mapping[str, Mask]:
+def named_runs(replicates: Replicates, **choices: Choice) -> Mapping[str, Mask]:
     """For each of `run`, `bait` and `condition` that is given, the runs that have those names."""
+    runs = replicates.runs
     columns = {"run": runs.names, "bait": runs.baits, "condition": runs.conditions}
     masks = {}
     for kind, choice in choices.items():

@@ -296,7 +296,7 @@ class Study:
         >>> bp.simulate(controls=4).select(baits="CX1A", proteins=["CX1A", "CX1B"]).shape
         (7, 2)
         """
-        masks = selection.named_runs(self.runs, run=runs, bait=baits, condition=conditions)
+        masks = selection.named_runs(self.replicates, run=runs, bait=baits, condition=conditions)
         kept = None if proteins is None else selection.named_proteins(self.proteins, proteins)
         return self._selected(selection.selected_runs(self.replicates, masks), kept)
 
@@ -323,7 +323,7 @@ class Study:
         >>> bp.simulate().drop(runs="CTRL_2").notes
         ('Left out 1 run by choice: CTRL_2.',)
         """
-        masks = selection.named_runs(self.runs, run=runs, bait=baits, condition=conditions)
+        masks = selection.named_runs(self.replicates, run=runs, bait=baits, condition=conditions)
         gone = np.logical_or.reduce([np.zeros(len(self.runs), bool), *masks.values()])
         return self._selected(~gone, ~selection.named_proteins(self.proteins, proteins))
 

@@ -61,6 +61,7 @@ GENE_SETS = Schema(
             "FDR", "The Benjamini-Hochberg FDR over all sets, for this list.", "rate", cutoff=0.05
         ),
         Field("Genes", "The hits that are in the set.", "text"),
+        Field("Like", "The better set with much the same hits, if this is a near-copy.", "text"),
     ),
 )
 # The more particular come first. A ranking of the user's own may name its pairs by gene alone.

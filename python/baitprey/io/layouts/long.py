@@ -302,7 +302,7 @@ class Long(Layout):
 
         def last_by_name(column: Labels) -> Names:
             order = name_order(column.names)
-            return column.names[order[largest(np.argsort(order)[column.codes], 0)]]
+            return column.names.take(order.take(largest(np.argsort(order)[column.codes], 0)))
 
         numbers = {r: largest(numbers_of(texts[r]), np.nan) for r in NUMBERS if r in texts}
         if self._is("length", "msproteinmw"):
