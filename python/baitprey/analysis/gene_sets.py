@@ -87,9 +87,9 @@ def gene_sets(
 
     # GO's terms have no limit but the one here, which counts the study's genes.
     groups = read_groups(sets, max_size=sys.maxsize)
-    of_member, protein, matched = groups.match(proteins)
+    of_member, members, matched = groups.match(proteins)
     names = Labels(of_member, groups.group.names).distinct()
-    member, group = _distinct_pairs(genes.codes[protein], names.codes)
+    member, group = _distinct_pairs(genes.codes[members], names.codes)
     sizes = np.bincount(group)
     is_tested = (sizes >= LEAST_OVERLAP) & (sizes <= max_size)
     if not is_tested.any():
@@ -155,7 +155,7 @@ def with_known_names(members: Table, known: list[Groups]) -> Table:
     """
     complexes, ids = members.distinct("Complex"), members.distinct("Protein")
     names = members.labels("Name" if "Name" in members.columns else "Complex").texts()
-    matched = []
+    matched: list[tuple[float, int, str]] = []
     for groups in known if len(members) else ():
         with suppress(BaitpreyError):  # None of its members is in a complex.
             group, protein, _ = groups.match(_proteins(members, "Protein", "Gene"))

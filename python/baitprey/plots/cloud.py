@@ -52,7 +52,7 @@ class Layer(NamedTuple):
 def frame(title: str, size: Size, keys: Keys) -> tuple[Picture, Axes]:
     """A picture of exactly this size. Its legend takes as many rows as it needs."""
     width, height = np.array(_millimetres(size)) * 72 / 25.4
-    picture, top = Picture.sized(width, height), 21 if title else 5
+    picture, top = Picture.sized(width, height), 21.0 if title else 5.0
     if title:
         picture.text(
             12 / width, 1 - 15 / height, short(title, int(width / 6)), size=10, weight="bold"
@@ -83,7 +83,7 @@ def draw_layers(axes: Axes, points: Floats, layers: Iterable[Layer]) -> Floats:
 
     Of those that fall on one spot only one is drawn, which keeps files small and editors quick.
     """
-    shown = np.clip(points, *axes.viewLim.get_points())
+    shown: Floats = np.clip(points, *axes.viewLim.get_points())
     spots = np.round(axes.transData.transform(shown) * 72 / axes.figure.dpi / SPOT) @ [1, 1 << 20]
     is_beyond = (shown != points).any(axis=1)
     for name, has, colour, size, marker in layers:
@@ -131,7 +131,7 @@ def label_points(
     """
     per_pixel = 72 / axes.figure.dpi
     spots = (axes.transData.transform(points.reshape(-1, 2)) - axes.bbox.p0) * per_pixel
-    frame = axes.bbox.size * per_pixel
+    frame = np.array(axes.bbox.size) * per_pixel
     # What is taken, as rows of centre and half size.
     labels, marks = np.empty((0, 4)), _boxes(spots, POINT_RADIUS)
     leaders, named = [], list[int]()

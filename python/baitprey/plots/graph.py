@@ -5,11 +5,11 @@ from __future__ import annotations
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from matplotlib.collections import PatchCollection
-from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyBboxPatch, Patch
 from numpy.typing import NDArray
@@ -30,15 +30,16 @@ if TYPE_CHECKING:
     import networkx as nx
 
     from baitprey.io.known.priors import GroupSource
-    from baitprey.scores.results import Scores
+    from baitprey.scores.results import Results, Scores
 
 FEW_BAITS, MOST_IN_ROWS = 8, 40
 WIDTH, GAP, LINE, PATIENCE = 560.0, 22.0, 9.5, 100
-# These stay apart when they are pale.
-HUES = (canvas.BLUE, ORANGE, "#009e73", "#e0409a", "#f0e442", "#6a3fd0", "#5c6875", "#d02000")
+TINTS = ("#99c7e0", "#f5d999", "#99d8c7", "#f3b3d7", "#f9f4b3", "#c3b2ec", "#bec3c8", "#eca699")
 HIT: dict[str, Any] = {"color": GREY, "lw": 0.6, "zorder": 1}
 KNOWN: dict[str, Any] = {"color": canvas.BLUE, "lw": 1.2, "zorder": 1.5}
 TOGETHER: dict[str, Any] = {"color": ORANGE, "lw": 0.6, "ls": (0, (2.5, 1.5)), "zorder": 1}
+FRAMES: dict[bool, Any] = {True: {"fc": "w", "ec": INK, "lw": 1.1}, False: {"fc": "w", "ec": GREY}}
+ROUNDED = "round,pad=0,rounding_size=3"
 
 
 class _Box(NamedTuple):
@@ -68,7 +69,7 @@ def network(
     *,
     baits: Iterable[str] | None = None,
     pairs: Scores | None = None,
-    complexes: Scores | None = None,
+    complexes: Results | None = None,
     known: GroupSource | None = None,
     score: str | None = None,
     threshold: float | None = None,
@@ -96,9 +97,7 @@ def network(
     import_extra("networkx", "report")
     found, groups = Interactions.of(scores, score, threshold, min_fold=min_fold), read_each(known)
     if groups:
-        found = Interactions(
-            with_known(found.table, groups, found.study), found.study, found.cutoff
-        )
+        found = replace(found, table=with_known(found.table, groups, found.study))
     chosen, preys, note = best_hits(found, baits, None, most_baits, most_preys)
     rows = found.hits_in_turns(chosen)
     rows = rows[np.isin(found.prey.codes[rows], preys)]
@@ -110,8 +109,9 @@ def network(
     # In a big study most preys were also a bait, but one whose hits are not shown.
     boxes = list(_boxes(graph, set(found.bait[rows].texts())))
     box_of = {node: at for at, box in enumerate(boxes) for node in box.nodes}
-    ends = [(box_of[a], box_of[b], bool(old)) for a, b, old in graph.edges(data="IsKnown")]
-    hits, old = (sorted({(a, b) for a, b, is_old in ends if is_old == it}) for it in (False, True))
+    hits, old = list[tuple[int, int]](), list[tuple[int, int]]()
+    for ends, edge in {(box_of[a], box_of[b]): (a, b) for a, b in graph.edges}.items():
+        (old if graph.edges[edge].get("IsKnown") else hits).append(ends)
     links = [] if pairs is None else _links(graph, box_of, pairs)
     lines = [(found.rule, HIT, hits), *[("Known", KNOWN, old)] * found.table.has_numbers("IsKnown")]
     lines += [("Found together", TOGETHER, links)] * (pairs is not None)
@@ -133,9 +133,10 @@ def _links(graph: nx.Graph[str], box_of: dict[str, int], pairs: Scores) -> list[
     if score is None or "ProteinA" not in table.columns:
         raise BaitpreyError("pairs must be a pair table, with ProteinA, ProteinB and Score.")
     # A protein that is several baits goes by its node as a prey, which comes last.
-    node_of = {protein: node for node, protein in graph.nodes(data="Protein")}
+    node_of = {about.get("Protein", ""): node for node, about in graph.nodes.items()}
     ends = table.labels("ProteinA"), table.labels("ProteinB")
-    rows = np.flatnonzero(np.all([np.isin(e.names, list(node_of))[e.codes] for e in ends], axis=0))
+    is_shown = (np.array([name in node_of for name in end.names], bool)[end.codes] for end in ends)
+    rows = np.flatnonzero(np.logical_and(*is_shown))
     rows = rows[np.argsort(score.costs(table.numbers(score.name)[rows]), kind="stable")]
     best: dict[int, tuple[int, int]] = {}
     for a, b in zip(*(map(node_of.__getitem__, end[rows].texts()) for end in ends), strict=True):
@@ -170,7 +171,7 @@ def _arranged(boxes: list[_Box], edges: list[tuple[int, int]]) -> Floats:
 
 def _in_rows(joined: Floats, is_bait: NDArray[np.bool_], half: Floats) -> Floats:
     """The baits in a row, and the boxes above and below it, so that no line passes behind one."""
-    rows: dict[int, list[int]] = {0: list(np.flatnonzero(is_bait)), 1: [], -1: []}
+    rows: dict[int, list[Any]] = {0: list(np.flatnonzero(is_bait)), 1: [], -1: []}
     for box in sorted(np.flatnonzero(~is_bait), key=lambda box: -half[box, 0]):
         min(rows[1], rows[-1], key=lambda row: half[row, 0].sum()).append(box)
     centres, gap = np.zeros_like(half), 12 * joined.sum() ** 0.45
@@ -223,11 +224,9 @@ def _draw(
     homes = np.array([graph.nodes[node].get("ComplexName", "") for node in names])
     # A colour that stood for two complexes would join them, so the smallest go without.
     shown = [name for name, size in Counter(sorted(homes[homes != ""])).most_common() if size > 1]
-    tints = {
-        name: 0.6 + 0.4 * np.array(to_rgb(hue)) for name, hue in zip(shown, HUES, strict=False)
-    }
-    frames = {True: {"fc": "white", "ec": INK, "lw": 1.1}, False: {"fc": "white", "ec": GREY}}
-    keys = [(Patch(**frames[True]), "Bait"), (Patch(**frames[False]), "Preys of the same baits")]
+    tints = dict(zip(shown, TINTS, strict=False))
+    keys: list[Any] = [(Patch(**FRAMES[True]), "Bait")]
+    keys += [(Patch(**FRAMES[False]), "Preys of the same baits")]
     keys += [(Line2D([], [], **look), name) for name, look, ends in lines]
     keys += [(Patch(fc=tint), short(name, 32)) for name, tint in tints.items()]
 
@@ -242,8 +241,8 @@ def _draw(
         at, reach = (of[np.reshape(ends, (-1, 2)).astype(int)] for of in (centres, halves * [0, 1]))
         canvas.strokes(axes, np.clip(at[:, ::-1], at - reach, at + reach), **look)
     shapes = [
-        FancyBboxPatch(at - box.half, *2 * box.half, "round,pad=0,rounding_size=3", **frames[bait])
-        for at, box, bait in zip(centres, boxes, (box.is_bait for box in boxes), strict=True)
+        FancyBboxPatch((x, y), across, down, ROUNDED, **FRAMES[box.is_bait])
+        for box, (x, y), (across, down) in zip(boxes, centres - halves, 2 * halves, strict=True)
     ]
     axes.add_collection(PatchCollection(shapes, match_original=True, zorder=2))
     sides = np.stack([places + np.outer(cells - 1, [way, 0]) for way in (-0.5, 0.5)], axis=1)

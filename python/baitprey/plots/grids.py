@@ -138,9 +138,9 @@ def dots(
     axes = picture.grid(left, top, width, height, amounts.shape)
     canvas.name_rows(axes, range(len(genes)), genes)
     canvas.name_columns(axes, range(len(names)), names)
-    rules = [[(-0.5, y), (len(names) - 0.5, y)] for y in range(len(genes))]
-    rules += [[(x, -0.5), (x, len(genes) - 0.5)] for x in range(len(names))]
-    canvas.strokes(axes, rules, color="#f0f3f5", lw=0.5, zorder=0)
+    lying = [[(-0.5, y), (len(names) - 0.5, y)] for y in range(len(genes))]
+    upright = [[(x, -0.5), (x, len(genes) - 0.5)] for x in range(len(names))]
+    canvas.strokes(axes, lying + upright, color="#f0f3f5", lw=0.5, zorder=0)
     row, column = amounts.nonzero()
     values, is_crowd = amounts[row, column], len(row) > MOST_VECTORS
     fills = _dot_keys(picture, found, values, cap, left + width + 14, top).to_rgba(values)

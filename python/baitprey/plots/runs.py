@@ -82,7 +82,7 @@ def _scale(axes: Axes, values: Floats, log: bool) -> Floats:
         return canvas.log_axis(axes.xaxis, values, most_ticks=3)
     low, high = np.nanmin(values, initial=0), np.nanmax(values, initial=1)
     axes.set_xlim(low - 0.04 * (high - low), high + 0.05 * (high - low))
-    canvas.round_ticks(axes.xaxis, integer=high > 5)
+    canvas.round_ticks(axes.xaxis, integer=bool(high > 5))
     return values
 
 
