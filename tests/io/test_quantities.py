@@ -101,3 +101,10 @@ def test_outside_controls_need_intensities_too():
     study = bp.read(wide(), DESIGN, controls=wide().iloc[:, :4])
     assert study.intensities is None
     assert any("has only counts" in note for note in study.notes)
+
+
+def test_anndata_keeps_them_as_layers():
+    study = bp.read(wide(**{"iBAQ {}": INTENSITIES / 10}), DESIGN)
+    back = bp.Study.from_anndata(study.to_anndata())
+    pd.testing.assert_frame_equal(frame(back, back.intensities), frame(study, study.intensities))
+    pd.testing.assert_frame_equal(frame(back, back.ibaq), frame(study, study.ibaq))

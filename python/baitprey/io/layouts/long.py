@@ -112,7 +112,8 @@ def _listed_runs(sheet: Sheet, listed: list[str], found: Found) -> int | None:
         return usual
     textual = (at for at, name in enumerate(sheet.header) if name and not is_value(first.cell(at)))
     others = [*columns.find(sheet.header, columns.RUN), *textual]
-    return next((at for at in others if at not in found.values() and is_listed(at)), usual)
+    taken = [at for role, at in found.items() if role != "replicate"]
+    return next((at for at in others if at not in taken and is_listed(at)), usual)
 
 
 class Long(Layout):
