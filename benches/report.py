@@ -1,15 +1,18 @@
 """Times the report, the plots and the exports: report.py STUDY...
 
-Each STUDY is a folder with inter.dat, prey.dat and bait.dat.
+Each STUDY is a folder with inter.dat, prey.dat and bait.dat, or a shape of shapes.py. With
+--beside, it times only the page and the supplement, in turns with another installation.
 """
 
 import argparse
+import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
 import baitprey as bp
-from timing import duration, execute, header, installed, row, seconds
+from shapes import SHAPES
+from timing import duration, execute, header, installed, row, seconds, time_and_memory
 
 
 def tasks(study, scores, baits):
@@ -44,22 +47,53 @@ def tasks(study, scores, baits):
     yield "prohits.tsv", partial(bp.export, scores), ["export"]
 
 
+def time_outputs(folder, scratch):
+    study = bp.read(folder)
+    scores = bp.score(study)
+    for name, call, words in tasks(study, scores, scores.Bait.unique()):
+        path = scratch / name
+        command = partial(execute, installed("baitprey"), *words, folder, "-o", path)
+        times = [duration(seconds(work, repeats=2)) for work in (partial(call, path), command)]
+        row(folder.name, name, *times, megabytes(path))
+
+
+def time_beside(other, repeats, folder, scratch):
+    # Isolated, so that the other installation does not load this one's source.
+    pythons = {"ours": [sys.executable], "other": [other, "-I"]}
+    for output, ending in (("Page", "html"), ("Supplement", "xlsx")):
+        paths = {name: scratch / f"{name}.{ending}" for name in pythons}
+        runs = {name: [] for name in pythons}
+        for name in [*pythons] * repeats:
+            words = *pythons[name], "-m", "baitprey", "report", folder, "-o", paths[name]
+            runs[name].append(time_and_memory(*words))
+        best = {name: min(runs[name]) for name in pythons}
+        cells = (
+            f"{duration(t)}, {memory}, {megabytes(paths[n])}" for n, (t, memory) in best.items()
+        )
+        row(folder.name, output, *cells, f"{best['other'][0] / best['ours'][0]:.1f}×")
+
+
+def megabytes(path):
+    return f"{path.stat().st_size / 1e6:.2f} MB"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="+", type=Path, metavar="STUDY")
-    arguments = parser.parse_args()
-    header("Study", "Output", "Python, from memory", "Command, from the study's files", "Size")
-    for folder in arguments.studies:
-        study = bp.read(folder)
-        scores = bp.score(study)
+    parser.add_argument("--beside", metavar="PYTHON", help="the other installation's interpreter")
+    parser.add_argument("--repeats", type=int, default=3, help="turns with --beside")
+    given = parser.parse_args()
+    if given.beside:
+        header("Study", "Output", "Time, memory, file", "The other's", "Faster", name="report")
+        measure = partial(time_beside, given.beside, given.repeats)
+    else:
+        header("Study", "Output", "Python, from memory", "Command, from the study's files", "Size")
+        measure = time_outputs
+    for folder in given.studies:
         with tempfile.TemporaryDirectory() as scratch:
-            for name, call, words in tasks(study, scores, scores.Bait.unique()):
-                path = Path(scratch) / name
-                command = partial(execute, installed("baitprey"), *words, folder, "-o", path)
-                times = [
-                    duration(seconds(work, repeats=2)) for work in (partial(call, path), command)
-                ]
-                row(folder.name, name, *times, f"{path.stat().st_size / 1e6:.2f} MB")
+            if str(folder) in SHAPES:
+                SHAPES[str(folder)]().write_saint(Path(scratch, folder))
+            measure(Path(scratch, folder) if str(folder) in SHAPES else folder, Path(scratch))
 
 
 if __name__ == "__main__":

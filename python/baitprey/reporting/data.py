@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.analysis.checks.quality import Quality
+from baitprey.analysis.checks.quality import Quality, members_of
 from baitprey.analysis.contents import Contents
 from baitprey.analysis.evidence import Evidence
 from baitprey.analysis.interactions import HIT, NEAR, OTHER, Cutoff, Interactions
@@ -101,9 +101,9 @@ def listing(found: Interactions, quality: Quality) -> Json:
     runs, hits = found.runs_of(quality.study, whole), found.hits_per_bait
     places = [quality.samples.codes[own].min() for own in runs]
     order = np.lexsort((found.row_of_bait[whole], places, -hits[whole] * (len(whole) > FEW_BAITS)))
-    plotted = []
+    plotted, members = [], members_of(Labels(bait, found.bait.names))
     for at in order:
-        own = np.flatnonzero(bait == whole[at])
+        own = members[whole[at]]
         line = _cutoff_line(found, points[own], tiers[own])
         plotted.append({"bait": int(whole[at]), "runs": runs[at].tolist(), "line": line})
     return _listed(table.with_columns(**shared), arrays, found.stated) | {

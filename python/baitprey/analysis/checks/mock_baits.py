@@ -1,8 +1,8 @@
 """The mock-bait check: controls scored as if they were a bait, so that every hit is a false one.
 
 A mock bait is scored inside the whole study, against the remaining controls. It thereby meets the
-same prior and the same false discovery rate as the real baits. Of over 150 baits, an even
-sample stands for the whole.
+same prior and the same false discovery rate as the real baits. Of a large study's baits, an
+even sample stands for the whole.
 """
 
 from __future__ import annotations
@@ -29,7 +29,8 @@ from baitprey.scores.scoring import Scoring
 MOCKS = 8
 MOST_MOCKS = 1000
 ATTEMPTS = 50
-MOST_COMPANY = 150
+LEAST_COMPANY, MOST_COMPANY, COMPANY_VALUES = 6, 150, 100_000
+"""A mock bait is scored with as many baits as have so many values, within those bounds."""
 # Readers strip names, so no real bait has this one.
 _MOCK = " mock bait "
 MOCK_BAITS = Schema(
@@ -180,7 +181,9 @@ def count_hits(study: Study, real: Interactions, mocks: list[Mock]) -> Table:
 def _company(study: Study) -> NDArray[np.bool_]:
     """The runs that a mock bait is scored with: the controls, and an even sample of the baits."""
     sets = study.replicates
-    ranks = np.linspace(0, len(sets) - 1, MOST_COMPANY).round()
+    share = COMPANY_VALUES / max(study.proteins_seen[sets.of_run >= 0].sum(), 1)
+    size = int(np.clip(share * len(sets), LEAST_COMPANY, MOST_COMPANY))
+    ranks = np.linspace(0, len(sets) - 1, size).round()
     return study.runs.is_control | np.isin(sets.labels.codes, ranks)[sets.of_run]
 
 

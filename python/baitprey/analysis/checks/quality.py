@@ -139,14 +139,17 @@ class Quality:
     @cached_property
     def depth_ratios(self) -> Floats:
         """For each set of replicates, its depth over its controls'; NaN where that is unknown."""
-        sets, logs = self.study.replicates, np.log(self.depths)
-        ratios = np.full(len(sets), np.nan)
-        for comparison in sets.comparisons if self.proteins.max() >= LEAST_PROTEINS else ():
-            controls = comparison.controls[~self.has_failed[comparison.controls]]
-            for one in comparison.sets if len(controls) else ():
-                if len(runs := sets.members[one][~self.has_failed[sets.members[one]]]):
-                    ratios[one] = np.exp(logs[runs].mean() - logs[controls].mean())
-        return ratios
+        sets, logs, is_sound = self.study.replicates, np.log(self.depths), ~self.has_failed
+        is_used = is_sound & (sets.of_run >= 0)
+        sums, sizes = (
+            np.bincount(sets.of_run[is_used], w, len(sets)) for w in (logs[is_used], None)
+        )
+        ratios = sums / np.where(sizes, sizes, np.nan)
+        for comparison in sets.comparisons:
+            controls = comparison.controls[is_sound[comparison.controls]]
+            can_tell = len(controls) and self.proteins.max() >= LEAST_PROTEINS
+            ratios[comparison.sets] -= logs[controls].mean() if can_tell else np.nan
+        return np.asarray(np.exp(ratios))
 
     @property
     def measured(self) -> dict[str, Cells]:
