@@ -187,7 +187,7 @@ def test_odd_shapes(page_of, tmp_path, shape, method, says):
 def test_pictures_that_say_nothing_are_left_out(page_of):
     page = page_of(bp.simulate(baits=1, proteins=60), mocks=0)
     assert re.findall(r'<figure id="picture-(\w+)', page) == [
-        *("heatmap", "quality", "distributions", "pca", "map", "prey")
+        *("stoichiometry", "heatmap", "quality", "distributions", "pca", "map", "prey")
     ]
     assert "dot plot" not in words(page).lower()
     assert all(f'id="{target}"' in page for target in re.findall(r'<a href="#(\w+)', page))

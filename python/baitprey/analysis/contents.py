@@ -23,7 +23,7 @@ from baitprey.analysis.checks.quality import Quality
 from baitprey.analysis.checks.runs import of_runs
 from baitprey.analysis.checks.swaps import Swap, find_swaps
 from baitprey.analysis.evidence import Evidence
-from baitprey.analysis.gene_sets import gene_sets
+from baitprey.analysis.gene_sets import gene_sets, with_known_names
 from baitprey.analysis.interactions import Interactions
 from baitprey.analysis.known import with_known
 from baitprey.analysis.network import prey_evidence
@@ -99,7 +99,8 @@ class Scored:
     @cached_property
     def pairs_and_complexes(self) -> tuple[Table | None, Table | None]:
         options = self.scoring.options
-        return prey_evidence(self.study, options["seed"], options["threads"])
+        pairs, complexes = prey_evidence(self.study, options["seed"], options["threads"])
+        return pairs, with_known_names(complexes, self.known + self.sets) if complexes else None
 
     @cached_property
     def checksums(self) -> list[provenance.Input]:

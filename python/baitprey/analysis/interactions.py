@@ -125,21 +125,23 @@ class Interactions(BaitPreys):
         fields = self.table.schema.all(*roles)
         return min(fields, key=lambda f: f.method != self.cutoff.field.method, default=None)
 
-    @cached_property
-    def passes(self) -> NDArray[np.bool_]:
-        """Whether each row meets the cutoffs, whoever its prey is."""
-        passes, least = self.cutoff.passes(self.table), self.cutoff.min_fold
+    def passes(self, cutoff: Cutoff) -> NDArray[np.bool_]:
+        """Whether each row meets this cutoff and the least fold change, whoever its prey is."""
+        passes, least = cutoff.passes(self.table), self.cutoff.min_fold
         if least > 1:
             fold = self.fold_change
             passes &= (fold >= least) | (self.is_contrast & (fold <= 1 / least))
         return passes
 
     @cached_property
-    def is_hit(self) -> NDArray[np.bool_]:
-        is_hit = self.passes & ~self.is_bait
+    def _is_eligible(self) -> NDArray[np.bool_]:
         if self.is_contrast and self.table.has_numbers("IsPartner"):
-            is_hit &= self.table.numbers("IsPartner").astype(bool)
-        return is_hit
+            return ~self.is_bait & self.table.numbers("IsPartner").astype(bool)
+        return ~self.is_bait
+
+    @cached_property
+    def is_hit(self) -> NDArray[np.bool_]:
+        return self.passes(self.cutoff) & self._is_eligible
 
     @cached_property
     def judged(self) -> Table:
@@ -154,9 +156,13 @@ class Interactions(BaitPreys):
 
     @cached_property
     def stated(self) -> Cutoff:
-        """A verdict is stated by the error rate that it rests on."""
-        rate = self.field("rate") if self.cutoff.is_verdict else None
-        return Cutoff(rate, rate.cutoff) if rate and rate.cutoff is not None else self.cutoff
+        """A verdict is stated by its error rate, unless it was made at other cutoffs."""
+        rate = self.field("rate")
+        if self.cutoff.is_verdict and rate and rate.cutoff is not None:
+            usual = Cutoff(rate, rate.cutoff)
+            if np.array_equal(self.passes(usual) & self._is_eligible, self.is_hit):
+                return usual
+        return self.cutoff
 
     @property
     def rule(self) -> str:
@@ -166,35 +172,26 @@ class Interactions(BaitPreys):
 
     @cached_property
     def second_tier(self) -> Cutoff | None:
-        """What near misses pass, for a method without a verdict of its own."""
-        verdict = self.field("hit")
-        return (
-            None if verdict and verdict.method == self.cutoff.field.method else self.cutoff.lenient
+        """What near misses pass: a wider error rate, or in a contrast the same as partners."""
+        if self.is_contrast:
+            return self.stated
+        has_verdict = any(
+            f.method == self.cutoff.field.method for f in self.table.schema.all("hit")
         )
+        return None if has_verdict else self.cutoff.lenient
 
     @cached_property
     def tiers(self) -> NDArray[np.uint8]:
         """For each row `HIT`, `NEAR` for the second tier, `OWN` for the bait, or `OTHER`."""
-        if self.is_contrast:
-            is_near = replace(
-                self, cutoff=replace(self.stated, min_fold=self.cutoff.min_fold)
-            ).passes
-        else:
-            is_near = self.second_tier.passes(self.table) if self.second_tier else self.is_hit
+        is_near = self.passes(self.second_tier or self.cutoff)
         tiers = np.select([self.is_bait, self.is_hit, is_near], [OWN, HIT, NEAR], OTHER)
         return tiers.astype(np.uint8)
 
     @property
     def tier_names(self) -> tuple[str, ...]:
         """For legends, in the order of the tiers' numbers."""
-        if self.is_contrast:
-            return (
-                "Other preys",
-                "Changed, but no partner",
-                f"Changed, {self.rule}",
-                "The bait itself",
-            )
-        return "Other preys", str(self.second_tier or ""), self.rule, "The bait itself"
+        near = "Changed, but no partner" if self.is_contrast else str(self.second_tier or "")
+        return "Other preys", near, self.rule, "The bait itself"
 
     @cached_property
     def hits_per_bait(self) -> NDArray[np.intp]:
@@ -275,7 +272,7 @@ class Interactions(BaitPreys):
             values = self.table.numbers(field.name).astype(float)
             return np.asarray(np.exp2(values) if field.role == "log2 fold" else values)
         amount, prey = self.amount, self.prey.codes
-        floor = 0.1 if self.holds_counts else amount[amount > 0].min(initial=1.0)
+        floor = 0.1 if self.unit == "counts" else amount[amount > 0].min(initial=1.0)
         if self.field("background", "controls"):
             return np.asarray(amount / np.maximum(self.background, floor))
         others = (np.bincount(prey, amount)[prey] - amount) / max(len(self.bait.names) - 1, 1)
@@ -296,14 +293,9 @@ class Interactions(BaitPreys):
             return "log2 fold change over background"
         return f"log2 fold change over {'controls' if field else 'other baits'}"
 
-    @property
-    def holds_counts(self) -> bool:
-        units = [field.unit for field in (self.amount_field, *self.table.schema.all("amount"))]
-        return next(filter(None, units), self.study and self.study.quantity) == "counts"
-
     def best_first(self, rows: NDArray[Any]) -> NDArray[np.intp]:
         """Row numbers by falling confidence. Most hits tie at the top, so enrichment is next."""
-        field = self.cutoff.field if self.second_tier else self.confidence
+        field = self.confidence if self.field("hit") and self.p_value else self.cutoff.field
         cost = field.costs(self.table.numbers(field.name)[rows])
         cost = np.round(cost, 2) if field.role == "rate" else cost
         ties = self.prey.codes[rows], self.bait.codes[rows]

@@ -74,6 +74,7 @@ def command(
     paths: tuple[Path, ...],
     figures: Path | None,
     title: str | None,
+    min_fold: float | None,
     labels: tuple[str, ...],
     options: dict[str, Any],
     **choices: Any,
@@ -84,7 +85,8 @@ def command(
     The report is one page that works offline, or a workbook for a supplement.
     """
     check_ready(paths, figures)
-    analysis = analyse(read_study(source), **choices, **options)
+    # SAINT's --no-min-fold is among the options, under the same name.
+    analysis = analyse(read_study(source), **choices, **options).at(min_fold=min_fold)
     say(*(f"Found {line}." for line in analysis.contents.summary))
     say(*(f"{one.level.capitalize()}: {one}" for one in analysis.findings if one.is_doubt))
     analysis.write(paths, title=title, labels=labels, figures=figures)

@@ -108,7 +108,7 @@ def _complex_rows(complexes: Table | None) -> list[tuple[str, list[tuple[str, fl
     """Each complex with its members' genes and confidence, in the table's order."""
     members: dict[str, list[tuple[str, float]]] = {}
     if complexes is not None:
-        texts = (complexes.distinct(name).texts() for name in ("Complex", "Gene"))
-        for name, gene, confidence in zip(*texts, complexes.numbers("Confidence"), strict=True):
-            members.setdefault(name, []).append((gene, float(confidence)))
+        texts = (complexes.distinct(name).texts() for name in ("Complex", "Name", "Gene"))
+        for *names, gene, confidence in zip(*texts, complexes.numbers("Confidence"), strict=True):
+            members.setdefault(" ".join(dict.fromkeys(names)), []).append((gene, float(confidence)))
     return list(members.items())

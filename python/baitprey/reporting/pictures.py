@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
 from baitprey import plots
 from baitprey.analysis.contents import Contents, Scored
+from baitprey.analysis.evidence import can_tell_stoichiometry
 from baitprey.plots.canvas import Picture, any_glyphs
 from baitprey.plots.overview import MOST_NAMED
 from baitprey.plots.runs import map_with_swaps
@@ -47,18 +49,29 @@ def drawings(contents: Contents) -> dict[str, Drawing]:
 
 def svg_files(contents: Contents, marked: list[str]) -> Iterator[tuple[str, str]]:
     """Each file's name and text."""
-    yield from ((f"{name}.svg", drawing.svg) for name, drawing in drawings(contents).items())
-    taken = set()
-    for kind, found in (("volcano", contents.found), ("changes", contents.changes)):
-        if found is None:
-            continue
-        for bait in track(found.bait.names, "Volcanoes", len(found.bait.names)):
-            name = "-".join([kind, *re.findall(r"\w+", bait)])[:60]
-            # Some disks take no notice of case.
-            while name.casefold() in taken:
-                name += "+"
-            taken.add(name.casefold())
-            yield f"{name}.svg", _drawing(plots.volcano(found, bait, marked=marked), name).svg
+    for name, drawing in drawings(contents).items():
+        yield from [(f"{name}.svg", drawing.svg)] * (name != "stoichiometry")
+    found, changes, taken = contents.found, contents.changes, set()
+    wanted = [("volcano", plots.volcano, found, bait) for bait in found.bait.names]
+    wanted += (
+        [("changes", plots.volcano, changes, x) for x in changes.bait.names] if changes else []
+    )
+    for bait in found.bait.names[_has_stoichiometry(contents)]:
+        wanted.append(("stoichiometry", plots.stoichiometry, found, bait))
+    for kind, draw, scores, bait in track(wanted, "Figures", len(wanted)):
+        name = "-".join([kind, *re.findall(r"\w+", bait)])[:60]
+        # Some disks take no notice of case.
+        while name.casefold() in taken:
+            name += "+"
+        taken.add(name.casefold())
+        yield f"{name}.svg", _drawing(draw(scores, bait, marked=marked), name).svg
+
+
+def _has_stoichiometry(contents: Contents) -> NDArray[np.bool_]:
+    """For each bait, whether that picture would have a few points."""
+    found = contents.found
+    can_tell = (found.bait_proteins.ids != "") & can_tell_stoichiometry(contents.study)
+    return np.asarray(can_tell & (found.hits_per_bait > 2))
 
 
 def _of_runs(contents: Contents) -> Wanted:
@@ -80,7 +93,12 @@ def _of_hits(contents: Contents) -> Wanted:
     has_baits = len(set(found.key_of_baits("Bait")[found.hits_per_bait > 0])) > 1
     pairs, complexes = contents.scored.pairs_and_complexes
     counts = contents.hit_counts
+    sized = found.hits_per_bait * _has_stoichiometry(contents)
     return {
+        "stoichiometry": (
+            sized.any(),
+            lambda: plots.stoichiometry(found, found.bait.names[sized.argmax()]),
+        ),
         "hits": (len(counts) > 1 and preys, partial(plots.mock_baits, counts)),
         "heatmap": (
             preys > 1 and len(quality.proteins) > 2,

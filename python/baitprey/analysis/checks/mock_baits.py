@@ -162,8 +162,9 @@ def count_hits(study: Study, real: Interactions, mocks: list[Mock]) -> Table:
     # Beside another method's, a column's name may have gained its own method's.
     field = real.cutoff.field
     own = replace(field, name=field.name.removesuffix(f"_{field.method}"))
+    cutoff = replace(real.cutoff, field=own)
     for number, (runs, table) in enumerate(mocks, 1):
-        hits = Interactions(table, None, replace(real.cutoff, field=own)).passes
+        hits = Interactions(table, None, cutoff).passes(cutoff)
         rows.append((f"Mock {number}", True, list(study.runs.names[runs]), int(hits.sum())))
     found = dict(zip(real.bait.names, real.hits_per_bait.tolist(), strict=True))
     members = dict(zip(study.replicates.names, study.replicates.members, strict=True))
