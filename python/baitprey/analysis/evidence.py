@@ -113,7 +113,7 @@ class Evidence:
             yield from ((name, self._seen(runs)) for name, runs in sides)
         else:
             yield "Seen", self._seen(self._own)
-            is_outside = study.runs.baits == "outside control"
+            is_outside = study.runs.is_outside
             if (study.runs.is_control & ~is_outside).any():
                 yield "SeenInControls", self._seen(self._controls, ~is_outside)
             if is_outside.any():

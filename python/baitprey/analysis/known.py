@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 BLOCK = 1 << 22
 MOST_CITED = 8
-_FROM = Field("KnownFrom", "The file that has the pair, with its complexes or papers.", "text")
+_FROM = Field("KnownFrom", "The known complexes, papers or files that have the pair.", "text")
 
 
 @public
@@ -79,12 +79,12 @@ def with_known(table: Table, known: list[Groups], study: Study | None) -> Table:
         is_listed[member] = True
         table = table.with_notes(note)
         cited: dict[int, dict[str, None]] = defaultdict(dict)
-        citations = _citations(groups)
+        citations, title = _citations(groups), groups.name * (len(known) > 1)
         for pair, home in _shared_groups(group, member, wanted, len(proteins)):
             cited[pair] |= dict.fromkeys(citations[home].split("|"))
         for pair, names in cited.items():
             listed = some_of(sorted(names.keys() - {"", "-"}), MOST_CITED)
-            sources[pair].append(f"{groups.name}: {listed}" if listed else groups.name)
+            sources[pair].append(": ".join(filter(None, (title, listed))) or groups.name)
     if unlisted := sorted(set(found.key_of_baits("Bait")[~is_listed[bait]])):
         text = (
             f"The known interactions do not name the bait {some_of(unlisted)}, so they cannot "

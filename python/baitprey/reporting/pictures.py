@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from baitprey import plots
 from baitprey.analysis.contents import Contents, Scored
-from baitprey.analysis.evidence import can_tell_stoichiometry
+from baitprey.analysis.evidence import Evidence
 from baitprey.plots.canvas import Picture, any_glyphs
 from baitprey.plots.overview import MOST_NAMED
 from baitprey.plots.runs import map_with_swaps
@@ -56,7 +56,7 @@ def svg_files(contents: Contents, marked: list[str]) -> Iterator[tuple[str, str]
     wanted += (
         [("changes", plots.volcano, changes, x) for x in changes.bait.names] if changes else []
     )
-    for bait in found.bait.names[_has_stoichiometry(contents)]:
+    for bait in found.bait.names[_sized_hits(contents) > 0]:
         wanted.append(("stoichiometry", plots.stoichiometry, found, bait))
     for kind, draw, scores, bait in track(wanted, "Figures", len(wanted)):
         name = "-".join([kind, *re.findall(r"\w+", bait)])[:60]
@@ -67,11 +67,12 @@ def svg_files(contents: Contents, marked: list[str]) -> Iterator[tuple[str, str]
         yield f"{name}.svg", _drawing(draw(scores, bait, marked=marked), name).svg
 
 
-def _has_stoichiometry(contents: Contents) -> NDArray[np.bool_]:
-    """For each bait, whether that picture would have a few points."""
-    found = contents.found
-    can_tell = (found.bait_proteins.ids != "") & can_tell_stoichiometry(contents.study)
-    return np.asarray(can_tell & (found.hits_per_bait > 2))
+def _sized_hits(contents: Contents) -> NDArray[np.intp]:
+    """For each bait its hits with a stoichiometry, if they are enough for a picture."""
+    found, rows = contents.found, contents.found.hits_by_bait
+    rows = rows[Evidence(found, rows, contents.quality).stoichiometry > 0]
+    counts = np.bincount(found.bait.codes[rows], minlength=len(found.bait.names))
+    return counts * (counts > 2)
 
 
 def _of_runs(contents: Contents) -> Wanted:
@@ -93,7 +94,7 @@ def _of_hits(contents: Contents) -> Wanted:
     has_baits = len(set(found.key_of_baits("Bait")[found.hits_per_bait > 0])) > 1
     pairs, complexes = contents.scored.pairs_and_complexes
     counts = contents.hit_counts
-    sized = found.hits_per_bait * _has_stoichiometry(contents)
+    sized = _sized_hits(contents)
     return {
         "stoichiometry": (
             sized.any(),

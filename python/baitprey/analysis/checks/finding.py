@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 Level: TypeAlias = Literal["problem", "caution", "note", "good"]
 Kind: TypeAlias = Literal[
+    "input",
     "labels",
     "failed runs",
     "recovery",

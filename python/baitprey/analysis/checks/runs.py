@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.analysis.checks.finding import Finding, Remedy
+from baitprey.analysis.checks.finding import Finding, Level, Remedy
 from baitprey.analysis.checks.likeness import unlike_controls
 from baitprey.analysis.checks.quality import Quality
 from baitprey.analysis.checks.swaps import Swap
+from baitprey.analysis.provenance import without_folders
+from baitprey.runtime.notes import Note
 from baitprey.runtime.wording import counted, some_of
 
 MOST_SWAPS = 8
@@ -20,6 +22,9 @@ _LABEL = ("bait", "type", "condition", "gene", "group")
 
 
 def of_runs(quality: Quality, swaps: list[Swap]) -> Iterator[Finding]:
+    for note in map(Note.of, quality.study.notes):
+        if note.kind == "warning":
+            yield Finding("input", "note", without_folders(note), "", Remedy("Check the table"))
     yield from _labels(quality, swaps)
     # A run under the wrong label looks failed too, but needs its label back and not leaving out.
     is_sound = np.ones(len(quality.proteins), bool)
@@ -122,11 +127,13 @@ def _recovery(quality: Quality, is_sound: NDArray[np.bool_]) -> Iterator[Finding
         )
         detail = f"See {some_of(runs.names[missing], 8)}."
         remedy = Remedy("Check that the bait was expressed, and that the design names its gene")
-        if len(missing) > max(known.sum() / 2, 3):
-            detail += " With so many, the baits' own rows may have been removed from the input."
+        level: Level = "caution"
+        if len(missing) > known.sum() / 2 and len(set(runs.baits[missing])) > 3:
+            detail += " With so many, the baits' own rows were probably removed from the input."
+            level = "note"
         elif all((own[quality.replicates_of(run)] > 0).any() for run in missing):
             remedy = _leaving_out(quality, missing)
-        yield Finding("recovery", "caution", headline, detail, remedy, _about(quality, missing))
+        yield Finding("recovery", level, headline, detail, remedy, _about(quality, missing))
     elif known.any() and own[known].all():
         checked = "" if (known | runs.is_control).all() else " that could be checked"
         detail = f"Its {quality.study.quantity} range from {span(own[known], _form(quality))}."
