@@ -11,7 +11,6 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from baitprey.runtime.errors import BaitpreyError
@@ -19,20 +18,14 @@ from baitprey.runtime.errors import BaitpreyError
 _Path = str | os.PathLike[str]
 _Identity = tuple[int, int | str, int]
 
-
-@dataclass
-class _Files:
-    read: set[_Identity] = field(default_factory=set)
-    written: dict[_Identity, _Path] = field(default_factory=dict)
-
-
-_FILES: ContextVar[_Files | None] = ContextVar("files", default=None)
+_FILES: ContextVar[dict[_Identity, str] | None] = ContextVar("files", default=None)
+"""The files that are in use, each "read" or "written"."""
 
 
 @contextmanager
 def keeping_inputs() -> Iterator[None]:
     """Within this block or decorated function, no file that is read may be written."""
-    token = _FILES.set(_FILES.get() or _Files())
+    token = _FILES.set({} if _FILES.get() is None else _FILES.get())
     try:
         yield
     finally:
@@ -40,21 +33,18 @@ def keeping_inputs() -> Iterator[None]:
 
 
 def will_read(*paths: _Path) -> None:
-    if files := _FILES.get():
-        for identity in filter(None, map(_identity, paths)):
-            files.read.add(identity)
-            _refuse_clash(files, identity)
+    for path in paths:
+        _announce(path, "read")
 
 
 def will_write(path: _Path) -> None:
-    if (files := _FILES.get()) and (identity := _identity(path)):
-        files.written[identity] = path
-        _refuse_clash(files, identity)
+    _announce(path, "written")
 
 
-def _refuse_clash(files: _Files, identity: _Identity) -> None:
-    if identity in files.read and identity in files.written:
-        raise BaitpreyError(f"{files.written[identity]} is an input. Write to another file.")
+def _announce(path: _Path, use: str) -> None:
+    files = _FILES.get()
+    if files is not None and (file := _identity(path)) and files.setdefault(file, use) != use:
+        raise BaitpreyError(f"{path} is an input. Write to another file.")
 
 
 def _identity(path: _Path) -> _Identity | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import islice
 
 
 def some_of(names: Iterable[str], most: int = 5) -> str:
@@ -33,6 +34,6 @@ def nearest_names(name: str, names: Iterable[str]) -> str:
     """
     import difflib
 
-    folded = {known.casefold(): known for known in names}
-    near = difflib.get_close_matches(name.casefold(), folded, n=5, cutoff=0)
+    folded = {known[:100].casefold(): known for known in islice(names, 20_000)}
+    near = difflib.get_close_matches(name[:100].casefold(), folded, n=5, cutoff=0)
     return ", ".join(folded[found] for found in near) or "none"

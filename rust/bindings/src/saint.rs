@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 
 use crate::{PyCells, job};
 
-/// A `baitprey.scores.preys.saint_data.Observations`.
+/// A `baitprey.scores.preys.saint.Observations`.
 #[derive(FromPyObject)]
 struct Observations<'py> {
     tests: PyCells<'py>,

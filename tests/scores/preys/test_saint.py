@@ -6,8 +6,7 @@ import pandas as pd
 import pytest
 from baitprey import _core
 from baitprey.runtime.progress import Job
-from baitprey.scores.preys.saint import Settings
-from baitprey.scores.preys.saint_data import Observations
+from baitprey.scores.preys.saint import Observations, Settings
 from baitprey.scores.preys.spokes import Spokes, bayesian_fdr
 from hypothesis import given
 from peers import by_pair, peer_table

@@ -6,6 +6,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
+from baitprey.runtime.wording import nearest_names
+
 _EXTENSION = re.compile(
     r"(\.(raw|d|wiff2?|mzml|mzxml|mgf|dia|htrms|zip|gz))+[\\/]?$", re.IGNORECASE
 )
@@ -85,8 +87,4 @@ def _match_dotted_paths(names: list[str], free: dict[int, str]) -> dict[str, int
 
 def nearest(name: str, names: Iterable[str]) -> str:
     """The names most like this one, for a message."""
-    import difflib
-
-    spelled = {stem(other)[:100].casefold(): other for other in list(names)[:20_000]}
-    close = difflib.get_close_matches(stem(name)[:100].casefold(), spelled, cutoff=0.5)
-    return ", ".join(spelled[other] for other in close or list(spelled)[:3]) or "none"
+    return nearest_names(stem(name), map(stem, names))

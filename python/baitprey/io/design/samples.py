@@ -15,6 +15,7 @@ from baitprey.model.arrays import Labels, Names, as_names
 from baitprey.model.cells import Cells
 from baitprey.model.study import Study
 from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.notes import Note
 from baitprey.runtime.wording import counted
 
 MERGED = "merged runs"
@@ -64,7 +65,8 @@ def merge_samples(study: Study, samples: Names) -> Study:
         "summing fractions": not are_counts and len(examples) > len(first),
     }
     how = " and ".join(step for step, is_taken in steps.items() if is_taken)
-    note = f"Merged {counted(len(runs), 'run')} into {counted(len(first), 'sample')}, {how}."
+    text = f"Merged {counted(len(runs), 'run')} into {counted(len(first), 'sample')}, {how}."
+    note = Note(text, "method")
     others = {MERGED: runs.names} | {h: c for h, c in runs.others.items() if h != MERGED}
     runs = replace(
         runs[first],

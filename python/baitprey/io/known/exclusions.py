@@ -15,20 +15,18 @@ def read_exclusions(source: object) -> dict[str, list[str]]:
     >>> read_exclusions("A=B|C, B=A")
     {'A': ['B', 'C'], 'B': ['A']}
     """
-    excluded: dict[str, list[str]] = {}
-    for bait, ignored in _entries(source):
-        names = map(str.strip, ignored.split("|")) if isinstance(ignored, str) else ignored
-        excluded.setdefault(bait, []).extend(filter(None, names))
-    return excluded
-
-
-def _entries(source: object) -> Iterable[tuple[str, Iterable[str]]]:
+    entries: Iterable[tuple[str, Iterable[str]]]
     if isinstance(source, Mapping):
-        return source.items()
-    if isinstance(source, str) and "=" in source:
-        entries = (entry.partition("=") for entry in source.split(",") if entry.strip())
-        return [(bait.strip(), ignored) for bait, _, ignored in entries]
-    if isinstance(source, str | os.PathLike):
+        entries = source.items()
+    elif isinstance(source, str) and "=" in source:
+        entries = (entry.partition("=")[::2] for entry in source.split(",") if entry.strip())
+    elif isinstance(source, str | os.PathLike):
         rows = Sheet.open(source).all_rows()
-        return [(row.cells[0], "|".join(row.cells[1:])) for row in rows if row.filled]
-    raise BaitpreyError("exclusions must map each bait to a list of baits, or name a file.")
+        entries = ((row.cells[0], "|".join(row.cells[1:])) for row in rows if row.filled)
+    else:
+        raise BaitpreyError("exclusions must map each bait to a list of baits, or name a file.")
+    excluded: dict[str, list[str]] = {}
+    for bait, ignored in entries:
+        names = map(str.strip, ignored.split("|")) if isinstance(ignored, str) else ignored
+        excluded.setdefault(str(bait).strip(), []).extend(filter(None, names))
+    return excluded

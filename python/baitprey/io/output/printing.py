@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -25,33 +25,10 @@ def plain_numbers(column: NDArray[Any]) -> NDArray[Any]:
     return np.ascontiguousarray(column, floats if column.dtype.kind == "f" else "i8")
 
 
-def delimited(
-    batches: Iterable[Table], separator: str, header: Sequence[str] | None = None
-) -> Iterator[bytes]:
-    """The text of the batches, under their own column names unless others (or none) are given."""
-    printer = _Printer(separator)
-    for number, batch in enumerate(batches):
-        if number == 0 and (names := as_names(batch.columns if header is None else header)).size:
-            cells = {str(at): Labels(np.array([at]), names) for at in range(len(names))}
-            yield from printer.rows(Table(cells))
-        yield from printer.rows(batch)
+def delimited(batches: Iterable[Table], separator: str, has_header: bool = True) -> Iterator[bytes]:
+    escaped: dict[int, tuple[Names, _core.EscapedNames]] = {}
 
-
-class _Printer:
-    def __init__(self, separator: str) -> None:
-        self._separator = ord(separator)
-        self._escaped: dict[int, tuple[Names, _core.EscapedNames]] = {}
-
-    def rows(self, table: Table) -> list[bytes]:
-        earlier, self._escaped = self._escaped, {}
-        columns = [
-            self._column(column, table.decimals.get(name), earlier)
-            for name, column in table.columns.items()
-        ]
-        job = Job("Writing", threads=1 if len(table) < 10_000 else None)
-        return _core.print_rows(columns, len(table), self._separator, job)
-
-    def _column(self, column: Column, decimals: int | None, earlier: dict[int, Any]) -> Any:
+    def printable(at: int, column: Column, decimals: int | None) -> Any:
         if isinstance(column, np.ndarray):
             if column.dtype.kind == "f" and decimals is not None:
                 return np.ascontiguousarray(column, np.float64), decimals
@@ -60,12 +37,18 @@ class _Printer:
             is_boolean = column.dtype.kind == "b"
             column = Labels(column, _BOOLEANS) if is_boolean else Labels.of(map(str, column))
         assert isinstance(column, Labels)
-        # Batches share their names, which are escaped once. Holding them keeps their id unique.
-        names = column.names
-        if id(names) not in self._escaped:
-            known = earlier.get(id(names))
-            self._escaped[id(names)] = known or (
-                names,
-                _core.EscapedNames(names.tolist(), self._separator),
-            )
-        return np.ascontiguousarray(column.codes, np.uint32), self._escaped[id(names)][1]
+        # Batches share a column's names, which are escaped once.
+        if at not in escaped or escaped[at][0] is not column.names:
+            escaped[at] = column.names, _core.EscapedNames(column.names.tolist(), ord(separator))
+        return np.ascontiguousarray(column.codes, np.uint32), escaped[at][1]
+
+    def rows(table: Table) -> list[bytes]:
+        named = enumerate(table.columns.items())
+        columns = [printable(at, cells, table.decimals.get(name)) for at, (name, cells) in named]
+        job = Job("Writing", threads=1 if len(table) < 10_000 else None)
+        return _core.print_rows(columns, len(table), ord(separator), job)
+
+    for number, batch in enumerate(batches):
+        if number == 0 and has_header:
+            yield from rows(Table({name: Labels.of([name]) for name in batch.columns}))
+        yield from rows(batch)

@@ -51,7 +51,7 @@ def write_saint(study: Study, folder: PathLike) -> None:
         for name, columns in zip(SAINT_FILES, (inter, prey, bait), strict=True):
             table = Table({str(at): column for at, column in enumerate(columns)})
             with stack.enter_context(atomic(folder / name)).open("wb") as file:
-                file.writelines(delimited([table], "\t", header=[]))
+                file.writelines(delimited([table], "\t", has_header=False))
 
 
 def _without_spaces(names: Names) -> Names:

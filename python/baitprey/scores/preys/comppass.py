@@ -11,7 +11,8 @@ may be below 1, and a protein's counts as its own bait add nothing to m and s.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,11 +70,12 @@ def comppass(
     quantile = real_number("quantile", quantile, above=0, most=1)
     spokes = _spokes(study)
     reference = spokes if background is None else _spokes(_checked(background))
-    preys = _Preys.of(reference)
-    pairs = _Pairs.of(spokes, preys if background is None else preys.matched(background, study))
+    baits, preys = len(reference.replicates), _of_preys(reference)
+    place = places_in(reference.study, spokes.study)[spokes.prey]
+    pairs = _pairs(spokes, baits, preys.take(place, axis=1))
+    ranked = pairs if background is None else _pairs(reference, baits, preys[:, reference.prey])
     log_wd = pairs.log_wd(floor_weight)
-    ranked = log_wd if background is None else _Pairs.of(reference, preys).log_wd(floor_weight)
-    log_threshold = _log_quantile(ranked, quantile)
+    log_threshold = _log_quantile(ranked.log_wd(floor_weight), quantile)
     if log_threshold == -np.inf:
         warn("NWD is missing, because nearly all preys have the same count with every bait.")
         log_threshold = np.nan
@@ -88,7 +90,7 @@ def comppass(
             NWD=np.exp(log_wd - log_threshold),
             Entropy=_entropy(spokes),
         )
-        note = f"CompPASS compared {preys.baits:,} baits; NWD = WD / {np.exp(log_threshold):.4g}."
+        note = f"CompPASS compared {baits:,} baits; NWD = WD / {np.exp(log_threshold):.4g}."
     return best_first(replace(table, notes=(Note(note, "method"),)), "WD")
 
 
@@ -108,33 +110,18 @@ def _mean_counts(spokes: Spokes) -> Floats:
     return spokes.sum(spokes.cells.value) / spokes.replicates[spokes.bait]
 
 
-@dataclass(frozen=True)
-class _Preys:
-    """K, and for each protein f, m and s. m = 0 where no other bait saw the protein."""
-
-    baits: int
-    f: NDArray[np.intp]
-    m: Floats
-    s: Floats
-
-    @classmethod
-    def of(cls, spokes: Spokes) -> _Preys:
-        baits, proteins = len(spokes.replicates), len(spokes.study.proteins)
-        prey, a = spokes.prey[~spokes.is_bait], _mean_counts(spokes)[~spokes.is_bait]
-        f = np.bincount(spokes.prey, minlength=proteins)
-        m = np.bincount(prey, a, proteins) / baits
-        squares = np.bincount(prey, (a - m[prey]) ** 2, proteins) + (baits - f) * m**2
-        s = np.sqrt(squares / (baits - 1))
-        return cls(baits, f, m, np.where(s > _NO_SPREAD * m, s, 0.0))
-
-    def matched(self, source: Study, study: Study) -> _Preys:
-        """For the proteins of another study, by id."""
-        place = places_in(source.in_name_order, study.in_name_order)
-        return _Preys(self.baits, *(np.append(x, 0)[place] for x in (self.f, self.m, self.s)))
+def _of_preys(spokes: Spokes) -> Floats:
+    """f, m and s × the proteins and a last, unknown one. m = 0 where no other bait saw one."""
+    baits, proteins = len(spokes.replicates), len(spokes.study.proteins) + 1
+    prey, a = spokes.prey[~spokes.is_bait], _mean_counts(spokes)[~spokes.is_bait]
+    f = np.bincount(spokes.prey, minlength=proteins)
+    m = np.bincount(prey, a, proteins) / baits
+    squares = np.bincount(prey, (a - m[prey]) ** 2, proteins) + (baits - f) * m**2
+    s = np.sqrt(squares / (baits - 1))
+    return np.array([f, m, np.where(s > _NO_SPREAD * m, s, 0.0)])
 
 
-@dataclass(frozen=True)
-class _Pairs:
+class _Pairs(NamedTuple):
     """For each pair: a, n, and its prey's K/f, m and s."""
 
     a: Floats
@@ -143,20 +130,19 @@ class _Pairs:
     m: Floats
     s: Floats
 
-    @classmethod
-    def of(cls, spokes: Spokes, preys: _Preys) -> _Pairs:
-        a, baits = _mean_counts(spokes), preys.baits
-        f, m, s = preys.f[spokes.prey], preys.m[spokes.prey], preys.s[spokes.prey]
-        # A prey that no other bait saw is described by this pair alone.
-        alone = m == 0
-        f[alone], m[alone] = 1, a[alone] / baits
-        s[alone] = np.sqrt(((a - m) ** 2 + baits * m**2)[alone] / (baits - 1))
-        return cls(a, np.bincount(spokes.pair_of_cell), baits / f, m, s)
-
     def log_wd(self, floor_weight: bool) -> Floats:
         weight = np.maximum(self.s / self.m, 1 if floor_weight else 0)
         with np.errstate(divide="ignore"):
             return (np.log(self.a) + self.n * np.log(weight * self.rarity)) / 2
+
+
+def _pairs(spokes: Spokes, baits: int, of_preys: Floats) -> _Pairs:
+    a, (f, m, s) = _mean_counts(spokes), of_preys
+    # A prey that no other bait saw is described by this pair alone.
+    alone = m == 0
+    f[alone], m[alone] = 1, a[alone] / baits
+    s[alone] = np.sqrt(((a - m) ** 2 + baits * m**2)[alone] / (baits - 1))
+    return _Pairs(a, np.bincount(spokes.pair_of_cell), baits / f, m, s)
 
 
 def _log_quantile(logs: Floats, quantile: float) -> float:

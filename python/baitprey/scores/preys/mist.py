@@ -188,14 +188,8 @@ def _excluded(exclusions: Any, baits: list[str]) -> dict[int, set[int]]:
             f"The exclusions name {some_of(unknown)}, but the baits are {some_of(sets)}. "
             "Join the baits of a list with |."
         )
-    return {
-        number: others
-        for number, bait in enumerate(baits)
-        if (
-            others := {n for name in (bait, *exclusions.get(bait, ())) for n in sets[name]}
-            - {number}
-        )
-    }
+    ignored = ({n for name in (b, *exclusions.get(b, ())) for n in sets[name]} for b in baits)
+    return {number: found - {number} for number, found in enumerate(ignored) if len(found) > 1}
 
 
 def _parse_weights(weights: str | Sequence[float]) -> Floats | None:
