@@ -97,7 +97,7 @@ def test_naming_habits(habit, replicates):
     ("baits", "controls"),
     [
         ("KIN GFP beads", "GFP beads"), ("GFP-KIN GFP-only", "GFP-only"), ("KIN_IP KIN_IgG", "KIN_IgG"),
-        ("GFP IgG", "IgG"), ("GFP_p53 GFP", "GFP"), ("KIN WT", "WT"), ("KIN_WT KIN_mut", ""), ("KIN NESTIN", ""),
+        ("GFP IgG", "IgG"), ("GFP_p53 GFP", "GFP"), ("KIN WT", ""), ("KIN_WT KIN_mut", ""), ("KIN NESTIN", ""),
     ],
 )  # fmt: skip
 def test_likely_controls(table, baits, controls):

@@ -86,7 +86,7 @@ def _has_word(pattern: str, name: str) -> bool:
 
 
 def likely_controls(baits: Iterable[str], names_protein: Callable[[str], bool]) -> list[str]:
-    """Only a hint, as GFP is also tested. A tag beside a protein's name is no control.
+    """Only a hint, as GFP is also tested. A tag beside a protein's name is none, and nor is WT.
 
     >>> likely_controls(["GFP-KIN", "HEK_GFP", "KIN_IgG"], lambda word: word == "KIN")
     ['HEK_GFP', 'KIN_IgG']
@@ -96,8 +96,7 @@ def likely_controls(baits: Iterable[str], names_protein: Callable[[str], bool]) 
     words = {n: [w for w in re.split(r"[\W_]+", n) if not _has_word(_TAG, w)] for n in names}
     bare = [name for name in names if not any(map(names_protein, words[name]))]
     tags = [name for name in names if name in stated or (name in bare and _has_word(_TAG, name))]
-    wild = [name for name in bare if _has_word("wt|wild-?type", name)]
-    choices = (tags, stated, [name for name in tags if not words[name]], wild)
+    choices = (tags, stated, [name for name in tags if not words[name]])
     return next((found for found in choices if 0 < len(found) < len(names)), [])
 
 
