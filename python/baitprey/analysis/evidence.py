@@ -29,12 +29,12 @@ _ACCESSION = re.compile(r"(?:[OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d(?:[A-Z][A-Z\d]{2}\d)
 _MEANINGS = {
     "FoldChange": "The prey's amount with the bait, over that in the controls or other baits.",
     "Seen": "In how many of the bait's runs the prey was seen, out of all.",
-    "SeenInControls": "The same for the bait's controls. If none saw the prey, its fold change "
-    "is against the limit of detection, and says 'at least'.",
-    "SeenWithOthers": "The same for the study's other runs.",
-    "SeenOutside": "The same for the controls from outside the study, such as CRAPome's.",
+    "SeenInControls": "In how many of the bait's controls it was seen. With none, its fold change "
+    "is only a lower bound.",
+    "SeenWithOthers": "In how many of the study's other runs it was seen.",
+    "SeenOutside": "In how many controls from outside the study, such as CRAPome's, it was seen.",
     "SeenInA": "In how many runs of A the prey was seen, out of all.",
-    "SeenInB": "The same for B.",
+    "SeenInB": "In how many runs of B it was seen.",
     "Peptides": "The protein's unique peptides, in the whole search.",
     "Caution": "Says so if the protein rests on one unique peptide, or on none.",
     "Stoichiometry": "Copies of the prey for each copy of the bait, from iBAQ or else from amount "

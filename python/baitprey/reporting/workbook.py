@@ -110,8 +110,7 @@ def _tidy(table: Table, sheet: str) -> Table:
         for name, column in table.printable().columns.items()
         if name not in idle and (not isinstance(column, Labels) or any(column.distinct().names))
     ]
-    if sheet in ("Hits", "Changes"):
-        names.sort(key=lambda name: name in ("KnownFrom", "Description", "UniProt"))
+    names.sort(key=lambda name: name in ("KnownFrom", "Description", "UniProt"))
     return replace(table, columns={name: table.columns[name] for name in names})
 
 

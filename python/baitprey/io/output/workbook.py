@@ -31,12 +31,14 @@ from baitprey.runtime.errors import BaitpreyError
 from baitprey.runtime.progress import Job
 
 EXCEL_ROWS, EXCEL_COLUMNS, _EXCEL_CHARACTERS, _EXCEL_TITLE = 1_048_576, 16_384, 32_767, 31
+_EXCEL_HEIGHT = 409
 _NARROWEST, _WIDEST, _WIDEST_WRAPPED = 10, 40, 100
 _BYTES_OF_A_NUMBER, _BYTES_OF_AN_ADDRESS = 64, 18
 _UNIPROT = re.compile(r"https://www\.uniprot\.org/uniprotkb/[\w-]+")
 _MOST_LINKS = 10_000
 _LARGE, _SMALL = "0.00E+00", "[=0]0;[<0.001]0.0E+00;0.000"
-_BOOLEANS = [' t="b"><v>0</v></c>', ' t="b"><v>1</v></c>']
+# Without this format and a row's height, LibreOffice prints 0 and 1, and only a cell's first line.
+_TRUTH, _POINTS_A_LINE = '"TRUE";"TRUE";"FALSE"', 15
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class _Column:
     style: int = 0
     width: int = _NARROWEST
     bytes_a_row: float = _BYTES_OF_A_NUMBER
+    lines: np.ndarray[Any, Any] | None = None
+    """How many each row takes, if the text is wrapped."""
 
     def part(self, at: int, rows: slice) -> tuple[Any, str, int]:
         values = self.values[rows]
@@ -93,7 +97,7 @@ def to_xlsx(sheets: Mapping[str, Table], path: Path, job: Job) -> None:
             size = len(table) * sum((column.bytes_a_row for column in columns), _BYTES_OF_A_NUMBER)
             with book.open(sheet_path(number), "w", force_zip64=size > 2e9) as part:
                 named = zip(table.columns, columns, strict=True)
-                widths = [max(c.width, min(len(name), _WIDEST) + 4) for name, c in named]
+                widths = [max(c.width, min(len(name), _WIDEST) + 5) for name, c in named]
                 part.write(sheet_start(cells, list(table.columns), widths).encode())
                 for rows, pieces in _rows(columns, len(table)):
                     part.writelines(pieces)
@@ -105,10 +109,17 @@ def to_xlsx(sheets: Mapping[str, Table], path: Path, job: Job) -> None:
 def _rows(columns: list[_Column], count: int) -> Iterator[tuple[int, list[bytes]]]:
     size = sum(column.bytes_a_row for column in columns)
     step = max(1, int(CELLS_AT_ONCE * _BYTES_OF_A_NUMBER / size))
+    wrapped = [column.lines for column in columns if column.lines is not None]
+
+    def sized(row: re.Match[bytes]) -> bytes:
+        height = _POINTS_A_LINE * max(lines[int(row[1]) - 2] for lines in wrapped)
+        return row[0] + b' ht="%d" customHeight="1"' % min(height, _EXCEL_HEIGHT)
+
     for start in range(0, count, step):
         rows = min(step, count - start)
         parts = [column.part(at, slice(start, start + rows)) for at, column in enumerate(columns)]
-        yield rows, _core.print_worksheet_rows(parts, rows, start + 2, Job("Writing", threads=1))
+        pieces = _core.print_worksheet_rows(parts, rows, start + 2, Job("Writing", threads=1))
+        yield rows, [re.sub(rb'<row r="(\d+)"', sized, b"".join(pieces))] if wrapped else pieces
 
 
 def _links(table: Table) -> dict[str, str]:
@@ -121,9 +132,10 @@ def _links(table: Table) -> dict[str, str]:
 
 
 def _format(table: Table, name: str) -> str:
-    """How a column of fractions is shown: to a few digits, while the cells keep them all."""
-    if not table.has_numbers(name) or (values := table.numbers(name)).dtype.kind != "f":
-        return ""
+    """How a column is shown: fractions to a few digits, while the cells keep them all."""
+    values = table.numbers(name) if table.has_numbers(name) else np.zeros(0, int)
+    if values.dtype.kind != "f":
+        return _TRUTH * (values.dtype.kind == "b")
     values = values[np.isfinite(values)]
     if name in table.decimals:
         return f"{0:.{table.decimals[name]}f}"
@@ -139,11 +151,12 @@ def _column(table: Table, name: str, code: str, codes: list[str]) -> _Column:
     if isinstance(column, Labels):
         return _text_column(column, LINK if name == "UniProt" else TEXT)
     values = table.numbers(name)
+    style = FIRST_OF_NUMBERS + codes.index(code) if code else 0
     if values.dtype.kind == "b":
-        return _Column(values.astype(np.uint32), _core.EscapedNames(_BOOLEANS, None))
+        cells = [f' s="{style}" t="b"><v>{truth}</v></c>' for truth in "01"]
+        return _Column(values.astype(np.uint32), _core.EscapedNames(cells, None))
     if values.dtype.kind not in "iuf":
         return _text_column(Labels.of(map(str, values)), TEXT)
-    style = FIRST_OF_NUMBERS + codes.index(code) if code else 0
     largest = np.abs(values).max(initial=0, where=np.isfinite(values))
     # Excel shows #### for a number that is wider than its column.
     width = _NARROWEST if code == _LARGE else len(f"{largest:.{table.decimals.get(name, 4)}f}") + 3
@@ -164,11 +177,15 @@ def _text_column(column: Labels, style: int) -> _Column:
     wraps = len(longest) > _WIDEST and longest.rstrip().endswith(".") and len(column) <= 1000
     cells = [text_cell(text, WRAPPED if wraps else style) for text in texts]
     sizes = np.fromiter((len(cell.encode("utf-8", "replace")) for cell in cells), np.int64)
+    # A few groups of many proteins would make a long table's columns wide.
+    lengths = np.array([*map(len, texts), 0])
+    usual = np.quantile(lengths, 0.9 if len(texts) > 100 else 1)
     return _Column(
         codes.astype(np.uint32),
         _core.EscapedNames(cells, None),
-        width=min(len(longest) + 2, _WIDEST_WRAPPED if wraps else _WIDEST),
+        width=_WIDEST_WRAPPED if wraps else min(int(usual) + 4, _WIDEST),
         bytes_a_row=_BYTES_OF_AN_ADDRESS + sizes[codes].sum() / max(len(codes), 1),
+        lines=lengths[codes] // (_WIDEST_WRAPPED - 5) + 1 if wraps else None,
     )
 
 

@@ -120,10 +120,14 @@ def _workbook(titles: Sequence[str], areas: Sequence[str]) -> str:
 
 def _styles(codes: Sequence[str]) -> str:
     def style(number_format: int = 0, font: int = 0, wrap: int = 0) -> str:
+        # Text keeps its distance from a number on its left.
+        indent = ' horizontal="left" indent="1"' * bool(
+            font or wrap or number_format == _TEXT_FORMAT
+        )
         return (
             f'<xf numFmtId="{number_format}" fontId="{font}" fillId="0" borderId="0" xfId="0" '
             'applyNumberFormat="1" applyFont="1" applyAlignment="1">'
-            f'<alignment vertical="top" wrapText="{wrap}"/></xf>'
+            f'<alignment{indent} vertical="top" wrapText="{wrap}"/></xf>'
         )
 
     own = dict(enumerate(codes, _FIRST_OWN_FORMAT))

@@ -134,7 +134,7 @@ function wire(typed = []) {
 async function show(html) {
   const next = new DOMParser().parseFromString(html, "text/html").querySelector("#page");
   data = await dataOf(next);
-  const [page, scrolled] = [byId("page"), scrollY];
+  const [page, scrolled, focused] = [byId("page"), scrollY, document.hasFocus() && document.activeElement.id];
   const typed = page.querySelectorAll("input, select");
   next.querySelector("#quality").open ||= byId("quality").open;
   for (const part of next.querySelectorAll("main:not([data-pictures]) .drawn")) {
@@ -144,6 +144,7 @@ async function show(html) {
   }
   page.replaceWith(next);
   wire(typed);
+  if (focused) byId(focused)?.focus({ preventScroll: true });
   scrollTo(scrollX, scrolled);
 }
 
