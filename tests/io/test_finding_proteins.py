@@ -52,6 +52,11 @@ def test_a_workbooks_proteins_are_found(workbook, first):
     assert sheet_names(path) == [first, "Data", "More"]
 
 
+def test_results_come_from_the_first_sheet_whatever_its_name(workbook):
+    path = workbook(Hits=OTHERS["SAINT"], Data=PROTEINS)
+    assert list(bp.read_results(path).columns) == ["Bait", "Prey", "AvgP"]
+
+
 def test_the_design_tells_experiments_apart(workbook):
     path = workbook(Pilot=[["gene", "a", "b"], ["KINA", 1, 2]], Main=PROTEINS)
     assert bp.read(path, DESIGN).shape == VALUES.shape

@@ -88,7 +88,7 @@ def _place_runs(
 ) -> NDArray[np.int64]:
     """Each of the table's runs' place in the design, or -1."""
     places = positions(design.places or range(len(table.runs)), len(table.runs))
-    has_values = np.bincount(table.cells.run[table.cells.value != 0], minlength=len(places)) > 0
+    has_values = _runs_with_values(table.cells, len(places))
     if (places >= 0).all() and has_values.all():
         return places
     names = as_names(short_names(table.runs))
@@ -106,6 +106,13 @@ def _place_runs(
     if len(empty):
         notes.append(f"{counted(len(empty), 'run')} without any value: {some_of(empty)}.")
     return places
+
+
+def _runs_with_values(cells: Cells, runs: int) -> NDArray[np.bool_]:
+    seen = cells.run if cells.value.all() else cells.run[cells.value != 0]
+    # Cells mostly come run by run, so few are left to count.
+    firsts = np.append(seen[:1], seen[1:][seen[1:] != seen[:-1]])
+    return np.bincount(firsts, minlength=runs) > 0
 
 
 def _kept_proteins(
@@ -155,7 +162,7 @@ def _fault_of(other: Cells, own: Cells, runs: Runs) -> str:
         return "They are all zero or missing."
     if not (other.value.min() > 0 and other.value.max() < np.inf):
         return "Some are negative or not finite."
-    if (has_none := np.bincount(other.run, minlength=len(runs)) == 0).any():
+    if (has_none := ~_runs_with_values(other, len(runs))).any():
         seen = np.bincount(own.run, own.value != 0, len(runs))
         if len(lacking := runs.names[has_none & (seen >= _ENOUGH_SEEN)]):
             return f"There are none for {some_of(lacking)}."

@@ -17,7 +17,6 @@ from baitprey.io.design.plan import Design
 from baitprey.io.design.sheet import DesignSheet
 from baitprey.io.layouts.measurements import Measurements, Request
 from baitprey.io.layouts.quantity import check_choice
-from baitprey.io.layouts.recognition import recognise
 from baitprey.io.layouts.saint import read_saint
 from baitprey.io.text.files import as_path
 from baitprey.io.text.sheet import Sheet, Source
@@ -31,6 +30,8 @@ _STEMS = ("inter(actions?)?", "preys?", "baits?")
 # From the strictest spelling on: prey.dat, x_prey.txt, x_prey_v2.txt, PreyFile.txt.
 _SPELLINGS = (r"{}", r"(.*[-_. ])?{}", r"(.*[\W_])?{}([\W\d_].*)?", r".*{}.*")
 _TABLES = (rf"combined_protein{_TEXT}", rf"proteinGroups{_TEXT}", rf".*pg_matrix{_TEXT}")
+# A sheet of this name has the runs too, but only some of the proteins, or values that are made up.
+_EXCERPTS = r"\bhits?\b|signif|\btop\b|candidat|summar|imput"
 
 
 def read(
@@ -96,6 +97,9 @@ def measure(source: Source, request: Request) -> Measurements:
     """Open a file, a folder or a DataFrame, recognise its layout, and take its measurements."""
     if triple := _triple(source):
         return _measurements_of(read_saint(*triple, quantity=request.quantity), str(source))
+    # Loading the layouts takes longer than reading a small triple.
+    from baitprey.io.layouts.recognition import recognise
+
     if not hasattr(source, "iloc"):
         source = _table_in(path) if (path := as_path(source)).is_dir() else path
         if source.suffix.lower() == ".h5ad":
@@ -104,7 +108,7 @@ def measure(source: Source, request: Request) -> Measurements:
             return measure_file(source, request)
     # Another table need not have the sheet that was named for the study.
     label, tab = (request.sheet or "", None) if request.is_borrowed else ("", request.sheet)
-    return recognise(Sheet.each(source, label, tab=tab), request).measurements()
+    return recognise(Sheet.each(source, label, tab, last=_EXCERPTS), request).measurements()
 
 
 def study_of(table: Measurements, request: Request, controls: Any = None) -> Study:

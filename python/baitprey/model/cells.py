@@ -25,14 +25,10 @@ class Cells(Columns):
     @classmethod
     def of_dense(cls, by_run: NDArray[np.float64]) -> Self:
         """The cells of a runs × proteins matrix that are neither zero nor missing."""
-        seen = (by_run != 0) & (by_run == by_run)
-        runs, proteins = (np.arange(size, dtype=np.uint32) for size in by_run.shape)
-        places = np.flatnonzero(seen)
-        return cls(
-            runs.repeat(np.count_nonzero(seen, axis=1)),
-            np.tile(proteins, len(runs)).take(places),
-            by_run.ravel().take(places),
-        )
+        values, width = by_run.ravel(), max(by_run.shape[1], 1)
+        seen = np.flatnonzero((values != 0) & ~np.isnan(values))
+        run = seen // width
+        return cls(run.astype(np.uint32), (seen - run * width).astype(np.uint32), values.take(seen))
 
     def above_zero(self) -> Cells:
         seen = self.value > 0

@@ -100,20 +100,21 @@ def _find_columns(sheet: Sheet, request: Request, given: Mapping[str, int]) -> F
 
 def _listed_runs(sheet: Sheet, listed: list[str], found: Found) -> int | None:
     """The usual column of runs, unless only another one has the names of the design."""
-
-    def is_listed(at: int) -> bool:
+    usual, first = found["run"], sheet.head[0]
+    if not set(listed).isdisjoint(sheet.sample(usual)):
+        return usual
+    textual = (at for at, name in enumerate(sheet.header) if name and not is_value(first.cell(at)))
+    taken = [at for role, at in found.items() if role != "replicate"]
+    others = [at for at in (*columns.find(sheet.header, columns.RUN), *textual) if at not in taken]
+    if not others or match_runs(sheet.sample(usual), listed):
+        return usual
+    for at in others:
         cells = sheet.sample(at)
         # The genes of a wide table can be named like its runs, but do not repeat.
         is_possible = usual is not None or len(set(cells)) < len(cells)
-        return is_possible and 2 * len(match_runs(cells, listed)) > len(set(cells))
-
-    usual, first = found["run"], sheet.head[0]
-    if usual is not None and match_runs(sheet.sample(usual), listed):
-        return usual
-    textual = (at for at, name in enumerate(sheet.header) if name and not is_value(first.cell(at)))
-    others = [*columns.find(sheet.header, columns.RUN), *textual]
-    taken = [at for role, at in found.items() if role != "replicate"]
-    return next((at for at in others if at not in taken and is_listed(at)), usual)
+        if is_possible and 2 * len(match_runs(cells, listed)) > len(set(cells)):
+            return at
+    return usual
 
 
 class Long(Layout):

@@ -6,6 +6,7 @@ import codecs
 import importlib
 import io
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -118,7 +119,9 @@ def tidy_text(data: bytes, name: str) -> bytes:
     if b"\0" in data:
         raise _not_text(data, data.index(b"\0"), name)
     if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        # Replacing one byte is several times faster than replacing two.
+        is_windows = not re.search(rb"\r(?!\n)", data)
+        data = data.replace(b"\r", b"") if is_windows else re.sub(rb"\r\n?", b"\n", data)
     return data if data.endswith(b"\n") else data + b"\n"
 
 

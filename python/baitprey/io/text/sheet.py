@@ -54,13 +54,13 @@ class Sheet:
         `label` says what is being read. Of a workbook, a tab named so comes first, or one
         named by its first word.
         """
-        return next(cls.each(source, label, tab=tab, least=least))
+        return next(cls.each(source, label, tab, least))
 
     @classmethod
     def each(
-        cls, source: Source, label: str = "", *, tab: str | None = None, least: int = 2
+        cls, source: Source, label: str, tab: str | None, least: int = 2, last: str = "$^"
     ) -> Iterator[Sheet]:
-        """As `open`, and then a workbook's other tables."""
+        """As `open`, and then a workbook's other tables. `last` is a pattern for unlikely tabs."""
         if hasattr(source, "iloc") or isinstance(source, dict | list):
             from baitprey.io.text.typed import Frame
 
@@ -77,7 +77,8 @@ class Sheet:
         if data.startswith(PACKED):
             from baitprey.io.text.workbooks import unpack
 
-            texts = unpack(data, path, tab, (label, label.partition(" ")[0]))
+            usual = (label.casefold(), label.casefold().partition(" ")[0])
+            texts = unpack(data, path, tab, lambda n: (n not in usual, bool(re.search(last, n))))
         name = ""
         for text, tabs in texts:
             name = f"{path} (sheet {tabs[0]})" if len(tabs) > 1 else str(path)

@@ -6,7 +6,7 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,6 @@ from baitprey.runtime.wording import some_of
 _DIMENSION = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 _UNCALCULATED = re.compile(rb'(<c r="\w+"(?: s="\d+")?)><f>([^<]*)</f>(?:<v ?/>|<v></v>)?</c>')
 _MOST_EXCEL_CELLS = 10**8
-_EXCERPTS = r"hits?\b|signif|enrich|\btop|candidat|interact|summar|imput"
 
 
 def sheet_names(path: PathLike) -> list[str]:
@@ -28,23 +27,22 @@ def sheet_names(path: PathLike) -> list[str]:
 
 
 def unpack(
-    data: bytes, path: Path, tab: str | None, usual_tabs: Iterable[str]
+    data: bytes, path: Path, tab: str | None, rank: Callable[[str], Any]
 ) -> Iterator[tuple[bytes, list[str]]]:
     """The text of a zipped file, or of each sheet with its name and then those of the others.
 
-    Only the sheet `tab`, if it is given. Usual ones come first, and lists of hits last.
+    Only the sheet `tab`, if it is given; else all, by the `rank` of their names in lower case.
     """
     if isinstance(book := _open(data, path), bytes):
         yield book, []
         return
-    usual, every = set(map(str.casefold, usual_tabs)), list(book.sheet_names)
+    every = list(book.sheet_names)
     names = [name for name in every if tab is None or name.casefold() == str(tab).casefold()]
     if not names:
         raise BaitpreyError(f'{path} has no sheet "{tab}", only {some_of(every, 20)}.')
-    names.sort(key=lambda n: (n.casefold() not in usual, bool(re.search(_EXCERPTS, n.casefold()))))
     # The library knows the merged cells of Excel's formats, but not of OpenDocument's.
     merged = b"opendocument" not in data[:100]
-    for name in names:
+    for name in sorted(names, key=lambda name: rank(name.casefold())):
         with damage_reported(path, "an Excel file"):
             sheet = book.get_sheet_by_name(name, load_merged_cells=merged)
             # A sheet that is empty or holds one column of notes is no table.
