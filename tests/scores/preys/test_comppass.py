@@ -15,9 +15,7 @@ def experiments(name):
     runs = ["Experiment.ID", "Replicate", "Bait"]
     counts = rows.groupby([*runs, "Prey"])["Spectral.Count"].max().unstack(fill_value=0)
     experiment, replicate, bait = (counts.index.get_level_values(level) for level in runs)
-    # The program needs the very name, where we would also find GFP in GFP_AEQVI.
-    genes = bait.where(bait.isin(counts.columns), "")
-    return matrix_study(counts.set_axis(experiment + "_" + replicate), experiment, genes=genes)
+    return matrix_study(counts.set_axis(experiment + "_" + replicate), experiment, genes=bait)
 
 
 def assert_matches(ours, name):

@@ -113,7 +113,9 @@ def _mean_counts(spokes: Spokes) -> Floats:
 def _of_preys(spokes: Spokes) -> Floats:
     """f, m and s × the proteins and a last, unknown one. m = 0 where no other bait saw one."""
     baits, proteins = len(spokes.replicates), len(spokes.study.proteins) + 1
-    prey, a = spokes.prey[~spokes.is_bait], _mean_counts(spokes)[~spokes.is_bait]
+    # To the published method a tag such as GFP is a prey like any other.
+    is_prey = ~spokes.is_bait | np.isin(spokes.prey, spokes.study.proteins.finder.tags)
+    prey, a = spokes.prey[is_prey], _mean_counts(spokes)[is_prey]
     f = np.bincount(spokes.prey, minlength=proteins)
     m = np.bincount(prey, a, proteins) / baits
     squares = np.bincount(prey, (a - m[prey]) ** 2, proteins) + (baits - f) * m**2

@@ -109,13 +109,14 @@ class Observations:
 
 
 def _replicates(spokes: Spokes) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
-    """Pair, run and count, with runs numbered bait after bait. The bait itself has no zeros."""
+    """Pair, run and count, with runs numbered bait after bait. A bait, but no tag, lacks zeros."""
     widths = spokes.replicates[spokes.bait]
     pair = np.repeat(np.arange(len(spokes)), widths)
     shift = np.cumsum(spokes.replicates)[spokes.bait] - np.cumsum(widths)
     run = np.arange(len(pair)) + shift[pair]
     count = spokes.replicate_values()
-    kept = (count > 0) | ~spokes.is_bait[pair]
+    is_prey = ~spokes.is_bait | np.isin(spokes.prey, spokes.study.proteins.finder.tags)
+    kept = (count > 0) | is_prey[pair]
     return pair[kept], run[kept], count[kept]
 
 
