@@ -1,5 +1,6 @@
-"""Sets up .venv with baitprey built from this clone, then runs the demo, the tests or Sphinx.
+"""Builds baitprey from this clone into .venv, then runs the app, the demo, the tests or Sphinx.
 
+python3 dev.py app [--port N] [--no-browser]
 python3 dev.py demo [FOLDER]
 python3 dev.py test [PYTEST OPTIONS]
 python3 dev.py docs
@@ -7,6 +8,7 @@ python3 dev.py docs
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import venv
@@ -36,7 +38,12 @@ def install(extra):
 
 
 def main(task=None, *arguments):
-    if task == "demo":
+    if task == "app":
+        install("app")
+        # Ctrl-C is for the app, which needs a moment to remove its files.
+        signal.signal(signal.SIGINT, lambda *_: None)
+        run(PYTHON.with_name("baitprey"), "app", *arguments)
+    elif task == "demo":
         install("report")
         run(PYTHON.with_name("baitprey"), "demo", *arguments, cwd=None)
     elif task == "test":

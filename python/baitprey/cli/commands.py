@@ -14,6 +14,7 @@ from baitprey.cli import plain_errors
 from baitprey.runtime.guard import keeping_inputs, will_write
 
 COMMANDS = (
+    "app",
     "demo",
     "score",
     "contrast",

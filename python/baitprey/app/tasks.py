@@ -1,0 +1,159 @@
+"""What the page can ask for. Each task takes what the page sent, and returns what it shows.
+
+The user's `work` has the files by their keys, the grid's rows, and the choices.
+"""
+
+from __future__ import annotations
+
+import json
+import shutil
+import warnings
+from functools import lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from baitprey.app import recipe
+from baitprey.app.recipe import DESIGN, FIGURES, REPORT, SUPPLEMENT, Json
+from baitprey.app.store import INPUTS, RESULTS, entry, find, place, without_folders
+from baitprey.io.drafting import draft, is_design_sheet
+from baitprey.io.text.workbooks import sheet_names
+from baitprey.model.baits import parts
+from baitprey.reporting.analysis import Analysis, analyse
+from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.notes import Note
+from baitprey.runtime.wording import counted, some_of
+from baitprey.simulation import write_example
+
+READING, JUDGING = ("sheet", "quantity"), ("threshold", "min_fold", "contrast")
+
+
+def example(_: Json) -> Json:
+    (folder := place(INPUTS, "example")).mkdir()
+    write_example(folder)
+    paths = [(folder / name).rename(place(INPUTS, name)) for name in ("proteinGroups.txt", DESIGN)]
+    return sort({"files": list(map(entry, paths))})
+
+
+def sort(dropped: Json) -> Json:
+    """Which of the files is what, unless they were dropped on the box for one `kind`."""
+    paths = list(map(_path, dropped["files"]))
+    if len(paths) == 3 and any("prey" in path.name.lower() for path in paths):
+        (folder := place(INPUTS, "SAINT files")).mkdir()
+        for path in paths:
+            path.rename(folder / path.name)
+        paths = [folder]
+    kinds: dict[str, list[Path]] = {"table": [], "design": [], "known": [], "sets": []}
+    for path in paths:
+        is_sets = not {".gmt", ".gaf"}.isdisjoint(path.suffixes)
+        kind = dropped.get("kind") or ("sets" if is_sets else is_design_sheet(path) and "design")
+        kinds[kind or "table"].append(path)
+    if len(several := max(kinds["table"], kinds["design"], key=len)) > 1:
+        raise BaitpreyError(
+            f"Drop only one of {some_of(path.name for path in several)}. Once the table is "
+            "read, known interactions and gene sets have boxes of their own."
+        )
+    found: Json = {kind: list(map(entry, kinds[kind])) for kind in ("known", "sets")}
+    for path in kinds["table"]:
+        found |= {"table": entry(path), "sheets": sheet_names(path)}
+    for path in kinds["design"]:
+        found |= {"design": entry(path), "choices": recipe.choices_in(path)}
+    return found
+
+
+def survey(work: Json) -> Json:
+    """What the table holds, and the rows of the grid."""
+    design = work["design"] and _path(work["design"])
+    with warnings.catch_warnings(record=True, action="always") as log:
+        made = draft(_path(work["table"]), design, **_chosen(work, READING))
+    if (table := made.measurements) is None:
+        raise BaitpreyError("That is a design sheet. Drop the table of proteins first.")
+    is_kept = table.flags.sum(axis=0) == 0
+    cells = table.cells[is_kept[table.cells.protein] & (table.cells.value != 0)]
+    said = *table.notes, *made.table.notes, *(str(each.message) for each in log or ())
+    notes = [note for note in map(Note.of, said) if "controls" not in note.fields]
+    sizes = f"{counted(len(table.runs), 'run')}, {counted(int(is_kept.sum()), 'protein')}"
+    return {
+        "recognised": f"{table.program or 'Plain'} table\n{sizes}",
+        "sheet": next((note.fields["sheet"] for note in notes if "sheet" in note.fields), None),
+        "notes": list(map(without_folders, notes)),
+        "genes": sorted({part for genes in table.proteins.genes for part in parts(genes)}),
+        "columns": {name: made.table.labels(name).texts().tolist() for name in made.table.columns},
+        "seen": np.bincount(cells.run, minlength=len(table.runs))[made.places].tolist(),
+        "controls": made.likely_controls,
+        "unlisted": made.unlisted,
+    }
+
+
+def page(work: Json, pictures: bool) -> Json:
+    """The report, the choices in force, what could be compared, and the remedies."""
+    basis = json.dumps(work | {"choices": _chosen(work, READING)}, sort_keys=True)
+    analysis, choices = _judged(_fitted(basis), work["choices"])
+    text = analysis.page(labels=choices["labels"], pictures=pictures)
+    (path := place(RESULTS, REPORT)).write_bytes(text.encode("utf-8", "replace"))
+    remedies = [
+        {"headline": finding.headline, **vars(finding.remedy)}
+        for finding in analysis.findings
+        if finding.remedy and (finding.remedy.drop or finding.remedy.edits)
+    ]
+    shown = {"page": entry(path), "choices": choices}
+    return shown | {"sides": _sides(analysis), "remedies": remedies}
+
+
+def bundle(work: Json) -> Json:
+    """The ZIP. Its files are made from its own sheet, as its command would make them."""
+    (folder := place(RESULTS, "files")).mkdir()
+    analysis, choices = _judged(_analysed(work, folder / DESIGN), work["choices"])
+    outputs = folder / REPORT, folder / SUPPLEMENT
+    analysis.write(outputs, labels=choices["labels"], figures=folder / FIGURES)
+    table, known, sets = _inputs(work)
+    (folder / "command.txt").write_text(recipe.command(table, known, sets, choices), "utf-8")
+    stem = place(RESULTS, f"{table.name.partition('.')[0]}-baitprey")
+    archive = shutil.make_archive(str(stem), "zip", folder)
+    shutil.rmtree(folder.parent)
+    return entry(Path(archive))
+
+
+TASKS = {task.__name__: task for task in (example, sort, survey, bundle)}
+TASKS |= {"page": partial(page, pictures=False), "pictures": partial(page, pictures=True)}
+
+
+@lru_cache(maxsize=1)
+def _fitted(work: str) -> Analysis:
+    return _analysed(json.loads(work), place(INPUTS, DESIGN))
+
+
+def _analysed(work: Json, design: Path) -> Analysis:
+    recipe.write_design(work["rows"], work["choices"], design)
+    table, known, sets = _inputs(work)
+    reading = _chosen(work, READING)
+    return analyse(table, design, known=known, sets=sets, skip_unlisted=True, **reading)
+
+
+def _judged(analysis: Analysis, choices: Json) -> tuple[Analysis, Json]:
+    """An edit of the design may have taken away what was compared or marked."""
+    by, ids = choices.get("by") or "condition", set(analysis.study.proteins.ids)
+    if not set(choices.get("contrast") or ()) <= set(_sides(analysis).get(by, ())):
+        choices, by = choices | {"contrast": None, "by": None}, "condition"
+    analysis = analysis.at(by=by, **{name: choices.get(name) for name in JUDGING})
+    cutoffs = {"threshold": analysis.threshold, "min_fold": analysis.min_fold}
+    return analysis, choices | cutoffs | {"labels": sorted(ids & {*choices.get("labels", ())})}
+
+
+def _sides(analysis: Analysis) -> dict[str, list[str]]:
+    """What can be compared, in the order of the design."""
+    tests = analysis.study.runs[~analysis.study.runs.is_control]
+    named = {"condition": tests.conditions, "bait": tests.baits}
+    return {by: list(filter(None, dict.fromkeys(names))) for by, names in named.items()}
+
+
+def _chosen(work: Json, names: tuple[str, ...]) -> Json:
+    return {name: work["choices"].get(name) for name in names}
+
+
+def _inputs(work: Json) -> tuple[Path, list[Path], list[Path]]:
+    return _path(work["table"]), list(map(_path, work["known"])), list(map(_path, work["sets"]))
+
+
+def _path(file: Json) -> Path:
+    return find(INPUTS, file["key"])
