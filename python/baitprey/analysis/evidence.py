@@ -161,14 +161,15 @@ class Evidence:
         lists: tuple[list[Indices], list[Indices]] = [], []
         keys = map(found.key_of_baits, ("Bait", "Condition", "Group", "Contrast"))
         for bait, condition, group, text in zip(*keys, strict=True):
-            names = text.split(" vs ", 1)
-            is_by_bait = names[0] == bait and (bait, condition) in members
-            for side, name in zip(lists, names, strict=True):
-                one = (name, condition) if is_by_bait else (bait, name)
-                side.append(np.array(members.get((*one, group)) or members.get(one, []), np.intp))
-        return Runs(lists[0], found.bait.codes[self.rows]), Runs(
-            lists[1], found.bait.codes[self.rows]
-        )
+            # The sides are conditions or baits, whose names may hold " vs " too.
+            splits = [(text[: at.start()], text[at.end() :]) for at in re.finditer(" vs ", text)]
+            readings = [[(bait, name) for name in names] for names in splits]
+            readings += [[(name, condition) for name in names] for names in splits]
+            pair = next(pair for pair in readings if all(one in members for one in pair))
+            for side, one in zip(lists, pair, strict=True):
+                side.append(np.array(members.get((*one, group), members[one])))
+        of_row = found.bait.codes[self.rows]
+        return Runs(lists[0], of_row), Runs(lists[1], of_row)
 
     def _counted(self, runs: Runs, among: NDArray[np.bool_] | None) -> tuple[Floats, Floats]:
         among = np.ones(len(self.quality.study.runs), bool) if among is None else among
