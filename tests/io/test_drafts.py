@@ -50,6 +50,10 @@ def table(save):
         ("KIN_1h_1|KIN_1h_2|KIN_2h_1|KIN_2h_2|GFP_1h_1|GFP_2h_1", "KIN/1h|KIN/1h|KIN/2h|KIN/2h|GFP/1h|GFP/2h"),
         ("KIN_WT_1|KIN_WT_2|KIN_K72R_1|KIN_K72R_2", "KIN_WT|KIN_WT|KIN_K72R|KIN_K72R"),
         ("p53_WT_1|p53_WT_2|p53_R175H_1|p53_R175H_2", "p53_WT|p53_WT|p53_R175H|p53_R175H"),
+        ("KIN_S21_1|KIN_S21_2|KIN_S76_1|KIN_S76_2|GFP_1", "KIN_S21|KIN_S21|KIN_S76|KIN_S76|GFP"),
+        ("11_KIN_1|12_KIN_2|13_GFP_1|14_GFP_2|15_Pool_1|15_Pool_2", "KIN|KIN|GFP|GFP|Pool|Pool"),
+        ("390338_KIN_1|390345_KIN_2|390352_GFP_1|390359_GFP_2", "KIN|KIN|GFP|GFP"),
+        ("KIN+1|KIN+2|GFP1|GFP2", "KIN+|KIN+|GFP|GFP"),
         ("kin_1|KIN_2|KIN-3|GFP 1|gfp_2", "kin|kin|kin|GFP|GFP"),
         ("dl_1|dl_2|Dl_1|Dl_2", "dl|dl|Dl|Dl"),
         ("5101 KIN 1|5102 KIN 2|5104 GFP 1|5105 GFP 2|5107 Pool 1|5107 Pool 2", "KIN|KIN|GFP|GFP|Pool|Pool"),
@@ -75,6 +79,7 @@ HABITS = """
     20240105_{b}_{r}  2024-01-0{r}_{b}  2024_01_05_00{n}_{b}_{r}  24010{r}_{b}_{r}  05Jan2024_{b}_{r}  {b}_{r}_05012024
     20240105_QE_JS_HEK_{b}_{r}  20240105_00{n}_S39650{n}_{b}_{r}  {b}_{r}_Slot1-{n}_1_25{n}  {b}_{r}_BA{n}_01_123{n}
     F{n}:~Sample,~{b}  F{n}~Sample~{b}~{r}  F{n}.Sample.{b}  [{n}]~{b}_{r}  TMT12{c}_{b}  {b}_{i}  HEK293_{b}_IP_{r}
+    {b}_{a}_01  {b}{a}  {b}_B{r}T1  F24010{r}_0{n}_{b}_{r}
 """
 
 
@@ -122,6 +127,12 @@ def test_a_draft_completes_the_users_sheet(table, save):
     assert made.places == [1, 0, 2, 3]
     assert not any("Left out" in note for note in made.table.notes)
     assert (is_design_sheet(sheet), is_design_sheet(path)) == (True, False)
+
+
+def test_a_workbook_with_measurements_on_any_sheet_is_no_design_sheet(tmp_path):
+    sheets = {"Log": pd.DataFrame({"Step": ["lyse", "wash"], "By": "Jo"}), "P": table_of("xyz")}
+    bp.io.write_workbook(sheets, tmp_path / "both.xlsx")
+    assert not is_design_sheet(tmp_path / "both.xlsx")
 
 
 @given(st.lists(st.text("aAr12_- .+", min_size=1, max_size=9), min_size=1, max_size=6, unique=True))

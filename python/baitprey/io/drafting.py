@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -27,7 +28,7 @@ from baitprey.runtime.wording import some_of
 if TYPE_CHECKING:
     import pandas as pd
 
-_UNTREATED = ("none", "wt", "ctrl", "control", "mock")
+_UNTREATED = re.compile(rf"(?i){BASELINE.pattern}|none|ut|wt|ctrl|control|mock")
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,11 @@ def draft(
 ) -> Draft:
     """What is known of each run from the user's `design`, else from the table, else by its name."""
     table, genes, unlisted = None, set[str](), list[str]()
-    if design is None and (opened := _opened(path, sheet)) and is_programs_design(opened):
+    if (
+        design is None
+        and (opened := next(_sheets(path, sheet), None))
+        and is_programs_design(opened)
+    ):
         listing = DesignSheet(opened)
         names = list(dict.fromkeys(listing.listed_runs))
         has_baits = listing.entries.has("bait")
@@ -118,9 +123,7 @@ def draft(
         notes.append(Note(text, "guess", controls=tuple(likely)))
     rows = Table({header: Labels.of(column) for header, column in cells.items()}, tuple(notes))
     # Contrasts are against the sheet's first condition.
-    is_later = [
-        c.casefold() not in _UNTREATED and not BASELINE.fullmatch(c) for c in runs.conditions
-    ]
+    is_later = [not _UNTREATED.fullmatch(condition) for condition in runs.conditions]
     is_sorted = design is not None or not is_later[np.argmax(runs.conditions != "")]
     order = np.arange(len(runs)) if is_sorted else np.argsort(is_later, kind="stable")
     places = np.array(plan.places or range(len(runs)))[order].tolist()
@@ -131,23 +134,23 @@ def draft(
 def is_design_sheet(path: Source) -> bool:
     """Whether a file lists runs, and no measurements. Only its first rows are judged."""
     try:
-        if not (sheet := _opened(path, None)) or is_programs_design(sheet):
-            return sheet is not None
-        cells = [cell for row in sheet.head for cell in row.cells if cell]
-        entries = DesignSheet(sheet).entries
+        return {is_programs_design(s) or _lists_runs(s) for s in _sheets(path, None)} == {True}
     except BaitpreyError:
         return False
-    lists_runs_once = any(len(c.names) == len(c) for c in entries.runs or entries.columns.values())
-    return lists_runs_once and 3 * sum(map(is_number, cells)) <= len(cells)
 
 
-def _opened(source: Source, tab: str | None) -> Sheet | None:
+def _lists_runs(sheet: Sheet) -> bool:
+    cells = [cell for row in sheet.head for cell in row.cells if cell]
+    entries = DesignSheet(sheet).entries
+    has_each_once = any(len(c.names) == len(c) for c in entries.runs or entries.columns.values())
+    return has_each_once and 3 * sum(map(is_number, cells)) <= len(cells)
+
+
+def _sheets(source: Source, tab: str | None) -> Iterator[Sheet]:
     """A pipe can be read only once, and a report in Parquet is too long to be read twice."""
-    if not hasattr(source, "iloc"):
-        path = as_path(source)
-        if not path.is_file() or path.suffix.lower() in (".h5ad", ".parquet"):
-            return None
-    return Sheet.open(source, tab=tab)
+    path = None if hasattr(source, "iloc") else as_path(source)
+    if path is None or (path.is_file() and path.suffix.lower() not in (".h5ad", ".parquet")):
+        yield from Sheet.each(source, "", tab)
 
 
 def _says_more(own: Design, guess: Design) -> bool:

@@ -23,30 +23,32 @@ def _word(pattern: str) -> str:
     return rf"(?i)(?:^|(?<![-_. ])[-_. ]+)(?P<word>{pattern})(?![^-_. ])"
 
 
+_DAY = r"(0[1-9]|1[0-2])[-_.]?[0-3]\d(_\d{2,3}(?=_))?"
+"""A month and a day, and perhaps the number of the run on that day."""
 _DATE = _word(
-    r"((20)?[0-3]\d-?(0[1-9]|1[0-2])-?[0-3]\d(\d{6})?|20\d\d[_.][01]\d[_.][0-3]\d"
-    r"|[0-3]\d[01]\d20\d\d|\d\d?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\d{2,4})"
-    r"(_\d{2,3}(?=_))?|re-?(run|do|peat|inject(ion)?)"
+    rf"20[0-3]\d[-_.]?{_DAY}(\d{{6}})?|[0-3]\d[01]\d20\d\d|re-?(run|do|peat|inject(ion)?)"
+    r"|\d\d?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\d{2,4}"
 )
-_OF_PROGRAMS = (
+_IF_IN_ALL = (
+    _word(rf"[a-z]{{0,2}}[0-3]\d(?=\d{{4}}|-\d\d-)-?{_DAY}"),
     # Bruker's place of the vial, injection and running number.
     _word(r"(S(lot)?\d-[A-Z]?\d+|[A-Z]{2}\d\d?)_\d\d?(_\d{3,})?"),
     # Proteome Discoverer's file, channel and type of sample, before the study's factors.
     _word(r"F\d+[-_. ]+(1[1-3]\d[NCD]*[-_. ]+)?(Sample|Control|Standard)(?=.)"),
     _word(r"(TMT)?1(2[6-9]|3[0-5])[NC]?"),
 )
-_MARK = r"(bio|biol|tech)?[-_. ]?(rep|repl|replicate)|[bt]?r|bio|tech|run|inj|ip|ap|pd|exp|ech|[sn]"
-_MARKED = _word(
-    rf"(?<!^)({_MARK})\d\d?|((bio|tech)?rep(licate)?|r|run)[-_. ]?\d\d?|rep[-_. ]?[a-f]"
-)
+_MARK = r"(bio|biol|tech)?[-_. ]?(rep|repl|replicate)|[bt]r|bio|tech|inj|ip|ap|pd|exp|ech|[br]\dt"
+_MARKED = _word(rf"(?<!^)({_MARK})\d\d?|((bio|tech)?rep(licate)?|run)[-_. ]?\d\d?|rep[-_. ]?[a-f]")
+# These are also residues, as in KIN_S21, and so mark a replicate only if every name has one.
+_BARELY_MARKED = _word(r"(r[-_. ]?|(?<!^)[sn])\d\d?")
 _INJECTION = r"(?i)[-_. ]+(run|inj|tr|tech(rep)?)[-_. ]?\d+$"
 _NUMBERED = _word(r"(?P<prefix>[a-z]*)(?P<number>\d+)")
 _SERIES = (list("abcdefghijkl"), ["i", "ii", "iii", "iv", "v", "vi"], ["alpha", "beta", "gamma"])
-_COUNTER = _word(rf"\d{{1,3}}|\d[a-c]|[a-h]\d\d?|(?<!^)({'|'.join(map('|'.join, _SERIES))})")
-_GLUED = r"(?i)(rep|(?<=[^\W\d_]))(?P<word>\d[a-c]|\d\d?)(?![^-_. ])"
+_COUNTER = _word(rf"\d{{1,3}}|\d[a-c]|[a-hnrs]\d\d?|(?<!^)({'|'.join(map('|'.join, _SERIES))})")
+_GLUED = r"(?i)(rep|(?<=[^\W\d_]|\+))(?P<word>\d[a-c]|\d\d?|(?-i:(?<=[A-Z])[a-f]))(?![^-_. ])"
 _TREATMENT = (
     rf"(?i){BASELINE.pattern}|[-+]?(no|plus|minus)?(dox|tet|biotin)|treated|stim(ulated)?|induced"
-    r"|infected|starved|mg132|\d+(\.\d+)?(s|sec|min|h|hr|hrs|hpi|[nuµm]M|Gy)|(t|d|day)\d\d?"
+    r"|ut|infected|starved|mg132|\d+(\.\d+)?(s|sec|min|h|hr|hrs|hpi|[nuµm]M|Gy)|(t|d|day)\d\d?"
 )
 _LEAST_CROSSED = 0.8
 """Without a telling word, this share of all baits × conditions must have been measured."""
@@ -82,7 +84,10 @@ def without_replicates(names: Sequence[str], genes: Collection[str] = ()) -> lis
     """
     plain = _without_acquisition(names, genes)
     labels = [_without(_MARKED, label, genes) for label in plain]
-    if not (shorter := _all_shorter(labels, genes)):
+    if all(re.search(_BARELY_MARKED, label) for label in labels):
+        labels = [_without(_BARELY_MARKED, label, genes) for label in labels]
+    shorter = _all_shorter(labels, genes)
+    if not shorter or len(set(shorter)) == len(set(labels)):
         sizes = Counter(label for label, _ in set(zip(labels, names, strict=True)))
         is_alone = [a == b and sizes[a] == 1 for a, b in zip(labels, plain, strict=True)]
         choices = zip(labels, _without_counters(labels, genes, surely=False), is_alone, strict=True)
@@ -133,7 +138,7 @@ def _without_acquisition(names: Sequence[str], genes: Collection[str]) -> list[s
     """Dates, vials and running numbers would tell every run from every other."""
     labels = [re.sub(r"[(\[](\d+)[)\]]|[,:#]|\bn/a\b", r" \1 ", name) for name in names]
     labels = [_without(_DATE, " ".join(label.split()), genes) for label in labels]
-    for pattern in _OF_PROGRAMS:
+    for pattern in _IF_IN_ALL:
         if all(re.search(pattern, label) for label in labels):
             labels = [_without(pattern, label, genes) for label in labels]
     for _ in range(3):
@@ -155,9 +160,9 @@ def _without_a_serial(labels: list[str], genes: Collection[str]) -> Iterator[lis
         numbers = sorted({int(match["number"]) for match in found.values()})
         steps = sorted(b - a for a, b in pairwise(numbers))
         is_long = all(len(match["number"]) > 2 for match in found.values())
-        # A pool or a repeat has no number of its own.
+        # A pool can share its number, and a blank have none.
         runs_on = is_long and len(steps) > 1 and steps[len(steps) // 2] <= _USUAL_STEP
-        is_unique = len(words) == len(labels)
+        is_unique = len(found) == len(labels) and 4 * len(words) >= 3 * len(labels)
         if is_unique or (runs_on and 2 * len(words) >= len(labels)):
             rest = [_cut(n, *found[r].span()) if r in found else n for r, n in enumerate(labels)]
             telling = rf"[^\W\d_]{{{2 - is_unique},}}"
@@ -181,7 +186,7 @@ def _without_counters(labels: list[str], genes: Collection[str], surely: bool) -
     for label in dict.fromkeys(labels):
         found = _matches(_COUNTER, label, genes) + _matches(_GLUED, label, genes)
         options[label] = []
-        for match in sorted(found, key=lambda m: (-m.end(), m.start())):
+        for match in sorted(found, key=lambda m: (-m.end(), m.start()))[:8]:
             start, end = match.span()
             before = re.split(r"[-_. ]", label[: end - 1])[-1]
             # GRB21 is the first run of GRB2, and day1 is a condition if every label has a day.

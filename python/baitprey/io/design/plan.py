@@ -89,8 +89,8 @@ class Design:
 def _runs_called(name: str, runs: Runs) -> NDArray[np.bool_]:
     """The user cannot know guessed baits, so the runs' name, with or without numbers, will do."""
     names = short_names(runs.names.tolist())
-    for spellings in (runs.baits, names, without_replicates(names)):
-        if (found := np.array([text.casefold() == name.casefold() for text in spellings])).any():
+    for spell in (lambda _: runs.baits, list, without_replicates):
+        if (found := np.array([text.casefold() == name.casefold() for text in spell(names)])).any():
             return found
     raise BaitpreyError(
         f"No run has the bait {name}, which was named as a control. "
