@@ -228,9 +228,9 @@ def test_a_placeholder_is_no_gene(genes, kept):
 @pytest.mark.parametrize(
     ("name", "is_own"),
     [
-        *((name, True) for name in ("KINA-BirA", "BirA*-KINA", "3xFLAG_KINA", "KINA-miniTurbo-HA", "EGFP-Kina", "KINAturboID", "KINA_APEX2", "myc-KINA", "KINA WT")),
+        *((name, True) for name in ("KINA-BirA", "BirA*-KINA", "3xFLAG_KINA", "KINA-miniTurbo-HA", "EGFP-Kina", "KINAturboID", "KINA_APEX2", "myc-KINA", "KINA WT", "KINA-Nhalo")),
         *((name, True) for name in ("HALO", "HaloTag7", "birA", "eGFP", "mCherry", "TurboID-V5")),
-        *((name, False) for name in ("KINA-AS1", "KINAB-GFP", "KINB-BirA", "GFPT1", "APEX2", "MBP", "MYC", "halo", "CFP", "HAX1")),
+        *((name, False) for name in ("KINA-AS1", "KINAB-GFP", "KINB-BirA", "GFPT1", "APEX2", "MBP", "MYC", "halo", "CFP", "HAX1", "N-GFP")),
     ],
 )  # fmt: skip
 @pytest.mark.parametrize("first", ["KINA", "other"])

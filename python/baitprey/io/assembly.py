@@ -147,7 +147,8 @@ def _baits_among(proteins: Proteins, runs: Runs, flagged: NDArray[np.bool_]) -> 
     def found_in(candidates: NDArray[np.intp]) -> NDArray[np.intp]:
         real = candidates[~tagged(proteins.ids[candidates])[0]]
         finder = proteins[real].finder
-        return real.take([protein for bait in baits for protein in finder.find(bait).proteins])
+        found: list[int] = [protein for bait in baits for protein in finder.find(bait).proteins]
+        return real[found]
 
     own = np.zeros(len(proteins), bool)
     # The few flagged proteins rarely hold a match. If they do, another may still match better.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self, TypeAlias
 
@@ -55,6 +55,16 @@ class Labels:
     @classmethod
     def repeated(cls, text: str, rows: int) -> Labels:
         return cls(np.zeros(rows, np.uint32), as_names([text]))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Labels]) -> Labels:
+        """One column after another. Mostly each one's names only add to those before."""
+        names = parts[-1].names
+        if all(p.names is names or np.array_equal(p.names, names[: len(p.names)]) for p in parts):
+            return cls(np.concatenate([part.codes for part in parts]), names)
+        starts = np.cumsum([0, *(len(part.names) for part in parts)])
+        codes = np.concatenate([part.codes + at for part, at in zip(parts, starts, strict=False)])
+        return cls(codes, np.concatenate([part.names for part in parts]))
 
     def __len__(self) -> int:
         return len(self.codes)

@@ -26,12 +26,16 @@ _ENTRY_IN_FASTA = r"\|\w[\w-]*\|([A-Z\d]{1,10})_[A-Z\d]{3,5}\b"
 # No organism has these, so they are tags even where they stand alone or are joined on.
 _TAGS = (
     *("halotag", "halo", "gfp", "yfp", "ecfp", "mrfp", "mcherry", "mneongreen", "mscarlet"),
-    *("mvenus", "bira", "bioid", "turboid", "miniturbo", "ultraid", "nanoluc"),
+    *("mvenus", "bira", "bioid", "turboid", "miniturbo", "ultraid", "airid", "microid"),
+    *("tdtomato", "dsred", "snaptag", "nanoluc"),
 )
 _TAG = rf"(?:m?e|sf|m)?(?:{'|'.join(_TAGS)})[27]?\*?"
 # These are genes too, or too short to be told from one. They count only as words beside a gene.
-_TAG_WORDS = ("flag", "ha", "v5", "myc", "his", "strep", "gst", "mbp", "apex2", "snap", "tap", "wt")
-_FILLER = r"tag(ged)?|fusion|construct|linker|bait|twin|human|mouse|ecoli|aeqvi|r118g"
+_TAG_WORDS = (
+    *("flag", "ha", "v5", "myc", "his", "strep", "sbp", "alfa", "gst", "mbp", "apex", "apex2"),
+    *("snap", "tap", "mac", "wt"),
+)
+_FILLER = r"tag(ged)?|fusion|construct|linker|bait|twin|human|mouse|ecoli|aeqvi|r118g|[nc](term)?"
 _TAG_WORD = rf"(\d+x)?({'|'.join(_TAG_WORDS)})6?|{_FILLER}"
 
 
@@ -184,7 +188,7 @@ def _untagged(name: str) -> str:
     ['bace1', 'hla-a', 'myc', '']
     """
     words = _words(re.sub(_TAG, " ", name.casefold()))
-    genes = [word for word in words if word in ("myc", "mbp", "apex2")]
+    genes = [word for word in words if word in ("myc", "mbp", "apex2", "n", "c")]
     return "-".join([word for word in words if not re.fullmatch(_TAG_WORD, word)] or genes[:1])
 
 

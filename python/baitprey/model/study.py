@@ -328,7 +328,17 @@ class Study:
         return self._selected(~gone, ~selection.named_proteins(self.proteins, proteins))
 
     def select_runs(self, which: Any) -> Study:
-        """The runs picked by a mask or by positions, with all the proteins."""
+        """Keep some runs, with all the proteins.
+
+        Args:
+            which: A mask, or the runs' positions.
+
+        Returns:
+            A new study, whose notes say what was left out.
+
+        >>> Study.from_matrix([[31, 8], [0, 9]]).select_runs([1]).shape
+        (1, 2)
+        """
         return self._selected(which, None)
 
     def _selected(self, runs: Any, proteins: NDArray[np.bool_] | None) -> Study:

@@ -141,10 +141,4 @@ class Table:
 def _stack(parts: Sequence[Any]) -> Column:
     if isinstance(parts[0], Lists):
         return Lists.concatenate(parts)
-    if not isinstance(parts[0], Labels):
-        return np.concatenate(parts)
-    if all(part.names is parts[0].names for part in parts):
-        return Labels(np.concatenate([part.codes for part in parts]), parts[0].names)
-    starts = np.cumsum([0, *(len(part.names) for part in parts[:-1])])
-    codes = np.concatenate([part.codes + start for part, start in zip(parts, starts, strict=True)])
-    return Labels(codes, np.concatenate([part.names for part in parts]))
+    return Labels.joined(parts) if isinstance(parts[0], Labels) else np.concatenate(parts)

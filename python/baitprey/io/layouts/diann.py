@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.io.columns import key, words
-from baitprey.io.text.rows import Rows
+from baitprey.io.text.rows import Rows, compact
 from baitprey.io.text.sheet import Sheet
 from baitprey.model.arrays import Labels
 from baitprey.runtime.notes import Note
@@ -76,7 +76,8 @@ class Report:
                 f"DIA-NN's filters (at most {limits}). Check the search."
             )
         rows = Rows.joined(parts)
-        rows = rows[_are_distinct(rows.texts[: len(names)], rows.numbers[:, 0], slice(None))]
+        keys = list(map(compact, rows.texts[: len(names)]))
+        rows = rows[_are_distinct(keys, rows.numbers[:, 0], slice(None))]
         filtered = f"Left out {counted(failed, 'row')} above DIA-NN's advised limits ({limits})."
         self.sheet.notes += [
             Note(filtered, "dropped")

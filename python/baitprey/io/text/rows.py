@@ -54,21 +54,10 @@ class Rows:
 
     @classmethod
     def joined(cls, parts: Sequence[Rows]) -> Rows:
-        """Rows with the same text have the same code, but some names may be in no row."""
-
-        def join(columns: Sequence[Labels]) -> Labels:
-            names = columns[-1].names
-            # Mostly each part's names only add to those of the part before.
-            if all(np.array_equal(c.names, names[: len(c.names)]) for c in columns):
-                return Labels(np.concatenate([column.codes for column in columns]), names)
-            starts = np.cumsum([0, *(len(column.names) for column in columns)], dtype=np.uint32)
-            codes = [c.codes.astype(np.uint32) + at for c, at in zip(columns, starts, strict=False)]
-            names = np.concatenate([column.names for column in columns])
-            return compact(Labels(np.concatenate(codes), names))
-
+        """A text can then have several codes, until rows are picked."""
         return cls(
             np.concatenate([part.lines for part in parts]),
-            list(map(join, zip(*(part.texts for part in parts), strict=True))),
+            list(map(Labels.joined, zip(*(part.texts for part in parts), strict=True))),
             np.concatenate([part.numbers for part in parts]),
         )
 
