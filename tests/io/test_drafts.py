@@ -114,7 +114,8 @@ def test_repeat_injections_are_drafted_as_samples(table):
     path = table([f"{bait}_{n}_inj{k}" for bait in ("KIN", "GFP") for n in "12" for k in "12"])
     study = bp.read(path, bp.draft_design(path, control_baits="GFP"))
     assert list(study.runs.names) == ["KIN_1", "KIN_2", "GFP_1", "GFP_2"]
-    assert "sample" not in bp.draft_design(table(["KIN_run1", "KIN_run2", "GFP_run1"]))
+    for sets in (["KIN", "GFP"], ["KIN_30", "KIN_60", "GFP_30"], ["HDAC1", "HDAC2"]):
+        assert "sample" not in bp.draft_design(table([f"{s}_run{n}" for s in sets for n in "12"]))
 
 
 def test_a_draft_completes_the_users_sheet(table, save):

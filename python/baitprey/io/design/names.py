@@ -100,16 +100,17 @@ def without_replicates(names: Sequence[str], genes: Collection[str] = ()) -> lis
     return [first.setdefault(_spelling(label), label) for label in labels]
 
 
-def samples_of(names: Sequence[str]) -> list[str]:
+def samples_of(names: Sequence[str], genes: Collection[str] = ()) -> list[str]:
     """Each run's sample, if the names count injections after replicates.
 
     >>> samples_of(["K_1_inj1", "K_1_inj2", "K_2_inj1"]), samples_of(["K_run1", "K_run2"])
     (['K_1', 'K_1', 'K_2'], [])
     """
-    samples = [re.sub(_INJECTION, "", name) for name in _without_acquisition(names, ())]
-    distinct = list(dict.fromkeys(samples))
-    is_counted = all(re.search(_INJECTION, name) for name in names) and len(distinct) < len(names)
-    return samples if is_counted and len(set(without_replicates(distinct))) < len(distinct) else []
+    if not all(re.search(_INJECTION, name) for name in names):
+        return []
+    samples = [re.sub(_INJECTION, "", name) for name in _without_acquisition(names, genes)]
+    sets = set(without_replicates(names, genes))
+    return samples if len(sets) < len(set(samples)) < len(names) else []
 
 
 def _spelling(name: str) -> str:

@@ -109,8 +109,9 @@ def guessed_design(
     # A channel's name ends in its plex, which is neither a condition nor a replicate.
     plexed = zip(short_names(runs), batches or [""] * len(runs), strict=True)
     names = [name.removesuffix(batch).rstrip(" ._") or name for name, batch in plexed]
-    baits, conditions = baits_and_conditions(names, gene_words(genes))
-    samples, sizes = samples_of(names), Counter(zip(baits, conditions, strict=True))
+    words = gene_words(genes)
+    baits, conditions = baits_and_conditions(names, words)
+    samples, sizes = samples_of(names, words), Counter(zip(baits, conditions, strict=True))
     single = [" ".join(key).strip() for key, size in sizes.items() if size == 1]
     if len(single) == len(runs):
         text = (

@@ -87,7 +87,7 @@ class DesignSheet:
             run, found = self.matches(runs, run_of)
         sheet, rows = self.sheet, self.entries.rows
         title = next((h for h, cells in self.entries.columns.items() if cells is run), "")
-        if found and run.texts()[0] != title and title in set(runs) - set(found):
+        if found and title in set(runs) - set(found):
             raise sheet.error(
                 f"its first row ({some_of(self.entries.columns, 8)}) does not name the columns of "
                 "a design sheet. Name them run, bait and type (T or C)."
