@@ -30,7 +30,7 @@ from baitprey.runtime.wording import some_of
 if TYPE_CHECKING:
     from baitprey.scores.results import Scores
 
-LIMIT, MOST_VECTORS = 600, 10_000
+LIMIT, MOST_VECTORS = 600, 50_000
 DOT_PITCH, DIAMETER, COUNT_CAP = 11.0, 9.0, 50.0
 EDGES = np.array(["#071b3a", "#2f86cf", "#b9d9f2"])
 MOST_RUNS, MOST_CONTROLS, MOST_BAITS, FEW_BAITS = 80, 20, 60, 20
