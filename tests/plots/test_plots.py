@@ -245,6 +245,13 @@ def test_the_heatmap_keeps_replicates_together_and_shows_their_values():
     np.testing.assert_allclose(np.exp2(shown).filled(0), np.where(shares, shares.clip(1 / 64), 0))
 
 
+def test_a_method_without_control_groups_has_the_runs_of_all_of_a_baits_groups():
+    groups = as_names("xy"[at % 2] for at in range(len(STUDY.runs)))
+    study = STUDY.with_runs(replace(STUDY.runs, groups=groups))
+    texts = texts_of(bp.plots.heatmap(study, bp.comppass(study), baits="CX1A"))
+    assert {"CX1A_1", "CX1A_2", "CX1A_3"} <= set(texts)
+
+
 def test_a_profile_follows_the_conditions_in_the_order_of_the_design():
     study = bp.simulate(baits=1, proteins=100, conditions=["none", "drug"])
     [axes] = bp.plots.profile(study, "CX1C").axes

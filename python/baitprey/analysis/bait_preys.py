@@ -67,13 +67,13 @@ class BaitPreys:
         return self.table.distinct("Prey")
 
     @cached_property
-    def gene(self) -> Labels:
+    def _gene(self) -> Labels:
         return self.table.distinct("PreyGene" if "PreyGene" in self.table.columns else "Prey")
 
     @cached_property
     def prey(self) -> Labels:
         """The preys by their leading gene, with the id where two share one."""
-        return protein_labels(self.gene, self.prey_id)
+        return protein_labels(self._gene, self.prey_id)
 
     @cached_property
     def preys(self) -> Proteins:
@@ -81,7 +81,7 @@ class BaitPreys:
         rows = _a_row_of_each(self.prey)
         has_texts = "Description" in self.table.columns
         texts = self.table.labels("Description")[rows].texts() if has_texts else None
-        return Proteins.of(self.prey_id[rows].texts(), self.gene[rows].texts(), None, texts)
+        return Proteins.of(self.prey_id[rows].texts(), self._gene[rows].texts(), None, texts)
 
     @cached_property
     def bait_proteins(self) -> Proteins:
@@ -156,11 +156,13 @@ class BaitPreys:
     def runs_of(self, study: Study, baits: NDArray[Any]) -> list[NDArray[np.intp]]:
         """The test runs of each of these baits; of a contrast, those of all conditions."""
         sets = study.replicates
-        runs: dict[str, list[int]] = defaultdict(list)
-        for bait, name, members in zip(sets.baits, sets.names, sets.members, strict=True):
-            runs[bait if self.is_contrast else name] += members.tolist()
-        names = self.key_of_baits("Bait") if self.is_contrast else self.bait.names
-        return [np.array(runs[name], np.intp) for name in names[baits]]
+        theirs = {"Bait": sets.baits, "Condition": sets.conditions, "Group": sets.groups}
+        columns = ["Bait"] if self.is_contrast else [name for name in theirs if name in self._keys]
+        runs: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        for at, members in enumerate(sets.members):
+            runs[tuple(theirs[name][at] for name in columns)] += members.tolist()
+        wanted = zip(*(self.key_of_baits(name)[baits] for name in columns), strict=True)
+        return [np.array(runs[key], np.intp) for key in wanted]
 
 
 def one_gene(names: str) -> str:
