@@ -13,7 +13,7 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 
 import pytest
 from serving import started
-from support import run
+from support import ROOT, run
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="looks at processes through /proc")
 TABLE = b"gene\tKIN_1\tKIN_2\tGFP_1\tGFP_2\nKIN\t30\t35\t0\t0\nA\t9\t8\t1\t0\nB\t5\t6\t5\t7\n"
@@ -160,6 +160,21 @@ def test_errors_name_the_users_file_and_end_nothing(app):
     assert app.request("POST", "/tasks/survey", "{")[0] == 400
     assert "baitprey failed" in app.ask("survey", {})["error"]
     assert app.survey(app.upload("table.tsv"))["answer"]["controls"] == ["GFP_1", "GFP_2"]
+
+
+def test_files_that_are_dropped_together_are_told_apart(app):
+    sheet = app.upload("a.csv", b"run,bait,type\nKIN_1,KIN,T\nGFP_1,GFP,C\n")
+    table, sets = app.upload("baitprey interactions.tsv"), app.upload("c.gmt.gz")
+    found = app.ask("sort", {"files": [sets, sheet, table]})["answer"]
+    assert (found["table"], found["design"], found["sets"]) == (table, sheet, [sets])
+    assert "only one of" in app.ask("sort", {"files": [table, app.upload("b.tsv")]})["error"]
+
+
+def test_saints_three_files_are_one_table(app):
+    paths = (ROOT / "tests/io/cases/clean-spc").glob("*.dat")
+    files = [app.upload(path.name, path.read_bytes()) for path in paths]
+    table = app.ask("sort", {"files": files})["answer"]["table"]
+    assert set(app.survey(table)["answer"]["columns"]["type"]) == {"T", "C"}
 
 
 def test_a_taken_port_is_refused_with_a_remedy(app):

@@ -38,7 +38,8 @@ def example(_: Json) -> Json:
 def sort(dropped: Json) -> Json:
     """Which of the files is what, unless they were dropped on the box for one `kind`."""
     paths = list(map(_path, dropped["files"]))
-    if len(paths) == 3 and any("prey" in path.name.lower() for path in paths):
+    names = " ".join(path.name for path in paths).lower().replace("baitprey", "")
+    if len(paths) == 3 and all(word in names for word in ("inter", "prey", "bait")):
         (folder := place(INPUTS, "SAINT files")).mkdir()
         for path in paths:
             path.rename(folder / path.name)
@@ -48,6 +49,10 @@ def sort(dropped: Json) -> Json:
         is_sets = not {".gmt", ".gaf"}.isdisjoint(path.suffixes)
         kind = dropped.get("kind") or ("sets" if is_sets else is_design_sheet(path) and "design")
         kinds[kind or "table"].append(path)
+    # A table with many words and few runs can pass for a design sheet.
+    if len(kinds["design"]) == 2 and not kinds["table"]:
+        kinds["design"].sort(key=lambda path: path.stat().st_size)
+        kinds["table"].append(kinds["design"].pop())
     if len(several := max(kinds["table"], kinds["design"], key=len)) > 1:
         raise BaitpreyError(
             f"Drop only one of {some_of(path.name for path in several)}. Once the table is "
@@ -55,7 +60,7 @@ def sort(dropped: Json) -> Json:
         )
     found: Json = {kind: list(map(entry, kinds[kind])) for kind in ("known", "sets")}
     for path in kinds["table"]:
-        found |= {"table": entry(path), "sheets": sheet_names(path)}
+        found |= {"table": entry(path), "sheets": sheet_names(path) if path.is_file() else []}
     for path in kinds["design"]:
         found |= {"design": entry(path), "choices": recipe.choices_in(path)}
     return found
@@ -73,8 +78,9 @@ def survey(work: Json) -> Json:
     said = *table.notes, *made.table.notes, *(str(each.message) for each in log or ())
     notes = [note for note in map(Note.of, said) if "controls" not in note.fields]
     sizes = f"{counted(len(table.runs), 'run')}, {counted(int(is_kept.sum()), 'protein')}"
+    values = " and ".join(filter(None, (table.quantity, *table.beside.keys() & {"intensities"})))
     return {
-        "recognised": f"{table.program or 'Plain'} table\n{sizes}",
+        "recognised": f"{table.program or 'Plain'} table of {values or 'values'}\n{sizes}",
         "sheet": next((note.fields["sheet"] for note in notes if "sheet" in note.fields), None),
         "notes": list(map(without_folders, notes)),
         "genes": sorted({part for genes in table.proteins.genes for part in parts(genes)}),

@@ -9,6 +9,7 @@ function show(screen) {
   }
   byId("to-design").disabled = !state.work.table;
   byId("to-result").disabled = byId("editor").hidden = !state.draft;
+  byId("unread").hidden = Boolean(state.draft);
   byId("analyse").hidden = screen !== "design" || !state.draft;
   byId("download").hidden = screen !== "result";
   document.title = state.work.table ? `${state.work.table.name} · baitprey` : "baitprey";

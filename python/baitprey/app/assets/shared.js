@@ -26,7 +26,8 @@ document.addEventListener("visibilitychange", save);
 
 function tell(problem) {
   byId("problem").hidden = !problem;
-  byId("problem").firstElementChild.textContent = problem;
+  byId("cause").textContent = problem;
+  byId("options").hidden = !/--(quantity|sheet|column)/.test(problem);
 }
 
 function showProgress(step, share) {
