@@ -12,15 +12,13 @@ from baitprey.runtime.errors import import_extra
 import_extra("matplotlib", "report")
 import_extra("scipy", "report")
 
-from baitprey.plots.amounts import compare, stoichiometry
 from baitprey.plots.canvas import save
 from baitprey.plots.curves import evaluation, mock_baits
 from baitprey.plots.graph import network
 from baitprey.plots.grids import dots, heatmap
-from baitprey.plots.overview import distributions, pca
-from baitprey.plots.profiles import profile
+from baitprey.plots.overview import distributions, pca, profile
+from baitprey.plots.preys import compare, stoichiometry, volcano
 from baitprey.plots.runs import quality, run_map
-from baitprey.plots.volcanoes import volcano
 
 __all__ = [
     "compare",

@@ -1,7 +1,7 @@
 """Writes a graph as GraphML, line by line.
 
 NetworkX's own writer first builds an element for every value, which for the hits of a large study
-takes gigabytes and several times as long.
+takes gigabytes and several times as long (benches/libraries.py).
 """
 
 from __future__ import annotations
