@@ -7,6 +7,7 @@ PRECURSORS_A_PROTEIN = 10
 DIANN_COLUMNS = (
     *("Run", "Channel", "Protein.Group", "Protein.Names", "Genes", "PG.MaxLFQ", "Decoy"),
     *("Q.Value", "Global.Q.Value", "PG.Q.Value", "Global.PG.Q.Value", "Channel.Q.Value"),
+    *("Lib.Q.Value", "Lib.PG.Q.Value"),
 )
 """What baitprey needs of a main report."""
 
@@ -101,6 +102,8 @@ def diann_runs(rows, proteins=8000):
             "Channel.Q.Value": np.zeros(len(seen), np.float32),
             "PG.Q.Value": singles(0.01, proteins)[protein],
             "Global.PG.Q.Value": singles(0.001, proteins)[protein],
+            "Lib.Q.Value": singles(0.001, len(seen)),
+            "Lib.PG.Q.Value": singles(0.001, proteins)[protein],
         }
         yield pa.table(columns)
         rows, run = rows - len(seen), run + 1

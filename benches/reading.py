@@ -36,7 +36,9 @@ def reading(inputs):
         read = partial(bp.read, path, design, skip_unlisted=True)
         size = sum(file.stat().st_size for file in (path.iterdir() if path.is_dir() else [path]))
         times = duration(seconds(read, 9)), command_line(path)
-        row(label, f"{size / 1e6:.3g} MB", f"{len(read().cells):,}", *times)
+        study = read()
+        values = sum(len(cells or ()) for cells in (study.cells, study.intensities, study.ibaq))
+        row(label, f"{size / 1e6:.3g} MB", f"{values:,}", *times)
 
 
 def design_for(path):

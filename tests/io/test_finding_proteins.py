@@ -23,6 +23,8 @@ OTHERS = {
     "Legend": [["Column", "Meaning"], ["gene", "The gene"], ["KINA_1", "Spectra in this run"]],
     "Design": [["run", "bait", "type", "gene"], *([*row, "KINA"] for row in DESIGN.values)],
     "Assay": [["Sample", "Protein (ug)", "Value"], *([run, 70 + n, 3] for n, run in enumerate(RUNS))],
+    "Lysates": [["Sample", "Protein", "Quantity"], *([run, run[:-2], 3] for run in RUNS)],
+    "Primers": [["Gene", "Primer", "Tm"], ["KINA", "ACGT", 61], ["GFP", "TTGA", 59]],
     "SAINT": [["Bait", "Prey", "AvgP"], ["KINA", "PALB", 1]],
     "Volcano": [["gene", "logFC", "adj.P.Val"], ["PALB", 3.5, 0.01]],
     "Top hits": PROTEINS[:3],
@@ -91,7 +93,8 @@ def test_statistics_of_runs_are_no_proteins(header, message):
 @pytest.mark.parametrize(
     "name",
     ["logFC", "log2FC_KINA_vs_GFP", "adj.P.Val", "KINA_vs_GFP_p.adj", "-Log p-value KINA_GFP",
-     "Student's T-test Difference KINA_GFP", "max_pep", "max_PG.Q.val", "AveExpr", "KINA/GFP ratio"],
+     "Student's T-test Difference KINA_GFP", "max_pep", "max_PG.Q.val", "AveExpr", "KINA/GFP ratio",
+     "Mean KINA", "GFP_avg", "KINA SD"],
 )  # fmt: skip
 def test_a_statistic_is_no_run_by_its_name(name):
     table = pd.DataFrame({"gene": GENES, name: range(2, 8), **dict(zip(RUNS, VALUES, strict=True))})
@@ -193,6 +196,11 @@ def test_contaminants_by_their_file(header, cells, dropped):
         tidy.assign(**{header: cells * 4}),
     ):
         assert list(bp.read(table, DESIGN).proteins.ids) == GENES[: 6 - dropped]
+
+
+def test_a_contaminants_tag_can_stand_in_its_entry_name():
+    entries = [*(f"{gene}_HUMAN" for gene in GENES[:5]), "cRAP-ALBU_BOVIN"]
+    assert list(proteins(**{"Protein.Names": entries}).proteins.genes) == GENES[:5]
 
 
 @pytest.mark.parametrize("column", ["Lib.Q.Value", "Lib.PG.Q.Value"])

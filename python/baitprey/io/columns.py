@@ -79,7 +79,8 @@ LFQ = words("lfq lfqintensity maxlfq maxlfqintensity pgmaxlfq")
 IBAQ = words("ibaq pgibaq")
 NOTES = words("note notes comment comments remark remarks description")
 VALUE = words("""
-    value values quantity quant abundance logintensities logintensity transformedintensity medpolish
+    value values quantity quant abundance proteinabundance logintensities logintensity
+    transformedintensity medpolish
 """)
 
 IDENTIFIERS = frozenset(PROTEIN + GENE + RUN)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 Lookup = dict[str, list[int]]
 Fold = Callable[[str], str]
 
-CONTAMINANT_TAG = "CON__|contam_|cRAP[-_]|Cont_"
+CONTAMINANT_TAG = "CON__|contam_|cRAP[-_]|Cont_|[Cc]ontaminant_"
 
 ENTRY_NAME = r"(?<![^;\s])([A-Z\d]{1,10})_(?:[A-Z9][A-Z]{4}|RAT|PIG|SARS2)(?![^;\s])"
 

@@ -21,7 +21,7 @@ from baitprey.io.layouts.identities import MARKS, NUMBERS, TEXTS, numbers_of, ta
 from baitprey.io.layouts.measurements import Layout, Measurements, Request, unrecognised
 from baitprey.io.layouts.programs import Diann
 from baitprey.io.text.numbers import is_value
-from baitprey.io.text.rows import Rows, first_rows_of
+from baitprey.io.text.rows import HEAD_ROWS, Rows, first_rows_of
 from baitprey.io.text.sheet import Sheet
 from baitprey.model.arrays import Labels, Names, as_names, name_order
 from baitprey.model.cells import Cells
@@ -90,7 +90,7 @@ def _find_columns(sheet: Sheet, request: Request, given: Mapping[str, int]) -> F
         *((role, names, lambda at: identities.is_flag(sheet, at)) for role, names in MARKS.items()),
     ):
         if role not in found and role in ROLES and role != "description":
-            sheet.find(names)
+            sheet.find(names)  # Refuses two columns of one name.
         free = (at for at in columns.find(sheet.header, names) if at not in found.values())
         found.setdefault(role, next(filter(fits, free) if fits else free, None))
     if request.design and "run" not in given and sheet.head:
@@ -135,7 +135,10 @@ class Long(Layout):
         found["value"], self._quantity = self._values()
         self._has_design = request.design is None and found["bait"] is not None
         self._found = self._design_columns() | found
-        self.fit = found["value"] is not None, not sheet.is_numeric(found["prey"] or 0)
+        # A list of the samples can name a protein and an amount too, but has one row for each.
+        runs = sheet.sample(found["bait"] if found["run"] is None else found["run"])
+        lists_proteins = len(set(runs)) < len(runs) or 2 * len(runs) > HEAD_ROWS
+        self.fit = found["value"] is not None, lists_proteins
 
     def measurements(self) -> Measurements:
         sheet, found, report = self.sheet, self._found, self._report

@@ -38,7 +38,8 @@ _DESCRIBING_KEY = re.compile(
 )
 # With a replicate's number after them, these words can name a run: diff_1, PEP_2.
 _STATISTIC = re.compile(
-    r"(.*[\W_])?([pq][\W_]?val|fdr|ratio|diff(erence)?|vs|peps?|stdev|t.?test)([\W_](.*\D)?)?",
+    r"(.*[\W_])?([pq][\W_]?val|fdr|ratio|diff(erence)?|vs|peps?|stdev|t.?test)([\W_](.*\D)?)?"
+    r"|.+[\W_](mean|avg|average|median|sd|sem|cv)|(mean|avg|average|median|cv|lfc)[\W_].*\D",
     re.IGNORECASE,
 )
 _LIMMAS = ("t", "B", "F")

@@ -57,8 +57,9 @@ class Wide(Layout):
             self._offered = {request.quantity or stated: runs}
             self._kinds, self._keeps_both = list(self._offered), False
         # Only among a workbook's sheets is there a choice to make.
-        lacks_runs = sheet.tabs and design and not self._listed_of(self._offered[self._kinds[0]])
-        self.fit = not lacks_runs, bool(columns.find(sheet.header, columns.PROTEIN + columns.GENE))
+        runs = self._offered[self._kinds[0]]
+        has_runs = bool(self._listed_of(runs)) if sheet.tabs and design else len(runs) > 1
+        self.fit = has_runs, bool(columns.find(sheet.header, columns.PROTEIN + columns.GENE))
 
     def measurements(self) -> Measurements:
         sheet, program = self.sheet, self._program
@@ -105,7 +106,7 @@ class Wide(Layout):
         for role, names in {**TEXTS, **NUMBERS, **MARKS, "name": ("protein",)}.items():
             if roles.get(role) is None:
                 if role in ("gene", "length"):
-                    sheet.find(names)
+                    sheet.find(names)  # Refuses two columns of one name.
                 taken = {*self._listed, roles.get("entry")}
                 free = (at for at in columns.find(sheet.header, names) if at not in taken)
                 fitting = (at for at in free if role not in MARKS or identities.is_flag(sheet, at))
@@ -226,7 +227,7 @@ class Wide(Layout):
         numbers = {role: numbers_of(texts[role]) for role in NUMBERS if role in present}
         proteins = identities.proteins_of(accessions.texts(), details, numbers, notes)
         flags = identities.marked(texts)
-        for names in (texts["prey"], texts["name"]):
+        for names in (texts["prey"], texts["name"], texts["entry"]):
             flags |= tagged(names.names).take(names.codes, axis=1)
         ids = self._ids(accessions, texts["name"].texts(), proteins.genes, flags, notes)
         if len(ids.names) == len(ids):

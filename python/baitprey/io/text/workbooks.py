@@ -10,7 +10,15 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from baitprey.io.text.files import PACKED, PathLike, as_path, check_size, damage_reported, load
+from baitprey.io.text.files import (
+    PACKED,
+    PathLike,
+    as_path,
+    check_size,
+    damage_reported,
+    load,
+    opens_with,
+)
 from baitprey.runtime.errors import BaitpreyError, import_extra
 from baitprey.runtime.wording import some_of
 
@@ -21,8 +29,8 @@ _MOST_EXCEL_CELLS = 10**8
 
 def sheet_names(path: PathLike) -> list[str]:
     """A workbook's sheets in their order. Any other file has none."""
-    data = load(path := as_path(path))
-    book = _open(data, path) if data.startswith(PACKED) else b""
+    path = as_path(path)
+    book = _open(load(path), path) if any(opens_with(path, magic) for magic in PACKED) else b""
     return [] if isinstance(book, bytes) else list(book.sheet_names)
 
 
