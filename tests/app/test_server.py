@@ -47,7 +47,9 @@ class App:
         return self.ask("survey", {"table": table, "design": None, "choices": {}})
 
     def files(self):
-        return {path for path in self.temporary.rglob("*") if path.is_file()}
+        return {
+            Path(folder, name) for folder, _, names in os.walk(self.temporary) for name in names
+        }
 
     def workers(self):
         lists = Path(f"/proc/{self.process.pid}/task").glob("*/children")

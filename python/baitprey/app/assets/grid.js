@@ -36,10 +36,10 @@ function lineOf(row, at, most) {
     if (field === "gene") input.setAttribute("list", "genes");
     input.oninput = () => edit(row, field, field === "type" ? "TC"[+input.checked] : type === "text" ? input.value : input.checked);
     if (type === "text") input.onpaste = (event) => pasteDown(event, at, field);
-    return element("td", {}, input);
+    return element("td", { className: field }, input);
   });
   const name = element("th", { scope: "row" }, element("div", {}, row.cells.run));
-  return element("tr", {}, element("td", {}, selector), name, seen, ...cells);
+  return element("tr", {}, element("td", { className: "selector" }, selector), name, seen, ...cells);
 }
 
 function select(rows, isSelected) {
@@ -77,23 +77,31 @@ function updateGrid() {
   const { rows } = state.work;
   const best = new Map();
   for (const row of rows) best.set(setOf(row), Math.max(best.get(setOf(row)) ?? 1, row.seen));
-  rows.forEach((row, at) => {
-    const isFew = row.seen < FEW * best.get(setOf(row));
-    const looks = { control: isControl(row), "left-out": row.isLeftOut, selected: selected.has(row), few: isFew };
-    for (const [look, applies] of Object.entries(looks)) lines[at].classList.toggle(look, applies);
-    lines[at].querySelector(".seen").title = isFew ? "Far fewer than its best replicate. It may have failed." : "";
-    const ticks = { selected: selected.has(row), type: isControl(row), isLeftOut: row.isLeftOut };
-    for (const input of lines[at].querySelectorAll("input")) {
-      if (input.name in ticks) input.checked = ticks[input.name];
-      else if (input.value !== row.cells[input.name]) input.value = row.cells[input.name];
-      if (input.name !== "gene") continue;
-      const isUnknown = Boolean(row.cells.gene) && !genes.has(row.cells.gene.trim().toLowerCase());
-      input.placeholder = !isControl(row) && genes.has(row.cells.bait.toLowerCase()) ? row.cells.bait : "";
-      Object.assign(input, { ariaInvalid: isUnknown, title: isUnknown ? "The table has no gene of this name." : "" });
-    }
-  });
+  rows.forEach((row, at) => updateLine(lines[at], row, row.seen < FEW * best.get(setOf(row))));
   updateSelection();
   byId("summary").textContent = summary();
+}
+
+// A line that has not changed is left alone, which keeps typing quick among thousands of runs.
+function updateLine(line, row, isFew) {
+  const looks = { control: isControl(row), "left-out": row.isLeftOut, selected: selected.has(row), few: isFew };
+  const content = JSON.stringify([row.cells, looks]);
+  if (content === line.content) return;
+  line.content = content;
+  for (const [look, applies] of Object.entries(looks)) line.classList.toggle(look, applies);
+  line.querySelector(".seen").title = isFew ? "Far fewer than its best replicate. It may have failed." : "";
+  const ticks = { selected: looks.selected, type: looks.control, isLeftOut: row.isLeftOut };
+  for (const input of line.querySelectorAll("input")) {
+    if (input.name in ticks) input.checked = ticks[input.name];
+    else if (input.value !== row.cells[input.name]) input.value = row.cells[input.name];
+  }
+  const { bait, gene } = row.cells;
+  const isUnknown = Boolean(gene) && !genes.has(gene.trim().toLowerCase());
+  Object.assign(line.querySelector("[name=gene]"), {
+    placeholder: !looks.control && genes.has(bait.toLowerCase()) ? bait : "",
+    ariaInvalid: isUnknown,
+    title: isUnknown ? "The table has no gene of this name." : "",
+  });
 }
 
 function updateSelection() {
