@@ -23,7 +23,7 @@ _VERSIONED = re.compile(
     r"|(.*[A-Za-z_]\d{5,})(?:(?:\.t?\d{1,2})+(?:[.:]p(?:ep)?)?|_[PT]\d{2,3})"
 )
 _ENTRY_IN_FASTA = r"\|\w[\w-]*\|([A-Z\d]{1,10})_[A-Z\d]{3,5}\b"
-# No organism has these, so they are tags even where they stand alone or are joined on.
+# These are tags even where they stand alone, or are joined to a gene.
 _TAGS = (
     *("halotag", "halo", "gfp", "yfp", "ecfp", "mrfp", "mcherry", "mneongreen", "mscarlet"),
     *("mvenus", "bira", "bioid", "turboid", "miniturbo", "ultraid", "airid", "microid"),
