@@ -144,15 +144,14 @@ def _baits_among(proteins: Proteins, runs: Runs, flagged: NDArray[np.bool_]) -> 
     """A bait can be a keratin, or be identified only by a modified site; it cannot be reversed."""
     baits = set(runs.bait_names) - {""}
 
-    def found_in(candidates: NDArray[np.intp]) -> NDArray[np.intp]:
+    def found_in(candidates: NDArray[np.intp]) -> list[int]:
         real = candidates[~tagged(proteins.ids[candidates])[0]]
         finder = proteins[real].finder
-        found: list[int] = [protein for bait in baits for protein in finder.find(bait).proteins]
-        return real[found]
+        return [real[protein] for bait in baits for protein in finder.find(bait).proteins]
 
     own = np.zeros(len(proteins), bool)
     # The few flagged proteins rarely hold a match. If they do, another may still match better.
-    if len(found_in(np.flatnonzero(flagged))):
+    if found_in(np.flatnonzero(flagged)):
         own[found_in(np.arange(len(proteins)))] = True
     return own
 
