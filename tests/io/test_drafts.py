@@ -125,9 +125,17 @@ def test_a_draft_completes_the_users_sheet(table, save):
     rows = made.table.to_frame()[["run", "bait", "lot"]].agg(" ".join, axis=1)
     assert rows.tolist() == ["KIN_2 K x", "KIN_1 K y", "GFP_1 GFP ", "GFP_2 GFP "]
     assert made.unlisted == made.likely_controls == ["GFP_1", "GFP_2"]
+    assert set(made.measurements.cells.run) == {0, 1, 2, 3}
     assert made.places == [1, 0, 2, 3]
     assert not any("Left out" in note for note in made.table.notes)
     assert (is_design_sheet(sheet), is_design_sheet(path)) == (True, False)
+
+
+def test_a_draft_keeps_the_quantity_that_a_sheet_chose(save):
+    header = "Protein IDs~MS/MS count K~MS/MS count G~LFQ intensity K~LFQ intensity G"
+    path = save(header + "\nP1~3~1~3e6~1e6")
+    sheet = save("run~bait~type\nLFQ intensity K~K~T\nLFQ intensity G~G~C", "design")
+    assert bp.read(path, draft(path, sheet).table.to_frame()).quantity == "intensities"
 
 
 def test_a_workbook_with_measurements_on_any_sheet_is_no_design_sheet(tmp_path):

@@ -96,12 +96,15 @@ def draft(
         has_baits = listing.entries.has("bait")
         plan = listing.design(names, opened.name) if has_baits else guessed_design(names)
     else:
-        request = request_of(design, quantity, columns, sheet, skip_unlisted=design is not None)
+        request = request_of(design, quantity, columns, sheet)
         table = measure(path, request)
         genes = gene_words(table.proteins.genes)
         plan = guessed_design(table.runs, genes, table.batches)
         if request.design:
             given = request.design.design(table.runs, table.name, table.run_of)
+            # Named by their whole headers, the runs go on choosing the quantity.
+            spelled = request.design.matches(table.runs, table.run_of)[0].names
+            given = replace(given, runs=replace(given.runs, names=spelled))
             plan, unlisted = _completed(given.with_batches(table.batches), plan)
         elif table.design and _says_more(table.design, plan):
             plan = table.design.with_batches(table.batches)

@@ -103,8 +103,8 @@ def without_replicates(names: Sequence[str], genes: Collection[str] = ()) -> lis
 def samples_of(names: Sequence[str], genes: Collection[str] = ()) -> list[str]:
     """Each run's sample, if the names count injections after replicates.
 
-    >>> samples_of(["K_1_inj1", "K_1_inj2", "K_2_inj1"]), samples_of(["K_run1", "K_run2"])
-    (['K_1', 'K_1', 'K_2'], [])
+    >>> samples_of(["K_1_inj1", "K_1_inj2", "K_2_inj1", "G_1_inj1"]), samples_of(["K_run1"])
+    (['K_1', 'K_1', 'K_2', 'G_1'], [])
     """
     if not all(re.search(_INJECTION, name) for name in names):
         return []
