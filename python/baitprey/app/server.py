@@ -56,6 +56,8 @@ def serve(port: int, announce: Callable[[str], object]) -> None:
         listener = socket.create_server((LOOPBACK, port))
     except OSError as error:
         raise BaitpreyError(f"Port {port} is taken or not allowed. Leave --port out.") from error
+    # Else the end of a short reply waits 40 ms for the browser to acknowledge its start.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
     with listener, tempfile.TemporaryDirectory(prefix="baitprey-") as folder:
         server = _Server(Path(folder), port, token)

@@ -93,7 +93,7 @@ def survey(work: Json) -> Json:
 
 def page(work: Json, pictures: bool) -> Json:
     """The report, the choices in force, what could be compared, and the remedies."""
-    basis = json.dumps(work | {"choices": _chosen(work, READING)}, sort_keys=True)
+    basis = json.dumps(work | {"choices": _chosen(work, READING)})
     analysis, choices = _judged(_fitted(basis), work["choices"])
     text = analysis.page(labels=choices["labels"], pictures=pictures)
     (path := place(RESULTS, REPORT)).write_bytes(text.encode("utf-8", "replace"))

@@ -3,7 +3,8 @@
 // Without a `kind`, the server tells what each file is.
 function receive(files, kind) {
   // Where a table is asked for, a single file is tried as one, whatever it looks like.
-  if ((state.screen === "table" || !state.draft) && !kind && files.length === 1 && !/^design\b/i.test(files[0].name)) kind = "table";
+  const wantsTable = state.screen === "table" || !state.draft;
+  if (wantsTable && files.length === 1 && !/^design\b/i.test(files[0].name)) kind ??= "table";
   inTurn("Opening", async (signal) => {
     const stored = [];
     for (const file of files) stored.push(await upload(file, signal));

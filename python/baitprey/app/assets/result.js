@@ -21,6 +21,7 @@ function analyse() {
       throw error;
     });
     show("result");
+    shown = "";
     await new Promise((onload) => {
       frame.onload = onload;
       frame.contentWindow.location.replace(resultAt(answer.page));
@@ -36,7 +37,7 @@ function analyse() {
 function choose({ target }) {
   inTurn("Updating", async (signal) => {
     const work = { ...state.work, choices: chosen() };
-    if (state.screen === "design" || signature(work) === shown) return;
+    if (!shown || state.screen === "design" || signature(work) === shown) return;
     const answer = await ask("page", work, signal).catch((error) => {
       showChoices();
       throw error;
@@ -70,7 +71,7 @@ function adopt({ choices, remedies }) {
 async function drawPictures() {
   const showShare = (_, share) => (byId("drawing").querySelector("progress").value = share);
   byId("drawing").hidden = false;
-  while (lacksPictures) {
+  while (lacksPictures && shown) {
     const wanted = shown;
     [lacksPictures, drawer] = [false, new AbortController()];
     showShare("", 0);
