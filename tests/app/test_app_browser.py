@@ -77,6 +77,7 @@ def test_from_the_drop_to_a_zip_that_its_command_and_its_sheet_repeat(tabs, fram
     drop(page, known, on="[data-drop=known]")
     expect(page.locator("#recognised")).to_contain_text("14 runs")
     expect(page.locator("#grid .few th")).to_have_text([FAILED])
+    seen = sorted(page.locator(".seen").all_text_contents())
 
     page.fill("#select", "hela")
     cell(page, "Control: HeLa_DMSO_1").check()
@@ -119,6 +120,7 @@ def test_from_the_drop_to_a_zip_that_its_command_and_its_sheet_repeat(tabs, fram
     later = tabs()
     drop(later, ours / "design.tsv", table)
     expect(cell(later, f"Leave out: {FAILED}")).to_be_checked()
+    assert sorted(later.locator(".seen").all_text_contents()) == seen
     later.click("#analyse")
     assert headline(later).split(",")[0] == strict.split(",")[0]
     assert later.input_value("#first") == "DMSO"
@@ -166,6 +168,7 @@ def test_the_example_by_keyboard_and_a_cancelled_zip(tabs):
     expect(page.locator("#summary")).to_contain_text("31 pull-downs")
     page.press("#analyse", "Enter")
     assert "31 pull-downs" in headline(page)
+    assert page.input_value("#threshold") == "0.05"
 
     page.press("#download", "Enter")
     page.press("#cancel", "Enter")

@@ -11,6 +11,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import parse_qs, urlencode, urlsplit
 
+import baitprey as bp
 import pytest
 from serving import started
 from support import ROOT, run
@@ -177,6 +178,14 @@ def test_saints_three_files_are_one_table(app):
     files = [app.upload(path.name, path.read_bytes()) for path in paths]
     table = app.ask("sort", {"files": files})["answer"]["table"]
     assert set(app.survey(table)["answer"]["columns"]["type"]) == {"T", "C"}
+
+
+def test_the_grid_knows_each_run_by_the_name_that_a_remedy_will_use(app):
+    folder = ROOT / "tests/cli/lab-cases/design-names-lfq-columns"
+    paths = folder / "proteinGroups.txt", folder / "design.tsv"
+    table, design = (app.upload(path.name, path.read_bytes()) for path in paths)
+    grid = app.ask("survey", {"table": table, "design": design, "choices": {}})["answer"]
+    assert grid["names"] == bp.read(*paths).design.run.tolist() != grid["columns"]["run"]
 
 
 def test_a_taken_port_is_refused_with_a_remedy(app):

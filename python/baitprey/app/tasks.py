@@ -16,6 +16,7 @@ import numpy as np
 from baitprey.app import recipe
 from baitprey.app.recipe import DESIGN, FIGURES, REPORT, SUPPLEMENT, Json
 from baitprey.app.store import INPUTS, RESULTS, entry, find, place, without_folders
+from baitprey.io.design.matching import short_names
 from baitprey.io.drafting import draft, is_design_sheet
 from baitprey.io.text.workbooks import sheet_names
 from baitprey.model.baits import parts
@@ -86,6 +87,8 @@ def survey(work: Json) -> Json:
         "genes": sorted({part for genes in table.proteins.genes for part in parts(genes)}),
         "columns": {name: made.table.labels(name).texts().tolist() for name in made.table.columns},
         "seen": np.bincount(cells.run, minlength=len(table.runs))[made.places].tolist(),
+        # A study drops what a sheet may put around a run's name, such as "LFQ intensity".
+        "names": short_names(list(map(table.run_of, made.table.labels("run").texts()))),
         "controls": made.likely_controls,
         "unlisted": made.unlisted,
     }

@@ -34,13 +34,13 @@ async function take({ table, sheets, design, choices, known, sets }, signal) {
 async function survey(changed, signal) {
   const work = { ...state.work, ...changed };
   showProgress("Reading the table");
-  const { columns, seen, controls, unlisted, ...draft } = await ask("survey", work, signal);
+  const { columns, names, seen, controls, unlisted, ...draft } = await ask("survey", work, signal);
   const edited = new Map(work.rows.map((row) => [row.cells.run, row]));
   work.rows = columns.run.map((run, at) => {
     const cells = { run, bait: "", type: "", gene: "", condition: "", batch: "", sample: "", group: "" };
     for (const name in columns) cells[name] = columns[name][at];
     cells.type ||= controls.includes(run) ? "C" : "T";
-    return { cells, isLeftOut: unlisted.includes(run), ...edited.get(run), seen: seen[at] };
+    return { cells, isLeftOut: unlisted.includes(run), ...edited.get(run), name: names[at], seen: seen[at] };
   });
   draft.isGuessed = !work.design && !columns.type[0];
   Object.assign(state, { work, draft });

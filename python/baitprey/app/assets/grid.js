@@ -1,4 +1,4 @@
-// The design as a grid. A row has a run's `cells` in the design sheet, `seen` and `isLeftOut`.
+// The design as a grid. A row has a run's `cells` in the design sheet, its `name` in the study, `seen` and `isLeftOut`.
 
 const HEADERS = [...document.querySelectorAll("#grid [data-field]")];
 const [MOST_BUTTONS, MOST_SUGGESTED, MOST_LISTED] = [8, 12, 6];

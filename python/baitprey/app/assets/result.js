@@ -89,7 +89,7 @@ async function drawPictures() {
 function remedyLine({ headline, text, drop, edits }) {
   const onclick = () => {
     for (const row of state.work.rows) {
-      const names = [row.cells.sample.trim(), row.cells.run];
+      const names = [row.cells.sample.trim(), row.cells.run, row.name];
       row.isLeftOut ||= names.some((name) => drop.includes(name));
       Object.assign(row.cells, edits[names.find((name) => Object.hasOwn(edits, name))]);
     }
