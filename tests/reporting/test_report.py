@@ -309,8 +309,9 @@ def test_a_long_table_keeps_its_hits_and_its_richest_baits_whole(monkeypatch):
     listing = data.listing(found, Quality.of(STUDY))
     arrays = unpacked(listing["arrays"])
     assert [entry["bait"] for entry in listing["plotted"]] == [richest]
-    assert sorted(zip(arrays["bait"], arrays["prey"], strict=True)) == sorted(
-        zip(found.bait.codes[wanted], found.prey.codes[wanted], strict=True)
+    ids = STUDY.in_name_order.proteins.ids[arrays["prey"]]
+    assert sorted(zip(arrays["bait"], ids, strict=True)) == sorted(
+        zip(found.bait.codes[wanted], found.prey_id[wanted].texts(), strict=True)
     )
 
 

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,12 +15,14 @@ from numpy.typing import NDArray
 from baitprey.analysis.checks.quality import Quality
 from baitprey.analysis.interactions import Interactions
 from baitprey.analysis.known import ranges
-from baitprey.model.arrays import Floats, Labels, as_names
+from baitprey.model.arrays import Floats, Labels, Names, as_names
 from baitprey.model.baits import parts
 from baitprey.model.cells import Cells
+from baitprey.model.proteins import Proteins
 from baitprey.model.schema import Field
 from baitprey.model.study import Study
 from baitprey.model.table import Column, Table
+from baitprey.runtime.errors import BaitpreyError
 
 Indices = NDArray[np.intp]
 
@@ -81,7 +83,7 @@ class Evidence:
         """Without the columns of which the input says nothing."""
         found, judged = self.found, self.found.judged
         keys = [f.name for f in judged.schema.all("key") if f.name != "Prey"]
-        names = [*(name for name in judged.columns if name in keys), "PreyGene", "Prey"]
+        names = [name for name in judged.columns if name in keys]
         fold = found.field("fold", "log2 fold")
         rate, verdict = found.field("rate"), judged.schema.deciding
         # A method that gives a verdict has its amounts behind the fold change.
@@ -95,14 +97,15 @@ class Evidence:
         def taken(*wanted: str) -> dict[str, Column]:
             return {n: judged.columns[n][self.rows] for n in wanted if n in judged.columns}
 
-        columns = taken(*names)
+        proteins = self.quality.study.proteins
+        columns = taken(*names) | {"PreyGene": Labels(self.protein, proteins.genes)}
+        columns["Prey"] = Labels(self.protein, proteins.ids)
         if fold is None:
             columns["FoldChange"] = found.fold_change[self.rows]
         columns |= taken(*numbers, "IsPartner", verdict.name if verdict else "")
-        columns |= dict(self._columns()) | taken(*known, "Description")
-        links = as_names(map(_link, found.preys.ids))
-        if any(links):
-            columns["UniProt"] = Labels(found.prey.codes[self.rows], links)
+        columns |= dict(self._columns()) | taken(*known)
+        texts = {"Description": proteins.descriptions, "UniProt": links_of(proteins)}
+        columns |= {name: Labels(self.protein, own) for name, own in texts.items() if any(own)}
         schema = judged.schema.with_fields(Field(*entry) for entry in _MEANINGS.items())
         return Table(columns, judged.notes).described_by(schema)
 
@@ -133,6 +136,10 @@ class Evidence:
     def protein(self) -> Indices:
         """Each row's prey among the study's proteins."""
         position = {name: at for at, name in enumerate(self.quality.study.proteins.ids)}
+        if strangers := set(self.found.preys.ids) - position.keys():
+            raise BaitpreyError(
+                f"The method's Prey must hold the study's ids, not {min(strangers)!r}."
+            )
         places = np.array([position[name] for name in self.found.preys.ids], np.intp)
         return places.take(self.found.prey.codes[self.rows])
 
@@ -219,6 +226,8 @@ def _fractions(seen: Floats, runs: Floats) -> Labels:
     return Labels(codes, as_names(f"{key & 0xFFFFFFFF}/{key >> 32}" for key in keys.tolist()))
 
 
-def _link(name: str) -> str:
-    accession = next(filter(_ACCESSION.fullmatch, parts(name)), "")
-    return accession and UNIPROT + accession
+@lru_cache(maxsize=1)
+def links_of(proteins: Proteins) -> Names:
+    """Each protein's page in UniProt, if its id holds an accession."""
+    accessions = (next(filter(_ACCESSION.fullmatch, parts(name)), "") for name in proteins.ids)
+    return as_names(accession and UNIPROT + accession for accession in accessions)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from baitprey.analysis.checks.quality import Quality, members_of
 from baitprey.analysis.contents import Contents
-from baitprey.analysis.evidence import Evidence
+from baitprey.analysis.evidence import Evidence, links_of
 from baitprey.analysis.interactions import HIT, NEAR, OTHER, Cutoff, Interactions
 from baitprey.analysis.volcano import DOWN, LOOKS, border, naming_order
 from baitprey.model.arrays import Labels
@@ -23,6 +23,7 @@ MOST_VALUES = 1_500_000
 LEAST_WHOLE = 30
 FEW_BAITS = 100
 """So many are offered in the order of the design, and more by their hits."""
+OF_PROTEINS = {"Prey": "ids", "Description": "descriptions", "UniProt": "links"}
 SMALLEST_SINGLE = float(np.finfo(np.float32).tiny)
 
 Json = dict[str, Any]
@@ -76,23 +77,22 @@ def _rows_held(found: Interactions) -> tuple[NDArray[np.intp], NDArray[np.intp]]
 def listing(found: Interactions, quality: Quality) -> Json:
     """A table of scores or of contrasts, with what its volcanoes need."""
     rows, whole = _rows_held(found)
-    bait, prey, tiers = found.bait.codes[rows], found.prey.codes[rows], found.tiers[rows]
-    table = Evidence(found, rows, quality).table()
-    # Texts that belong to the bait or to the prey share its numbers.
-    shared = {"Bait": Labels(bait, found.key_of_baits("Bait"))}
-    shared |= {f.name: Labels(bait, found.key_of_baits(f.name)) for f in table.schema.all("key")}
-    for name in table.columns.keys() & {"Prey", "Description", "UniProt"}:
-        texts = np.full(len(found.prey.names), "", object)
-        texts[prey] = table.labels(name).texts()
-        shared[name] = Labels(prey, texts)
-    shared["PreyGene"] = Labels(prey, found.prey.names)
+    bait, tiers = found.bait.codes[rows], found.tiers[rows]
+    evidence = Evidence(found, rows, quality)
+    table = evidence.table()
+    # The texts of the baits share their numbers, and those of the proteins stand once in the page.
+    keys = [field.name for field in table.schema.all("key") if field.name != "Prey"]
+    shared = {name: Labels(bait, found.key_of_baits(name)) for name in keys}
+    labels = np.full(len(quality.study.proteins), "", object)
+    labels[evidence.protein] = found.prey[rows].texts()
+    shared["PreyGene"] = Labels(evidence.protein, labels)
     points = np.column_stack([found.log2_fold[rows], found.height[1][rows]])
     named = np.flatnonzero(tiers >= HIT)
     turn = np.zeros(len(found.table), np.uint32)
     turn[naming_order(found, rows[named])] = np.arange(len(named))
     arrays: dict[str, NDArray[Any]] = {
         "bait": bait,
-        "prey": prey,
+        "prey": evidence.protein,
         "tier": tiers,
         "turn": turn[rows],
     }
@@ -150,7 +150,7 @@ def _listed(table: Table, arrays: dict[str, NDArray[Any]], cutoff: Cutoff | None
         if isinstance(column, Labels):
             is_shared = any(column.codes is known for known in arrays.values())
             column = column if is_shared else column.distinct()
-            about["names"], values = column.names.tolist(), column.codes
+            about["names"], values = OF_PROTEINS.get(name) or column.names.tolist(), column.codes
         else:
             values = table.numbers(name)
             about |= {"isTruth": values.dtype == bool, "isLowBest": field.better == "low"}
@@ -191,5 +191,6 @@ def _runs(quality: Quality, plotted: list[int]) -> Json:
         "sets": quality.sets.names.tolist(),
         "ids": study.proteins.ids.tolist(),
         "genes": study.proteins.genes.tolist(),
+        "links": links_of(study.proteins).tolist(),
         "descriptions": study.proteins.descriptions.tolist(),
     }

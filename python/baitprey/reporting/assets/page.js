@@ -40,7 +40,7 @@ function point(figure, event) {
   tip.hidden = !spot;
   figure.firstElementChild.style.cursor = spot?.prey ? "pointer" : "";
   if (!spot) return;
-  tip.textContent = spot.text;
+  tip.textContent = spot.text.call?.() ?? spot.text;
   const left = Math.min(event.clientX + 14, document.documentElement.clientWidth - tip.offsetWidth - 4);
   Object.assign(tip.style, { left: `${left}px`, top: `${event.clientY - tip.offsetHeight - 10}px` });
 }

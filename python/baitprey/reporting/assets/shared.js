@@ -13,7 +13,7 @@ async function unpack({ type, bytes }) {
   const text = atob(bytes);
   const packed = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) packed[i] = text.charCodeAt(i);
-  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
+  const stream = new Response(packed).body.pipeThrough(new DecompressionStream("deflate"));
   return new globalThis[type](await new Response(stream).arrayBuffer());
 }
 
@@ -24,6 +24,9 @@ async function dataOf(page) {
       Object.keys(arrays).map(async (name) => (arrays[name] = await unpack(arrays[name]))),
     ),
   );
+  for (const column of Object.values(parsed.tables).flatMap(({ columns }) => columns)) {
+    if (typeof column.names === "string") column.names = parsed.runs[column.names];
+  }
   return parsed;
 }
 

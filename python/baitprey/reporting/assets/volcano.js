@@ -96,7 +96,7 @@ function drawVolcano(table, { bait, runs, line: corners }, marked) {
     if (code !== bait) return;
     const [fold, height, gene, prey] = [arrays.x[row], arrays.y[row], genes[arrays.prey[row]], ids[arrays.prey[row]]];
     if (!Number.isFinite(fold + height)) return;
-    const text = `${gene}\n${about.x}: ${format(fold)}\n${about.y}: ${format(height)}`;
+    const text = () => `${gene}\n${about.x}: ${format(fold)}\n${about.y}: ${format(height)}`;
     spots.push({ fold, height, tier: arrays.tier[row], turn: arrays.turn[row], gene, text, prey, runs, reach: 0 });
   });
   const svg = canvas(400, 318);
