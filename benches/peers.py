@@ -4,17 +4,23 @@ import argparse
 import resource
 import shutil
 import subprocess
+import sys
 import tempfile
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import baitprey as bp
 import numpy as np
 import scipy_baseline as baseline
 from baitprey import _core
+from shapes import SHAPES
 from timing import duration, execute, header, installed, row, seconds
 
 TRIPLE = ["inter.dat", "prey.dat", "bait.dat"]
+SAMPLED = "pe", "sai", "hart"
+LEVELS = _core.vector_levels()[:2]
+TOP = 25_000
 
 
 def saintexpress(release, studies):
@@ -35,22 +41,61 @@ def saintexpress(release, studies):
             row(label, duration(ours), duration(theirs), f"{theirs / ours:.1f}×")
 
 
-def ensembles(folder):
-    study, (_, counts, baits) = bp.read(folder), baseline.load(folder)
-    levels = _core.vector_levels()[:2]
-    tops = (f"`top=25000`, {level}" for level in levels)
-    header("120 trials", "SciPy", "All pairs", *tops, "`top=25000`, one thread", name="scipy")
-    for name in ("pe", "sai", "hart"):
+PAIR_SCORE = """
+import ast, sys
+import baitprey as bp
+from baitprey import _core
+from timing import seconds
+folder, name, level, options = ast.literal_eval(sys.argv[1])
+study, score = bp.read(folder), getattr(bp, name)
+_core.use_vector_level(level)
+# A copy of the study has to be put in order again, as on a first call.
+print(seconds(lambda: score(study.with_cells(study.cells), **options), 9))
+"""
+
+
+def pair_seconds(folder, name, level=LEVELS[0], python=None, **options):
+    """From a Study to the sorted DataFrame, here or in another Python's installation."""
+    case = repr((str(Path(folder).resolve()), name, level, options))
+    words = [python, "-E"] if python else [sys.executable]
+    printed = subprocess.check_output([*words, "-c", PAIR_SCORE, case], cwd=Path(__file__).parent)
+    return float(printed)
+
+
+def beside_scipy(folder):
+    _, counts, baits = baseline.load(folder)
+    titles = "All pairs", "`top=25000`", "`top=25000`, one thread"
+    header("120 trials", "Instructions", "SciPy", *titles, name="scipy")
+    for name in SAMPLED:
         theirs = seconds(partial(baseline.score, name, counts, baits))
+        for level in LEVELS:
+            cases = {}, {"top": TOP}, {"top": TOP, "threads": 1}
+            times = [pair_seconds(folder, name, level, **options) for options in cases]
+            ratios = (f"{duration(ours)}, {theirs / ours:.0f}×" for ours in times)
+            row(name, level, duration(theirs), *ratios)
 
-        def ours(level, name=name, **options):
-            _core.use_vector_level(level)
-            # A copy of the study has to be put in order again, as on a first call.
-            return seconds(lambda: getattr(bp, name)(study.with_cells(study.cells), **options))
 
-        times = [ours(levels[0]), *(ours(level, top=25_000) for level in levels)]
-        times.append(ours(levels[0], top=25_000, threads=1))
-        row(name, duration(theirs), *(f"{duration(t)}, {theirs / t:.0f}×" for t in times))
+def by_trials(folder):
+    header("`top=25000`", "120 trials", "480 trials", "1,200 trials", name="trials")
+    for name, errors in product(SAMPLED, (False, True)):
+        first, *more = (
+            pair_seconds(folder, name, top=TOP, trials=trials, standard_error=errors)
+            for trials in (120, 480, 1200)
+        )
+        growth = (f"{duration(time)}, {time / first:.1f}×" for time in more)
+        row(name + " with `standard_error`" * errors, duration(first), *growth)
+
+
+def beside_earlier(python, folder):
+    header("Work", "Instructions", "Now", "Earlier", "Ratio")
+    with tempfile.TemporaryDirectory() as deep:
+        SHAPES["BioID depth"]().write_saint(deep)
+        cases = [(f"{name}, all pairs", folder, name, None) for name in SAMPLED]
+        cases += [(f"{name} top", folder, name, TOP) for name in SAMPLED]
+        cases += [("pe top, BioID depth", deep, "pe", TOP)]
+        for (label, study, name, top), level in product(cases, LEVELS):
+            now, then = (pair_seconds(study, name, level, its, top=top) for its in (None, python))
+            row(label, level, duration(now), duration(then), f"{then / now:.2f}×")
 
 
 def hgscore(hyperspec, folder):
@@ -120,8 +165,10 @@ def main():
     parser.add_argument("studies", nargs="*", type=Path, help="SAINT triples, for the next two")
     parser.add_argument("--release", type=Path, help="folder with SAINTexpress-spc and -int")
     parser.add_argument("--whisper", type=Path, help="a Python that has whisper-ppi")
-    parser.add_argument("--large", type=Path, help="a SAINT triple, for the next two")
+    parser.add_argument("--large", type=Path, help="a SAINT triple, for the options below")
     parser.add_argument("--scipy", action="store_true", help="time the SciPy baseline")
+    parser.add_argument("--trials", action="store_true", help="time more trials")
+    parser.add_argument("--earlier", type=Path, help="a Python that has another baitprey")
     parser.add_argument("--hyperspec", type=Path, help="the program of HGSCore's authors")
     given = parser.parse_args()
     if given.release:
@@ -129,7 +176,11 @@ def main():
     if given.whisper:
         whisper(given.whisper.absolute(), given.studies)
     if given.scipy:
-        ensembles(given.large)
+        beside_scipy(given.large)
+    if given.trials:
+        by_trials(given.large)
+    if given.earlier:
+        beside_earlier(given.earlier.absolute(), given.large)
     if given.hyperspec:
         hgscore(given.hyperspec, given.large)
 

@@ -1,8 +1,9 @@
 //! Bindings of `baitprey_core::matrix`. Ranked pairs cross as flat arrays, two words a key.
 
-use baitprey_core::matrix::ranking::{Precision, Ranking};
+use baitprey_core::Job;
+use baitprey_core::matrix::ranking::{Key, Precision, Ranking};
 use baitprey_core::matrix::{self, Engine, Purifications, Sampling, Score, Vectors};
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use numpy::{Element, IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rayon::prelude::*;
@@ -27,18 +28,15 @@ impl PyPurifications<'_> {
     }
 }
 
-/// The name of a formula that has no parameters, or a dict of a formula's parameters.
+/// The name of a formula that has no parameters, HGSCore's weights, or a dict of parameters.
 #[derive(FromPyObject)]
 enum Formula<'py> {
     Named(String),
+    HgScore(PyReadonlyArray1<'py, f64>),
     #[pyo3(from_item_all)]
     Pe {
         r: f64,
         pseudocounts: f64,
-    },
-    #[pyo3(from_item_all)]
-    HgScore {
-        lengths: PyReadonlyArray1<'py, f64>,
     },
     #[pyo3(from_item_all)]
     InnerProduct {
@@ -61,7 +59,7 @@ impl Formula<'_> {
                 _ => return Err(PyValueError::new_err(format!("no formula is called {name}"))),
             },
             &Self::Pe { r, pseudocounts } => Score::Pe { r, pseudocounts },
-            Self::HgScore { lengths } => Score::HgScore { lengths: lengths.as_slice()? },
+            Self::HgScore(weights) => Score::HgScore { weights: weights.as_slice()? },
             Self::InnerProduct { weights, bonuses, left, right, neighbours, knee, shares } => {
                 Score::InnerProduct(Vectors {
                     weights: weights.as_slice()?,
@@ -120,7 +118,7 @@ impl PairEngine {
     }
 
     fn count_pairs<'py>(&self, job: &Bound<'py, PyAny>) -> PyResult<Array<'py, u64>> {
-        Ok(job::run(job, |job| self.0.count_pairs(job))?.into_pyarray(job.py()))
+        Ok(job::run(job, |job| self.0.count_pairs(self.0.rows(), job))?.into_pyarray(job.py()))
     }
 
     fn best_partners<'py>(
@@ -140,8 +138,8 @@ impl PairEngine {
         top: usize,
         job: &Bound<'py, PyAny>,
     ) -> PyResult<Array<'py, u64>> {
-        let keys = job::run(job, |job| self.0.rank(start..stop, top, job))?;
-        Ok(keys.into_flattened().into_pyarray(job.py()))
+        let room = job::run(job, |job| self.0.room(start..stop, top, job))?;
+        ranked(room, job, |keys, job| self.0.rank(start..stop, top, keys, job))
     }
 
     /// The two proteins, the score and, if wanted, the standard error of each key.
@@ -151,12 +149,15 @@ impl PairEngine {
         with_errors: bool,
         job: &Bound<'py, PyAny>,
     ) -> PyResult<Vec<Bound<'py, PyAny>>> {
-        let (keys, precision) = (keys.as_slice()?.as_chunks().0, self.0.precision());
+        let (keys, precision) = (keys.as_slice()?.as_chunks().0, self.0.precision);
         let pairs = || keys.par_iter().map(|&key| precision.unpack(key));
         macro_rules! column {
             ($cell:expr) => {{
-                let cells: Vec<_> = job::run(job, |_| Ok(pairs().map($cell).collect()))?;
-                cells.into_pyarray(job.py()).into_any()
+                let fill = |cells: &mut [_], _: &Job| {
+                    cells.par_iter_mut().zip(pairs().map($cell)).for_each(|(to, from)| *to = from);
+                    Ok(cells.len())
+                };
+                filled(keys.len(), job, fill)?.into_any()
             }};
         }
         let mut columns = vec![column!(|pair| pair.0), column!(|pair| pair.1)];
@@ -171,6 +172,30 @@ impl PairEngine {
     }
 }
 
+/// As much of a new array as `fill` says that it has used. NumPy's memory comes in huge pages,
+/// which are several times quicker to start using than those of a `Vec`.
+fn filled<'py, T: Element>(
+    room: usize,
+    job: &Bound<'py, PyAny>,
+    fill: impl FnOnce(&mut [T], &Job) -> baitprey_core::Result<usize> + Send,
+) -> PyResult<Array<'py, T>> {
+    let numpy = job.py().import("numpy")?;
+    let array: Array<T> =
+        numpy.call_method1("empty", (room, T::get_dtype(job.py())))?.cast_into()?;
+    let mut writable = array.into_readwrite();
+    let cells = writable.as_slice_mut()?;
+    let used = job::run(job, |job| fill(cells, job))?;
+    Ok((**writable.resize(used)?).clone())
+}
+
+fn ranked<'py>(
+    room: usize,
+    job: &Bound<'py, PyAny>,
+    rank: impl FnOnce(&mut [Key], &Job) -> baitprey_core::Result<usize> + Send,
+) -> PyResult<Array<'py, u64>> {
+    filled(2 * room, job, |words, job| Ok(2 * rank(words.as_chunks_mut().0, job)?))
+}
+
 /// The best `top` of several arrays of keys, best first.
 #[pyfunction]
 fn merge_ranked<'py>(
@@ -179,15 +204,15 @@ fn merge_ranked<'py>(
     job: &Bound<'py, PyAny>,
 ) -> PyResult<Array<'py, u64>> {
     let parts: Vec<&[u64]> = parts.iter().map(|part| part.as_slice()).collect::<Result<_, _>>()?;
-    let keys = job::run(job, |job| {
-        let mut ranking = Ranking::new(top);
+    let room = Ranking::room(parts.iter().map(|part| part.len() / 2).sum(), top);
+    ranked(room, job, |keys, job| {
+        let mut ranking = Ranking::new(keys, top);
         for part in parts {
             job.check()?;
-            ranking.extend(part.as_chunks().0.iter().copied());
+            ranking.extend(part.as_chunks().0);
         }
         ranking.finish(job)
-    })?;
-    Ok(keys.into_flattened().into_pyarray(job.py()))
+    })
 }
 
 /// For each cell, two words with a bit for each trial of the block in which it is present.
@@ -205,8 +230,22 @@ fn draw_trials<'py>(
     Ok(masks.into_flattened().into_pyarray(job.py()))
 }
 
+/// The chance of at least each overlap between two random parts of `total` things.
+#[pyfunction]
+fn hypergeometric_tail<'py>(
+    overlap: PyReadonlyArray1<'py, f64>,
+    drawn: PyReadonlyArray1<f64>,
+    marked: PyReadonlyArray1<f64>,
+    total: f64,
+) -> PyResult<Array<'py, f64>> {
+    let cases = overlap.as_slice()?.iter().zip(drawn.as_slice()?).zip(marked.as_slice()?);
+    let tails = cases.map(|((&k, &a), &b)| matrix::hypergeometric_tail(k, a, b, total));
+    Ok(PyArray1::from_iter(overlap.py(), tails))
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<PairEngine>()?;
+    module.add_function(wrap_pyfunction!(hypergeometric_tail, module)?)?;
     module.add_function(wrap_pyfunction!(merge_ranked, module)?)?;
     module.add_function(wrap_pyfunction!(draw_trials, module)?)
 }

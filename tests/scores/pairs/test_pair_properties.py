@@ -165,11 +165,46 @@ def test_pe_skips_only_pairs_that_miss_the_top(study, top, p, r, pseudocounts):
     study=studies(most_runs=20, most_proteins=40),
     top=st.integers(1, 150),
     p=st.sampled_from([0.05, 0.3, 0.9, 1]),
+    trials=st.sampled_from([2, 120, 300]),
 )
-def test_the_bounds_skip_only_pairs_that_miss_the_top(vector_level, name, study, top, p):
-    score, options = getattr(bp, name), {"p": p} if name in SAMPLED else {}
+def test_the_bounds_skip_only_pairs_that_miss_the_top(vector_level, name, study, top, p, trials):
+    options = {"p": p, "trials": trials, "standard_error": True} if name in SAMPLED else {}
+    score = getattr(bp, name)
     expected = score(study, **options).head(top)
     pd.testing.assert_frame_equal(score(study, top=top, **options), expected, check_exact=True)
+
+
+def screen(runs, proteins, depth):
+    """Proteins from rare to everywhere, and enough of them for the shortcuts of large studies."""
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(depth * rng.lognormal(0, 1.5, proteins), (runs, proteins))
+    counts[: runs // 2, :4] += 5
+    return study_of(counts, [f"P{bait}" for bait in rng.integers(0, proteins // 4, runs)])
+
+
+@pytest.mark.parametrize("name", SAMPLED)
+@pytest.mark.parametrize("shape", [(300, 200, 0.05), (40, 200, 5)], ids=["sparse", "deep"])
+def test_the_shortcuts_of_large_studies_equal_the_reference(vector_level, name, shape):
+    assert_agrees(name, screen(*shape), SINGLE_PRECISION, ("Score", "StandardError"), trials=4)
+
+
+@pytest.mark.parametrize("name", SAMPLED)
+@pytest.mark.parametrize("shape", [(400, 400, 0.05), (90, 400, 5)], ids=["sparse", "deep"])
+def test_a_guessed_floor_leaves_the_top_exact(name, shape):
+    study, score = screen(*shape), getattr(bp, name)
+    whole = score(study, trials=130)
+    for top in (50, 4000, 9000):
+        best = score(study, trials=130, top=top, standard_error=True)
+        pd.testing.assert_frame_equal(best[whole.columns], whole.head(top), check_exact=True)
+
+
+def test_a_guess_that_is_too_high_is_taken_back():
+    # Only the rarest protein has good pairs, and a sample of every eighth row ends on it.
+    counts = np.ones((40, 1001), int)
+    counts[1:, -1] = 0
+    study = study_of(counts, ["P0"] * 40)
+    expected = bp.pe(study, p=1, pseudocounts=0).head(4000)
+    pd.testing.assert_frame_equal(bp.pe(study, p=1, pseudocounts=0, top=4000), expected)
 
 
 @pytest.mark.parametrize("name", PAIR_METHODS)

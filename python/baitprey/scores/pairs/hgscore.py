@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from concurrent.futures import Executor
 
+import numpy as np
+
+from baitprey.model.arrays import Floats
 from baitprey.model.schema import Field
 from baitprey.model.study import Study
 from baitprey.scores import needs
@@ -36,8 +39,17 @@ def hgscore(
     The options are those of `baitprey.pe`.
     """
     purifications = Purifications.of(study)
-    score = PairScore("HGSCore", {"lengths": usable_lengths(purifications.proteins)}, threads)
+    score = PairScore("HGSCore", _weights(purifications), threads)
     notes = notes_on_lengths(study, "HGSCore")
     return PairRanking(
         score, study, purifications, top=top, fdr=fdr, seed=seed, executor=executor, notes=notes
     )
+
+
+def _weights(study: Purifications) -> Floats:
+    """√(a cell's NSAF / the smallest), where NSAF is count / length as a share of its run."""
+    cells = study.cells
+    per_length = cells.value / usable_lengths(study.proteins)[cells.protein]
+    nsaf = per_length / np.bincount(cells.run, per_length)[cells.run]
+    # Ratios such as 25/4 are common, and rounding error must not decide that 2.5 goes up.
+    return np.asarray(np.ceil(np.sqrt(nsaf / nsaf.min(initial=1)) - 0.5 - 1e-9))

@@ -1,11 +1,13 @@
 //! The one walk over protein pairs. Rows are independent, so any range of them can be scored on any
 //! thread or machine with the same result.
 
+use std::iter::StepBy;
 use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use fearless_simd::{Simd, dispatch};
+use rayon::prelude::*;
 
 use super::layout::{Layout, Row};
 use super::ranking::{Estimate, Key, Precision, Ranking};
@@ -18,116 +20,85 @@ pub trait RowScore: Send + Sync + 'static {
     /// Working space of one thread.
     type Scratch: Default;
     const PRECISION: Precision;
+    /// Whether a floor saves any work.
+    const HAS_BOUNDS: bool = false;
 
-    /// Lists the row's partners. A pair that is sure to score below `floor` may be left out.
-    #[inline(always)]
-    fn find_partners<S: Simd>(
-        &self,
-        simd: S,
-        layout: &Layout,
-        _floor: Option<f64>,
-        _: &mut Self::Scratch,
-        row: &mut Row,
-    ) {
-        row.find_all(simd, layout);
-    }
-
-    /// Fills in one estimate for each of the row's partners; they start at 0.
+    /// Lists the row's partners, and gives an estimate for each.
     fn score_row<S: Simd>(
         &self,
         simd: S,
         walk: Walk,
+        row: &mut Row,
         scratch: &mut Self::Scratch,
-        estimates: &mut [Estimate],
-    ) -> Result<()>;
+    ) -> Result<Vec<Estimate>>;
 }
 
 #[derive(Clone, Copy)]
 pub struct Walk<'a> {
     pub layout: &'a Layout,
-    pub row: &'a Row,
     pub job: &'a Job,
-    /// A pair that is sure to score below this may be given −∞ instead.
+    /// A pair that is sure to score below this need not be listed.
     pub floor: Option<f64>,
 }
 
-/// Takes a scored row, and answers with the floor for later ones.
-type Receiver<'a> = &'a (dyn Fn(&Row, &[Estimate]) -> Option<f64> + Sync);
+/// Some rows, with what is done once each is scored.
+struct Task<'a> {
+    rows: StepBy<Range<usize>>,
+    floor: &'a (dyn Fn() -> Option<f64> + Sync),
+    receive: &'a (dyn Fn(&Row, &[Estimate]) + Sync),
+}
 
 /// A `RowScore` whose type is forgotten.
 trait AnyScore: Send + Sync {
-    fn precision(&self) -> Precision;
-    fn walk(&self, layout: &Layout, rows: Range<usize>, job: &Job, to: Receiver) -> Result<()>;
+    fn walk(&self, layout: &Layout, task: Task, job: &Job) -> Result<()>;
 }
 
 impl<R: RowScore> AnyScore for R {
-    fn precision(&self) -> Precision {
-        R::PRECISION
-    }
-
-    fn walk(&self, layout: &Layout, rows: Range<usize>, job: &Job, to: Receiver) -> Result<()> {
-        job.expect(rows.clone().map(|protein| work(layout, protein)).sum());
+    fn walk(&self, layout: &Layout, task: Task, job: &Job) -> Result<()> {
         let (level, next) = (vector::level(), AtomicUsize::new(0));
         let results = rayon::broadcast(|_| {
             let (mut row, mut scratch) = (Row::new(layout), R::Scratch::default());
-            let (mut estimates, mut floor) = (Vec::new(), None);
-            loop {
-                // Rare proteins come first: they have the best pairs, which raise the floor.
-                let Some(protein) = rows.clone().nth_back(next.fetch_add(1, Relaxed)) else {
-                    return Ok(());
-                };
+            // Rare proteins come first: they have the best pairs, which raise the floor.
+            while let Some(protein) = task.rows.clone().nth_back(next.fetch_add(1, Relaxed)) {
                 row.start(layout, protein);
-                dispatch!(level, simd => {
-                    self.find_partners(simd, layout, floor, &mut scratch, &mut row);
-                });
-                estimates.clear();
-                estimates.resize(row.partners.len(), Estimate::default());
-                let walk = Walk { layout, row: &row, job, floor };
-                dispatch!(level, simd => self.score_row(simd, walk, &mut scratch, &mut estimates))?;
-                floor = to(&row, &estimates);
+                let walk = Walk { layout, job, floor: (task.floor)() };
+                let estimates =
+                    dispatch!(level, simd => self.score_row(simd, walk, &mut row, &mut scratch))?;
+                (task.receive)(&row, &estimates);
                 job.advance(work(layout, protein))?;
             }
+            Ok(())
         });
         results.into_iter().collect()
     }
 }
 
 fn most_pairs(layout: &Layout, protein: usize) -> usize {
-    layout.meetings(protein).min(protein)
+    layout.meetings[protein].min(protein)
 }
 
 fn work(layout: &Layout, protein: usize) -> u64 {
-    (layout.meetings(protein) + PAIR_COST * most_pairs(layout, protein)) as u64
-}
-
-/// Scores nothing, for counting pairs.
-struct Unscored;
-
-impl RowScore for Unscored {
-    type Scratch = ();
-    const PRECISION: Precision = Precision::Double;
-
-    fn score_row<S: Simd>(&self, _: S, _: Walk, (): &mut (), _: &mut [Estimate]) -> Result<()> {
-        Ok(())
-    }
+    (layout.meetings[protein] + PAIR_COST * most_pairs(layout, protein)) as u64
 }
 
 /// A score that is ready to be computed. There is a row for each protein, and each pair is in one.
 pub struct Engine {
     layout: Layout,
     score: Box<dyn AnyScore>,
+    pub precision: Precision,
+    has_bounds: bool,
 }
 
 impl Engine {
-    pub(super) fn new(layout: Layout, score: impl RowScore) -> Self {
-        Self { layout, score: Box::new(score) }
+    pub(super) fn new<R: RowScore>(layout: Layout, score: R) -> Self {
+        Self { layout, score: Box::new(score), precision: R::PRECISION, has_bounds: R::HAS_BOUNDS }
     }
 
-    pub fn precision(&self) -> Precision {
-        self.score.precision()
+    fn expect(&self, rows: impl Iterator<Item = usize>, job: &Job) {
+        job.expect(rows.map(|protein| work(&self.layout, protein)).sum());
     }
 
-    fn rows(&self) -> Range<usize> {
+    pub fn rows(&self) -> Range<usize> {
         0..self.layout.proteins.count()
     }
 
@@ -141,14 +112,16 @@ impl Engine {
         self.rows().map(|protein| most_pairs(&self.layout, protein) as u64).collect()
     }
 
-    /// For each row, its pairs.
-    pub fn count_pairs(&self, job: &Job) -> Result<Vec<u64>> {
-        let counts = Mutex::new(vec![0; self.rows().len()]);
-        Unscored.walk(&self.layout, self.rows(), job, &|row, _| {
-            counts.lock().unwrap()[row.protein] = row.partners.len() as u64;
-            None
-        })?;
-        Ok(counts.into_inner().unwrap())
+    /// For each of some rows, its pairs.
+    pub fn count_pairs(&self, rows: Range<usize>, job: &Job) -> Result<Vec<u64>> {
+        let (layout, level) = (&self.layout, vector::level());
+        let count = |row: &mut Row, protein| {
+            row.start(layout, protein);
+            dispatch!(level, simd => row.find_all(simd, layout));
+            job.advance(work(layout, protein)).map(|()| row.partners.len() as u64)
+        };
+        self.expect(rows.clone(), job);
+        rows.into_par_iter().map_init(|| Row::new(layout), count).collect()
     }
 
     /// For each protein, its `count` best partners with a positive score, padded with scores of 0.
@@ -157,7 +130,7 @@ impl Engine {
         let proteins = self.rows().len();
         let shortlists = Mutex::new((vec![(0, 0.0); proteins * count], vec![0.0; proteins]));
         let given = &self.layout.given_protein;
-        self.score.walk(&self.layout, self.rows(), job, &|row, estimates| {
+        let receive = &|row: &Row, estimates: &[Estimate]| {
             let (lists, worst) = &mut *shortlists.lock().unwrap();
             for (&partner, &Estimate { score, .. }) in row.partners.iter().zip(estimates) {
                 for (one, other) in
@@ -175,27 +148,78 @@ impl Engine {
                     }
                 }
             }
-            None
-        })?;
+        };
+        self.expect(self.rows(), job);
+        let task = Task { rows: self.rows().step_by(1), floor: &|| None, receive };
+        self.score.walk(&self.layout, task, job)?;
         Ok(shortlists.into_inner().unwrap().0)
     }
 
-    /// The best `top` pairs of some rows, best first.
-    pub fn rank(&self, rows: Range<usize>, top: usize, job: &Job) -> Result<Vec<Key>> {
-        let (ranking, precision) = (Mutex::new(Ranking::new(top)), self.precision());
-        let given = &self.layout.given_protein;
-        self.score.walk(&self.layout, rows, job, &|row, estimates| {
-            let key = |(&partner, &estimate): (&u32, &Estimate)| {
-                precision.pack(given[row.protein], given[partner as usize], estimate)
-            };
-            let mut ranking = ranking.lock().unwrap();
-            let floor = |ranking: &Ranking| Some(precision.unpack(ranking.best_dropped()?).2.score);
+    /// The keys that `rank` needs room for. Room that it does not use costs only addresses.
+    pub fn room(&self, rows: Range<usize>, top: usize, job: &Job) -> Result<usize> {
+        const WORTH_COUNTING: usize = 1 << 27;
+        let room = Ranking::room(rows.clone().map(|row| most_pairs(&self.layout, row)).sum(), top);
+        if room < WORTH_COUNTING {
+            return Ok(room);
+        }
+        Ok(room.min(self.count_pairs(rows, job)?.iter().sum::<u64>() as usize))
+    }
+
+    /// Puts the best `top` pairs of some rows into `keys`, best first, and tells how many they are.
+    ///
+    /// A sample of the rows tells roughly where the top ends, so that bounds are of use from the
+    /// first row on. If too few pairs then reach that guess, the walk is repeated without one.
+    pub fn rank(
+        &self,
+        rows: Range<usize>,
+        top: usize,
+        keys: &mut [Key],
+        job: &Job,
+    ) -> Result<usize> {
+        let score_at = |keys: &[Key], place: usize| self.precision.unpack(keys[place]).2.score;
+        let (all, stride) = (rows.clone().step_by(1), (top / 500).min(32));
+        self.expect(all.clone(), job);
+        if self.has_bounds && stride >= 8 && top < keys.len() {
+            let (sample, share) = (rows.step_by(stride), 3 * top / (2 * stride));
+            self.expect(sample.clone(), job);
+            let room = &mut keys[..Ranking::room(top, share)];
+            if self.rank_above(None, sample, share, room, job)? == share {
+                let guess = score_at(keys, share - 1);
+                let found = self.rank_above(Some(guess), all.clone(), top, keys, job)?;
+                if found == top && score_at(keys, top - 1) >= guess {
+                    return Ok(top);
+                }
+                self.expect(all.clone(), job);
+            }
+        }
+        self.rank_above(None, all, top, keys, job)
+    }
+
+    fn rank_above(
+        &self,
+        guess: Option<f64>,
+        rows: StepBy<Range<usize>>,
+        top: usize,
+        keys: &mut [Key],
+        job: &Job,
+    ) -> Result<usize> {
+        let (ranking, given) = (Mutex::new(Ranking::new(keys, top)), &self.layout.given_protein);
+        let floor = &|| {
+            let dropped = ranking.lock().unwrap().dropped;
+            let floor = dropped.map(|key| self.precision.unpack(key).2.score).or(guess)?;
             // A score may still round up to the floor.
-            let least = floor(&ranking).map_or(f64::MIN, |floor| floor - 1e-6 * floor.abs());
-            let pairs = row.partners.iter().zip(estimates);
-            ranking.extend(pairs.filter(|pair| pair.1.score >= least).map(key));
-            floor(&ranking)
-        })?;
+            Some(floor - 1e-6 * floor.abs())
+        };
+        let receive = &|row: &Row, estimates: &[Estimate]| {
+            let (least, mut keys) =
+                (floor().unwrap_or(f64::MIN), Vec::with_capacity(estimates.len()));
+            let pairs = row.partners.iter().zip(estimates).filter(|pair| pair.1.score >= least);
+            keys.extend(pairs.map(|(&partner, &estimate)| {
+                self.precision.pack(given[row.protein], given[partner as usize], estimate)
+            }));
+            ranking.lock().unwrap().extend(&keys);
+        };
+        self.score.walk(&self.layout, Task { rows, floor, receive }, job)?;
         ranking.into_inner().unwrap().finish(job)
     }
 }

@@ -27,6 +27,8 @@ pub struct Layout {
     given_cell: Vec<u32>,
     /// Our number of each of the caller's proteins.
     pub number_of_given: Vec<usize>,
+    /// For each protein, the co-occurrences and spokes in its row, or a little more.
+    pub meetings: Vec<usize>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -53,11 +55,12 @@ pub struct Pair<'a> {
 }
 
 impl Layout {
-    pub fn new(study: Purifications) -> Self {
-        let mut frequency = vec![0u32; study.proteins];
-        study.cells.protein.iter().for_each(|&protein| frequency[protein as usize] += 1);
+    /// `chance` tells how often a cell with some value counts.
+    pub fn new(study: Purifications, chance: impl Fn(f64) -> f64) -> Self {
+        let mut frequency = vec![0f64; study.proteins];
+        study.cells.iter().for_each(|(_, protein, value)| frequency[protein] += chance(value));
         let mut given_protein: Vec<u32> = (0..study.proteins as u32).collect();
-        given_protein.sort_by_key(|&protein| Reverse(frequency[protein as usize]));
+        given_protein.sort_by_key(|&protein| Reverse(frequency[protein as usize].to_bits()));
         let mut number = vec![0; study.proteins];
         for (new, &given) in given_protein.iter().enumerate() {
             number[given as usize] = new;
@@ -81,6 +84,11 @@ impl Layout {
 
         let baits = study.bait_of_run.iter().map(|&bait| number[bait as usize]);
         let runs_of_bait = Rows::group(study.proteins, baits.clone().zip(0..));
+        let mut meetings = vec![0; study.proteins];
+        for (in_run, bait) in runs.rows().zip(baits.clone()) {
+            meetings[bait] += in_run.len();
+            in_run.iter().zip(1..).for_each(|(&protein, met)| meetings[protein as usize] += met);
+        }
         let bait_of_run = baits.map(|bait| bait as u32).collect();
         Self {
             runs,
@@ -90,6 +98,7 @@ impl Layout {
             given_protein,
             given_cell,
             number_of_given: number,
+            meetings,
         }
     }
 
@@ -104,55 +113,40 @@ impl Layout {
         self.runs.span(place.run as usize).start..place.cell as usize
     }
 
-    /// Visits the more frequent proteins of a place's run, each with what `cells` holds for it there.
-    #[inline(always)]
-    pub fn meet<T: Copy>(&self, place: Place, cells: &[T], mut visit: impl FnMut(usize, T)) {
-        let before = self.cells_before(place);
-        let (partners, last_partners) = self.runs.items()[before.clone()].as_chunks::<4>();
-        let (cells, last_cells) = cells[before].as_chunks::<4>();
-        // Reading a few partners at once keeps each read from waiting for the last visit's write.
-        for (&[a, b, c, d], cells) in partners.iter().zip(cells) {
-            visit(a as usize, cells[0]);
-            visit(b as usize, cells[1]);
-            visit(c as usize, cells[2]);
-            visit(d as usize, cells[3]);
-        }
-        for (&partner, &cell) in last_partners.iter().zip(last_cells) {
-            visit(partner as usize, cell);
-        }
+    /// The part of a span that belongs to this protein and rarer ones.
+    #[inline]
+    pub fn from_protein(&self, first: usize, span: &Range<usize>) -> Range<usize> {
+        let proteins = if first == 0 { &[] } else { &self.runs.items()[span.clone()] };
+        span.start + proteins.partition_point(|&protein| (protein as usize) < first)..span.end
     }
 
-    /// Asks for the cells that `meet` will read a little after the place `at`. Runs are short and
-    /// scattered, so the processor would notice the pattern too late.
+    /// Visits the protein of each cell in some of a row's spans, with what `cells` holds for the
+    /// row's own protein in that run, and for it.
     #[inline(always)]
-    pub fn prefetch<T>(&self, places: &[Place], at: usize, cells: &[T]) {
-        if let Some(&ahead) = places.get(at + 2) {
-            let before = self.cells_before(ahead);
-            prefetch_first(&cells[before.start..=before.end]);
-            prefetch_first(&self.runs.items()[before]);
-        }
-    }
-
-    /// As `meet`, for the few partners of a shortened row.
-    #[inline(always)]
-    pub fn meet_listed<T: Copy>(
+    pub fn meet<T: Copy>(
         &self,
-        place: Place,
+        spans: &[Range<usize>],
         cells: &[T],
-        row: &Row,
-        mut visit: impl FnMut(usize, T),
+        mut visit: impl FnMut(usize, &T, &T),
     ) {
-        let (before, is_met) = (self.cells_before(place), &row.is_met[..]);
-        let (partners, cells) = (&self.runs.items()[before.clone()], &cells[before]);
-        for (partners, cells) in partners.chunks(64).zip(cells.chunks(64)) {
-            let mut listed = 0;
-            for &partner in partners.iter().rev() {
-                listed = 2 * listed + u64::from(is_met[partner as usize]);
+        for (at, span) in spans.iter().enumerate() {
+            // Runs are short and scattered, so the processor would notice the pattern too late.
+            if let Some(ahead) = spans.get(at + 2) {
+                prefetch::<_, 16>(&cells[ahead.start..=ahead.end]);
+                prefetch::<_, 4>(&self.runs.items()[ahead.start..=ahead.end]);
             }
-            while listed != 0 {
-                let at = listed.trailing_zeros() as usize;
-                visit(partners[at] as usize, cells[at]);
-                listed &= listed - 1;
+            let own = cells[span.end];
+            let (partners, last_partners) = self.runs.items()[span.clone()].as_chunks::<4>();
+            let (cells, last_cells) = cells[span.clone()].as_chunks::<4>();
+            // Reading a few partners at once keeps each read from waiting for the last write.
+            for (&[a, b, c, d], cells) in partners.iter().zip(cells) {
+                visit(a as usize, &own, &cells[0]);
+                visit(b as usize, &own, &cells[1]);
+                visit(c as usize, &own, &cells[2]);
+                visit(d as usize, &own, &cells[3]);
+            }
+            for (&partner, cell) in last_partners.iter().zip(last_cells) {
+                visit(partner as usize, &own, cell);
             }
         }
     }
@@ -162,30 +156,25 @@ impl Layout {
         let found = self.runs[run].binary_search(&self.bait_of_run[run]).ok()?;
         Some(self.runs.span(run).start + found)
     }
-
-    /// The co-occurrences and spokes in a protein's row, or a little more.
-    pub fn meetings(&self, protein: usize) -> usize {
-        let as_prey = self.proteins[protein].iter().map(|&p| self.cells_before(p).len() + 1);
-        let as_bait = self.runs_of_bait[protein].iter().map(|&run| self.runs[run as usize].len());
-        as_prey.chain(as_bait).sum()
-    }
 }
 
+/// Always as many lines, since a loop of varying length would be mispredicted.
 #[inline(always)]
-fn prefetch_first<T>(items: &[T]) {
-    const MOST_LINES: usize = 48;
-    let in_line = 64 / size_of::<T>();
-    for line in 0..items.len().div_ceil(in_line).min(MOST_LINES) {
-        vector::prefetch(&items[line * in_line]);
+fn prefetch<T, const LINES: usize>(items: &[T]) {
+    for line in 0..LINES {
+        vector::prefetch(&items[(line * 64 / size_of::<T>()).min(items.len() - 1)]);
     }
 }
 
 /// The partners of one protein: whoever shares a run with it, or is its bait or its prey.
+#[derive(Default)]
 pub struct Row {
     pub protein: usize,
     /// In ascending order.
     pub partners: Vec<u32>,
-    /// Whether some partners are left out; `is_met` then marks the others.
+    /// In each of its runs, the cells of more frequent proteins. Its own comes next.
+    pub spans: Vec<Range<usize>>,
+    /// Whether some partners are left out.
     pub is_short: bool,
     spokes: Vec<Spoke>,
     is_met: Vec<u8>,
@@ -193,16 +182,14 @@ pub struct Row {
 
 impl Row {
     pub fn new(layout: &Layout) -> Self {
-        let is_met = vec![0; layout.proteins.count().next_multiple_of(64)];
-        Self { protein: 0, partners: Vec::new(), is_short: false, spokes: Vec::new(), is_met }
+        Self { is_met: vec![0; layout.proteins.count().next_multiple_of(64)], ..Self::default() }
     }
 
     /// Turns to a protein, whose partners are then listed by `find_all` or before `shorten`.
     pub fn start(&mut self, layout: &Layout, protein: usize) {
-        if std::mem::take(&mut self.is_short) {
-            self.partners.iter().for_each(|&partner| self.is_met[partner as usize] = 0);
-        }
-        self.protein = protein;
+        (self.protein, self.is_short) = (protein, false);
+        self.spans.clear();
+        self.spans.extend(layout.proteins[protein].iter().map(|&place| layout.cells_before(place)));
         self.partners.clear();
         self.find_spokes(layout);
     }
@@ -217,6 +204,7 @@ impl Row {
         self.partners.sort_unstable();
         self.partners.iter().for_each(|&partner| self.is_met[partner as usize] = 1);
         self.spokes.retain(|spoke| self.is_met[spoke.partner as usize] == 1);
+        self.partners.iter().for_each(|&partner| self.is_met[partner as usize] = 0);
         self.spokes.sort_unstable();
     }
 
@@ -228,13 +216,12 @@ impl Row {
         for spoke in &self.spokes {
             is_met[spoke.partner as usize] = 1;
         }
-        for &place in &layout.proteins[protein] {
-            let cells = layout.cells_before(place);
+        for spans in self.spans.chunks(16) {
             // In a dense study, a few runs are enough to meet everyone.
-            if 2 * cells.len() > protein && memchr::memchr(0, &is_met[..protein]).is_none() {
+            if 2 * spans[0].len() > protein && memchr::memchr(0, &is_met[..protein]).is_none() {
                 break;
             }
-            layout.meet(place, layout.runs.items(), |partner, _| is_met[partner] = 1);
+            layout.meet(spans, layout.runs.items(), |partner, _, _| is_met[partner] = 1);
         }
         for (flags, first) in is_met.chunks_exact_mut(64).zip((0..).step_by(64)) {
             let mut met = u8x64::from_slice(simd, flags).simd_eq(1).to_bitmask();

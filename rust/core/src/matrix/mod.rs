@@ -1,12 +1,13 @@
 //! Matrix scores: any two proteins, scored by how they co-purify.
 //!
 //! One engine (`engine`) walks the co-occurrences, one protein's row at a time. A score of presence
-//! and absence supplies its margins and its formula (`ensemble::Formula`), written once for both
+//! and absence supplies its margins and its formula (`formula::Formula`), written once for both
 //! kinds of `trials`: one in double precision, or 128 sampled ones in vector lanes.
 
 mod draws;
 mod engine;
 mod ensemble;
+mod formula;
 mod layout;
 pub mod profiles;
 pub mod ranking;
@@ -14,11 +15,13 @@ mod real;
 mod scores;
 mod shortlist;
 mod shuffle;
+mod tallies;
 mod trials;
 mod wide;
 
 pub use draws::Sampling;
 pub use engine::Engine;
+pub use scores::hypergeometric::tail as hypergeometric_tail;
 pub use scores::inner_product::Vectors;
 pub use shuffle::shuffle;
 
@@ -26,7 +29,8 @@ use rayon::prelude::*;
 
 use crate::sparse::Cells;
 use crate::{Job, Result};
-use ensemble::{Ensemble, Formula};
+use ensemble::Ensemble;
+use formula::{Formula, Wanted};
 use layout::Layout;
 use scores::{hart, hgscore, inner_product, pe, sai};
 use trials::{Exact, Mask, Sampled, Trials};
@@ -44,7 +48,7 @@ pub enum Score<'a> {
     Hart,
     Pe { r: f64, pseudocounts: f64 },
     Sai,
-    HgScore { lengths: &'a [f64] },
+    HgScore { weights: &'a [f64] },
     InnerProduct(Vectors<'a>),
 }
 
@@ -60,7 +64,8 @@ pub fn prepare(
         let blocks = (0..blocks).into_par_iter();
         blocks.map(|block| sampling.draw(study.cells, block, job)).collect::<Result<Vec<_>>>()
     };
-    let (layout, drawn) = rayon::join(|| Layout::new(study), || sampling.map(draw).transpose());
+    let arrange = || Layout::new(study, |count| sampling.map_or(1.0, |it| it.chance(count)));
+    let (layout, drawn) = rayon::join(arrange, || sampling.map(draw).transpose());
     let sampled = sampling.zip(drawn?);
     job.check()?;
     match score {
@@ -73,8 +78,8 @@ pub fn prepare(
             let score = inner_product::InnerProduct::new(&layout, vectors);
             Ok(Engine::new(layout, score))
         }
-        Score::HgScore { lengths } => {
-            let score = hgscore::prepare(&layout, study, lengths);
+        Score::HgScore { weights } => {
+            let score = hgscore::prepare(&layout, weights);
             Ok(Engine::new(layout, score))
         }
     }
@@ -93,6 +98,6 @@ fn of_presence<F: Formula>(
         return Ok(Engine::new(layout, score));
     };
     let mut score = Ensemble::<Sampled, F>::new(&layout, formula, sampling.trials, blocks, job)?;
-    score.with_errors = sampling.with_errors;
+    score.wanted = if sampling.with_errors { Wanted::Each } else { Wanted::Sum };
     Ok(Engine::new(layout, score))
 }

@@ -1,5 +1,6 @@
 //! Scored pairs as 128-bit keys whose ascending order is best first, with ties by protein number.
 
+use crate::sparse::Rows;
 use crate::{Job, Result};
 
 /// The high word first, so that NumPy can order keys too.
@@ -61,52 +62,62 @@ fn value(&[high, low]: &Key) -> u128 {
     u128::from(high) << 64 | u128::from(low)
 }
 
-/// Keeps the best `top` of the keys it is given, in room for a third more.
-pub struct Ranking {
-    keys: Vec<Key>,
+/// Keeps the best `top` of the keys it is given, in the caller's memory.
+pub struct Ranking<'a> {
+    keys: &'a mut [Key],
+    kept: usize,
     top: usize,
-    best_dropped: Option<Key>,
+    pub dropped: Option<Key>,
 }
 
-impl Ranking {
-    pub fn new(top: usize) -> Self {
-        Self { keys: Vec::new(), top, best_dropped: None }
+impl<'a> Ranking<'a> {
+    /// The room to give it for so many keys: a third more than it keeps.
+    pub fn room(keys: usize, top: usize) -> usize {
+        keys.min(top.saturating_add(top / 3 + 1))
     }
 
-    pub fn extend(&mut self, keys: impl Iterator<Item = Key>) {
-        let cutoff = self.best_dropped.as_ref().map_or(u128::MAX, value);
-        self.keys.extend(keys.filter(|key| value(key) < cutoff));
-        if self.keys.len() - self.keys.len() / 4 >= self.top {
-            self.cut();
+    pub fn new(room: &'a mut [Key], top: usize) -> Self {
+        Self { keys: room, kept: 0, top, dropped: None }
+    }
+
+    pub fn extend(&mut self, keys: &[Key]) {
+        if self.dropped.is_none() && self.kept + keys.len() <= self.keys.len() {
+            self.keys[self.kept..][..keys.len()].copy_from_slice(keys);
+            self.kept += keys.len();
+            return;
         }
-    }
-
-    pub fn best_dropped(&self) -> Option<Key> {
-        self.best_dropped
+        for key in keys {
+            if self.kept == self.keys.len() {
+                self.cut();
+            }
+            self.keys[self.kept] = *key;
+            self.kept += usize::from(self.dropped.is_none_or(|last| value(key) < value(&last)));
+        }
     }
 
     fn cut(&mut self) {
-        if self.keys.len() > self.top {
-            self.best_dropped = Some(*self.keys.select_nth_unstable_by_key(self.top, value).1);
-            self.keys.truncate(self.top);
+        if self.kept > self.top {
+            let keys = &mut self.keys[..self.kept];
+            self.dropped = Some(*keys.select_nth_unstable_by_key(self.top, value).1);
+            self.kept = self.top;
         }
     }
 
-    pub fn finish(mut self, job: &Job) -> Result<Vec<Key>> {
+    /// Leaves the best keys in order at the start of the room, and tells how many they are.
+    pub fn finish(mut self, job: &Job) -> Result<usize> {
         self.cut();
-        self.keys.shrink_to_fit();
-        sort(&mut self.keys, job)?;
-        Ok(self.keys)
+        sort(&mut self.keys[..self.kept], job)?;
+        Ok(self.kept)
     }
 }
 
 /// A parallel quicksort that can be cancelled between its steps.
 fn sort(keys: &mut [Key], job: &Job) -> Result<()> {
-    const SORTED_AT_ONCE: usize = 1 << 16;
+    const SORTED_AT_ONCE: usize = 1 << 17;
     const SAMPLES: usize = 255;
     job.check()?;
     if keys.len() <= SORTED_AT_ONCE {
-        keys.sort_unstable_by_key(value);
+        sort_by_digits(keys);
         return Ok(());
     }
     let mut samples: Vec<u128> = keys.iter().step_by(keys.len() / SAMPLES).map(value).collect();
@@ -123,6 +134,21 @@ fn sort(keys: &mut [Key], job: &Job) -> Result<()> {
     first.and(second)
 }
 
+/// Sorts by the first two digits in which keys differ, and compares only those that share both.
+fn sort_by_digits(keys: &mut [Key]) {
+    const BITS: u32 = 11;
+    let values = keys.iter().map(value);
+    let (least, most) = values.fold((u128::MAX, 0), |(low, high), v| (low.min(v), high.max(v)));
+    let shift = (128 - 2 * BITS).saturating_sub(most.saturating_sub(least).leading_zeros());
+    let lead = |key: &Key| ((value(key) - least) >> shift) as usize;
+    let by_low = Rows::group(1 << BITS, keys.iter().map(|key| (lead(key) % (1 << BITS), *key)));
+    let by_high = by_low.items().iter().map(|key| (lead(key) >> BITS, *key));
+    keys.copy_from_slice(Rows::group(1 << BITS, by_high).items());
+    for tied in keys.chunk_by_mut(|one, other| lead(one) == lead(other)) {
+        tied.sort_unstable_by_key(value);
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -137,11 +163,14 @@ mod tests {
                 (i / 1000, 1000 + i % 1000, Estimate { score, standard_error: 0.0 })
             };
             let mut pairs: Vec<_> = (0..300_000).map(&mut pair).collect();
-            let mut ranking = Ranking::new(140_000);
+            let mut keys = vec![Key::default(); Ranking::room(pairs.len(), 140_000)];
+            let mut ranking = Ranking::new(&mut keys, 140_000);
             for row in pairs.chunks(700) {
-                ranking.extend(row.iter().map(|&(a, b, estimate)| precision.pack(b, a, estimate)));
+                let keys = row.iter().map(|&(a, b, estimate)| precision.pack(b, a, estimate));
+                ranking.extend(&keys.collect::<Vec<_>>());
             }
-            let keys = ranking.finish(&Job::default()).unwrap();
+            let kept = ranking.finish(&Job::default()).unwrap();
+            keys.truncate(kept);
             pairs.sort_by(|x, y| y.2.score.total_cmp(&x.2.score));
             assert!(keys.into_iter().map(|key| precision.unpack(key)).eq(pairs.drain(..140_000)));
         }

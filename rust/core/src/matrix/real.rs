@@ -27,10 +27,10 @@ pub trait Real:
     fn exceeds(self, other: Self) -> Self::Truth;
     fn choose(truth: Self::Truth, if_true: Self, if_false: Self) -> Self;
     fn any(truth: Self::Truth) -> bool;
-    fn total(self) -> f64;
     /// `self · factor + term`
     fn times_plus(self, factor: Self, term: Self) -> Self;
-    fn at_least(self, floor: f64) -> Self;
+    fn max(self, other: Self) -> Self;
+    fn sqrt(self) -> Self;
     fn ln(self) -> Self;
     fn ln_1p(self) -> Self;
     fn exp(self) -> Self;
@@ -41,6 +41,17 @@ pub trait Real:
     #[inline(always)]
     fn above(self, bound: f64) -> Self::Truth {
         self.exceeds(self.constant(bound))
+    }
+
+    #[inline(always)]
+    fn at_least(self, floor: f64) -> Self {
+        self.max(self.constant(floor))
+    }
+
+    /// 1 if positive, else 0.
+    #[inline(always)]
+    fn indicator(self) -> Self {
+        self.constant(1.0).or_zero(self.above(0.0))
     }
 
     #[inline(always)]
@@ -60,50 +71,38 @@ pub fn stirling_series<R: Real>(inverse: R, terms: usize) -> R {
     sum * inverse
 }
 
+macro_rules! inherent {
+    ($($name:ident),*) => {$(
+        #[inline(always)]
+        fn $name(self) -> Self {
+            self.$name()
+        }
+    )*};
+}
+
 impl Real for f64 {
     type Truth = bool;
     const NEGLIGIBLE: f64 = 1e-15;
     const SMALL: f64 = 1e-3;
 
-    #[inline(always)]
+    inherent!(sqrt, ln, ln_1p, exp, exp_m1);
     fn constant(self, value: f64) -> Self {
         value
     }
-    #[inline(always)]
     fn exceeds(self, other: Self) -> bool {
         self > other
     }
-    #[inline(always)]
     fn choose(truth: bool, if_true: Self, if_false: Self) -> Self {
         if truth { if_true } else { if_false }
     }
-    #[inline(always)]
     fn any(truth: bool) -> bool {
         truth
     }
-    #[inline(always)]
-    fn total(self) -> f64 {
-        self
-    }
-    #[inline(always)]
     fn times_plus(self, factor: Self, term: Self) -> Self {
         self * factor + term
     }
-    #[inline(always)]
-    fn at_least(self, floor: f64) -> Self {
-        self.max(floor)
-    }
-    fn ln(self) -> Self {
-        self.ln()
-    }
-    fn ln_1p(self) -> Self {
-        self.ln_1p()
-    }
-    fn exp(self) -> Self {
-        self.exp()
-    }
-    fn exp_m1(self) -> Self {
-        self.exp_m1()
+    fn max(self, other: Self) -> Self {
+        self.max(other)
     }
     #[inline(always)]
     fn stirling_remainder(self) -> Self {

@@ -9,32 +9,14 @@ use std::ops::{Add, BitAnd, Div, Mul, Neg, Sub};
 use fearless_simd::prelude::*;
 
 use super::real::{Real, stirling_series};
-use crate::vector;
+use crate::vector::{exp, exp_m1, ln, ln_1p};
 
 pub const CHAINS: usize = 4;
 
 /// An array of the expression's value for each chain. A closure might not be inlined.
 macro_rules! each {
-    ($at:ident => $value:expr) => {
-        [
-            {
-                let $at = 0;
-                $value
-            },
-            {
-                let $at = 1;
-                $value
-            },
-            {
-                let $at = 2;
-                $value
-            },
-            {
-                let $at = 3;
-                $value
-            },
-        ]
-    };
+    ($at:ident => $value:expr) => { each!($at in 0 1 2 3 => $value) };
+    ($at:ident in $($chain:literal)* => $value:expr) => { [$({ let $at = $chain; $value }),*] };
 }
 pub(super) use each;
 
@@ -91,12 +73,18 @@ macro_rules! operators {
 }
 operators!(Add add, Sub sub, Mul mul, Div div);
 
+macro_rules! by_chain {
+    ($($name:ident: $function:path),*) => {$(
+        #[inline(always)]
+        fn $name(self) -> Self {
+            Self(each!(at => $function(self.0[at])))
+        }
+    )*};
+}
+
 impl<S: Simd> Neg for Wide<S> {
     type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        Self(each!(at => -self.0[at]))
-    }
+    by_chain!(neg: Neg::neg);
 }
 
 impl<S: Simd> Real for Wide<S> {
@@ -104,6 +92,7 @@ impl<S: Simd> Real for Wide<S> {
     const NEGLIGIBLE: f64 = 1e-6;
     const SMALL: f64 = 0.06;
 
+    by_chain!(sqrt: SimdFloat::sqrt, ln: ln, ln_1p: ln_1p, exp: exp, exp_m1: exp_m1);
     #[inline(always)]
     fn constant(self, value: f64) -> Self {
         Self([S::f32s::splat(self.0[0].token(), value as f32); CHAINS])
@@ -121,33 +110,12 @@ impl<S: Simd> Real for Wide<S> {
         ((a | b) | (c | d)).any_true()
     }
     #[inline(always)]
-    fn total(self) -> f64 {
-        let [a, b, c, d] = self.0;
-        ((a + b) + (c + d)).reduce_sum().into()
-    }
-    #[inline(always)]
     fn times_plus(self, factor: Self, term: Self) -> Self {
         Self(each!(at => self.0[at].mul_add(factor.0[at], term.0[at])))
     }
     #[inline(always)]
-    fn at_least(self, floor: f64) -> Self {
-        Self(each!(at => self.0[at].max(floor as f32)))
-    }
-    #[inline(always)]
-    fn ln(self) -> Self {
-        Self(each!(at => vector::ln(self.0[at])))
-    }
-    #[inline(always)]
-    fn ln_1p(self) -> Self {
-        Self(each!(at => vector::ln_1p(self.0[at])))
-    }
-    #[inline(always)]
-    fn exp(self) -> Self {
-        Self(each!(at => vector::exp(self.0[at])))
-    }
-    #[inline(always)]
-    fn exp_m1(self) -> Self {
-        Self(each!(at => vector::exp_m1(self.0[at])))
+    fn max(self, other: Self) -> Self {
+        Self(each!(at => self.0[at].max(other.0[at])))
     }
     #[inline(always)]
     fn stirling_remainder(self) -> Self {

@@ -6,6 +6,8 @@ import uuid
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+from numpy.typing import NDArray
+
 from baitprey import _core
 from baitprey.runtime.memory import require_memory
 from baitprey.runtime.progress import Job
@@ -15,8 +17,8 @@ from baitprey.scores.pairs.engine.spill import Keys
 
 ALL = 2**62
 
-Formula: TypeAlias = str | dict[str, Any]
-"""As the core knows them: by name, or by their parameters."""
+Formula: TypeAlias = str | NDArray[Any] | dict[str, Any]
+"""As the core knows them: by name, by their cells' weights, or by their parameters."""
 
 
 @dataclass(frozen=True)

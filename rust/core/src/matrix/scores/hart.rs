@@ -3,51 +3,69 @@
 //! −ln P(K ≥ k), where K is hypergeometric with aⱼ draws from N, of which aᵢ are marked.
 //! k: runs that hold both proteins. aᵢ: all co-occurrences of protein i. N: all co-occurrences.
 
-use std::f64::consts::{LN_2, TAU};
+use std::f64::consts::LN_2;
 
 use fearless_simd::Simd;
 
-use super::detections::{cooccurrences, for_each, in_runs};
-use super::hypergeometric::{Side, surprise};
-use crate::matrix::ensemble::{Block, Formula};
+use super::detections::{in_runs, totals};
+use super::hypergeometric::{log_weight, odds_from_below, surprise};
+use crate::matrix::formula::{Block, Events, Formula, LeastMargins, Wanted};
 use crate::matrix::layout::{Layout, Pair};
 use crate::matrix::real::Real;
-use crate::matrix::shortlist::{Events, LeastMargins};
-use crate::matrix::trials::Trials;
+use crate::matrix::trials::{Trials, least_positive, per_trial, presence, sum_of_logs};
 
 pub struct Hart;
+
+/// How many rounding errors the quick way may put into a mean score.
+const MOST_ERRORS: f64 = 24.0;
 
 pub struct Margins<T: Trials> {
     of_protein: Vec<T::Margin>,
     log_weights: Vec<T::Margin>,
     total: T::Margin,
+    /// Over the trials.
+    greatest: Vec<f64>,
+    least_total: f64,
+    /// Those with any co-occurrence.
+    trials: f64,
 }
 
 impl<T: Trials> Margins<T> {
-    /// From aᵢ and N.
+    /// From aᵢ and N. The tail only shrinks with a smaller aᵢ or a larger N.
     #[inline(always)]
-    pub fn new<S: Simd>(simd: S, of_protein: Vec<T::Margin>, total: T::Margin) -> Self {
-        let mut log_weights = of_protein.clone();
-        for margin in &mut log_weights {
-            for step in 0..T::steps(simd) {
-                let side = Side::new(T::load(simd, margin, step), T::load(simd, &total, step));
-                T::store(side.log_weight, margin, step);
-            }
+    pub fn new<S: Simd>(
+        simd: S,
+        of_protein: Vec<T::Margin>,
+        total: T::Margin,
+    ) -> (Self, LeastMargins) {
+        let mut least = LeastMargins { total: T::greatest(simd, &total), ..Default::default() };
+        let (mut log_weights, mut greatest) = (Vec::new(), Vec::new());
+        for a in &of_protein {
+            least.of_protein.push(least_positive::<T, S>(simd, a) as f32);
+            greatest.push(T::greatest(simd, a));
+            log_weights.push(per_trial!(simd, a, total => log_weight(a, total)));
         }
-        Self { of_protein, log_weights, total }
+        let least_total = least_positive::<T, S>(simd, &total);
+        let trials = T::total(simd, &per_trial!(simd, total => total.indicator()));
+        (Self { of_protein, log_weights, total, greatest, least_total, trials }, least)
     }
+}
 
-    #[inline(always)]
-    fn side<S: Simd>(&self, simd: S, protein: usize, step: usize) -> Side<T::Real<S>> {
-        Side {
-            count: T::load(simd, &self.of_protein[protein], step),
-            log_weight: T::load(simd, &self.log_weights[protein], step),
-        }
-    }
+/// A bound on one trial's score. Up to the mean, P(K ≥ k) ≥ ½. Beyond it, P(K = k) is at least
+/// ((a − k + 1)(b − k + 1)/N)ᵏ / k! × exp(−ab / (N − a − b)), and two lines lie below ln(kᵏ/k!).
+#[inline(always)]
+fn ceiling<R: Real>(k: R, a: R, b: R, total: R) -> R {
+    let (neither, only_a, only_b) = (total - a - b, a - k + 1.0, b - k + 1.0);
+    let spared = ((k - 1.0) * LN_2).max(k * (15.0 / 16.0) - 1.54);
+    let beyond = k.times_plus((k * total / (only_a * only_b)).ln(), a * b / neither - spared);
+    let holds = neither.above(0.0) & only_a.above(0.0) & only_b.above(0.0);
+    let beyond = R::choose(holds, beyond, k.constant(f64::INFINITY));
+    R::choose((a * b).exceeds(k * total * 1.001), k.constant(LN_2), beyond).or_zero(k.above(0.0))
 }
 
 impl Formula for Hart {
     type Margins<T: Trials> = Margins<T>;
+    const HAS_CEILING: bool = true;
 
     #[inline(always)]
     fn margins<T: Trials, S: Simd>(
@@ -55,84 +73,52 @@ impl Formula for Hart {
         simd: S,
         layout: &Layout,
         cells: &mut [T::Cell],
-    ) -> Margins<T> {
+    ) -> (Margins<T>, LeastMargins) {
         let in_run = in_runs::<T, S>(simd, layout, cells);
-        let of_protein = for_each::<T, S>(
-            simd,
-            layout.proteins.count(),
-            #[inline(always)]
-            |protein| {
-                let mut margin = T::Margin::default();
-                for place in &layout.proteins[protein] {
-                    let (cell, size) = (cells[place.cell as usize], &in_run[place.run as usize]);
-                    for step in 0..T::steps(simd) {
-                        let others = T::load(simd, size, step) - 1.0;
-                        T::add(simd, T::presence(simd, cell, step) * others, &mut margin, step);
-                    }
-                }
-                margin
-            },
-        );
-        Margins::new(simd, of_protein, cooccurrences::<T, S>(simd, &in_run))
+        let mut of_protein = vec![T::Margin::default(); layout.proteins.count()];
+        for (run, size) in in_run.iter().enumerate() {
+            for (cell, &protein) in cells[layout.runs.span(run)].iter().zip(&layout.runs[run]) {
+                let (a, is_in) = (&mut of_protein[protein as usize], presence::<T, S>(simd, cell));
+                *a = per_trial!(simd, a, is_in, size => is_in.times_plus(size - 1.0, a));
+            }
+        }
+        Margins::new(simd, of_protein, totals::<T, S>(simd, &in_run).1)
     }
 
     #[inline(always)]
     fn score<T: Trials, S: Simd>(
         &self,
         simd: S,
-        block: &Block<T, Self>,
-        pair: &Pair,
-        step: usize,
-        k: T::Real<S>,
-    ) -> T::Real<S> {
-        let margins = &block.margins;
-        let (a, b) =
-            (margins.side(simd, pair.protein, step), margins.side(simd, pair.partner, step));
-        surprise(k, a, b, T::load(simd, &margins.total, step))
-    }
-
-    /// The tail only shrinks with a smaller aᵢ or a larger N.
-    fn least_margins<T: Trials>(&self, _: &Layout, margins: &Margins<T>) -> LeastMargins {
-        let unit = T::values(&margins.total).fold(1.0, f64::max).sqrt().recip();
-        let least = margins.of_protein.iter().map(|a| (T::least_above(a, 0.0) * unit) as f32);
-        LeastMargins { of_protein: least.collect(), unit, ..Default::default() }
+        Block { margins, .. }: &Block<T, Self>,
+        &Pair { protein: i, partner: j, .. }: &Pair,
+        k: &mut T::Margin,
+        wanted: Wanted,
+    ) -> f64 {
+        let (a, b, total) = (&margins.of_protein[i], &margins.of_protein[j], &margins.total);
+        if wanted == Wanted::Ceiling {
+            return T::total(simd, &per_trial!(simd, k, a, b, total => ceiling(k, a, b, total)));
+        }
+        let (most_a, most_b) = (margins.greatest[i], margins.greatest[j]);
+        let (most_k, expected) = (T::greatest(simd, k), most_a * most_b / margins.least_total);
+        let are_small = most_a + most_b < T::Real::<S>::SMALL * margins.least_total;
+        if are_small && most_k.max(expected) < 75.0 {
+            let most = most_k as usize;
+            let odds = per_trial!(simd, k, a, b, total => odds_from_below(k, most, a, b, total));
+            // The error of a chance grows with the expectation, and that of its ln with the odds.
+            let magnified = per_trial!(simd, k, odds => (odds - 1.0).or_zero(k.above(1.0)));
+            if T::total(simd, &magnified) * expected < MOST_ERRORS * margins.trials {
+                *k = odds;
+                return sum_of_logs::<T, S>(simd, k, wanted == Wanted::Each);
+            }
+        }
+        let (w_a, w_b) = (&margins.log_weights[i], &margins.log_weights[j]);
+        *k = per_trial!(simd, k, a, b, w_a, w_b, total => surprise(k, a, b, w_a + w_b, total));
+        T::total(simd, k)
     }
 
     /// The score is convex in k, so each co-occurrence is worth at most 1/m of the score of m.
-    /// Up to the mean, P(K ≥ m) ≥ ½. Beyond it, P(K = m) is at least
-    /// ((aᵢ − m)(aⱼ − m)/N)ᵐ / m! × exp(−aᵢaⱼ / (N − aᵢ − aⱼ)).
     #[inline(always)]
-    fn most_of_event<R: Real>(
-        &self,
-        Events { factors: [a, b], most: m, unit, .. }: Events<R>,
-    ) -> R {
-        let (only_a, only_b, neither) = (a - m * unit, b - m * unit, -((a + b) * unit) + 1.0);
-        let shared = a * b / neither + (m * TAU).ln() * 0.5 + 1.0 / 12.0;
-        let beyond = (m / (only_a * only_b)).ln() - 1.0 + shared / m;
-        let holds = only_a.above(1e-9) & only_b.above(1e-9) & neither.above(0.5);
-        let beyond = R::choose(holds, beyond, m.constant(f64::INFINITY));
-        R::choose((a * b).exceeds(m * 1.001), m.constant(LN_2) / m, beyond)
-    }
-
-    /// The same two bounds in each trial, with ln k! ≤ k ln k − (k − 1) ln 2.
-    #[inline(always)]
-    fn ceiling<T: Trials, S: Simd>(
-        simd: S,
-        margins: &Margins<T>,
-        pair: &Pair,
-        counts: &T::Margin,
-    ) -> Option<f64> {
-        let mut sum = T::load(simd, counts, 0).constant(0.0);
-        for step in 0..T::steps(simd) {
-            let (k, total) = (T::load(simd, counts, step), T::load(simd, &margins.total, step));
-            let a = T::load(simd, &margins.of_protein[pair.protein], step);
-            let b = T::load(simd, &margins.of_protein[pair.partner], step);
-            let (neither, pairings) = (total - a - b, (a - k + 1.0) * (b - k + 1.0));
-            let beyond = k.times_plus((k * total / pairings).ln() - LN_2, a * b / neither + LN_2);
-            let beyond = Real::choose(neither.above(0.0), beyond, k.constant(f64::INFINITY));
-            let most = Real::choose((a * b).exceeds(k * total * 1.001), k.constant(LN_2), beyond);
-            sum = sum + most.or_zero(k.above(0.0));
-        }
-        Some(sum.total())
+    fn most_of_event<R: Real>(&self, Events { factors: [a, b], most, total, .. }: Events<R>) -> R {
+        ceiling(most, a, b, most.constant(total)) / most
     }
 }

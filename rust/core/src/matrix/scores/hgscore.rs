@@ -1,22 +1,20 @@
 //! HGSCore (Guruharsha et al., Cell 147:690, 2011): Hart's test on weighted co-occurrences.
 //!
-//! A cell weighs T = √(its NSAF / the study's smallest NSAF), rounded with halves down, and two
-//! proteins co-occur k = Σ min(Tᵢ, Tⱼ) times. NSAF is count / length as a share of its run.
-
-use std::sync::OnceLock;
+//! Each cell has a whole weight T, and two proteins co-occur k = Σ min(Tᵢ, Tⱼ) times.
 
 use fearless_simd::dispatch;
 
 use super::hart::{Hart, Margins};
-use crate::matrix::Purifications;
-use crate::matrix::ensemble::{Block, Ensemble};
+use crate::matrix::ensemble::Ensemble;
+use crate::matrix::formula::{Block, Wanted};
 use crate::matrix::layout::Layout;
+use crate::matrix::shortlist::Bounds;
 use crate::matrix::trials::Exact;
 use crate::vector;
 
-pub fn prepare(layout: &Layout, study: Purifications, lengths: &[f64]) -> Ensemble<Exact, Hart> {
-    let cells = layout.arrange(&weights(study, lengths));
-    let mut of_protein = vec![0.0; study.proteins];
+pub fn prepare(layout: &Layout, weights: &[f64]) -> Ensemble<Exact, Hart> {
+    let cells = layout.arrange(weights);
+    let mut of_protein = vec![0.0; layout.proteins.count()];
     let mut by_weight = Vec::new();
     for (run, proteins) in layout.runs.rows().enumerate() {
         by_weight.clear();
@@ -30,23 +28,8 @@ pub fn prepare(layout: &Layout, study: Purifications, lengths: &[f64]) -> Ensemb
         }
     }
     let total = of_protein.iter().sum::<f64>() / 2.0;
-    let margins = dispatch!(vector::level(), simd => Margins::new(simd, of_protein, total));
-    Ensemble {
-        formula: Hart,
-        blocks: vec![Block { cells, margins }],
-        trials: 1,
-        with_errors: false,
-        least_margins: OnceLock::new(),
-    }
-}
-
-fn weights(study: Purifications, lengths: &[f64]) -> Vec<f64> {
-    let per_length =
-        study.cells.iter().map(|(run, protein, count)| (run, count / lengths[protein]));
-    let mut of_run = vec![0.0; study.bait_of_run.len()];
-    per_length.clone().for_each(|(run, ratio)| of_run[run] += ratio);
-    let nsaf = per_length.map(|(run, ratio)| ratio / of_run[run]);
-    let smallest = nsaf.clone().fold(f64::INFINITY, f64::min);
-    // Ratios such as 25/4 are common, and rounding error must not decide which way 2.5 goes.
-    nsaf.map(|share| ((share / smallest).sqrt() - 0.5 - 1e-9).ceil()).collect()
+    let (margins, least) =
+        dispatch!(vector::level(), simd => Margins::new(simd, of_protein, total));
+    let (blocks, bounds) = (vec![Block { cells, margins }], Bounds::new(Hart, least, 1));
+    Ensemble { blocks, bounds, wanted: Wanted::Sum }
 }

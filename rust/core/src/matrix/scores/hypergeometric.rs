@@ -4,26 +4,20 @@
 //! one 2 × 2 table is written, after Loader (2000), in terms of how far each cell x is from its
 //! expectation E: ln P = w(a) + w(b) − Σ [(x + ½) ln(x/E) + c(x)], with c the remainder of
 //! Stirling's formula. The tail is then summed outwards from there, on whichever side is shorter.
+//!
+//! Most pairs meet rarely, and no more than expected. For them it is quicker to count up from 0.
 
 use std::f64::consts::TAU;
 
 use crate::matrix::real::Real;
 
-/// One margin of the table, with its term w.
-#[derive(Clone, Copy)]
-pub struct Side<R> {
-    pub count: R,
-    pub log_weight: R,
-}
-
-impl<R: Real> Side<R> {
-    #[inline(always)]
-    pub fn new(count: R, total: R) -> Self {
-        let rest = total - count;
-        let shared = total.ln() * 1.5 - total.stirling_remainder() - TAU.ln() / 2.0;
-        let remainders = count.stirling_remainder() + rest.stirling_remainder();
-        Self { count, log_weight: remainders + (shared - (count * rest).ln()) * 0.5 }
-    }
+/// The term w of one margin of the table.
+#[inline(always)]
+pub fn log_weight<R: Real>(count: R, total: R) -> R {
+    let rest = total - count;
+    let shared = total.ln() * 1.5 - total.stirling_remainder() - TAU.ln() / 2.0;
+    let remainders = count.stirling_remainder() + rest.stirling_remainder();
+    remainders + (shared - (count * rest).ln()) * 0.5
 }
 
 /// (x + ½) ln(x/E) + c(x), given x − E.
@@ -54,21 +48,21 @@ fn large_cell_term<R: Real>(x: R, excess: R, wanted: R::Truth) -> R {
     ((x + 0.5) * u).times_plus(log_ratio, remainder)
 }
 
-/// −ln P(K ≥ k), for `b` draws from `total` of which `a` are marked.
+/// −ln P(K ≥ k), for `b` draws from `total` of which `a` are marked, given w(a) + w(b).
 #[inline(always)]
-pub fn surprise<R: Real>(k: R, a: Side<R>, b: Side<R>, total: R) -> R {
-    let neither = total - a.count - b.count + k;
+pub fn surprise<R: Real>(k: R, a: R, b: R, log_weights: R, total: R) -> R {
+    let neither = total - a - b + k;
     // K cannot be smaller than a k that leaves either of these cells empty.
     let could_be_less = k.above(0.0) & neither.above(0.0);
     if !R::any(could_be_less) {
         return k.constant(0.0);
     }
-    let expected = a.count * b.count / total;
+    let expected = a * b / total;
     let is_high = k.exceeds(expected);
     let back = R::choose(is_high, k.constant(0.0), k.constant(1.0));
     let (both, neither) = (k - back, neither - back);
-    let (only_a, only_b, excess) = (a.count - both, b.count - both, both - expected);
-    let log_first = a.log_weight + b.log_weight
+    let (only_a, only_b, excess) = (a - both, b - both, both - expected);
+    let log_first = log_weights
         - (cell_term(both, expected, excess) + large_cell_term(neither, excess, could_be_less))
         - large_cell_term(only_a, -excess, could_be_less)
         - large_cell_term(only_b, -excess, could_be_less);
@@ -81,6 +75,11 @@ pub fn surprise<R: Real>(k: R, a: Side<R>, b: Side<R>, total: R) -> R {
         log_p = R::choose(is_high, log_tail, (-log_tail.exp()).ln_1p());
     }
     (-log_p).at_least(0.0).or_zero(could_be_less)
+}
+
+/// P(K ≥ k) in double precision.
+pub fn tail(k: f64, a: f64, b: f64, total: f64) -> f64 {
+    (-surprise(k, a, b, log_weight(a, total) + log_weight(b, total), total)).exp()
 }
 
 /// The tail's probability over that of its first table. Each further table has one less in the
@@ -105,12 +104,34 @@ fn relative_tail<R: Real>([mut p, mut q]: [R; 2], [mut r, mut s]: [R; 2], wanted
     }
 }
 
+/// 1 / P(K ≥ k) for k up to `most`.
+///
+/// It takes P(0) to P(k − 1) from 1, and needs a + b to be a `SMALL` share of the total, and an
+/// expectation that eˣ can hold. ln P(0) = Σ ln(1 − 1/(total − i − j)) over i < a and j < b, which
+/// is expanded about its middle term.
+#[inline(always)]
+pub fn odds_from_below<R: Real>(k: R, most: usize, a: R, b: R, total: R) -> R {
+    let (one, rest) = (k.constant(1.0), total - (a + b));
+    let unit = k.constant(2.0) / (total + rest + 1.0);
+    let spread = a.times_plus(a, b * b) - 1.0;
+    let log_none = (a * b * -unit) * (spread * (1.0 / 12.0)).times_plus(unit * unit, one);
+    // P(1) + … + P(k − 1) in units of P(0), by Horner's rule.
+    let (mut below, mut n) = (k.constant(0.0), k.constant(most as f64 - 1.0));
+    for _ in 1..most {
+        let before = n - 1.0;
+        let ratio = (a - before) * (b - before) / (n * (rest + n));
+        (below, n) = (below.times_plus(ratio, ratio).or_zero(k.exceeds(n)), before);
+    }
+    let (some, below) = (-log_none.exp_m1(), log_none.exp() * below);
+    R::choose(k.above(0.0), one / (some - below).at_least(1e-30), one)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn exact(k: f64, a: f64, b: f64, total: f64) -> f64 {
-        surprise(k, Side::new(a, total), Side::new(b, total), total)
+        -tail(k, a, b, total).ln()
     }
 
     #[test]

@@ -5,7 +5,7 @@
 use fearless_simd::{f64x8, prelude::*};
 
 use crate::matrix::engine::{RowScore, Walk};
-use crate::matrix::layout::Layout;
+use crate::matrix::layout::{Layout, Row};
 use crate::matrix::ranking::{Estimate, Precision};
 use crate::sparse::{Cells, Rows};
 use crate::{Result, vector};
@@ -99,21 +99,19 @@ impl RowScore for InnerProduct {
     fn score_row<S: Simd>(
         &self,
         simd: S,
-        Walk { layout, row, .. }: Walk,
+        Walk { layout, .. }: Walk,
+        row: &mut Row,
         sums: &mut Vec<f64>,
-        estimates: &mut [Estimate],
-    ) -> Result<()> {
+    ) -> Result<Vec<Estimate>> {
+        row.find_all(simd, layout);
+        let mut estimates = vec![Estimate::default(); row.partners.len()];
         sums.resize(layout.proteins.count(), 0.0);
         let sums = &mut sums[..];
-        let places = if self.weights.is_empty() { &[] } else { &layout.proteins[row.protein] };
-        for (at, &place) in places.iter().enumerate() {
-            layout.prefetch(places, at, &self.weights);
-            let own = self.weights[place.cell as usize];
-            layout.meet(place, &self.weights, |partner, weight| sums[partner] += own * weight);
-        }
+        let spans = if self.weights.is_empty() { &[] } else { &row.spans[..] };
+        layout.meet(spans, &self.weights, |partner, own, other| sums[partner] += own * other);
         self.sharing(row.protein).for_each(|(other, product)| sums[other] += product);
         let left = &self.left[row.protein * self.groups..][..self.groups];
-        for (at, (pair, estimate)) in row.pairs().zip(estimates).enumerate() {
+        for (at, (pair, estimate)) in row.pairs().zip(&mut estimates).enumerate() {
             if let Some(&ahead) = row.partners.get(at + PAIRS_AHEAD) {
                 for group in &self.right[ahead as usize * self.groups..][..self.groups] {
                     vector::prefetch(group);
@@ -138,6 +136,6 @@ impl RowScore for InnerProduct {
             };
         }
         self.sharing(row.protein).for_each(|(other, _)| sums[other] = 0.0);
-        Ok(())
+        Ok(estimates)
     }
 }

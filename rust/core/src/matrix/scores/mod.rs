@@ -3,7 +3,7 @@
 mod detections;
 pub mod hart;
 pub mod hgscore;
-mod hypergeometric;
+pub mod hypergeometric;
 pub mod inner_product;
 pub mod pe;
 pub mod sai;

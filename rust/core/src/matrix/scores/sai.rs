@@ -5,34 +5,39 @@
 //! oᵢⱼ: runs of bait i that hold j. nᵢ: runs of bait i. mᵢ: detections in those runs. fⱼ: protein j's
 //! share of all detections. k: runs in which both are preys. G: all such co-occurrences. A bait's
 //! detections in its own runs count in f and m, but not in k and G.
+//!
+//! The ratios are multiplied first, over terms and trials, so a pair nearly always needs one ln.
 
 use std::f64::consts::E;
 
 use fearless_simd::Simd;
 
-use super::detections::{Detections, cooccurrences};
-use crate::matrix::ensemble::{Block, Formula};
+use super::detections::{in_runs, of_proteins, totals};
+use crate::matrix::formula::{Block, Events, Formula, LeastMargins, Wanted};
 use crate::matrix::layout::{Layout, Pair};
 use crate::matrix::real::Real;
-use crate::matrix::shortlist::{Events, LeastMargins};
-use crate::matrix::trials::Trials;
+use crate::matrix::trials::{Trials, per_trial, presence, sum_of_logs, together};
 
 pub struct Sai {
     /// The ensemble floors each trial at 0, so that no single one can dominate the mean.
     pub floored: bool,
 }
 
-pub struct LogMargins<T: Trials> {
-    /// ln fⱼ
-    frequency: Vec<T::Margin>,
-    /// ln(nᵢ mᵢ)
-    chances: Vec<T::Margin>,
-    /// ln G
-    meetings: T::Margin,
+/// Each is 0 in a trial that lacks what it counts.
+pub struct Margins<T: Trials> {
+    /// 1 / (fⱼ √G)
+    of_prey: Vec<T::Margin>,
+    /// √G / (nᵢ mᵢ)
+    of_bait: Vec<T::Margin>,
+}
+
+#[inline(always)]
+fn ratio<R: Real>(count: R, one: R, other: R) -> R {
+    R::choose(count.above(0.0), count * (one * other), count.constant(1.0))
 }
 
 impl Formula for Sai {
-    type Margins<T: Trials> = LogMargins<T>;
+    type Margins<T: Trials> = Margins<T>;
 
     #[inline(always)]
     fn margins<T: Trials, S: Simd>(
@@ -40,34 +45,31 @@ impl Formula for Sai {
         simd: S,
         layout: &Layout,
         cells: &mut [T::Cell],
-    ) -> LogMargins<T> {
-        let Detections { mut in_run, of_protein: mut frequency, total } =
-            Detections::<T>::count(simd, layout, cells);
-        let mut chances = vec![T::Margin::default(); frequency.len()];
-        for (protein, runs) in layout.runs_of_bait.rows().enumerate() {
-            let (frequency, chances) = (&mut frequency[protein], &mut chances[protein]);
-            for step in 0..T::steps(simd) {
-                let share = T::load(simd, frequency, step) / T::load(simd, &total, step);
-                T::store(share.ln(), frequency, step);
-                let mut pulled = share.constant(0.0);
-                for &run in runs {
-                    pulled = pulled + T::load(simd, &in_run[run as usize], step);
-                }
-                T::store((pulled * runs.len() as f64).ln(), chances, step);
-            }
+    ) -> (Margins<T>, LeastMargins) {
+        let mut of_prey = of_proteins::<T, S>(simd, layout, cells);
+        let mut of_bait = vec![T::Margin::default(); of_prey.len()];
+        let mut sizes = in_runs::<T, S>(simd, layout, cells);
+        let (detections, _) = totals::<T, S>(simd, &sizes);
+        for (run, size) in sizes.iter_mut().enumerate() {
+            let bait = layout.bait_of_run[run] as usize;
+            let (pulled, runs) = (&mut of_bait[bait], layout.runs_of_bait[bait].len() as f64);
+            *pulled = per_trial!(simd, pulled, size => pulled + size * runs);
+            let own = layout.own_cell(run).map(|own| std::mem::take(&mut cells[own]));
+            let own = presence::<T, S>(simd, &own.unwrap_or_default());
+            *size = per_trial!(simd, size, own => size - own);
         }
-        for (run, size) in in_run.iter_mut().enumerate() {
-            let Some(own) = layout.own_cell(run) else { continue };
-            let own = std::mem::take(&mut cells[own]);
-            for step in 0..T::steps(simd) {
-                T::add(simd, -T::presence(simd, own, step), size, step);
-            }
+        let (_, meetings) = totals::<T, S>(simd, &sizes);
+        let root = per_trial!(simd, meetings => meetings.at_least(1.0).sqrt());
+        let mut least = LeastMargins::default();
+        for (c, m) in of_prey.iter_mut().zip(&mut of_bait) {
+            *c = per_trial!(simd, c, detections, root => (detections / root / c).or_zero(c.above(0.0)));
+            *m = per_trial!(simd, m, root => (root / m).or_zero(m.above(0.0)));
+            least.of_protein.push(T::greatest(simd, c).recip() as f32);
         }
-        let mut meetings = cooccurrences::<T, S>(simd, &in_run);
-        for step in 0..T::steps(simd) {
-            T::store(T::load(simd, &meetings, step).ln(), &mut meetings, step);
+        for &bait in &layout.bait_of_run {
+            least.of_run.push(T::greatest(simd, &of_bait[bait as usize]).recip() as f32);
         }
-        LogMargins { frequency, chances, meetings }
+        (Margins { of_prey, of_bait }, least)
     }
 
     #[inline(always)]
@@ -76,41 +78,27 @@ impl Formula for Sai {
         simd: S,
         block: &Block<T, Self>,
         pair: &Pair,
-        step: usize,
-        k: T::Real<S>,
-    ) -> T::Real<S> {
-        let LogMargins { frequency, chances, meetings } = &block.margins;
-        let log_expected = T::load(simd, &frequency[pair.protein], step)
-            + T::load(simd, &frequency[pair.partner], step)
-            + T::load(simd, meetings, step);
-        let mut score = (k.ln() - log_expected).or_zero(k.above(0.0));
+        k: &mut T::Margin,
+        wanted: Wanted,
+    ) -> f64 {
+        let Margins { of_prey, of_bait } = &block.margins;
+        let (own, other) = (&of_prey[pair.protein], &of_prey[pair.partner]);
+        let mut product = per_trial!(simd, k, own, other => ratio(k, own, other));
         for spokes in pair.spokes.chunk_by(|one, other| one.bait == other.bait) {
-            let mut found = k.constant(0.0);
-            for spoke in spokes {
-                found = found + T::presence(simd, block.cells[spoke.cell as usize], step);
-            }
-            let log_expected = T::load(simd, &chances[spokes[0].bait as usize], step)
-                + T::load(simd, &frequency[spokes[0].prey as usize], step);
-            score = score + (found.ln() - log_expected).or_zero(found.above(0.0));
+            let found = together::<T, S, _>(simd, spokes, |at| [&block.cells[at.cell as usize]; 2]);
+            let (bait, prey) =
+                (&of_bait[spokes[0].bait as usize], &of_prey[spokes[0].prey as usize]);
+            product =
+                per_trial!(simd, product, found, bait, prey => product * ratio(found, bait, prey));
         }
-        if self.floored { score.at_least(0.0) } else { score }
+        *k = per_trial!(simd, product => product.at_least(if self.floored { 1.0 } else { 0.0 }));
+        sum_of_logs::<T, S>(simd, k, wanted == Wanted::Each)
     }
 
-    fn least_margins<T: Trials>(&self, layout: &Layout, margins: &LogMargins<T>) -> LeastMargins {
-        // What stands for the logarithm of 0 is below that of any share or count.
-        const OF_NOTHING: f32 = -50.0;
-        let least = |logs| T::least_above(logs, OF_NOTHING).min((-OF_NOTHING).into());
-        let root = least(&margins.meetings) / 2.0;
-        let of_protein = margins.frequency.iter().map(|logs| (least(logs) + root).exp() as f32);
-        let chances = layout.bait_of_run.iter().map(|&bait| &margins.chances[bait as usize]);
-        let of_run = chances.map(|logs| (least(logs) - root).exp() as f32).collect();
-        LeastMargins { of_protein: of_protein.collect(), of_run, ..Default::default() }
-    }
-
-    /// The most of ln(k/λ) / k, which is at k = 1 or k = eλ.
+    /// The least concave function above ln(k/λ) at whole k is a line up to k = max(1, eλ).
     #[inline(always)]
-    fn most_of_event<R: Real>(&self, Events { factors: [one, other], .. }: Events<R>) -> R {
-        let (expected, turn) = (one * other, one.constant(1.0 / E));
-        R::choose(expected.exceeds(turn), turn / expected, -expected.ln())
+    fn most_of_event<R: Real>(&self, Events { factors: [one, other], mean, .. }: Events<R>) -> R {
+        let k = (one * other * E).max(mean).at_least(1.0);
+        (k / (one * other)).ln() / k + 1e-5
     }
 }
