@@ -28,6 +28,7 @@ __all__ = [
     "fit_contrasts",
     "fit_partners",
     "fit_saintexpress",
+    "hypergeometric_tail",
     "join_values",
     "merge_ranked",
     "normal_tails",
@@ -67,7 +68,7 @@ class PairEngine:
     def __new__(
         cls,
         study: Purifications,
-        formula: str | dict[str, Any],
+        formula: str | _Floats | dict[str, Any],
         sampling: Sampling | None,
         job: Job,
     ) -> PairEngine: ...
@@ -78,6 +79,9 @@ class PairEngine:
     def rank(self, start: int, stop: int, top: int, job: Job) -> _Words: ...
     def unpack(self, keys: _Words, with_errors: bool, job: Job) -> list[NDArray[Any]]: ...
 
+def hypergeometric_tail(
+    overlap: _Floats, drawn: _Floats, marked: _Floats, total: float
+) -> _Floats: ...
 def merge_ranked(parts: list[_Words], top: int, job: Job) -> _Words: ...
 def shuffle_runs(
     cells: Cells, bait_of_run: _Numbers, proteins: int, seed: int, number: int, job: Job
