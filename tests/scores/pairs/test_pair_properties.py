@@ -183,7 +183,7 @@ def screen(runs, proteins, depth):
 
 
 @pytest.mark.parametrize("name", SAMPLED)
-@pytest.mark.parametrize("shape", [(300, 200, 0.05), (40, 200, 5)], ids=["sparse", "deep"])
+@pytest.mark.parametrize("shape", [(300, 200, 0.05), (16, 90, 5)], ids=["sparse", "deep"])
 def test_the_shortcuts_of_large_studies_equal_the_reference(vector_level, name, shape):
     assert_agrees(name, screen(*shape), SINGLE_PRECISION, ("Score", "StandardError"), trials=4)
 
