@@ -2,7 +2,7 @@ import baitprey as bp
 import numpy as np
 import pandas as pd
 import pytest
-from baitprey.analysis.gene_sets import hypergeometric_tail
+from baitprey._core import hypergeometric_tail
 from baitprey.cli.commands import baitprey as command
 from click.testing import CliRunner
 from scipy import stats
@@ -22,7 +22,7 @@ def test_the_tail_is_scipys(total):
     drawn, marked = rng.integers(1, total + 1, (2, 200))
     overlap = rng.integers(np.maximum(drawn + marked - total, 1), np.minimum(drawn, marked) + 1)
     exact = stats.hypergeom.sf(overlap - 1, total, marked, drawn)
-    ours = hypergeometric_tail(overlap, drawn, marked, total)
+    ours = hypergeometric_tail(*np.float64([overlap, drawn, marked]), total)
     np.testing.assert_allclose(ours, exact, rtol=1e-7, atol=1e-300)
 
 

@@ -10,17 +10,18 @@ from __future__ import annotations
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from baitprey import _core
 from baitprey.analysis.clustering import LEAST_MEMBERS, matches
 from baitprey.analysis.interactions import Cutoff
 from baitprey.io.known.priors import GroupSource, read_groups
-from baitprey.model.arrays import Floats, Labels, as_names, combined, listed
+from baitprey.model.arrays import Labels, as_names, combined, listed
 from baitprey.model.baits import ProteinFinder
 from baitprey.model.groups import Groups, expand
 from baitprey.model.proteins import Proteins
@@ -105,16 +106,22 @@ def gene_sets(
     starts = np.flatnonzero(np.diff(pairs[order], prepend=-1))
     of_test, group = np.divmod(pairs[order[starts]], len(sizes))
     overlap, drawn = np.diff(starts, append=len(pairs)), np.bincount(of_hit)[of_test]
-    p = hypergeometric_tail(overlap, drawn, sizes[group], len(genes.names))
+    cases = np.array([overlap, drawn, sizes[group]], float)
+    p = _core.hypergeometric_tail(cases[0], cases[1], cases[2], len(genes.names))
     ranked, tests, fdr = np.lexsort((p, of_test)), int(is_tested.sum()), np.empty(len(p))
     for own in np.split(ranked, np.flatnonzero(np.diff(of_test)) + 1):
         fdr[own] = benjamini_hochberg(p[own], tests)
 
     shown = ranked[overlap[ranked] >= LEAST_OVERLAP]
     of_test, group, overlap, drawn = of_test[shown], group[shown], overlap[shown], drawn[shown]
-    texts, spans = genes.names[gene[row[order]]].tolist(), np.column_stack([starts[shown], overlap])
-    shared = [texts[start : start + size] for start, size in spans.tolist()]
-    like = np.append(group, -1)[_near_copies(of_test, shared, fdr[shown] <= CUTOFF)]
+    texts, begins = genes.names[gene[row[order]]].tolist(), starts[shown]
+
+    def shared(rows: Any) -> Iterator[list[str]]:
+        spans = zip(begins[rows].tolist(), overlap[rows].tolist(), strict=True)
+        return (texts[start : start + size] for start, size in spans)
+
+    like, sure = np.zeros(len(shown), np.intp), fdr[shown] <= CUTOFF
+    like[sure] = [*_near_copies(of_test[sure], group[sure] + 1, map(set, shared(sure)))]
     columns: dict[str, Column] = {name: key[first_row[of_test]] for name, key in keys.items()}
     columns |= {
         "Set": Labels(group, names.names),
@@ -125,8 +132,8 @@ def gene_sets(
         "FoldEnrichment": overlap / drawn / (sizes[group] / len(genes.names)),
         "PValue": p[shown],
         "FDR": fdr[shown],
-        "Genes": Labels.of(map(", ".join, shared)),
-        "Like": Labels(like + 1, as_names(["", *names.names])),
+        "Genes": Labels(np.arange(len(shown)), as_names(map(", ".join, shared(...)))),
+        "Like": Labels(like, as_names(["", *names.names])),
     }
     method = (
         f"Each list of hits was tested for {counted(tests, 'set')} of {LEAST_OVERLAP} to "
@@ -136,16 +143,15 @@ def gene_sets(
     return Table(columns, (Note(method, "method"), matched, *notes)).described_by(GENE_SETS)
 
 
-def _near_copies(lists: Indices, shared: list[list[str]], is_sure: NDArray[np.bool_]) -> Indices:
-    """For each sure row, the first of its list with much the same hits that is no copy, or -1."""
-    like, originals = np.full(len(lists), -1), defaultdict[int, dict[int, set[str]]](dict)
-    for row in np.flatnonzero(is_sure).tolist():
-        own, better = set(shared[row]), originals[lists[row]]
+def _near_copies(lists: Indices, sets: Indices, hits: Iterable[set[str]]) -> Iterator[int]:
+    """For each row, the first set of its list with much the same hits that is no copy, or 0."""
+    originals = defaultdict[int, dict[int, set[str]]](dict)
+    for number, name, own in zip(lists.tolist(), sets.tolist(), hits, strict=True):
+        better = originals[number]
         alike = (at for at, its in better.items() if len(own & its) >= ALIKE * len(own | its))
-        like[row] = next(alike, -1)
-        if like[row] < 0:
-            better[row] = own
-    return like
+        if not (like := next(alike, 0)):
+            better[name] = own
+        yield like
 
 
 def with_known_names(members: Table, known: list[Groups]) -> Table:
@@ -175,27 +181,6 @@ def with_known_names(members: Table, known: list[Groups]) -> Table:
         if name not in given.values():
             given.setdefault(number, name)
     return members.with_columns(Name=Labels.of(map(given.get, complexes.codes, names)))
-
-
-def hypergeometric_tail(overlap: Indices, drawn: Indices, marked: Indices, total: int) -> Floats:
-    """The chance of at least this overlap between two random parts of `total` things.
-
-    >>> hypergeometric_tail(np.array([2]), np.array([2]), np.array([3]), 5).round(12).tolist()
-    [0.3]
-    """
-    shape = (total + 1,) * 3
-    cases, of_row = np.unique(np.ravel_multi_index((overlap, drawn, marked), shape), False, True)
-    k, n, m = np.unravel_index(cases, shape)
-    log_factorial = np.append(0.0, np.log(np.arange(1, total + 1)).cumsum())
-    margins = log_factorial[[n, total - n, m, total - m]].sum(axis=0) - log_factorial[total]
-    tail, last, left = np.full(len(k), -np.inf), np.minimum(n, m), np.arange(len(k))
-    while len(left):
-        cells = [k, n[left] - k, m[left] - k, total - n[left] - m[left] + k]
-        term = margins[left] - log_factorial[cells].sum(axis=0)
-        tail[left] = np.logaddexp(tail[left], term)
-        goes_on = (k < last[left]) & (term > tail[left] - 40)
-        left, k = left[goes_on], k[goes_on] + 1
-    return np.asarray(np.minimum(np.exp(tail), 1)[of_row])
 
 
 def _distinct_pairs(
