@@ -36,10 +36,10 @@ if TYPE_CHECKING:
     from baitprey.scores.pairs.coenrichment import coenrichment as coenrichment
     from baitprey.scores.pairs.ensemble import ensemble as ensemble
     from baitprey.scores.pairs.ensemble import realisations as realisations
-    from baitprey.scores.pairs.hart import hart as hart
-    from baitprey.scores.pairs.hgscore import hgscore as hgscore
-    from baitprey.scores.pairs.pe import pe as pe
-    from baitprey.scores.pairs.sai import sai as sai
+    from baitprey.scores.pairs.published import hart as hart
+    from baitprey.scores.pairs.published import hgscore as hgscore
+    from baitprey.scores.pairs.published import pe as pe
+    from baitprey.scores.pairs.published import sai as sai
     from baitprey.scores.preys.comppass import comppass as comppass
     from baitprey.scores.preys.fold_changes import fold_changes as fold_changes
     from baitprey.scores.preys.mist import mist as mist
@@ -78,10 +78,10 @@ _HOMES = {
     "partners": "scores.preys.partners",
     "fold_changes": "scores.preys.fold_changes",
     "score": "scores.scoring",
-    "pe": "scores.pairs.pe",
-    "hart": "scores.pairs.hart",
-    "sai": "scores.pairs.sai",
-    "hgscore": "scores.pairs.hgscore",
+    "pe": "scores.pairs.published",
+    "hart": "scores.pairs.published",
+    "sai": "scores.pairs.published",
+    "hgscore": "scores.pairs.published",
     "coenrichment": "scores.pairs.coenrichment",
     "ensemble": "scores.pairs.ensemble",
     "realisations": "scores.pairs.ensemble",

@@ -66,7 +66,7 @@ def evaluate(
         max_support: Count the pairs of at least 1, 2… sources, up to so many.
         study: The study that was scored, which adds the ranking by raw counts and the gain over it.
         score: The column to rank by; by default that of each method in the table. One of your own
-            needs its better end after it, as in ``qvalue:low`` or ``mine:high``.
+            needs its better end after it, as in qvalue:low or mine:high.
 
     Returns:
         A row for each ``Ranking``, ``Support`` and ``Top``. ``Known`` of the ``Pairs`` that were
@@ -100,7 +100,9 @@ def evaluate(
     if not len(possible):
         raise BaitpreyError(f"No pair of {groups.name} has both its members in the ranking. {note}")
     supports = np.split(support, np.cumsum([len(keys) for keys in best])[:-1])
-    tops = _curve(max(map(len, best))) if tops is None else tops
+    if tops is None:
+        depths = np.geomspace(1, max(1, *map(len, best)), CURVE_POINTS)
+        tops = np.unique(depths.round().astype(np.int64))
     tables = [
         _count(r, s, possible[:max_support], tops) for r, s in zip(rankings, supports, strict=True)
     ]
@@ -122,10 +124,6 @@ def _parse_tops(top: Tops) -> Integers | None:
     if not tops:
         raise BaitpreyError("top must hold at least one number.")
     return np.unique([whole_number("top", k, most=MOST_TOP) for k in tops])
-
-
-def _curve(pairs: int) -> Integers:
-    return np.unique(np.geomspace(1, max(pairs, 1), CURVE_POINTS).round().astype(np.int64))
 
 
 def _match(groups: Groups, genes: Genes) -> tuple[Memberships, str]:

@@ -38,8 +38,9 @@ class Genes:
 
     def number(self, ids: Labels, genes: Labels) -> Integers:
         """The gene of each row. A protein without one goes by its id."""
-        numbers = np.zeros(len(ids.names), np.int64)
-        for code, (name, gene) in enumerate(zip(ids.names, _genes_of(ids, genes), strict=True)):
+        numbers, gene_of_id = np.zeros((2, len(ids.names)), np.int64)
+        gene_of_id[ids.codes] = genes.codes
+        for code, (name, gene) in enumerate(zip(ids.names, genes.names[gene_of_id], strict=True)):
             number = self._numbers.setdefault((gene or name).upper(), len(self._numbers))
             numbers[code] = self._proteins[name, gene] = number
         return numbers.take(ids.codes)
@@ -48,13 +49,6 @@ class Genes:
         """All proteins that were met, and the gene of each."""
         ids, genes = ([protein[part] for protein in self._proteins] for part in (0, 1))
         return Proteins.of(ids, genes), np.fromiter(self._proteins.values(), np.int64)
-
-
-def _genes_of(ids: Labels, genes: Labels) -> list[str]:
-    """For each distinct id, its gene."""
-    codes = np.zeros(len(ids.names), np.intp)
-    codes[ids.codes] = genes.codes
-    return list(genes.names[codes])
 
 
 @dataclass(frozen=True)

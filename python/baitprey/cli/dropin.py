@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import sys
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -16,14 +17,6 @@ from baitprey.runtime.streams import tell
 RESULT = Path("list.txt")
 DEFAULT_FILES = ("inter.dat", "prey.dat", "bait.dat")
 DEFAULT_CONFIG = Path("saintMRF.cfg")
-
-
-def counts() -> None:
-    _main("SAINTexpress-spc", "counts")
-
-
-def intensities() -> None:
-    _main("SAINTexpress-int", "intensities")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -118,9 +111,13 @@ def _score(arguments: argparse.Namespace, quantity: str) -> None:
         study,
         top_controls=arguments.ncontrols,
         best_replicates=arguments.ncounts,
-        prior=prior,
+        prior=prior or None,
         classic=True,
     )
     write(table, RESULT)
     wrote = f"Wrote {len(table):,} bait-prey pairs to {RESULT}."
     tell(sys.stdout, f"{study}.", *study.reading_notes, *table.notes, wrote)
+
+
+counts = partial(_main, "SAINTexpress-spc", "counts")
+intensities = partial(_main, "SAINTexpress-int", "intensities")

@@ -11,7 +11,7 @@ from baitprey.analysis.evaluation import Tops, evaluate
 from baitprey.analysis.rankings import names_of
 from baitprey.cli import say
 from baitprey.cli.inputs import StudyInput, study_input
-from baitprey.cli.options import Sectioned
+from baitprey.cli.options import Sectioned, function_options
 from baitprey.io import check_output, read_groups, write
 from baitprey.runtime.errors import BaitpreyError
 from baitprey.scores.methods import METHODS
@@ -45,13 +45,6 @@ def _tops(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> Tops
     callback=_tops,
     help="How many of the best pairs to look at, joined by commas; or 'curve' for the whole range.",
 )
-@click.option("--max-size", type=int, help="Leave out the complexes that have more members.")
-@click.option(
-    "--max-support",
-    default=5,
-    show_default=True,
-    help="Count the pairs of at least 1, 2… sources, up to so many.",
-)
 @click.option(
     "-m",
     "--method",
@@ -61,11 +54,7 @@ def _tops(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> Tops
     help="Score the study by these methods, joined by commas. "
     "[default: none if SCORES are given, else all that fit but saint, which is slow]",
 )
-@click.option(
-    "--score",
-    metavar="COLUMN",
-    help="The column to rank by; one of your own as NAME:high or NAME:low. [default: the method's]",
-)
+@function_options(evaluate, skip=("gold", "top", "study"))
 @click.option(
     "-o", "--output", default="-", metavar="FILE", help="Where to write. [default: standard output]"
 )
@@ -73,10 +62,10 @@ def command(
     source: StudyInput,
     tables: tuple[Path, ...],
     gold: Path,
-    max_size: int | None,
+    top: Tops,
     methods: tuple[str, ...],
     output: str,
-    **options: Any,
+    options: dict[str, Any],
 ) -> None:
     """Count how many of the best pairs are in a gold standard.
 
@@ -84,7 +73,7 @@ def command(
     further tables of scores.
     """
     check_output(output)
-    groups = read_groups(gold, max_size=max_size)
+    groups = read_groups(gold, max_size=options.pop("max_size", None))
     study = None if source.is_results() else source.read()
     paths = [source.path, *tables] if study is None else [*tables]
     rankings: dict[str, Any] = dict(zip(names_of(paths), paths, strict=True))
@@ -94,6 +83,6 @@ def command(
         rankings |= {m.name: m for m in find_methods(",".join(methods))}
     elif study is not None and not tables:
         rankings = {m.name: m for m in METHODS.values() if not (m.is_slow or m.unmet_need(study))}
-    table = evaluate.table(rankings, groups, study=study, **options)
+    table = evaluate.table(rankings, groups, top=top, study=study, **options)
     say(*table.notes)
     write(table, output)

@@ -8,10 +8,9 @@ from __future__ import annotations
 import functools
 import importlib
 import inspect
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, ParamSpec, TypeAlias
 
 from baitprey.model.schema import BAIT_PREY, PAIRS, Field, Schema
@@ -32,19 +31,12 @@ Result: TypeAlias = "Table | Pending | pd.DataFrame"
 KINDS = {schema.kind: schema for schema in (BAIT_PREY, PAIRS)}
 
 # In order of precedence: of a table with several methods, the first decides the hits.
-_BUILT_IN = (
-    "preys.partners",
-    "preys.saintexpress",
-    "preys.saint",
-    "preys.comppass",
-    "preys.mist",
-    "preys.fold_changes",
-    "pairs.coenrichment",
-    "pairs.pe",
-    "pairs.hart",
-    "pairs.sai",
-    "pairs.hgscore",
-)
+_PREYS = "partners", "saintexpress", "saint", "comppass", "mist", "fold_changes"
+_BUILT_IN = {
+    **{name: f"preys.{name}" for name in _PREYS},
+    "coenrichment": "pairs.coenrichment",
+    **dict.fromkeys(("pe", "hart", "sai", "hgscore"), "pairs.published"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,39 +80,27 @@ class Method:
             if value is not None and (option := self.options.get(name)) and option.from_file:
                 options[name] = option.from_file.read(value, options)
         result: Any = self.function(study, **options)
-        if hasattr(result, "batches") and not hasattr(result, "iloc"):
-            return _Described(result, self)
+        if isinstance(result, Pending):
+            result.schema = self.schema
+            return result
         return self.described(result)
 
-    def table(self, study: Study, /, **options: Any) -> Table:
-        return finished(self.start(study, **options))
-
-    def described(self, result: Table | pd.DataFrame) -> Table:
-        table = Table.from_frame(result) if hasattr(result, "iloc") else result  # type: ignore[arg-type]
+    def described(self, result: Any) -> Table:
+        table = Table.from_frame(result) if hasattr(result, "iloc") else result
         wanted = (*self.schema.required, self.score)
         if not isinstance(table, Table) or not table.columns.keys() >= set(wanted):
             raise BaitpreyError(f"{self.name} must return a table with {', '.join(wanted)}.")
         return table.described_by(self.schema)
 
-
-@dataclass(frozen=True)
-class _Described:
-    pending: Pending
-    method: Method
-
-    def table(self) -> Table:
-        return self.method.described(self.pending.table())
-
-    def batches(self, scratch: Path) -> Generator[Table]:
-        for batch in self.pending.batches(scratch):
-            yield self.method.described(batch)
+    def table(self, study: Study, /, **options: Any) -> Table:
+        return finished(self.start(study, **options))
 
 
 class _Methods(Mapping[str, Method]):
     """Ours load on first use, so that a command pays only for what it runs."""
 
     def __init__(self) -> None:
-        self.homes = {path.partition(".")[2]: f"baitprey.scores.{path}" for path in _BUILT_IN}
+        self.homes = {name: f"baitprey.scores.{path}" for name, path in _BUILT_IN.items()}
         self.declared: dict[str, Method] = {}
 
     def __getitem__(self, name: str) -> Method:
@@ -190,6 +170,17 @@ def method(
         needs: Functions of the study and the options that say why it does not fit, or None.
         citation: For the methods paragraph.
         is_slow: Leave it out where every method is tried.
+
+    Returns:
+        A decorator, which enters the function into `METHODS` and makes it public.
+
+    >>> import baitprey as bp
+    >>> @bp.method("Twice", bp.Field("Twice", "Twice the mean count.", "score"))
+    ... def twice(study):
+    ...     return bp.saintexpress(study).eval("Twice = 2 * AvgSpec")[["Bait", "Prey", "Twice"]]
+    >>> list(twice(bp.simulate()))
+    ['Bait', 'Prey', 'Twice']
+    >>> del bp.METHODS.declared["twice"]
     """
     if kind not in KINDS:
         raise BaitpreyError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}.")

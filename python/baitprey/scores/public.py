@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import functools
 import inspect
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import TYPE_CHECKING, ParamSpec, Protocol, cast
 
+from baitprey.model.schema import PAIRS
 from baitprey.model.table import Table
 
 if TYPE_CHECKING:
@@ -16,11 +18,15 @@ if TYPE_CHECKING:
 Arguments = ParamSpec("Arguments")
 
 
-class Pending(Protocol):
+class Pending(ABC):
     """A result that may be too large to hold, and is computed when it is asked for."""
 
+    schema = PAIRS
+
+    @abstractmethod
     def table(self) -> Table: ...
 
+    @abstractmethod
     def batches(self, scratch: Path) -> Generator[Table]: ...
 
 

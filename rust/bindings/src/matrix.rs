@@ -1,9 +1,8 @@
 //! Bindings of `baitprey_core::matrix`. Ranked pairs cross as flat arrays, two words a key.
 
-use baitprey_core::Job;
-use baitprey_core::matrix::ranking::{Key, Precision, Ranking};
+use baitprey_core::matrix::ranking::{Precision, Ranking};
 use baitprey_core::matrix::{self, Engine, Purifications, Sampling, Score, Vectors};
-use numpy::{Element, IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rayon::prelude::*;
@@ -75,7 +74,7 @@ impl Formula<'_> {
     }
 }
 
-/// A `baitprey.scores.pairs.engine.sampling.Sampling`.
+/// A `baitprey.scores.pairs.engine.ranking.Sampling`.
 #[derive(FromPyObject)]
 struct PySampling {
     p: f64,
@@ -118,7 +117,7 @@ impl PairEngine {
     }
 
     fn count_pairs<'py>(&self, job: &Bound<'py, PyAny>) -> PyResult<Array<'py, u64>> {
-        Ok(job::run(job, |job| self.0.count_pairs(self.0.rows(), job))?.into_pyarray(job.py()))
+        Ok(job::run(job, |job| self.0.count_pairs(job))?.into_pyarray(job.py()))
     }
 
     fn best_partners<'py>(
@@ -131,15 +130,17 @@ impl PairEngine {
         Ok((partners.into_pyarray(job.py()), scores.into_pyarray(job.py())))
     }
 
-    fn rank<'py>(
+    fn rank(
         &self,
-        start: usize,
-        stop: usize,
+        rows: (usize, usize, usize),
         top: usize,
-        job: &Bound<'py, PyAny>,
-    ) -> PyResult<Array<'py, u64>> {
-        let room = job::run(job, |job| self.0.room(start..stop, top, job))?;
-        ranked(room, job, |keys, job| self.0.rank(start..stop, top, keys, job))
+        floor: Option<f64>,
+        mut keys: PyReadwriteArray1<u64>,
+        job: &Bound<'_, PyAny>,
+    ) -> PyResult<usize> {
+        let (rows, keys) =
+            ((rows.0..rows.1).step_by(rows.2), keys.as_slice_mut()?.as_chunks_mut().0);
+        job::run(job, |job| self.0.rank(rows, top, floor, keys, job))
     }
 
     /// The two proteins, the score and, if wanted, the standard error of each key.
@@ -150,63 +151,40 @@ impl PairEngine {
         job: &Bound<'py, PyAny>,
     ) -> PyResult<Vec<Bound<'py, PyAny>>> {
         let (keys, precision) = (keys.as_slice()?.as_chunks().0, self.0.precision);
-        let pairs = || keys.par_iter().map(|&key| precision.unpack(key));
         macro_rules! column {
-            ($cell:expr) => {{
-                let fill = |cells: &mut [_], _: &Job| {
-                    cells.par_iter_mut().zip(pairs().map($cell)).for_each(|(to, from)| *to = from);
-                    Ok(cells.len())
-                };
-                filled(keys.len(), job, fill)?.into_any()
+            ($kind:ty, $cell:expr) => {{
+                // NumPy's huge pages are quicker to fill than those of a `Vec`.
+                let column = PyArray1::<$kind>::zeros(job.py(), keys.len(), false);
+                let mut cells = column.readwrite();
+                let cells = cells.as_slice_mut()?.par_iter_mut();
+                let values = keys.par_iter().map(|&key| precision.unpack(key)).map($cell);
+                job::run(job, |_| Ok(cells.zip(values).for_each(|(cell, value)| *cell = value)))?;
+                column.into_any()
             }};
         }
-        let mut columns = vec![column!(|pair| pair.0), column!(|pair| pair.1)];
+        let mut columns = vec![column!(u32, |pair| pair.0), column!(u32, |pair| pair.1)];
         columns.push(match precision {
-            Precision::Double => column!(|pair| pair.2.score),
-            Precision::Single => column!(|pair| pair.2.score as f32),
+            Precision::Double => column!(f64, |pair| pair.2.score),
+            Precision::Single => column!(f32, |pair| pair.2.score as f32),
         });
         if with_errors {
-            columns.push(column!(|pair| pair.2.standard_error as f32));
+            columns.push(column!(f32, |pair| pair.2.standard_error as f32));
         }
         Ok(columns)
     }
 }
 
-/// As much of a new array as `fill` says that it has used. NumPy's memory comes in huge pages,
-/// which are several times quicker to start using than those of a `Vec`.
-fn filled<'py, T: Element>(
-    room: usize,
-    job: &Bound<'py, PyAny>,
-    fill: impl FnOnce(&mut [T], &Job) -> baitprey_core::Result<usize> + Send,
-) -> PyResult<Array<'py, T>> {
-    let numpy = job.py().import("numpy")?;
-    let array: Array<T> =
-        numpy.call_method1("empty", (room, T::get_dtype(job.py())))?.cast_into()?;
-    let mut writable = array.into_readwrite();
-    let cells = writable.as_slice_mut()?;
-    let used = job::run(job, |job| fill(cells, job))?;
-    Ok((**writable.resize(used)?).clone())
-}
-
-fn ranked<'py>(
-    room: usize,
-    job: &Bound<'py, PyAny>,
-    rank: impl FnOnce(&mut [Key], &Job) -> baitprey_core::Result<usize> + Send,
-) -> PyResult<Array<'py, u64>> {
-    filled(2 * room, job, |words, job| Ok(2 * rank(words.as_chunks_mut().0, job)?))
-}
-
-/// The best `top` of several arrays of keys, best first.
+/// Puts the best `top` of several arrays of keys into `keys`, and tells how many they are.
 #[pyfunction]
-fn merge_ranked<'py>(
+fn merge_ranked(
     parts: Vec<PyReadonlyArray1<u64>>,
     top: usize,
-    job: &Bound<'py, PyAny>,
-) -> PyResult<Array<'py, u64>> {
+    mut keys: PyReadwriteArray1<u64>,
+    job: &Bound<'_, PyAny>,
+) -> PyResult<usize> {
     let parts: Vec<&[u64]> = parts.iter().map(|part| part.as_slice()).collect::<Result<_, _>>()?;
-    let room = Ranking::room(parts.iter().map(|part| part.len() / 2).sum(), top);
-    ranked(room, job, |keys, job| {
-        let mut ranking = Ranking::new(keys, top);
+    let mut ranking = Ranking::new(keys.as_slice_mut()?.as_chunks_mut().0, top);
+    job::run(job, |job| {
         for part in parts {
             job.check()?;
             ranking.extend(part.as_chunks().0);

@@ -23,8 +23,7 @@ from baitprey.model.schema import Field
 from baitprey.model.study import Study
 from baitprey.scores.methods import method
 from baitprey.scores.pairs.engine.purifications import PAIR_FDR, Purifications, pair_keys
-from baitprey.scores.pairs.engine.ranking import PairRanking
-from baitprey.scores.pairs.engine.request import Formula, PairScore
+from baitprey.scores.pairs.engine.ranking import Formula, PairRanking, PairScore
 from baitprey.scores.pairs.engine.residuals import Residuals
 from baitprey.scores.pairs.engine.specificity import Specificity, count_like
 
@@ -60,8 +59,8 @@ class Model:
             count_like(study, cells) for cells in (measured.cells, measured.controls)
         )
         runs = replace(measured, cells=cells, controls=controls)
-        score = PairScore("Co-enrichment", self._formula(runs, specificity, threads), threads)
-        return PairRanking(score, study, measured, **options)
+        formula = self._formula(runs, specificity, threads)
+        return PairRanking(PairScore("Co-enrichment", formula, measured, threads), study, **options)
 
     def _formula(
         self, study: Purifications, specificity: Specificity, threads: int | None
@@ -69,7 +68,7 @@ class Model:
         """The vectors whose inner products are the scores."""
         residuals = Residuals(study.cells, len(study.runs), len(study.proteins), self.offset)
         similarity = self._similarity(study, residuals)
-        request = PairScore("Co-enrichment", similarity, threads).request(study)
+        request = PairScore("Co-enrichment", similarity, study, threads)
         with request.job() as job:
             found = request.engine().best_partners(NEIGHBOURS + 1, job)
         partners, best = (array.reshape(-1, NEIGHBOURS + 1) for array in found)

@@ -9,34 +9,25 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
+from baitprey import _core
 from baitprey.model.arrays import Floats
 from baitprey.model.cells import Cells
 from baitprey.model.proteins import Proteins
 from baitprey.model.study import Study
 from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError, whole_number
-from baitprey.runtime.progress import track
+from baitprey.runtime.progress import Job, track
 from baitprey.runtime.workers import results_in_order
 from baitprey.scores.methods import METHODS
 from baitprey.scores.pairs.engine.purifications import Purifications, pair_keys, pair_table
-from baitprey.scores.pairs.engine.ranking import PairRanking
-from baitprey.scores.pairs.engine.request import PairScore
-from baitprey.scores.pairs.engine.sampling import (
-    DEFAULT_P,
-    DEFAULT_TRIALS,
-    TRIALS_IN_BLOCK,
-    Sampling,
-)
+from baitprey.scores.pairs.engine.ranking import TRIALS_IN_BLOCK, PairRanking, PairScore, Sampling
 from baitprey.scores.public import public
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class Realisations:
@@ -49,21 +40,28 @@ class Realisations:
 
     def __getitem__(self, trial: int) -> Study:
         block, bit = divmod(trial, TRIALS_IN_BLOCK)
-        drawn = self._drawn
+        drawn, cells = self._drawn, self.study.cells
         if drawn is None or drawn[0] != block:
-            drawn = self._drawn = block, self.sampling.draw(self.study, block)
+            names = list(self.study.runs.names), list(self.study.proteins.ids)
+            with Job("Sampling") as job:
+                masks = _core.draw_trials(cells, *names, self.sampling, block, job)
+            drawn = self._drawn = block, masks.reshape(-1, 2)
         present = np.flatnonzero(drawn[1][:, bit // 64] & np.uint64(1 << bit % 64))
-        cells = self.study.cells
         binary = Cells(cells.run[present], cells.protein[present], np.ones(len(present)))
         return self.study.with_cells(binary)
 
 
 def realisations(
-    study: Study, *, p: float = DEFAULT_P, trials: int = DEFAULT_TRIALS, seed: int = 0
+    study: Study, *, p: float = Sampling.p, trials: int = Sampling.trials, seed: int = 0
 ) -> Iterator[Study]:
     """Yield the very binary studies that the built-in scores average over for this seed.
 
-    Each has the runs and proteins of the study, in its order, and cells of 1. p = 1 yields one.
+    The options are those of `baitprey.pe`. Each study has the runs and proteins of this one, in
+    its order, and cells of 1. p = 1 yields one.
+
+    >>> import baitprey as bp
+    >>> [float(trial.to_dense().max()) for trial in bp.realisations(bp.simulate(), trials=2)]
+    [1.0, 1.0]
     """
     drawn = Realisations(study, Sampling.of(p, trials, seed))
     return (drawn[trial] for trial in range(drawn.sampling.trials))
@@ -74,8 +72,8 @@ def ensemble(
     study: Study,
     scorer: Callable[[Study], Any],
     *,
-    p: float = DEFAULT_P,
-    trials: int = DEFAULT_TRIALS,
+    p: float = Sampling.p,
+    trials: int = Sampling.trials,
     seed: int = 0,
     transform: Callable[[Floats], Any] | None = None,
     standard_error: bool = False,
@@ -87,38 +85,46 @@ def ensemble(
     A pair that the scorer leaves out of a trial counts as 0 there.
 
     Args:
+        study: A study of spectral counts.
         scorer: Takes a binary `Study`, and returns a table with the columns ``ProteinA``,
             ``ProteinB`` and ``Score``, or a proteins × proteins matrix, sparse or dense. A pair may
             come in either order, or in both with one score. A protein with itself is ignored.
         transform: Applied to each trial's array of scores before the mean.
 
-    The other options are those of `baitprey.pe`; an executor gets one trial for each task.
+    The other options and the result are those of `baitprey.pe`. An executor's task is one trial.
+
+    >>> import baitprey as bp
+    >>> shared_runs = lambda trial: trial.to_dense().T @ trial.to_dense()
+    >>> bp.ensemble(bp.simulate(), shared_runs, trials=5, top=10).shape
+    (10, 5)
     """
     sampling = Sampling.of(p, trials, seed, standard_error)
     top = None if top is None else whole_number("top", top)
     drawn = Realisations(study, sampling)
     purifications = Purifications.of(study)
-    listed = PairRanking(PairScore("Listing pairs", "sai"), study, purifications).table()
-    moments = _Moments(np.sort(_keys(*(listed.labels(c).codes for c in ("ProteinA", "ProteinB")))))
+    listed = PairRanking(PairScore("Listing pairs", "sai", purifications), study).table()
+    keys = np.sort(_keys(listed.labels("ProteinA").codes, listed.labels("ProteinB").codes))
     del listed
 
     plugged = _Plugged(drawn, scorer, transform, purifications.proteins)
-    results = results_in_order(executor, _Plugged.score, plugged, range(sampling.trials))
-    for scored in track(results, "Ensemble", sampling.trials):
-        moments.add(scored)
+    trials, sums, squares = sampling.trials, np.zeros(len(keys)), np.zeros(len(keys))
+    results = results_in_order(executor, _Plugged.score, plugged, range(trials))
+    for scored, scores in track(results, "Ensemble", trials):
+        places = np.searchsorted(keys, scored)
+        is_new = np.append(keys, -1)[places] != scored
+        if is_new.any():
+            keys = np.insert(keys, places[is_new], scored[is_new])
+            sums, squares = (np.insert(moment, places[is_new], 0) for moment in (sums, squares))
+            places = np.searchsorted(keys, scored)
+        sums[places] += scores
+        squares[places] += scores**2
 
-    mean = moments.sums / sampling.trials
-    best = np.argsort(-mean, kind="stable")[:top]
-    keys = moments.keys[best]
-    errors = moments.standard_errors(sampling.trials)[best] if standard_error else None
-    table = pair_table(plugged.proteins, keys >> 32, keys & 0xFFFFFFFF, mean[best], errors)
+    best = np.argsort(-(sums / trials), kind="stable")[:top]
+    keys, mean = keys[best], sums[best] / trials
+    errors = np.sqrt(np.maximum(squares[best] / trials - mean**2, 0) / max(trials - 1, 1))
+    columns = [mean, errors] if standard_error else [mean]
+    table = pair_table(plugged.proteins, keys >> 32, keys & 0xFFFFFFFF, *columns)
     return replace(table, notes=(sampling.note,))
-
-
-class _Scored(NamedTuple):
-    keys: NDArray[np.int64]
-    """Sorted and distinct."""
-    scores: Floats
 
 
 def _keys(a: NDArray[Any], b: NDArray[Any]) -> NDArray[np.int64]:
@@ -134,11 +140,11 @@ class _Plugged:
     transform: Callable[[Floats], Any] | None
     proteins: Proteins
 
-    def score(self, trial: int) -> _Scored:
+    def score(self, trial: int) -> tuple[NDArray[np.int64], Floats]:
+        """The trial's distinct pairs in order, and their scores."""
         result = self.scorer(self.realisations[trial])
-        a, b, scores = (
-            self._of_table(result) if hasattr(result, "columns") else self._of_matrix(result)
-        )
+        read = self._of_table if hasattr(result, "columns") else self._of_matrix
+        a, b, scores = read(result)
         differ = a != b
         keys, scores = _keys(a, b)[differ], np.asarray(scores, dtype=float)[differ]
         order = np.argsort(keys)
@@ -156,24 +162,19 @@ class _Plugged:
         self._refuse(
             keys[~np.isfinite(scores)], "a score that is not finite; bound it by transform"
         )
-        return _Scored(keys, scores)
+        return keys, scores
 
     def _refuse(self, keys: NDArray[np.int64], fault: str) -> None:
         if len(keys):
             a, b = self.proteins.ids[[keys[0] >> 32, keys[0] & 0xFFFFFFFF]]
             raise BaitpreyError(f"The scorer gave {a} and {b} {fault}.")
 
-    @cached_property
-    def _number(self) -> dict[str, int]:
-        return {name: number for number, name in enumerate(self.proteins.ids)}
-
-    def _numbers(self, names: Any) -> NDArray[np.int64]:
-        try:
-            return np.array([self._number[str(name)] for name in names], dtype=np.int64)
-        except KeyError as name:
-            raise BaitpreyError(
-                f"The scorer named {name}, which is no protein id of the study."
-            ) from None
+    def _numbers(self, names: Any) -> NDArray[np.intp]:
+        places = pd.Index(self.proteins.ids).get_indexer(pd.Index(map(str, names)))
+        if (places < 0).any():
+            name = str(names[places.argmin()])
+            raise BaitpreyError(f"The scorer named {name!r}, which is no protein id of the study.")
+        return places
 
     def _of_table(self, table: pd.DataFrame) -> tuple[NDArray[Any], NDArray[Any], Any]:
         columns: list[Any] = ["ProteinA", "ProteinB", "Score"]
@@ -205,25 +206,3 @@ class _Plugged:
             scores = np.asarray(matrix)[a, b]
         numbers, stated = self._numbers(ids), scores != 0
         return numbers[a[stated]], numbers[b[stated]], scores[stated]
-
-
-class _Moments:
-    """Each pair's sum of scores and of their squares. Trials are added in their order."""
-
-    def __init__(self, keys: NDArray[np.int64]) -> None:
-        self.keys, self.sums, self.squares = keys, np.zeros(len(keys)), np.zeros(len(keys))
-
-    def add(self, scored: _Scored) -> None:
-        places = np.searchsorted(self.keys, scored.keys)
-        is_new = np.append(self.keys, -1)[places] != scored.keys
-        if is_new.any():
-            self.keys = np.insert(self.keys, places[is_new], scored.keys[is_new])
-            self.sums = np.insert(self.sums, places[is_new], 0)
-            self.squares = np.insert(self.squares, places[is_new], 0)
-            places = np.searchsorted(self.keys, scored.keys)
-        self.sums[places] += scored.scores
-        self.squares[places] += scored.scores**2
-
-    def standard_errors(self, trials: int) -> Floats:
-        deviations = np.maximum(self.squares - self.sums**2 / trials, 0)
-        return np.sqrt(deviations / max(trials - 1, 1) / trials)

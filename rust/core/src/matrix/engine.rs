@@ -20,8 +20,6 @@ pub trait RowScore: Send + Sync + 'static {
     /// Working space of one thread.
     type Scratch: Default;
     const PRECISION: Precision;
-    /// Whether a floor saves any work.
-    const HAS_BOUNDS: bool = false;
 
     /// Lists the row's partners, and gives an estimate for each.
     fn score_row<S: Simd>(
@@ -55,6 +53,7 @@ trait AnyScore: Send + Sync {
 
 impl<R: RowScore> AnyScore for R {
     fn walk(&self, layout: &Layout, task: Task, job: &Job) -> Result<()> {
+        job.expect(task.rows.clone().map(|protein| work(layout, protein)).sum());
         let (level, next) = (vector::level(), AtomicUsize::new(0));
         let results = rayon::broadcast(|_| {
             let (mut row, mut scratch) = (Row::new(layout), R::Scratch::default());
@@ -86,19 +85,14 @@ pub struct Engine {
     layout: Layout,
     score: Box<dyn AnyScore>,
     pub precision: Precision,
-    has_bounds: bool,
 }
 
 impl Engine {
     pub(super) fn new<R: RowScore>(layout: Layout, score: R) -> Self {
-        Self { layout, score: Box::new(score), precision: R::PRECISION, has_bounds: R::HAS_BOUNDS }
+        Self { layout, score: Box::new(score), precision: R::PRECISION }
     }
 
-    fn expect(&self, rows: impl Iterator<Item = usize>, job: &Job) {
-        job.expect(rows.map(|protein| work(&self.layout, protein)).sum());
-    }
-
-    pub fn rows(&self) -> Range<usize> {
+    fn rows(&self) -> Range<usize> {
         0..self.layout.proteins.count()
     }
 
@@ -112,16 +106,16 @@ impl Engine {
         self.rows().map(|protein| most_pairs(&self.layout, protein) as u64).collect()
     }
 
-    /// For each of some rows, its pairs.
-    pub fn count_pairs(&self, rows: Range<usize>, job: &Job) -> Result<Vec<u64>> {
+    /// For each row, its pairs.
+    pub fn count_pairs(&self, job: &Job) -> Result<Vec<u64>> {
         let (layout, level) = (&self.layout, vector::level());
         let count = |row: &mut Row, protein| {
             row.start(layout, protein);
             dispatch!(level, simd => row.find_all(simd, layout));
             job.advance(work(layout, protein)).map(|()| row.partners.len() as u64)
         };
-        self.expect(rows.clone(), job);
-        rows.into_par_iter().map_init(|| Row::new(layout), count).collect()
+        job.expect(self.work().iter().sum());
+        self.rows().into_par_iter().map_init(|| Row::new(layout), count).collect()
     }
 
     /// For each protein, its `count` best partners with a positive score, padded with scores of 0.
@@ -149,70 +143,31 @@ impl Engine {
                 }
             }
         };
-        self.expect(self.rows(), job);
         let task = Task { rows: self.rows().step_by(1), floor: &|| None, receive };
         self.score.walk(&self.layout, task, job)?;
         Ok(shortlists.into_inner().unwrap().0)
     }
 
-    /// The keys that `rank` needs room for. Room that it does not use costs only addresses.
-    pub fn room(&self, rows: Range<usize>, top: usize, job: &Job) -> Result<usize> {
-        const WORTH_COUNTING: usize = 1 << 27;
-        let room = Ranking::room(rows.clone().map(|row| most_pairs(&self.layout, row)).sum(), top);
-        if room < WORTH_COUNTING {
-            return Ok(room);
-        }
-        Ok(room.min(self.count_pairs(rows, job)?.iter().sum::<u64>() as usize))
-    }
-
     /// Puts the best `top` pairs of some rows into `keys`, best first, and tells how many they are.
-    ///
-    /// A sample of the rows tells roughly where the top ends, so that bounds are of use from the
-    /// first row on. If too few pairs then reach that guess, the walk is repeated without one.
+    /// Those that score below `least` may be left out.
     pub fn rank(
         &self,
-        rows: Range<usize>,
-        top: usize,
-        keys: &mut [Key],
-        job: &Job,
-    ) -> Result<usize> {
-        let score_at = |keys: &[Key], place: usize| self.precision.unpack(keys[place]).2.score;
-        let (all, stride) = (rows.clone().step_by(1), (top / 500).min(32));
-        self.expect(all.clone(), job);
-        if self.has_bounds && stride >= 8 && top < keys.len() {
-            let (sample, share) = (rows.step_by(stride), 3 * top / (2 * stride));
-            self.expect(sample.clone(), job);
-            let room = &mut keys[..Ranking::room(top, share)];
-            if self.rank_above(None, sample, share, room, job)? == share {
-                let guess = score_at(keys, share - 1);
-                let found = self.rank_above(Some(guess), all.clone(), top, keys, job)?;
-                if found == top && score_at(keys, top - 1) >= guess {
-                    return Ok(top);
-                }
-                self.expect(all.clone(), job);
-            }
-        }
-        self.rank_above(None, all, top, keys, job)
-    }
-
-    fn rank_above(
-        &self,
-        guess: Option<f64>,
         rows: StepBy<Range<usize>>,
         top: usize,
+        least: Option<f64>,
         keys: &mut [Key],
         job: &Job,
     ) -> Result<usize> {
         let (ranking, given) = (Mutex::new(Ranking::new(keys, top)), &self.layout.given_protein);
         let floor = &|| {
             let dropped = ranking.lock().unwrap().dropped;
-            let floor = dropped.map(|key| self.precision.unpack(key).2.score).or(guess)?;
+            let floor = dropped.map(|key| self.precision.unpack(key).2.score).or(least)?;
             // A score may still round up to the floor.
             Some(floor - 1e-6 * floor.abs())
         };
         let receive = &|row: &Row, estimates: &[Estimate]| {
-            let (least, mut keys) =
-                (floor().unwrap_or(f64::MIN), Vec::with_capacity(estimates.len()));
+            let least = floor().unwrap_or(f64::MIN);
+            let mut keys = Vec::with_capacity(estimates.len());
             let pairs = row.partners.iter().zip(estimates).filter(|pair| pair.1.score >= least);
             keys.extend(pairs.map(|(&partner, &estimate)| {
                 self.precision.pack(given[row.protein], given[partner as usize], estimate)

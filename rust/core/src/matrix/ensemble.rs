@@ -87,7 +87,6 @@ impl<T: Trials, F: Formula> Ensemble<T, F> {
 impl<T: Trials, F: Formula> RowScore for Ensemble<T, F> {
     type Scratch = (Tallies<T>, Shortlist, u32);
     const PRECISION: Precision = T::PRECISION;
-    const HAS_BOUNDS: bool = true;
 
     #[inline(always)]
     fn score_row<S: Simd>(

@@ -115,7 +115,7 @@ impl Layout {
 
     /// The part of a span that belongs to this protein and rarer ones.
     #[inline]
-    pub fn from_protein(&self, first: usize, span: &Range<usize>) -> Range<usize> {
+    pub fn starting_at(&self, first: usize, span: &Range<usize>) -> Range<usize> {
         let proteins = if first == 0 { &[] } else { &self.runs.items()[span.clone()] };
         span.start + proteins.partition_point(|&protein| (protein as usize) < first)..span.end
     }

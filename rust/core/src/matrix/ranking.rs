@@ -71,11 +71,7 @@ pub struct Ranking<'a> {
 }
 
 impl<'a> Ranking<'a> {
-    /// The room to give it for so many keys: a third more than it keeps.
-    pub fn room(keys: usize, top: usize) -> usize {
-        keys.min(top.saturating_add(top / 3 + 1))
-    }
-
+    /// The room must hold more than `top` keys, or all that will come.
     pub fn new(room: &'a mut [Key], top: usize) -> Self {
         Self { keys: room, kept: 0, top, dropped: None }
     }
@@ -163,7 +159,7 @@ mod tests {
                 (i / 1000, 1000 + i % 1000, Estimate { score, standard_error: 0.0 })
             };
             let mut pairs: Vec<_> = (0..300_000).map(&mut pair).collect();
-            let mut keys = vec![Key::default(); Ranking::room(pairs.len(), 140_000)];
+            let mut keys = vec![Key::default(); 170_000];
             let mut ranking = Ranking::new(&mut keys, 140_000);
             for row in pairs.chunks(700) {
                 let keys = row.iter().map(|&(a, b, estimate)| precision.pack(b, a, estimate));

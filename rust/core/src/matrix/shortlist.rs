@@ -101,7 +101,7 @@ impl Shortlist {
             self.overlaps[spoke.partner as usize] = own;
         }
         self.spans.clear();
-        self.spans.extend(row.spans.iter().map(|span| layout.from_protein(first, span)));
+        self.spans.extend(row.spans.iter().map(|span| layout.starting_at(first, span)));
         let met = self.count_meetings(layout, blocks, protein);
 
         let [one, other, most, total] = &mut self.columns;

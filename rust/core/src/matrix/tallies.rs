@@ -28,18 +28,20 @@ impl<T: Trials> Tallies<T> {
         self.starts.clear();
         self.carries = row.spans.len() > T::TALLY_CAPACITY;
         let looked_at: usize = row.partners.iter().map(|partner| runs_of(partner).len()).sum();
-        if !row.is_short || looked_at > 2 * row.spans.iter().map(|span| span.len()).sum::<usize>() {
+        if !row.is_short
+            || looked_at > 2 * row.spans.iter().map(ExactSizeIterator::len).sum::<usize>()
+        {
             self.fresh.resize(row.protein.max(self.fresh.len()), T::Tally::default());
             if self.carries {
                 self.carried.resize(row.protein.max(self.carried.len()), T::Margin::default());
             }
             return;
         }
-        let own = &layout.proteins[row.protein];
+        let own = layout.proteins[row.protein].iter().map(|at| (at.run as usize, at.cell));
         self.cell_in_run.resize(layout.runs.count(), 0);
         self.meetings.resize(looked_at.max(self.meetings.len()), [0; 2]);
         let (cell_in_run, meetings) = (&mut self.cell_in_run[..], &mut self.meetings[..]);
-        own.iter().for_each(|place| cell_in_run[place.run as usize] = place.cell);
+        own.clone().for_each(|(run, cell)| cell_in_run[run] = cell);
         let mut listed = 0;
         self.starts.push(0);
         for places in row.partners.iter().map(runs_of) {
@@ -50,7 +52,7 @@ impl<T: Trials> Tallies<T> {
             }
             self.starts.push(listed);
         }
-        own.iter().for_each(|place| cell_in_run[place.run as usize] = 0);
+        own.for_each(|(run, _)| cell_in_run[run] = 0);
     }
 
     #[inline(always)]

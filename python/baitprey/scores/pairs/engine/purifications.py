@@ -15,7 +15,6 @@ from baitprey.model.schema import Field
 from baitprey.model.study import Study
 from baitprey.model.table import Column, Table
 
-STANDARD_ERROR = Field("StandardError", "The standard error of Score over the sampled trials.")
 PAIR_FDR = Field(
     "FDR", "The false share of the pairs with such an FDR; 1 marks background.", "rate"
 )

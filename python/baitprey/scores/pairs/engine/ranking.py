@@ -5,11 +5,11 @@ from __future__ import annotations
 import uuid
 from collections.abc import Generator, Iterator
 from concurrent.futures import Executor
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,42 +17,119 @@ from numpy.typing import NDArray
 from baitprey import _core
 from baitprey.model.study import Study
 from baitprey.model.table import Table
-from baitprey.runtime.errors import whole_number
+from baitprey.runtime.errors import BaitpreyError, real_number, whole_number
 from baitprey.runtime.memory import fits_memory, require_memory
+from baitprey.runtime.notes import Note
 from baitprey.runtime.progress import Job, track
 from baitprey.runtime.workers import results_in_order, threads_of_task
 from baitprey.scores.pairs.engine.fdr import FalseDiscoveryRates
 from baitprey.scores.pairs.engine.purifications import Purifications, pair_table
-from baitprey.scores.pairs.engine.request import ALL, PairScore, Request
-from baitprey.scores.pairs.engine.sampling import checked_seed
 from baitprey.scores.pairs.engine.specificity import Specificity
 from baitprey.scores.pairs.engine.spill import Keys, merged_on_disk, require_disk
+from baitprey.scores.public import Pending
 
+ALL = 2**62
+TRIALS_IN_BLOCK = 128
 PAIRS_AT_ONCE = 20_000_000
 PAIRS_IN_BATCH = 1_000_000
 BYTES_PER_PAIR_IN_FRAME = 56
 BLOCKS_FOR_WORKERS = 32
 
+Formula: TypeAlias = str | NDArray[Any] | dict[str, Any]
+"""As the core knows them: by name, by their cells' weights, or by their parameters."""
+
+
+def _checked_seed(seed: int) -> int:
+    return whole_number("seed", seed, least=0, most=2**64 - 1)
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """The settings of the ensemble."""
+
+    p: float = 0.3
+    trials: int = 120
+    seed: int = 0
+    standard_error: bool = False
+
+    @classmethod
+    def of(cls, p: float, trials: int, seed: int, standard_error: bool = False) -> Sampling:
+        p = real_number("p", p, above=0, most=1)
+        trials = whole_number("trials", trials, most=2**32)
+        if standard_error and trials == 1 and p < 1:
+            raise BaitpreyError("A standard error needs at least 2 trials.")
+        return cls(p, 1 if p == 1 else trials, _checked_seed(seed), bool(standard_error))
+
+    @property
+    def note(self) -> Note:
+        if self.p == 1:
+            return Note("Scored presence and absence, without sampling.", "method")
+        settings = f"p = {self.p:g} and seed {self.seed}"
+        return Note(f"Averaged {self.trials:,} sampled trials with {settings}.", "method")
+
+
+@dataclass(frozen=True)
+class PairScore:
+    """All that is needed to score any block of one study's rows, here or on a worker."""
+
+    title: str
+    formula: Formula
+    study: Purifications
+    threads: int | None = None
+    sampling: Sampling | None = None
+    top: int = ALL
+    floor: float | None = None
+    """Pairs that score lower are left out."""
+    identity: uuid.UUID = field(default_factory=uuid.uuid4)
+
+    def job(self) -> Job:
+        return Job(self.title, self.threads)
+
+    def engine(self) -> _core.PairEngine:
+        study, sampling = self.study, self.sampling
+        sampling = sampling if sampling and sampling.p < 1 else None
+        if sampling:
+            # A mask for each cell, and up to three margins for each protein and one for each run.
+            size = 16 * len(study.cells) + 576 * (3 * len(study.proteins) + len(study.runs))
+            size *= -(-sampling.trials // TRIALS_IN_BLOCK)
+            advice = "Ask for fewer (trials, or --trials)."
+            require_memory(size, f"{sampling.trials:,} trials", advice)
+        with self.job() as job:
+            return _core.PairEngine(study, self.formula, sampling, job)
+
+    def rank(self, engine: _core.PairEngine, rows: range, pairs: int) -> Keys:
+        """The best of some rows, which have at most so many pairs."""
+        keys = _room(pairs, self.top)
+        with self.job() as job:
+            found = engine.rank((rows.start, rows.stop, rows.step), self.top, self.floor, keys, job)
+        keys.resize(2 * found, refcheck=False)
+        return keys
+
+
+def _room(pairs: int, top: int) -> Keys:
+    """For a third more than are kept. NumPy's huge pages are quicker to fill than the core's."""
+    return np.empty(2 * min(pairs, top + top // 3 + 1), np.uint64)
+
+
 # A worker gets many blocks of one request, and prepares its engine only for the first.
 _engine_of_worker: dict[uuid.UUID, _core.PairEngine] = {}
 
 
-def _rank_on_worker(request: Request, rows: range) -> Keys:
-    engine = _engine_of_worker.get(request.identity)
+def _rank_on_worker(score: PairScore, block: tuple[range, int]) -> Keys:
+    engine = _engine_of_worker.get(score.identity)
     if engine is None:
         _engine_of_worker.clear()
-        engine = _engine_of_worker[request.identity] = request.engine()
-    return request.rank(engine, rows)
+        engine = _engine_of_worker[score.identity] = score.engine()
+    return score.rank(engine, *block)
 
 
-class PairRanking:
+class PairRanking(Pending):
     """A pair score that is computed when it is asked for: as one table, or in batches."""
 
     def __init__(
         self,
         score: PairScore,
         study: Study,
-        purifications: Purifications | None = None,
         *,
         top: int | None = None,
         fdr: bool = False,
@@ -61,25 +138,25 @@ class PairRanking:
         notes: tuple[str, ...] = (),
     ) -> None:
         top = ALL if top is None else min(whole_number("top", top), ALL)
-        self._fdr_seed = checked_seed(seed) if fdr else None
+        self._fdr_seed = _checked_seed(seed) if fdr else None
         self._study, self._executor, self._notes = study, executor, notes
-        self._request = score.request(purifications or Purifications.of(study), top)
-        self._engine = self._request.engine()
+        self._score = replace(score, top=top)
+        self._engine = self._score.engine()
 
     def table(self) -> Table:
-        if not fits_memory(self._at_most * BYTES_PER_PAIR_IN_FRAME):
-            require_memory(
-                self._pairs * BYTES_PER_PAIR_IN_FRAME,
-                f"A table of {self._pairs:,} pairs",
-                "Keep only the best (top=N, or --top N), or let `baitprey score` write "
-                "one method's pairs to a file, which needs little memory.",
-            )
+        require_memory(
+            self._pairs * BYTES_PER_PAIR_IN_FRAME,
+            f"A table of {self._pairs:,} pairs",
+            "Keep only the best (top=N, or --top N), or let `baitprey score` write "
+            "one method's pairs to a file, which needs little memory.",
+        )
         return self._to_table(self._best())
 
     def batches(self, scratch: Path) -> Generator[Table]:
         """The table in pieces of bounded size, sorted through temporary files in `scratch`."""
-        in_memory = self._at_most <= PAIRS_AT_ONCE or self._pairs <= PAIRS_AT_ONCE
-        for keys in [self._best()] if in_memory else self._by_way_of_disk(scratch):
+        for keys in (
+            [self._best()] if self._pairs <= PAIRS_AT_ONCE else self._by_way_of_disk(scratch)
+        ):
             for start in range(0, max(len(keys), 1), 2 * PAIRS_IN_BATCH):
                 yield self._to_table(keys[start : start + 2 * PAIRS_IN_BATCH])
 
@@ -90,7 +167,7 @@ class PairRanking:
         size = PAIRS_AT_ONCE if self._executor is None else PAIRS_IN_BATCH
         blocks = _even_blocks(self._pairs_in_row, -(-total // size))
         with Job(f"Writing {left:,} pairs") as job:
-            for parts in merged_on_disk(self._ranked(blocks), scratch, PAIRS_IN_BATCH):
+            for parts in merged_on_disk(self._ranked(self._score, blocks), scratch, PAIRS_IN_BATCH):
                 keys = self._merge(parts, left)
                 yield keys
                 left -= len(keys) // 2
@@ -99,62 +176,83 @@ class PairRanking:
                     return
 
     @cached_property
-    def _at_most(self) -> int:
-        return min(int(self._engine.most_pairs().sum()), self._request.top)
-
-    @cached_property
     def _pairs_in_row(self) -> NDArray[np.uint64]:
-        with self._request.job() as job:
+        """Only a bound, as long as that is no burden."""
+        bounds = self._engine.most_pairs()
+        kept = min(int(bounds.sum()), self._score.top)
+        if kept <= PAIRS_AT_ONCE and fits_memory(kept * BYTES_PER_PAIR_IN_FRAME):
+            return bounds
+        with self._score.job() as job:
             return self._engine.count_pairs(job)
 
     @property
     def _pairs(self) -> int:
-        return min(int(self._pairs_in_row.sum()), self._request.top)
+        return min(int(self._pairs_in_row.sum()), self._score.top)
 
     def _best(self) -> Keys:
-        if self._executor is None:
-            return self._request.rank(self._engine, range(len(self._request.study.proteins)))
-        parts: list[Keys] = []
-        for keys in self._ranked(_even_blocks(self._engine.work(), BLOCKS_FOR_WORKERS)):
-            parts.append(keys)
-            if sum(map(len, parts)) > 4 * self._request.top:
-                parts = [self._merge(parts, self._request.top)]
-        return self._merge(parts, self._request.top)
+        """A sample of the rows tells about where the top ends, which lets bounds work at once."""
+        score, pairs = self._score, int(self._pairs_in_row.sum())
+        stride = min(score.top // 500, 32)
+        if stride >= 8 and 4 * score.top < pairs:
+            sample = replace(score, top=3 * score.top // (2 * stride))
+            keys = sample.rank(self._engine, range(0, len(self._pairs_in_row), stride), pairs)
+            if len(keys) == 2 * sample.top:
+                guess = self._last_score(keys)
+                keys = self._best_of(replace(score, floor=guess))
+                if len(keys) == 2 * score.top and self._last_score(keys) >= guess:
+                    return keys
+        return self._best_of(score)
 
-    def _ranked(self, blocks: list[range]) -> Iterator[Keys]:
-        request = self._request
+    def _last_score(self, keys: Keys) -> float:
+        with self._score.job() as job:
+            return float(self._engine.unpack(keys[-2:], False, job)[2][0])
+
+    def _best_of(self, score: PairScore) -> Keys:
+        if self._executor is None:
+            pairs = self._pairs_in_row
+            return score.rank(self._engine, range(len(pairs)), int(pairs.sum()))
+        parts: list[Keys] = []
+        for keys in self._ranked(score, _even_blocks(self._engine.work(), BLOCKS_FOR_WORKERS)):
+            parts.append(keys)
+            if sum(map(len, parts)) > 4 * score.top:
+                parts = [self._merge(parts, score.top)]
+        return self._merge(parts, score.top)
+
+    def _ranked(self, score: PairScore, blocks: list[range]) -> Iterator[Keys]:
+        tasks = [(rows, int(self._pairs_in_row[rows].sum())) for rows in blocks]
         if self._executor is not None:
-            request = replace(request, threads=threads_of_task(request.threads))
+            score = replace(score, threads=threads_of_task(score.threads))
         # Threads and forked workers find the engine here.
-        _engine_of_worker[request.identity] = self._engine
+        _engine_of_worker[score.identity] = self._engine
         try:
-            results = results_in_order(self._executor, _rank_on_worker, request, blocks)
-            yield from track(results, request.title, len(blocks))
+            results = results_in_order(self._executor, _rank_on_worker, score, tasks)
+            yield from track(results, score.title, len(blocks))
         finally:
-            _engine_of_worker.pop(request.identity, None)
+            _engine_of_worker.pop(score.identity, None)
 
     def _merge(self, parts: list[Keys], top: int) -> Keys:
-        with self._request.job() as job:
-            return _core.merge_ranked(parts, top, job)
+        keys = _room(sum(map(len, parts)) // 2, top)
+        with self._score.job() as job:
+            return keys[: 2 * _core.merge_ranked(parts, top, keys, job)]
 
     def _to_table(self, keys: Keys) -> Table:
-        sampling = self._request.sampling
-        with self._request.job() as job:
+        sampling = self._score.sampling
+        with self._score.job() as job:
             columns = self._engine.unpack(keys, bool(sampling and sampling.standard_error), job)
-        table = pair_table(self._request.study.proteins, *columns)
+        table = pair_table(self._score.study.proteins, *columns)
         notes = [*self._notes, sampling.note] if sampling else [*self._notes]
         if self._rates is not None:
             table = table.with_columns(FDR=self._rates.of(columns[0], columns[1]))
             notes += self._rates.notes
-        return replace(table, notes=tuple(notes))
+        return replace(table, notes=tuple(notes)).described_by(self.schema)
 
     @cached_property
     def _rates(self) -> FalseDiscoveryRates | None:
         if self._fdr_seed is None:
             return None
-        request = self._request
-        specificity = Specificity.of(self._study, request.study, request.threads)
-        return FalseDiscoveryRates(specificity, self._fdr_seed, request.threads)
+        score = self._score
+        specificity = Specificity.of(self._study, score.study, score.threads)
+        return FalseDiscoveryRates(specificity, self._fdr_seed, score.threads)
 
 
 def _even_blocks(weights: NDArray[Any], count: int) -> list[range]:
