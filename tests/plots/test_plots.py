@@ -172,6 +172,7 @@ def test_a_contrast_of_baits_has_a_volcano_for_each_condition():
     table = bp.contrast(study, "CX1A", "CX1B", by="bait")
     alone = bp.plots.volcano(table[table.Condition == "drug"])
     assert layers_of(bp.plots.volcano(table, condition="drug")) == layers_of(alone)
+    assert alone.texts[0].get_text().startswith("CX1A vs CX1B")
 
 
 def test_a_crowded_dot_plot_has_its_dots_as_pixels_and_its_names_as_text(monkeypatch):

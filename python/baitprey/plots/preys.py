@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
@@ -23,7 +24,7 @@ from baitprey.runtime.errors import BaitpreyError
 from baitprey.scores.contrasts.contrast import contrast as compare_conditions
 from baitprey.scores.results import Scores
 
-CORE = 0.1
+CORE, CROWD = 0.1, 300
 DASHED: dict[str, Any] = {"color": MUTED, "lw": 0.6, "ls": (0, (4, 3)), "zorder": 1}
 
 
@@ -88,7 +89,9 @@ def volcano(
     keys = [layer.key for layer in layers]
     if level is None and len(hits):
         keys.append((Line2D([], [], **DASHED), "Border of the hits"))
-    picture, axes = cloud.frame(found.bait.names[code] if title is None else title, size, keys)
+    # A contrast of baits names its bait itself.
+    usual = re.sub(r"^(.+) \((\1 vs .+?)\)", r"\2", found.bait.names[code])
+    picture, axes = cloud.frame(usual if title is None else title, size, keys)
     corners = np.vstack([points, np.array([[-1, 0], [1, 1], [0, level or 0]])])
     corners = np.vstack([corners, corners * [-1 if found.is_contrast else -0.4, 1]])
     low, high = corners.min(axis=0), corners.max(axis=0)
@@ -130,7 +133,8 @@ def _layers(found: Interactions, tiers: Any, is_left: Any, colours: list[str]) -
         Layer(names[OTHER], tiers == OTHER, other, *LOOKS[OTHER][1:]),
         Layer(names[OWN], tiers == OWN, own, *LOOKS[OWN][1:]),
     ]
-    counted = [Layer(f"{name} ({has.sum():,})", has, colour) for name, has, colour in wings]
+    size = LOOKS[HIT][1] if is_hit.sum() < CROWD else LOOKS[OTHER][1]
+    counted = [Layer(f"{name} ({has.sum():,})", has, hue, size) for name, has, hue in wings]
     return counted + [layer for layer in layers if layer.has.any()]
 
 
