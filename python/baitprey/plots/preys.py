@@ -256,7 +256,8 @@ def stoichiometry(
     order = np.argsort(-points[:, 0], kind="stable")
     order = order[(points[order] > 0).all(axis=1)]
     if not len(order):
-        return canvas.message(f"No hit of {short(found.bait.names[code])} has a stoichiometry.")
+        bait = short(found.bait.names[code])
+        return canvas.message(f"{bait} has no hit to show, or no amount of its own protein.")
     points, preys, is_shown = points[order], found.prey.codes[rows[order]], order >= 0
     part = f" of {len(rows):,}" * (len(order) < len(rows))
     layer = Layer(f"{found.rule} ({len(order):,}{part})", is_shown, *LOOKS[HIT])
