@@ -157,6 +157,15 @@ def test_a_volcano_takes_a_title_a_size_limits_and_colours():
         assert box.y0 > figure.axes[0].bbox.y1
 
 
+def test_a_long_title_takes_a_second_line():
+    title = "Partners of the kinase in resting cells, against GFP"
+    [text] = bp.plots.volcano(SMALL, "A", title=title, size="single").texts
+    assert text.get_text().split("\n") == [
+        "Partners of the kinase in resting cells,",
+        "against GFP",
+    ]
+
+
 def test_marked_preys_are_named_besides_the_hits():
     assert names_in(bp.plots.volcano(SMALL, "A", marked=["p3", "absent"])) == ["Z", "A", "X"]
 

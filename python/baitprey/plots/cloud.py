@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import textwrap
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -52,11 +53,9 @@ class Layer(NamedTuple):
 def frame(title: str, size: Size, keys: Keys) -> tuple[Picture, Axes]:
     """A picture of exactly this size. Its legend takes as many rows as it needs."""
     width, height = np.array(_millimetres(size)) * 72 / 25.4
-    picture, top = Picture.sized(width, height), 21.0 if title else 5.0
-    if title:
-        picture.text(
-            12 / width, 1 - 15 / height, short(title, int(width / 6)), size=10, weight="bold"
-        )
+    lines = textwrap.wrap(short(title, int(width / 3)), int(width / 6))
+    picture, top = Picture.sized(width, height), 7 + 13.0 * len(lines)
+    picture.text(12 / width, 1 - 7 / height, "\n".join(lines), size=10, weight="bold", va="top")
     for rows in range(1, len(keys) + 1):
         columns = np.array_split([text_width(name) + 22 for _, name in keys], -(-len(keys) // rows))
         if sum(map(max, columns)) < width - 6:
