@@ -28,9 +28,7 @@ impl<T: Trials> Tallies<T> {
         self.starts.clear();
         self.carries = row.spans.len() > T::TALLY_CAPACITY;
         let looked_at: usize = row.partners.iter().map(|partner| runs_of(partner).len()).sum();
-        if !row.is_short
-            || looked_at > 2 * row.spans.iter().map(ExactSizeIterator::len).sum::<usize>()
-        {
+        if !row.is_short || looked_at > 2 * layout.meetings[row.protein] {
             self.fresh.resize(row.protein.max(self.fresh.len()), T::Tally::default());
             if self.carries {
                 self.carried.resize(row.protein.max(self.carried.len()), T::Margin::default());

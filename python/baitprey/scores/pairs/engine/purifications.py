@@ -48,9 +48,9 @@ class Purifications:
         place = np.argsort(order).astype(np.uint32)
 
         def cells_of(chosen: NDArray[np.bool_]) -> Cells:
-            cells = study.cells[chosen[study.cells.run]]
+            cells = study.cells[chosen.take(study.cells.run)]
             number = np.cumsum(chosen, dtype=np.uint32) - chosen
-            return Cells(number[cells.run], place[cells.protein], cells.value)
+            return Cells(number.take(cells.run), place.take(cells.protein), cells.value)
 
         tests, controls = cells_of(~is_control), cells_of(is_control)
         return cls(tests, place[baits], runs.names.tolist(), proteins[order], controls)
