@@ -60,7 +60,7 @@ impl<T: Trials, F: Formula> Ensemble<T, F> {
         let mut estimates = vec![Estimate::default(); row.partners.len()];
         let (formula, trials) = (&self.bounds.formula, self.bounds.trials);
         let share = (trials as f64).recip();
-        tallies.start(layout, row);
+        tallies.start(layout, row, self.blocks.len());
         for (block, done) in self.blocks.iter().zip((0..).step_by(T::COUNT)) {
             job.check()?;
             let in_block = (trials - done).min(T::COUNT);

@@ -132,8 +132,8 @@ impl Layout {
         for (at, span) in spans.iter().enumerate() {
             // Runs are short and scattered, so the processor would notice the pattern too late.
             if let Some(ahead) = spans.get(at + 2) {
-                prefetch::<_, 16>(&cells[ahead.start..=ahead.end]);
-                prefetch::<_, 4>(&self.runs.items()[ahead.start..=ahead.end]);
+                prefetch::<_, 24>(&cells[ahead.start..=ahead.end]);
+                prefetch::<_, 6>(&self.runs.items()[ahead.start..=ahead.end]);
             }
             let own = cells[span.end];
             let (partners, last_partners) = self.runs.items()[span.clone()].as_chunks::<4>();

@@ -23,12 +23,12 @@ pub struct Tallies<T: Trials> {
 }
 
 impl<T: Trials> Tallies<T> {
-    pub fn start(&mut self, layout: &Layout, row: &Row) {
+    pub fn start(&mut self, layout: &Layout, row: &Row, blocks: usize) {
         let runs_of = |&partner: &u32| &layout.proteins[partner as usize];
         self.starts.clear();
         self.carries = row.spans.len() > T::TALLY_CAPACITY;
         let looked_at: usize = row.partners.iter().map(|partner| runs_of(partner).len()).sum();
-        if !row.is_short || looked_at > 2 * layout.meetings[row.protein] {
+        if !row.is_short || looked_at > 2 * blocks * layout.meetings[row.protein] {
             self.fresh.resize(row.protein.max(self.fresh.len()), T::Tally::default());
             if self.carries {
                 self.carried.resize(row.protein.max(self.carried.len()), T::Margin::default());
