@@ -29,6 +29,12 @@ def findings(contents: Contents) -> list[Finding]:
     is_biased = any(finding.is_doubt for finding in doubts)
     found = [*contents.scored.run_findings, *doubts, *_controls(contents, is_biased)]
     found += _barren_baits(contents)
+    # Runs and baits have findings of their own, and so has the depth that other methods warn of.
+    level: Level = "caution" if evens_out_depth(contents.scored) else "note"
+    for note in contents.notes:
+        if note.kind == "warning" and not note.fields.keys() & {"runs", "baits"}:
+            remedy = Remedy("Check the table and the design")
+            found.append(Finding("warning", level, contents.scored.private(note), "", remedy))
     if contents.obstacle:
         headline = "The conditions could not be compared."
         remedy = Remedy("Check the design's conditions and replicates")

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 Level: TypeAlias = Literal["problem", "caution", "note", "good"]
 Kind: TypeAlias = Literal[
-    "input",
+    "warning",
     "labels",
     "failed runs",
     "recovery",

@@ -12,8 +12,6 @@ from baitprey.analysis.checks.finding import Finding, Level, Remedy
 from baitprey.analysis.checks.likeness import unlike_controls
 from baitprey.analysis.checks.quality import Quality
 from baitprey.analysis.checks.swaps import Swap
-from baitprey.analysis.provenance import without_folders
-from baitprey.runtime.notes import Note
 from baitprey.runtime.wording import counted, some_of
 
 MOST_SWAPS = 8
@@ -22,9 +20,6 @@ _LABEL = ("bait", "type", "condition", "gene", "group")
 
 
 def of_runs(quality: Quality, swaps: list[Swap]) -> Iterator[Finding]:
-    for note in map(Note.of, quality.study.notes):
-        if note.kind == "warning":
-            yield Finding("input", "note", without_folders(note), "", Remedy("Check the table"))
     yield from _labels(quality, swaps)
     # A run under the wrong label looks failed too, but needs its label back and not leaving out.
     is_sound = np.ones(len(quality.proteins), bool)
