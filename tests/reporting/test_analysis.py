@@ -47,12 +47,16 @@ def test_other_cutoffs_score_nothing_again(monkeypatch):
     assert pairs(strict.at(threshold=None, min_fold=None).hits) == pairs(analysis.hits)
 
 
-def test_a_change_is_a_partner_at_any_cutoff():
-    loose = bp.analyse(TREATED, threshold=1, min_fold=1.2, mocks=0)
-    wanted = loose.contrasts.query("2 ** abs(Log2FoldChange) >= 1.2")
-    assert pairs(loose.changes) == pairs(wanted.query("IsPartner and not IsBait"))
-    assert not wanted.IsPartner.all()
-    assert set(np.sign(loose.changes.Log2FoldChange)) == {-1, 1}
+@pytest.mark.parametrize(
+    "options", [{"threshold": 0.3, "min_fold": 1.5}, {"min_fold": 6}, {"method": "saintexpress"}]
+)
+def test_a_change_is_a_hit_of_either_side_at_any_cutoff(options):
+    analysis = bp.analyse(TREATED, mocks=0, **options)
+    partners = analysis.contrasts.query("IsPartner")
+    assert pairs(partners[["Bait", "Prey"]]) == pairs(analysis.hits[["Bait", "Prey"]])
+    is_far = 2 ** partners.Log2FoldChange.abs() >= analysis.min_fold
+    wanted = partners[is_far & (options.get("threshold", 0.05) >= partners.FDR)]
+    assert pairs(analysis.changes) == pairs(wanted) != set()
 
 
 def test_conditions_in_the_names_of_baits_serve_hits_and_changes_alike():

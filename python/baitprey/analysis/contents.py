@@ -8,7 +8,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ from baitprey.analysis.checks.mock_baits import Mock, count_hits, score_mocks
 from baitprey.analysis.checks.quality import Quality
 from baitprey.analysis.checks.runs import of_runs
 from baitprey.analysis.checks.swaps import Swap, find_swaps
-from baitprey.analysis.evidence import Evidence
+from baitprey.analysis.evidence import Evidence, with_partners
 from baitprey.analysis.gene_sets import gene_sets, with_known_names
 from baitprey.analysis.interactions import Interactions
 from baitprey.analysis.known import with_known
@@ -140,6 +140,8 @@ class Contents:
             else:
                 rate = threshold if found.cutoff.field.role == "rate" else None
                 changes = Interactions.of(table, None, rate, study, True, min_fold=min_fold)
+                if not found.cutoff.is_verdict or found.cutoff.min_fold > 1:
+                    changes = replace(changes, table=with_partners(changes, found, scored.quality))
         choices = {"threshold": threshold, "min_fold": min_fold, "contrast": contrast, "by": by}
         return cls(scored, choices, found, changes, obstacle)
 

@@ -115,14 +115,14 @@ class Evidence:
             sides = zip(("SeenInA", "SeenInB"), self.sides, strict=True)
             yield from ((name, self._seen(runs)) for name, runs in sides)
         else:
-            yield "Seen", self._seen(self._own)
+            yield "Seen", self._seen(self.own)
             is_outside = study.runs.is_outside
             if (study.runs.is_control & ~is_outside).any():
                 yield "SeenInControls", self._seen(self._controls, ~is_outside)
             if is_outside.any():
                 yield "SeenOutside", self._seen(self._controls, is_outside)
             if not study.runs.is_control.any():
-                seen, runs = self._counted(self._own, None)
+                seen, runs = self._counted(self.own, None)
                 everywhere = np.bincount(self.quality.seen.protein)[self.protein]
                 yield "SeenWithOthers", _fractions(everywhere - seen, len(study.runs) - runs)
         if not np.isnan(peptides).all():
@@ -144,7 +144,7 @@ class Evidence:
         return places.take(self.found.prey.codes[self.rows])
 
     @cached_property
-    def _own(self) -> Runs:
+    def own(self) -> Runs:
         lists = self.found.runs_of(self.quality.study, np.arange(len(self.found.bait.names)))
         return Runs(lists, self.found.bait.codes[self.rows])
 
@@ -154,8 +154,8 @@ class Evidence:
         of_set = np.zeros(len(sets), np.intp)
         for number, comparison in enumerate(sets.comparisons):
             of_set[comparison.sets] = number
-        of_bait = of_set[[sets.of_run[runs].max(initial=0) for runs in self._own.lists]]
-        return Runs([c.controls for c in sets.comparisons], of_bait[self._own.of_row])
+        of_bait = of_set[[sets.of_run[runs].max(initial=0) for runs in self.own.lists]]
+        return Runs([c.controls for c in sets.comparisons], of_bait[self.own.of_row])
 
     @cached_property
     def sides(self) -> tuple[Runs, Runs]:
@@ -188,7 +188,7 @@ class Evidence:
     @cached_property
     def stoichiometry(self) -> Floats:
         """NaN where the prey or the bait has no more than in the controls, or no length."""
-        quality, study, own = self.quality, self.quality.study, self._own
+        quality, study, own = self.quality, self.quality.study, self.own
         cells = study.ibaq
         if cells is None:
             cells = study.cells if study.intensities is None else study.intensities
@@ -208,6 +208,23 @@ class Evidence:
         of_bait = np.full(len(baits), np.nan)
         of_bait[own.of_row[first]] = net[len(self.rows) :]
         return np.asarray(net[: len(self.rows)] / np.where(baits < 0, np.nan, of_bait)[own.of_row])
+
+
+def with_partners(changes: Interactions, found: Interactions, quality: Quality) -> Table:
+    """The contrasts, in which a partner is one of these hits on either side."""
+    ours = Evidence(found, np.flatnonzero(found.is_hit), quality)
+    theirs = Evidence(changes, np.arange(len(changes.table)), quality)
+
+    def keys(runs: Runs, protein: Indices) -> NDArray[np.int64]:
+        sets = [quality.study.replicates.of_run[own].max(initial=-1) for own in runs.lists]
+        return np.asarray(np.array(sets, np.int64)[runs.of_row] << 32 | protein)
+
+    hits = keys(ours.own, ours.protein)
+    a, b = (np.isin(keys(side, theirs.protein), hits) for side in theirs.sides)
+    # With no background to tell by, all preys of a contrast are partners, and stay so.
+    was, contrast = changes.table.numbers("IsPartner"), changes.bait.codes
+    is_blind = np.bincount(contrast, ~was & ~changes.is_bait) == 0
+    return changes.table.with_columns(IsPartner=(a | b | is_blind[contrast]) & ~changes.is_bait)
 
 
 def can_tell_stoichiometry(study: Study) -> bool:

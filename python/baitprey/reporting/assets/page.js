@@ -61,7 +61,7 @@ function listBest(table, bait, into) {
 function wireVolcanoes({ table, part }, name) {
   const names = table.plotted.map(({ bait }) => table.baits[bait]);
   const state = volcanoes.get(name) ?? {};
-  if (!names.includes(state.shown)) state.shown = names[Math.max(table.plotted.findIndex(({ bait }) => table.hits[bait]), 0)];
+  if (!names.includes(state.shown)) state.shown = names[Math.max(table.plotted.findIndex(({ bait }) => bait === table.arrays.bait[0]), 0)];
   const buttons = table.plotted.map(({ bait }, at) => {
     const button = Object.assign(element("button"), { title: names[at] });
     button.append(element("span", names[at]), element("small", format(table.hits[bait])));

@@ -36,6 +36,7 @@ function tableRow(table, columns, row, className) {
     cell.title = typeof value === "number" && text ? +value.toPrecision(7) : text;
     if (column.title === "PreyGene") {
       cell.replaceChildren(element("button", text));
+      cell.title = data.runs.genes[table.arrays.prey[row]];
       const title = textOf("Caution");
       if (title) cell.append(Object.assign(element("sup", "†"), { title }));
     } else if (column.title === "Prey" && textOf("UniProt")) {
@@ -87,6 +88,8 @@ class Grid {
     if (!words.length) return () => true;
     const has = (name) => words.some((word) => name.toLowerCase().includes(word));
     const texts = this.columns.filter((column) => column.names);
+    // A protein group is shown by one gene, and found by any.
+    if (this.table.plotted) texts.push({ array: "prey", names: data.runs.genes });
     const found = texts.map(({ array, names }) => [this.table.arrays[array], names.map(has)]);
     return (row) => found.some(([codes, matches]) => matches[codes[row]]);
   }
