@@ -5,6 +5,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from baitprey.analysis import contents
 from baitprey.reporting import workbook
 from pictures import renamed
 
@@ -104,7 +105,12 @@ def test_a_larger_study_has_its_values_once(tmp_path, monkeypatch):
 def test_a_huge_study_keeps_its_hits_and_says_what_it_leaves_out(tmp_path, monkeypatch):
     monkeypatch.setattr(workbook, "MOST_VALUES", 100)
     monkeypatch.setattr(workbook, "MOST_ROWS", 50)
-    sheets = sheets_of(tmp_path, STUDY, method="partners")
+    monkeypatch.setattr(contents, "MOST_COMPARED", 50)
+    sheets = sheets_of(tmp_path, STUDY)
+    assert "BFDR" not in sheets["Hits"]
+    assert sheets["Methods"].Topic[sheets["Methods"].Text.str.contains("SAINT")].tolist() == [
+        "Limit"
+    ]
     assert (len(sheets["All scores"]), sheets["All scores"].IsHit.sum()) == (
         50,
         len(sheets["Hits"]),

@@ -37,6 +37,8 @@ from baitprey.scores.contrasts.contrast import contrast
 from baitprey.scores.methods import METHODS, Method
 from baitprey.scores.scoring import Scoring
 
+MOST_COMPARED = 2_000_000
+
 
 @dataclass(frozen=True, eq=False)
 class Scored:
@@ -91,6 +93,11 @@ class Scored:
         """The method whose column says what a hit is."""
         named = self.score and self.table.schema.get(self.score.rsplit(":", 1)[0])
         return METHODS.get(named.method if named else "", self.scoring.method)
+
+    @property
+    def companion(self) -> Method | None:
+        """The method that the supplement gives for comparison, where memory allows."""
+        return self.scoring.unasked if len(self.table) <= MOST_COMPARED else None
 
     @cached_property
     def mocks(self) -> list[Mock]:

@@ -21,7 +21,8 @@ _MISSING_INTENSITIES = {
 
 
 def methods_paragraph(contents: Contents, has_pairs: bool = True, has_dots: bool = False) -> str:
-    sentences = [*_data(contents), *_scores(contents), *_analyses(contents)]
+    # The tests of hits and of changes share some sentences.
+    sentences = list(dict.fromkeys([*_data(contents), *_scores(contents), *_analyses(contents)]))
     pairs, complexes = contents.scored.pairs_and_complexes if has_pairs else (None, None)
     if pairs is not None:
         sentences.append(
@@ -61,10 +62,11 @@ def _data(contents: Contents) -> Iterator[str]:
 
 def _scores(contents: Contents) -> Iterator[str]:
     scoring, method, found = contents.scored.scoring, contents.scored.deciding, contents.found
-    yield f"Interactions were scored with the {_named(contents, method)}."
     if method.name == "partners":
         yield from _of_kind(found.table.notes, "method")
-    elif method.name in METHODS.homes:
+    else:
+        yield f"Interactions were scored with the {_named(contents, method)}."
+    if method.name in METHODS.homes.keys() - {"partners"}:
         missing = "a protein that a run did not identify counted as zero"
         if contents.study.quantity != "counts":
             missing = _MISSING_INTENSITIES.get(method.name, missing)
@@ -78,8 +80,8 @@ def _scores(contents: Contents) -> Iterator[str]:
     if any(contents.study.replicates.groups):
         yield "Each bait was compared only with the controls of its group."
     yield f"Preys with {found.rule}, other than the bait itself, were called hits."
-    for other in scoring.methods:
-        if other is not method:
+    for other in (*scoring.as_asked().methods, contents.scored.companion):
+        if other and other is not method:
             where = "the supplement also gives" if other is scoring.unasked else "we also give"
             yield f"For comparison, {where} the scores of the {_named(contents, other)}."
 

@@ -61,6 +61,8 @@ def write(contents: Contents, findings: Sequence[Finding], title: str, path: Pat
     hits, scores = rows_of(found, ("Hits", "All scores"), "score")
     sheets: dict[str, Table | None] = {}
     sheets["Hits"], everything = _with_companion(contents, [hits.table(), scores.table()])
+    if contents.scored.companion is not contents.scored.scoring.unasked:
+        cuts.append("SAINTexpress's scores of so large a study are left to baitprey score.")
     if changes:
         changed, contrasts = rows_of(changes, ("Changes", "Contrasts"), "contrast")
         sheets["Changes"] = changed.table()
@@ -95,10 +97,10 @@ def _best_rows(found: Interactions) -> NDArray[np.intp]:
 
 def _with_companion(contents: Contents, tables: list[Table]) -> list[Table]:
     """Reviewers ask for SAINTexpress, so its score and its error rate stand beside ours."""
-    scoring = contents.scored.scoring
-    if scoring.unasked is None:
+    scored = contents.scored
+    if scored.companion is None:
         return tables
-    other = scoring.table_of(scoring.unasked, contents.study)
+    other = scored.scoring.table_of(scored.companion, contents.study)
     return beside(tables, other, [other.schema.all(role)[0] for role in ("score", "rate")])
 
 

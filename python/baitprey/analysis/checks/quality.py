@@ -167,7 +167,7 @@ class Quality:
             cells = Cells.of(keys >> 32, keys & 0xFFFFFFFF, keys)
         return replace(cells, value=np.broadcast_to(1.0, len(cells)))
 
-    @cached_property
+    @property
     def evened(self) -> Cells:
         """The cells as they would be if all runs were equally deep."""
         cells = self.study.cells

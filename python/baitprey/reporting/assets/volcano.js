@@ -4,6 +4,7 @@
 const FRAME = { left: 40, top: 40, right: 392, bottom: 288 };
 const LABELS = 20;
 const [APART, BEST] = [5, 8];
+const CROWD = 300;
 const DASHED = { "stroke-dasharray": "2.4 1.8" };
 const GAPS = [4, 9, 15, 22, 30];
 const WAYS = [0, 180, 90, 270, 60, 120, 300, 240, 30, 150, 330, 210].map((degrees) =>
@@ -107,8 +108,10 @@ function drawVolcano(table, { bait, runs, line: corners }, marked) {
 
   const ofTier = (tier) => spots.filter((spot) => spot.tier === tier);
   const layer = (tier) => [about.tiers[tier], ofTier(tier), data.looks[tier]];
-  const wing = (name, side, colour) => [name, ofTier(HIT).filter(({ fold }) => fold * side > 0), [colour, ...data.looks[HIT].slice(1)]];
-  const wings = about.isContrast ? [wing("Gained", 1, data.looks[HIT][0]), wing("Lost", -1, data.down)] : [layer(HIT)];
+  const size = data.looks[ofTier(HIT).length < CROWD ? HIT : OTHER][1];
+  const wing = (name, side, colour) => [name, ofTier(HIT).filter(({ fold }) => !side || fold * side > 0), [colour, size]];
+  const up = data.looks[HIT][0];
+  const wings = about.isContrast ? [wing("Gained", 1, up), wing("Lost", -1, data.down)] : [wing(about.tiers[HIT], 0, up)];
   const counted = wings.map(([name, own, look]) => [`${name} (${format(own.length)})`, own, look]);
   const [near, other, own] = [NEAR, OTHER, OWN].map(layer);
   for (const [, members, look] of [other, near, ...counted, own]) {
