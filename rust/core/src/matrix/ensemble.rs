@@ -37,6 +37,7 @@ impl<T: Trials, F: Formula> Ensemble<T, F> {
         let block = |given: Vec<T::Cell>| {
             job.check()?;
             let mut cells = layout.arrange(&given);
+            drop(given);
             let (margins, least) =
                 dispatch!(level, simd => formula.margins(simd, layout, &mut cells));
             Ok((Block { cells, margins }, least))

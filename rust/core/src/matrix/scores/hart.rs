@@ -39,7 +39,7 @@ impl<T: Trials> Margins<T> {
         total: T::Margin,
     ) -> (Self, LeastMargins) {
         let mut least = LeastMargins { total: T::greatest(simd, &total), ..Default::default() };
-        let (mut log_weights, mut greatest) = (Vec::new(), Vec::new());
+        let (mut log_weights, mut greatest) = (Vec::with_capacity(of_protein.len()), Vec::new());
         for a in &of_protein {
             least.of_protein.push(least_positive::<T, S>(simd, a) as f32);
             greatest.push(T::greatest(simd, a));

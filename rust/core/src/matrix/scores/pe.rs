@@ -162,7 +162,7 @@ impl Formula for Pe {
         }
 
         let root = per_trial!(simd, meetings => meetings.at_least(1.0).sqrt());
-        let (mut of_prey, mut of_run) = (Vec::new(), Vec::new());
+        let [mut of_prey, mut of_run] = [counts.len(), sizes.len()].map(Vec::with_capacity);
         for c in &counts {
             let f = per_trial!(simd, c, total => ((c + self.pseudocounts) / total).or_zero(c.above(0.0)));
             of_prey.push(Factor::new(simd, &per_trial!(simd, f, root => f * root)));
@@ -207,7 +207,7 @@ impl Formula for Pe {
     fn most_of_event<R: Real>(&self, Events { are_spokes, factors, .. }: Events<R>) -> R {
         let made_up = if are_spokes { -self.miss } else { 0.0 };
         let expected = factors[0] * factors[1];
-        let error = (expected.at_least(14.0) * -0.5).at_least(-40.0).exp() * (2e-3 * self.r);
+        let error = (expected.at_least(14.0) * -0.5).at_least(-20.0).exp() * (2e-3 * self.r);
         gain(self.r, expected) + error + made_up
     }
 }
