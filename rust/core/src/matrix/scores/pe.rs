@@ -207,7 +207,7 @@ impl Formula for Pe {
     fn most_of_event<R: Real>(&self, Events { are_spokes, factors, .. }: Events<R>) -> R {
         let made_up = if are_spokes { -self.miss } else { 0.0 };
         let expected = factors[0] * factors[1];
-        let error = (expected.at_least(14.0) * -0.5).at_least(-20.0).exp() * (2e-3 * self.r);
+        let error = (expected.at_least(14.0) * -0.5).at_least(-20.0).exp() * (4e-3 * self.r);
         gain(self.r, expected) + error + made_up
     }
 }
