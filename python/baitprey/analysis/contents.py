@@ -6,8 +6,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -40,6 +39,16 @@ from baitprey.scores.scoring import Scoring
 MOST_COMPARED = 2_000_000
 
 
+def _heard(make: Callable[..., Table], *arguments: Any, **options: Any) -> Table:
+    """With its warnings among its notes, since whoever gets the page should hear of them too."""
+    with warnings.catch_warnings(record=True, action="always", category=BaitpreyWarning) as log:
+        table = make(*arguments, **options)
+    texts = dict.fromkeys(str(entry.message) for entry in log or ())
+    for text in texts:
+        warn(text)
+    return table.with_notes(*(Note(text, "warning") for text in texts))
+
+
 @dataclass(frozen=True, eq=False)
 class Scored:
     """Each part is computed when it is first asked for, and always from this one `study`."""
@@ -52,28 +61,16 @@ class Scored:
     draws: list[list[int]]
     """The controls of each mock bait."""
     files: list[Path]
-    warnings: list[Note] = field(default_factory=list)
     _contrasts: dict[tuple[Any, ...], Table] = field(default_factory=dict)
-
-    @contextmanager
-    def heard(self) -> Iterator[None]:
-        """Keeps the warnings, since whoever gets the page should hear of them too."""
-        with warnings.catch_warnings(record=True, action="always", category=BaitpreyWarning) as log:
-            yield
-        for text in dict.fromkeys(str(entry.message) for entry in log or ()):
-            self.warnings.append(Note(text, "warning"))
-            warn(text)
 
     @cached_property
     def table(self) -> Table:
-        with self.heard():
-            table = self.scoring.as_asked().table(self.study)
-            return with_known(table, self.known, self.study) if self.known else table
+        table = _heard(self.scoring.as_asked().table, self.study)
+        return with_known(table, self.known, self.study) if self.known else table
 
-    def contrast(self, sides: tuple[str, ...], by: Any) -> Table:
+    def contrast(self, sides: tuple[str, ...], by: str) -> Table:
         if (sides, by) not in self._contrasts:
-            with self.heard():
-                self._contrasts[sides, by] = contrast.table(self.study, *sides, by=by)
+            self._contrasts[sides, by] = _heard(contrast.table, self.study, *sides, by=by)
         return self._contrasts[sides, by]
 
     @cached_property
@@ -193,11 +190,10 @@ class Contents:
     def gene_sets(self) -> Table | None:
         """Each file's sets are tested on their own."""
         hits = self.found.table.take(np.flatnonzero(self.found.is_hit))
-        with self.scored.heard():
-            tables = [
-                gene_sets.table(hits, sets, study=self.study, all_rows=True)
-                for sets in self.scored.sets
-            ]
+        tables = [
+            gene_sets.table(hits, sets, study=self.study, all_rows=True)
+            for sets in self.scored.sets
+        ]
         return Table.concatenate(tables) if tables else None
 
     @property
@@ -205,5 +201,4 @@ class Contents:
         """What the reader and the methods said of their work."""
         tables = self.found.table, self.changes.table if self.changes else None, self.gene_sets
         said = [note for table in tables if table is not None for note in table.notes]
-        notes = dict.fromkeys([*self.study.notes, *said, *self.scored.warnings])
-        return tuple(map(Note.of, notes))
+        return tuple(map(Note.of, dict.fromkeys([*self.study.notes, *said])))

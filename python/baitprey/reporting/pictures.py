@@ -52,7 +52,7 @@ def svg_files(contents: Contents, marked: list[str]) -> Iterator[tuple[str, str]
     for name, drawing in drawings(contents).items():
         yield from [(f"{name}.svg", drawing.svg)] * (name != "stoichiometry")
     found, changes, taken = contents.found, contents.changes, set()
-    wanted = [("volcano", plots.volcano, found, bait) for bait in found.bait.names]
+    wanted: list[Any] = [("volcano", plots.volcano, found, bait) for bait in found.bait.names]
     wanted += (
         [("changes", plots.volcano, changes, x) for x in changes.bait.names] if changes else []
     )
