@@ -136,7 +136,7 @@ class Interactions(BaitPreys):
     @cached_property
     def _is_eligible(self) -> NDArray[np.bool_]:
         if self.is_contrast and self.table.has_numbers("IsPartner"):
-            return np.logical_and(~self.is_bait, self.table.numbers("IsPartner"))
+            return np.asarray(~self.is_bait & (self.table.numbers("IsPartner") != 0))
         return ~self.is_bait
 
     @cached_property

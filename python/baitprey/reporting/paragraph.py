@@ -105,7 +105,8 @@ def _analyses(contents: Contents) -> Iterator[str]:
         yield from _of_kind(contents.changes.table.notes, "method")
         yield f"Partners with {contents.changes.rule} were called changed."
     if contents.gene_sets is not None:
-        yield f"Gene sets were taken from {describe(scored.sets)}. {contents.gene_sets.notes[0]}"
+        yield f"Gene sets were taken from {describe(scored.sets)}."
+        yield from _of_kind(contents.gene_sets.notes, "method")
     if scored.known:
         yield f"Known interactions were taken from {describe(scored.known)}."
 
