@@ -23,16 +23,17 @@ pub struct Tallies<T: Trials> {
 }
 
 impl<T: Trials> Tallies<T> {
+    /// Lists a short row's meetings, unless making or using the list takes longer than tallies.
     pub fn start(&mut self, layout: &Layout, row: &Row, blocks: usize) {
-        let runs_of = |&partner: &u32| &layout.proteins[partner as usize];
         self.starts.clear();
         self.carries = row.spans.len() > T::TALLY_CAPACITY;
+        self.fresh.resize(row.protein.max(self.fresh.len()), T::Tally::default());
+        if self.carries {
+            self.carried.resize(row.protein.max(self.carried.len()), T::Margin::default());
+        }
+        let runs_of = |&partner: &u32| &layout.proteins[partner as usize];
         let looked_at: usize = row.partners.iter().map(|partner| runs_of(partner).len()).sum();
         if !row.is_short || looked_at > 2 * blocks * layout.meetings[row.protein] {
-            self.fresh.resize(row.protein.max(self.fresh.len()), T::Tally::default());
-            if self.carries {
-                self.carried.resize(row.protein.max(self.carried.len()), T::Margin::default());
-            }
             return;
         }
         let own = layout.proteins[row.protein].iter().map(|at| (at.run as usize, at.cell));
@@ -51,6 +52,9 @@ impl<T: Trials> Tallies<T> {
             self.starts.push(listed);
         }
         own.for_each(|(run, _)| cell_in_run[run] = 0);
+        if 6 * listed > layout.meetings[row.protein] + row.protein {
+            self.starts.clear();
+        }
     }
 
     #[inline(always)]

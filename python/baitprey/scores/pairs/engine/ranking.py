@@ -79,7 +79,7 @@ class PairScore:
     sampling: Sampling | None = None
     top: int = ALL
     floor: float | None = None
-    """Pairs that score lower are left out."""
+    """Pairs that score lower may be left out."""
     identity: uuid.UUID = field(default_factory=uuid.uuid4)
 
     def job(self) -> Job:
