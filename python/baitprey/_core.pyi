@@ -5,10 +5,10 @@ from numpy.typing import NDArray
 
 from baitprey.model.cells import Cells
 from baitprey.runtime.progress import Job
-from baitprey.scores.contrasts.fitting import Problem as _Contrasts
+from baitprey.scores.fit import Pairs
+from baitprey.scores.measure import Measure
 from baitprey.scores.pairs.engine.purifications import Purifications
 from baitprey.scores.pairs.engine.ranking import Sampling
-from baitprey.scores.preys.partners_fit import PartnersProblem
 
 _Floats: TypeAlias = NDArray[np.float64]
 _Words: TypeAlias = NDArray[np.uint64]
@@ -23,23 +23,26 @@ __all__ = [
     "available_memory",
     "average_linkage",
     "best_first",
+    "compare",
     "draw_trials",
+    "enrich",
     "first_rows",
-    "fit_contrasts",
-    "fit_partners",
     "fit_saintexpress",
     "hypergeometric_tail",
     "join_values",
     "merge_ranked",
+    "moderated_t",
     "normal_tails",
     "overlapping_pairs",
     "pair_products",
     "print_rows",
     "print_worksheet_rows",
+    "rank_pairs",
     "run_depths",
     "saint",
     "shuffle_runs",
     "split_columns",
+    "step_up",
     "use_vector_level",
     "vector_levels",
 ]
@@ -49,8 +52,22 @@ __version__: str
 def vector_levels() -> list[str]: ...
 def use_vector_level(name: str) -> None: ...
 def run_depths(cells: Cells, shape: tuple[int, int], counts: bool) -> _Floats: ...
-def fit_partners(problem: PartnersProblem, job: Job) -> tuple[list[_Floats], NDArray[np.bool_]]: ...
-def fit_contrasts(problem: _Contrasts) -> list[tuple[_Floats, _Floats, _Floats, float, float]]: ...
+def enrich(
+    measure: Measure, pairs: Pairs, comparisons: list[tuple[list[int], list[int]]], job: Job
+) -> tuple[list[_Floats], list[_Floats]]: ...
+def rank_pairs(
+    measure: Measure,
+    pairs: Pairs,
+    proteins: int,
+    strengths: _Floats,
+    enrichments: _Floats,
+    job: Job,
+) -> _Floats: ...
+def compare(
+    measure: Measure, sets: list[list[int]], rows: _Numbers, teach: NDArray[np.bool_]
+) -> list[_Floats]: ...
+def moderated_t(values: _Floats, design: list[tuple[int, int]]) -> list[list[_Floats]]: ...
+def step_up(false_calls: _Floats, bounds: list[int]) -> _Floats: ...
 def normal_tails(scores: _Floats) -> _Floats: ...
 def fit_saintexpress(
     problem: Any, job: Job

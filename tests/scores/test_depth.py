@@ -1,7 +1,7 @@
 import baitprey as bp
 import numpy as np
 import pytest
-from baitprey.scores.depth import run_depths
+from baitprey.scores.measure import run_depths
 
 DEPTHS = np.array([1, 1, 1, 3, 1 / 3, 1 / 3, 1])
 

@@ -123,6 +123,11 @@ class OfStudy:
         needed = np.maximum(SHARE_OF_BAITS * baits, LEAST_BAITS)
         return found.pick((pulls >= needed[found.complex]) & (amounts >= middle[found.complex]))
 
+    @property
+    def amounts(self) -> Floats:
+        """For each protein, how much of it came down as a hit."""
+        return np.bincount(*self._pulled[1:], len(self.proteins)).astype(float)
+
     @cached_property
     def _is_hit(self) -> NDArray[np.bool_]:
         return (self._known.totals(self._known.is_hit) > 0) & self._known.is_steady
@@ -159,7 +164,7 @@ class OfTable:
             gene_of |= zip(side[rows].texts(), genes[rows].texts(), strict=True)
         ids = sorted(gene_of)
         self.proteins = Proteins.of(ids, map(gene_of.__getitem__, ids))
-        self.considered = _considered(per_protein, len(ids))
+        self.considered, self.amounts = _considered(per_protein, len(ids)), np.zeros(len(ids))
         number = {name: place for place, name in enumerate(ids)}
         self._best = _best_edges(table, number, 2 * self.considered)
         self._is_specific = np.ones(len(self._best.a), bool)

@@ -31,6 +31,8 @@ Clustering: TypeAlias = Callable[[Any], Iterable[Iterable[str]]]
 METHOD = "coenrichment"
 PAIRS_PER_PROTEIN = 6
 ISOLATION = 0.3
+NAMED = 3
+"""A complex is named by so many of its most abundant members."""
 TRIALS_AT_ONCE = 4
 """Each holds a copy of the cells, and waits for the others wherever it runs Python."""
 
@@ -62,9 +64,14 @@ def complexes(
         threads: How many threads to use; all by default.
 
     Returns:
-        One row for each member: ``Complex``, ``Protein``, ``Gene`` and ``Confidence``, the mean
-        share of the other members that it stays with. The surest complexes come first. Their
-        names depend on neither ``trials`` nor ``seed``.
+        One row for each member: ``Complex``, ``Protein``, ``Gene``, ``Confidence``, the mean
+        share of the other members that it stays with, and the complex's ``Name``. The complexes
+        that the baits pull down most of come first, whatever ``trials`` and ``seed`` are.
+
+    >>> import baitprey as bp
+    >>> members = bp.complexes(bp.simulate(), trials=2)
+    >>> members.query("Complex == 'C1'").Gene.str[:-1].nunique()
+    1
     """
     pairs_per_protein = real_number("pairs_per_protein", pairs_per_protein, above=0, most=1000)
     isolation = real_number("isolation", isolation, most=1)
@@ -125,15 +132,18 @@ def _complexes(
             pool.shutdown(cancel_futures=True)
     confidence = together / (sizes[found.complex] - 1) / (trials or np.nan)
 
-    sure = np.nan_to_num(confidence)
-    mean = np.bincount(found.complex, sure) / sizes
-    order = np.lexsort((-sure, found.complex, -mean[found.complex]))
-    number, protein = (column[order].astype(np.uint32) for column in found)
+    amounts = evidence.amounts[found.protein]
+    place = np.argsort(np.argsort(-np.bincount(found.complex, amounts), kind="stable"))
+    order = np.lexsort((-amounts, place[found.complex]))
+    number, protein = (of[order].astype(np.uint32) for of in (place[found.complex], found.protein))
+    members = np.split(evidence.proteins.genes[protein], np.flatnonzero(np.diff(number)) + 1)
+    names = ("–".join(gene.partition(";")[0] for gene in genes[:NAMED]) for genes in members)
     columns: dict[str, Any] = {
         "Complex": Labels(number, as_names(f"C{at + 1}" for at in range(len(sizes)))),
         "Protein": Labels(protein, evidence.proteins.ids),
         "Gene": Labels(protein, evidence.proteins.genes),
         "Confidence": confidence[order],
+        "Name": Labels(number, as_names(names)),
     }
     note = f"Found {len(sizes):,} complexes with {len(np.unique(protein)):,} proteins."
     return Table(columns, notes=(note, *evidence.notes), schema=COMPLEXES)

@@ -11,9 +11,8 @@ True
 """
 
 from baitprey.reference import matrices
-from baitprey.reference.changes import contrast
-from baitprey.reference.enrichment import partners, run_depths
 from baitprey.reference.field import saintexpress
+from baitprey.reference.model import contrast, partners, run_depths
 from baitprey.reference.pairs import coenrichment, ensemble, expectation, hart, hgscore, pe, sai
 
 __all__ = [

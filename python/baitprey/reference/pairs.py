@@ -11,11 +11,13 @@ import numpy as np
 import pandas as pd
 
 from baitprey.model.study import Study
-from baitprey.reference import enrichment, matrices
+from baitprey.reference import matrices, model
 from baitprey.reference.matrices import Array
 from baitprey.scores import needs
+from baitprey.scores.fit import fitted
 from baitprey.scores.pairs.ensemble import realisations
 
+KEYS = "Bait", "Condition", "Group"
 Formula = Callable[[Array, Array], Array]
 
 
@@ -101,28 +103,35 @@ def specificity(study: Study) -> tuple[Array, Array, Array]:
     if is_blind or needs.background(study, {}):
         return np.zeros(values.shape, bool), everyone & is_blind, everyone
     sets, is_control = study.replicates, study.runs.is_control
-    w = enrichment.run_weights(study)
+    w = fitted(study).weights
     x = np.pad(study.to_dense(), ((0, 0), (0, len(ids) - study.shape[1])))
-    x = x * (w / enrichment.run_depths(study))[:, None]
+    x = x * (w / model.run_depths(study))[:, None]
     x = x if study.quantity == "counts" else (x / np.median(study.cells.value)) ** 0.75
 
-    found = enrichment.partners(study)
+    found = model.partners(study).reindex(columns=[*KEYS, "Prey", "IsHit"], fill_value="")
     number = {
         key: s for s, key in enumerate(zip(sets.baits, sets.conditions, sets.groups, strict=True))
     }
-    keys = zip(found.Bait, found.Condition, found.Group, strict=True)
+    keys = zip(*(found[key] for key in KEYS), strict=True)
     pair = (
         np.array([number[key] for key in keys], int),
         np.array(list(map(ids.index, found.Prey)), int),
     )
-    is_hit, is_up = np.zeros((2, len(sets), len(ids)), bool)
-    is_hit[pair], is_up[pair] = found.IsHit, found.Log2FoldChange > 1 - 1e-9
+    is_hit = np.zeros((len(sets), len(ids)), bool)
+    is_hit[pair] = found.IsHit
+    means, usual = np.array([x[runs].mean(axis=0) for runs in sets.members]), x[~is_control].mean(0)
+    controls = x[is_control] if is_control.any() else 0 * x[:1]
+    is_clear = means > 1.8 * np.quantile(controls, 0.75, axis=0, method="higher") + 1e-9
+    is_hit &= is_clear
     y, within = np.cbrt(x + 4) - np.cbrt(4), np.zeros(len(ids))
     for s, runs in enumerate(sets.members):
-        is_hit[s, [p for run in runs for p in study.bait_matches[run].proteins]] = True
-        is_up[s] &= x[runs].mean(axis=0) > x[is_control].max(axis=0, initial=0) + 1e-9
+        own = [p for run in runs for p in study.bait_matches[run].proteins]
+        is_hit[s, own] = study.to_dense()[runs][:, own].any(axis=0)
         if (n := w[runs].sum()) > 1.5:
             within += (n * (y[runs] ** 2).sum(axis=0) - y[runs].sum(axis=0) ** 2) / max(n - 1, 1)
+    is_lone = (sets.sizes == 1)[:, None] & ~is_hit.any(axis=0)
+    is_up = is_clear & (means > np.maximum(controls.max(axis=0), 5 * is_lone * usual) + 1e-9)
+    is_up &= means + 2 > 1.8 * ((controls.mean(axis=0) if is_control.any() else usual) + 2) + 1e-9
     n, m = max(w[~is_control].sum(), 1), w[is_control].sum()
     mean, in_controls = y[~is_control].sum(axis=0) / n, y[is_control].sum(axis=0) / max(m, 1)
     total = (y[~is_control] ** 2).sum(axis=0) - n * mean**2

@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 
 from baitprey.model.arrays import Floats
 from baitprey.model.study import Study
-from baitprey.scores.depth import run_depths
+from baitprey.scores.measure import FAILED_WEIGHT, middle, run_depths, run_weights
 
 # With GFP runs thinned to these ratios, SAINTexpress's false share at a BFDR of 5% passes 8%,
 # and it starts to lose planted partners.
 TOO_DEEP, TOO_SHALLOW = 1.5, 1 / 2
-NEARLY_EMPTY = 1 / 5
 # With fewer, a few partners would pass for depth.
 LEAST_PROTEINS = 30
 
@@ -38,16 +37,13 @@ class Balance:
         for comparison in replicates.comparisons:
             controls = comparison.controls
             can_tell = len(controls) and self.study.proteins_seen.max() >= LEAST_PROTEINS
-            ratios[comparison.sets] -= np.median(logs[controls]) if can_tell else np.nan
+            ratios[comparison.sets] -= middle(logs[controls]) if can_tell else np.nan
         return np.asarray(np.exp(ratios))
 
     @cached_property
     def is_nearly_empty(self) -> NDArray[np.bool_]:
-        """The test runs that saw a small part of the proteins that their best replicate saw."""
-        sets, seen = self.study.replicates.of_run, self.study.proteins_seen
-        best = np.zeros(len(self.study.replicates) + 1, np.intp)
-        np.maximum.at(best, sets, seen)
-        return np.asarray((sets >= 0) & (seen < NEARLY_EMPTY * best[sets]))
+        """The test runs that saw a small part of the proteins that their replicates saw."""
+        return ~self.study.runs.is_control & (run_weights(self.study) < FAILED_WEIGHT)
 
     def evened(self) -> Study:
         """At the depth of the test runs or of the controls, whichever are shallower.
@@ -55,7 +51,7 @@ class Balance:
         Counts that were scaled up would claim a precision that they do not have.
         """
         study, is_control = self.study, self.study.runs.is_control
-        level = min(np.median(self.depths[kind]) for kind in (is_control, ~is_control))
+        level = min(middle(self.depths[kind]) for kind in (is_control, ~is_control))
         values = study.listed.value * (level / self.depths)[study.listed.run]
         values = np.round(values) if study.quantity == "counts" else values
         return study.with_cells(replace(study.listed, value=values))

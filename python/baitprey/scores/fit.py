@@ -1,29 +1,233 @@
-"""The model's view of a study's runs."""
+"""The one model, fitted once for a study. Partners, contrasts, pairs and checks all read it.
+
+`docs/methods/model.md` explains it, and `rust/core/src/fit` does the work.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.arrays import Floats, name_order
+from baitprey import _core
+from baitprey.model.arrays import Floats, Labels, name_order
+from baitprey.model.cells import Cells
 from baitprey.model.study import Study
-from baitprey.scores.depth import run_depths
-from baitprey.scores.preys.partners_fit import _detection_limits, _run_weights
+from baitprey.runtime.errors import whole_number
+from baitprey.runtime.notes import Note
+from baitprey.runtime.progress import MOST_THREADS, Job
+from baitprey.runtime.wording import some_of
+from baitprey.scores import needs
+from baitprey.scores.measure import FAILED_WEIGHT, Measure, run_weights
+from baitprey.scores.preys.spokes import Spokes
+from baitprey.scores.rates import CUTOFF, step_up
+
+NOISE_CORRELATION = 0.5
+"""Counts and intensities come from the same spectra, and share this much of their noise."""
+
+_fits: WeakKeyDictionary[Study, Fit] = WeakKeyDictionary()
 
 
-@dataclass(frozen=True)
+def fitted(study: Study, threads: int | None = None) -> Fit:
+    """The study's fit, which lives as long as it does."""
+    if study not in _fits:
+        _fits[study] = Fit.of(study)
+    if threads is not None:
+        _fits[study].threads = whole_number("threads", threads, most=MOST_THREADS)
+    return _fits[study]
+
+
+class Pairs(NamedTuple):
+    """The sets of replicates and their preys, as the core takes them."""
+
+    set_of_run: list[int]
+    bait_of_set: list[int]
+    own_of_set: list[int]
+    starts: NDArray[np.uintp]
+    preys: NDArray[np.uint32]
+
+
+class Enrichment(NamedTuple):
+    """One quantity's tests of the pairs, and then of the sets. `fit/partners.rs` explains them."""
+
+    level: Floats
+    background: Floats
+    scatter: Floats
+    plain: Floats
+    score: Floats
+    scale: Floats
+    tests: Floats
+    unrelated: Floats
+
+
+def combined(scores: Sequence[Floats], noise: Floats | float = 1.0) -> Floats:
+    """One normal score from those of the quantities, which agree in what preparations differ by.
+
+    Args:
+        noise: The share of their variance that lies between replicates.
+    """
+    if len(scores) == 1:
+        return scores[0]
+    return np.asarray(sum(scores) / np.sqrt(4 - 2 * (1 - NOISE_CORRELATION) * noise))
+
+
+@dataclass
 class Fit:
-    depths: Floats
-    limits: Floats
-    weights: Floats
+    """Each part is worked out when it is first asked for."""
+
+    study: Study
+    """In name order, which is that of `measures` and of everything about pairs."""
+    as_given: NDArray[np.intp]
+    """Takes runs back to the user's order, which is that of depths, limits and weights."""
+    threads: int | None = None
+    core: Any = _core
+
+    @classmethod
+    def of(cls, study: Study, core: Any = _core) -> Fit:
+        """A fit of its own. The reference stands in for the `core`."""
+        return cls(study.in_name_order, np.argsort(name_order(study.runs.names)), core=core)
+
+    @cached_property
+    def first_measures(self) -> list[Measure]:
+        """The study's own quantity, and then its intensities if it has those as well."""
+        study = self.study
+        both = [study]
+        if study.intensities is not None:
+            both.append(study.with_cells(study.intensities, "intensities"))
+        return list(map(Measure.of, both))
+
+    @cached_property
+    def measures(self) -> list[Measure]:
+        """With each set's depth put right against its controls."""
+        if not self.study.runs.is_control.any() or not self.has_background:
+            return self.first_measures
+        of_run = self.study.replicates.of_run
+        return [
+            replace(measure, depths=measure.depths * np.append(found.scale, 1)[of_run])
+            for measure, found in zip(self.first_measures, self.enrichments, strict=True)
+        ]
+
+    @property
+    def depths(self) -> Floats:
+        return self.measures[0].depths[self.as_given]
+
+    @property
+    def limits(self) -> Floats:
+        """As measured; 0 for counts."""
+        return self.first_measures[0].limits[self.as_given]
+
+    @property
+    def weights(self) -> Floats:
+        return self.first_measures[0].weights[self.as_given]
 
     @property
     def has_failed(self) -> NDArray[np.bool_]:
-        return self.weights < 0.5
+        return self.weights < FAILED_WEIGHT
 
+    @cached_property
+    def has_background(self) -> bool:
+        return needs.background(self.study, {}) is None
 
-def fitted(study: Study) -> Fit:
-    ordered, back = study.in_name_order, np.argsort(name_order(study.runs.names))
-    return Fit(*(of(ordered)[back] for of in (run_depths, _detection_limits, _run_weights)))
+    @cached_property
+    def spokes(self) -> Spokes:
+        """The pairs that either quantity saw."""
+        cells, more = self.study.cells, self.study.intensities
+        if more is not None:
+            cells = Cells.of(
+                np.append(cells.run, more.run),
+                np.append(cells.protein, more.protein),
+                np.pad(cells.value, (0, len(more))),
+            )
+        return Spokes.of(self.study, cells)
+
+    @cached_property
+    def own_proteins(self) -> list[int]:
+        """For each set, its bait's protein; -1 if there is none."""
+        own = np.empty(len(self.study.replicates) + 1, np.intp)
+        own[self.study.replicates.of_run] = self.study.bait_proteins
+        return own[:-1].tolist()
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        sets = self.study.replicates
+        starts = np.searchsorted(self.spokes.bait, np.arange(len(sets) + 1)).astype(np.uintp)
+        baits = Labels.of(sets.baits).codes.tolist()
+        return Pairs(sets.of_run.tolist(), baits, self.own_proteins, starts, self.spokes.prey)
+
+    @cached_property
+    def enrichments(self) -> list[Enrichment]:
+        """The study must have a background."""
+        comparisons = self.study.replicates.comparisons
+        sets = [(c.sets.tolist(), c.controls.tolist()) for c in comparisons]
+        found = []
+        for measure in self.first_measures:
+            with Job("Partners", self.threads) as job:
+                of_pairs, of_sets = self.core.enrich(measure, self.pairs, sets, job)
+            found.append(Enrichment(*of_pairs, *of_sets))
+        return found
+
+    @cached_property
+    def by_chance(self) -> Floats:
+        """For each pair, how many background proteins are expected to be as enriched."""
+        found = self.enrichments
+        scores = found[0].score
+        if len(found) > 1:
+            noise = sum(e.score**2 for e in found) / (sum(e.plain**2 for e in found) + 1e-9)
+            scores = combined([e.score for e in found], np.minimum(noise, 1))
+        tests = np.max([e.tests for e in found], axis=0)[self.spokes.bait]
+        false, is_up = np.full(len(scores), np.inf), scores > 0
+        false[is_up] = _core.normal_tails(scores[is_up]) / 2 * tests[is_up]
+        return false
+
+    @cached_property
+    def fdr(self) -> Floats:
+        """Of each pair, within its set's list."""
+        return step_up(self.by_chance, self.pairs.starts.tolist())
+
+    @cached_property
+    def is_hit(self) -> NDArray[np.bool_]:
+        return (self.fdr <= CUTOFF) & ~self.spokes.is_bait
+
+    def amounts(self, quantity: int = 0) -> tuple[Floats, Floats]:
+        """Each pair's value with the bait and without it."""
+        measure, found = self.first_measures[quantity], self.enrichments[quantity]
+        return measure.amounts(found.level), measure.amounts(found.background)
+
+    def methods(self) -> Iterator[str]:
+        """What every test shares, for a manuscript."""
+        quantities = " and ".join("counts" if m.counts else "intensities" for m in self.measures)
+        batches = ", within batches" * (len(set(self.study.runs.batches)) > 1)
+        yield (
+            "Runs were brought to one depth by the ratios of their background proteins, and the "
+            f"logarithms of the {quantities} were compared by a moderated t-test (Smyth 2004)"
+            f"{batches}."
+        )
+        if not self.measures[-1].counts:
+            yield "A missing intensity was taken as lying below its run's detection limit."
+        if len(self.measures) > 1:
+            yield "The two tests were combined by Stouffer's method, allowing for their correlation."
+
+    def failures(self) -> Iterator[Note]:
+        """Warnings that name the runs which count for little or nothing."""
+        names, seen = self.study.runs.names, self.study.proteins_seen
+        if not (has_failed := self.first_measures[0].weights < FAILED_WEIGHT).any():
+            return
+        is_empty = run_weights(self.study) < FAILED_WEIGHT
+        if len(runs := names[is_empty]):
+            named = some_of(f"{run} ({n:,})" for run, n in zip(runs, seen[is_empty], strict=True))
+            text = (
+                f"Far fewer proteins were seen in {named} than in comparable runs, so little or "
+                "no weight was given to what is there. Check whether the run failed."
+            )
+            yield Note(text, "warning", runs=tuple(runs))
+        if len(runs := names[has_failed & ~is_empty]):
+            text = (
+                f"The pull-down failed in {some_of(runs)}, which has under a tenth of its "
+                "replicates' bait. It was left out."
+            )
+            yield Note(text, "warning", runs=tuple(runs))

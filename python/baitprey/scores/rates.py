@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import numpy as np
 
+from baitprey import _core
 from baitprey.model.arrays import Floats
 
 CUTOFF = 0.05
 """The FDR up to which a prey is a hit, or has changed."""
 
 
-def step_up(false: Floats) -> Floats:
+def step_up(false: Floats, bounds: list[int] | None = None) -> Floats:
     """The lowest rate of any list that includes each item. NaN is no test.
 
     Args:
         false: For each item, how many are expected to be as good by chance.
+        bounds: Where separate lists start, and the last one ends.
     """
-    order, rates = np.argsort(false), np.empty(len(false))
-    rates[order] = np.fmin.accumulate((false[order] / np.arange(1, len(false) + 1))[::-1])[::-1]
-    return np.minimum(rates, 1)
+    return _core.step_up(np.ascontiguousarray(false, float), bounds or [0, len(false)])
 
 
 def benjamini_hochberg(p: Floats, tests: int | None = None) -> Floats:

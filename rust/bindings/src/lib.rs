@@ -1,10 +1,9 @@
 //! `baitprey._core`: converts arrays and errors, and leaves all logic to `baitprey_core`.
 
-mod contrast;
+mod fit;
 mod job;
 mod matrix;
 mod order;
-mod partners;
 mod profiles;
 mod saint;
 mod saintexpress;
@@ -66,10 +65,9 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(vector_levels, module)?)?;
     module.add_function(wrap_pyfunction!(use_vector_level, module)?)?;
     module.add_function(wrap_pyfunction!(available_memory, module)?)?;
-    contrast::register(module)?;
+    fit::register(module)?;
     matrix::register(module)?;
     order::register(module)?;
-    partners::register(module)?;
     profiles::register(module)?;
     saint::register(module)?;
     saintexpress::register(module)?;

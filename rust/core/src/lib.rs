@@ -1,14 +1,12 @@
 //! The numerics of baitprey. Nothing here knows of Python, and all input is already validated.
 
-pub mod contrast;
-pub mod depth;
 mod error;
+pub mod fit;
 mod job;
 pub mod linkage;
 pub mod lists;
 pub mod matrix;
 pub mod order;
-pub mod partners;
 pub mod random;
 pub mod saint;
 pub mod saintexpress;

@@ -1,213 +1,302 @@
-"""From a study and its families of sets to the rows of each contrast."""
+"""One contrast on the fitted model: two sets of runs, and an offset for the amount of bait."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.arrays import Floats, Names, name_order
-from baitprey.model.study import Study
-from baitprey.scores.contrasts.families import Family, Layout
-from baitprey.scores.contrasts.fitting import Fit, Problem, Solver
-from baitprey.scores.contrasts.rates import benjamini_hochberg
-from baitprey.scores.preys.partners_fit import fit_partners
+from baitprey.model.arrays import Floats
+from baitprey.scores.fit import Fit, combined
+from baitprey.scores.measure import Measure, Runs, middle
+from baitprey.scores.rates import step_up
 
-Indices = NDArray[np.intp]
+PSEUDOCOUNT, MISS = 0.1, 0.4
+"""The hits are known by now, so that faint intensities and gaps need not be held back."""
+SLACK = 0.4
+"""The partners' offset may lie so far outside its span, whose ends are measured too."""
+DOUBT = 4
+ENOUGH = 8
+"""So many partners tell their own scatter, and how well each pull-down worked."""
+
+Mask = NDArray[np.bool_]
+
+
+class Tested(NamedTuple):
+    """The core's answer for each row. Ratios are NaN unless most runs saw the protein."""
+
+    a: Floats
+    b: Floats
+    error: Floats
+    score: Floats
+    ratio: Floats
+    variance: Floats
+
+
+class Changes(NamedTuple):
+    """Natural logarithms of a over b, their errors and their normal scores."""
+
+    fold: Floats
+    error: Floats
+    score: Floats
+    floor: Floats
+    """The least p-value: how often relabelled runs reach the score."""
+    bait: float
+    """The change of the bait's own protein; NaN if that is not known."""
 
 
 @dataclass(frozen=True)
-class Rows:
-    """One contrast: the proteins that either side saw, the lowest p-value first."""
+class Sides:
+    """Two sets of replicates, the proteins that either saw, and what is known of those."""
 
-    set: int
-    preys: Indices
-    effects: Floats
-    errors: Floats
-    p: Floats
-    fdr: Floats
-    is_partner: NDArray[np.bool_]
-    is_bait: NDArray[np.bool_]
-    added_error: float
-    floor: float
-    has_batches: bool
-    has_bait: bool
-    has_controls: bool
+    fit: Fit
+    a: int
+    b: int
+    has_background: bool
 
+    @cached_property
+    def seen(self) -> list[Mask]:
+        """For each quantity, whether either side saw each protein of the study."""
+        runs, proteins = np.concatenate(self.members), len(self.fit.study.proteins)
+        return [measure.matrix(runs, proteins).any(axis=0) for measure in self.fit.first_measures]
 
-class Partners:
-    """What `partners` says of each set's preys. The study must be `in_name_order`."""
+    @cached_property
+    def rows(self) -> NDArray[np.uint32]:
+        return np.flatnonzero(self.seen[0] | self.seen[-1]).astype(np.uint32)
 
-    def __init__(self, study: Study) -> None:
-        self._fit, self._width = fit_partners(study), len(study.proteins)
-        self._starts = np.searchsorted(self._fit.spokes.bait, np.arange(len(study.replicates) + 1))
+    @property
+    def members(self) -> list[Runs]:
+        return [self.fit.study.replicates.members[side] for side in (self.b, self.a)]
 
-    def hits(self, sets: list[int]) -> NDArray[np.bool_]:
-        """Whether each protein is a hit of any of the sets."""
-        is_hit = np.zeros(self._width, bool)
-        for pairs in map(self._pairs, sets):
-            is_hit[self._fit.spokes.prey[pairs]] |= self._fit.is_hit[pairs]
-        return is_hit
+    def own(self, side: int) -> Mask:
+        study = self.fit.study
+        return np.isin(self.rows, study.bait_matches[study.replicates.members[side][0]].proteins)
 
-    def background_shares(self, of_set: int) -> Floats:
-        """Of each protein's amount in the set; 0 if it has none there."""
-        fit, pairs, shares = self._fit, self._pairs(of_set), np.zeros(self._width)
-        shares[fit.spokes.prey[pairs]] = np.minimum(fit.background[pairs] / fit.amount[pairs], 1)
+    @cached_property
+    def is_bait(self) -> Mask:
+        return self.own(self.a) | self.own(self.b)
+
+    @cached_property
+    def is_bound(self) -> Mask:
+        """The hits of either side; none if there is no background to tell by."""
+        sides = (self.a, self.b) if self.has_background else ()
+        return np.asarray(
+            sum((self._of_rows(s, self.fit.is_hit) for s in sides), self.rows * 0) > 0
+        )
+
+    @property
+    def is_partner(self) -> Mask:
+        return (self.is_bound | (not self.has_background)) & ~self.is_bait
+
+    def rates(self, p: Floats, folds: Floats) -> Floats:
+        """Partners are counted apart, lest thousands of background proteins hide their changes.
+
+        A prey that is a hit by chance also differs between the sides, so that chance is added, as
+        far as one side holds only background. Among the others, gains do not carry losses along.
+        """
+        fdr, doubt = np.empty(len(p)), np.zeros(len(p))
+        if self.has_background:
+            chances = (self._of_rows(side, self.fit.by_chance, np.inf) for side in (self.a, self.b))
+            doubt = np.where(self.is_bound, np.minimum(*chances), 0)
+            doubt *= DOUBT * np.maximum(*self._backgrounds(-1))
+        rest, is_gain = ~self.is_bound, folds > 0
+        for kind, part in (self.is_bound, True), (rest, is_gain), (rest, ~is_gain):
+            tests, part = np.count_nonzero(kind & ~np.isnan(p)), kind & part
+            fdr[part] = step_up(p[part] * tests + doubt[part])
+        return fdr
+
+    def _of_rows(self, side: int, of_pairs: NDArray[np.generic], unseen: float = 0) -> Floats:
+        pairs = slice(*self.fit.pairs.starts[side : side + 2])
+        values = np.full(len(self.rows), float(unseen))
+        values[np.searchsorted(self.rows, self.fit.pairs.preys[pairs])] = of_pairs[pairs]
+        return values
+
+    def changes(self, lenders: list[Runs], batches: NDArray[np.uint32]) -> Changes:
+        """Of both quantities. The fold changes are those of the intensities, where these have one."""
+        found = [
+            self._changes(at, replace(m, batches=batches), [*self.members, *lenders])
+            for at, m in enumerate(self.fit.measures)
+        ]
+        first, last = found[0], found[-1]
+        is_last = self.seen[-1][self.rows]
+        fold, error = (np.where(is_last, *pair) for pair in zip(last[:2], first[:2], strict=True))
+        score = combined([np.nan_to_num(each.score) for each in found])
+        score = np.where(np.isnan(fold), np.nan, score * (score * fold > 0))
+        return Changes(
+            fold,
+            error,
+            score,
+            np.minimum(first.floor, last.floor),
+            first.bait if np.isnan(last.bait) else last.bait,
+        )
+
+    def _changes(self, quantity: int, measure: Measure, sets: list[Runs]) -> Changes:
+        pseudocount = measure.pseudocount if measure.counts else PSEUDOCOUNT
+        measure, follows = replace(measure, pseudocount=pseudocount, miss=MISS), self.is_bound
+        others = ~follows | (np.count_nonzero(~follows) < ENOUGH)
+        first = self._test(measure, sets, others)
+        folds = _as_folds(measure, first, np.nan).fold[others & ~np.isnan(first.a)]
+        centre = peak(*_ratios(first, others), near=middle(folds) if len(folds) else 0.0)
+        measure = self._with_fair_gaps(self._shifted(measure, centre))
+        tested = self._test(measure, sets, others)
+        bait = self._bait_change(measure, tested)
+        span = (0.0, 0.0) if np.isnan(bait) else (min(bait, 0), max(bait, 0))
+        changes = _as_folds(measure, tested, bait)
+        changes = changes._replace(floor=self._relabelled(measure, tested, others))
+        if not self.has_background:
+            # Any protein may follow the bait, or part of the way.
+            return _less(changes, np.where(self.is_bait, 0, np.nan_to_num(bait)))
+
+        offset, backgrounds = 0.0, self._backgrounds(quantity)
+        if follows.any():
+            ratios, variances = _ratios(tested, follows)
+            # The bait has a vote too, which decides if a mutant has lost all its partners.
+            ratios = np.append(ratios, np.nan_to_num(bait))
+            offset = peak(ratios, variances, (span[0] - SLACK, span[1] + SLACK))
+            evened = self._shifted(self._evened(measure, follows), offset)
+            teach = follows if follows.sum() >= ENOUGH else follows | others
+            of_partners = _as_folds(evened, self._test(evened, sets, teach), bait)
+            pairs = zip(of_partners[:4], changes[:4], strict=True)
+            changes = Changes(*(np.where(follows, *pair) for pair in pairs), bait)
+        # What the background holds neither follows the bait, nor is it a change of binding.
+        amounts = [measure.amounts(levels) for levels in (tested.a, tested.b)]
+        held = [share * amount for share, amount in zip(backgrounds, amounts, strict=True)]
+        half = np.exp(offset * follows / 2)
+        bound = (sum(amounts) - sum(held)) / (half + 1 / half) + 1e-9 * sum(amounts)
+        with np.errstate(invalid="ignore"):
+            explained = np.log((bound + held[0] / half) / (bound + held[1] * half))
+        return _less(changes, np.nan_to_num(explained))
+
+    def _test(self, measure: Measure, sets: list[Runs], teach: Mask) -> Tested:
+        return Tested(*self.fit.core.compare(measure, [s.tolist() for s in sets], self.rows, teach))
+
+    def _relabelled(self, measure: Measure, tested: Tested, among: Mask) -> Floats:
+        """For each protein, the share of all that would reach its score if the runs were shuffled.
+
+        Some proteins jump between two levels, or come and go, and line up with the sides by chance.
+        Only a protein's sharpest split can score high, and it is one of so many that are as likely.
+        """
+        many, few = sorted((r[measure.weights[r] > 0] for r in self.members), key=len, reverse=True)
+        runs = np.append(many, few)
+        if len(few) < 2 or np.ptp(measure.batches[runs]):
+            return np.zeros(len(among))
+        values = measure.matrix(runs, len(self.fit.study.proteins))[:, self.rows[among]]
+        values /= measure.depths[runs, None]
+        a, b = values[: len(many)], values[len(many) :]
+        is_mixed = (a.min(axis=0) <= b.max(axis=0)) & (b.min(axis=0) <= a.max(axis=0))
+        # The decoys stand beside the real proteins, which teach the prior.
+        both = np.hstack([values, np.sort(values[:, is_mixed], axis=0)])
+        order = np.argsort(runs)
+        split = measure.with_matrix(runs[order], both[order] * measure.depths[runs[order], None])
+        rows = np.arange(both.shape[1], dtype=np.uint32)
+        found = self.fit.core.compare(split, [many.tolist(), few.tolist()], rows, rows < len(a.T))
+        decoys = Tested(*(column[len(a.T) :] for column in found))
+        # Gaps are no reason to doubt a protein that has none.
+        reached = [
+            len(null) - np.searchsorted(np.sort(null), np.abs(tested.score))
+            for null in (decoys.score, decoys.score[~np.isnan(decoys.ratio)])
+        ]
+        chance = 2 / (math.comb(len(runs), len(few)) - 2)
+        return np.asarray(chance * np.where(np.isnan(tested.ratio), *reached) / len(a.T) * among)
+
+    def _shifted(self, measure: Measure, log_ratio: float) -> Measure:
+        """The two sides meet halfway, so that their order does not matter."""
+        depths, (b, a) = measure.depths.copy(), self.members
+        depths[a] *= np.exp(log_ratio / 2)
+        depths[b] /= np.exp(log_ratio / 2)
+        return replace(measure, depths=depths)
+
+    def _with_fair_gaps(self, measure: Measure) -> Measure:
+        """The side with the higher detection limit misses more, so its gaps are put less deep."""
+        if measure.counts:
+            return measure
+        limits = measure.limits.copy()
+        even = [middle(limits[runs] / measure.depths[runs]) for runs in self.members]
+        for runs, own in zip(self.members, even, strict=True):
+            limits[runs] *= np.clip(own / max(min(even), 1e-300), 1, 2) ** 2
+        return replace(measure, limits=limits)
+
+    def _evened(self, measure: Measure, partners: Mask) -> Measure:
+        """With each pull-down's yield among its replicates taken off, as the partners show it."""
+        depths = measure.depths.copy()
+        for runs in (runs[measure.weights[runs] == 1] for runs in self.members):
+            values = measure.matrix(runs, len(self.fit.study.proteins))[:, self.rows[partners]]
+            logs = np.log(values[:, values.all(axis=0)] / depths[runs, None])
+            if len(runs) > 1 and logs.shape[1] >= ENOUGH:
+                yields = np.median(logs - logs.mean(axis=0), axis=1)
+                depths[runs] *= np.exp(yields - yields.mean())
+        return replace(measure, depths=depths)
+
+    def _bait_change(self, measure: Measure, tested: Tested) -> float:
+        own = [self.fit.study.bait_proteins[runs[0]] for runs in reversed(self.members)]
+        if not np.isin(own, self.rows).all():
+            return np.nan
+        a, b = np.searchsorted(self.rows, own)
+        amounts = measure.amounts(np.array([tested.a[a], tested.b[b]]))
+        # A trace of the bait on both sides tells nothing.
+        is_told = amounts.max() > (1 + 2 * measure.counts) * measure.least
+        return float(np.log(amounts[0] / amounts[1])) if is_told else np.nan
+
+    def _backgrounds(self, quantity: int) -> list[Floats]:
+        """For a and b, the share of each protein's amount that their background holds."""
+        amount, background = self.fit.amounts(quantity)
+        shares = []
+        for side in self.a, self.b:
+            own, held = (self._of_rows(side, column) for column in (amount, background))
+            shares.append(np.divide(held, own, out=np.ones(len(own)), where=held < own))
         return shares
 
-    def _pairs(self, of_set: int) -> slice:
-        return slice(*self._starts[of_set : of_set + 2])
+
+def peak(
+    ratios: Floats,
+    variances: Floats,
+    span: tuple[float, float] = (-np.inf, np.inf),
+    near: float | None = None,
+) -> float:
+    """The commonest of some log ratios within a span; of several high peaks, the one `near`.
+
+    >>> round(peak(np.array([-3, 0.9, 1, 1.1, 3, 5, 7]), np.array([0.01])), 2)
+    1.0
+    """
+    if not len(ratios):
+        return 0.0
+    reach = 4 * np.sqrt(middle(variances) + 0.01) if len(variances) else 1.0
+    order = np.sort(ratios)
+    # Samples are taken from both ends alike, so that the mirrored ratios give the mirrored peak.
+    steps = len(order) // 250 + 1, len(order) // 12 + 1
+    ratios, places = (np.append(order[::step], order[::-step]) for step in steps)
+    for _ in range(6):
+        places = np.clip(places, *span)
+        weights = np.maximum(1 - np.square((ratios - places[:, None]) / reach), 0)
+        weights *= weights * weights
+        density = weights.sum(axis=1) + 1e-12
+        places = (weights @ ratios + 1e-12 * places) / density
+    best = places[density >= density.max() * (1 - 1e-9 if near is None else 1 / 2)]
+    if near is not None:
+        best = best[abs(best - near) <= abs(best - near).min() + reach / 4]
+    return float(np.clip(best.mean(), *span))
 
 
-@dataclass(frozen=True)
-class Comparer:
-    study: Study
-    partners: Partners | None
-    classic: bool
-    solve: Solver
-    _control_fits: dict[tuple[bytes, ...], tuple[Fit, Indices] | None] = field(default_factory=dict)
-
-    def compare(self, family: Family) -> Iterator[Rows | str]:
-        """Each contrast of the family, or the reason why it cannot be estimated."""
-        replicates, first = self.study.replicates, family.sets[0]
-        members = {s: self._usable(replicates.members[s]) for s in family.sets}
-        sets = [s for s in family.sets if len(members[s]) or s == first]
-        layout = Layout.of([members[s] for s in sets], self.study.runs.batches)
-        proteins, values = self._matrix(layout.runs)
-        follows = self._are_partners(sets, proteins, otherwise=False)
-        fits = None
-        for s in family.wanted:
-            title = f"{replicates.names[s]} against {replicates.names[first]}"
-            if not (len(members[s]) and len(members[first])):
-                yield f"{title}: one of them has no values"
-                continue
-            if reason := layout.obstacle(place := sets.index(s)):
-                yield f"{title}: {reason}"
-                continue
-            bait = self._bait(layout, proteins, values)
-            if not (fits := fits or self._fit(layout, values, follows, bait)):
-                yield f"{title}: no protein has replicates that differ"
-                continue
-            sides = layout.sets == 0, layout.sets == place
-            fit, rows = fits[place - 1], np.flatnonzero(values @ (1.0 * sides[0] + sides[1]))
-            if fit.bait_change:
-                fit = fit.less(self._by_bait(fit.bait_change, first, proteins, follows))
-            fit = fit.of(rows) if len(rows) < len(proteins) else fit
-            facts = bool(layout.batches.any()), all(bait[side].any() for side in sides)
-            yield self._rows(s, first, proteins[rows], fit, *facts)
-
-    def _rows(
-        self, a: int, b: int, preys: Indices, fit: Fit, has_batches: bool, has_bait: bool
-    ) -> Rows:
-        if controls := None if self.classic else self._controls(a, b):
-            fit = fit.less_controls(controls[0].of(controls[1][preys]))
-        p, floor = (fit.evidence, 0.0) if self.classic else fit.tested()
-        order = _lowest_first(p, preys, self.study.proteins.ids)
-        preys, p, fdr = preys[order], p[order], np.empty(len(p))
-        is_bait = np.isin(preys, self._own(a) + self._own(b))
-        is_partner = self._are_partners([a, b], preys, otherwise=True) & ~is_bait
-        for kind in (
-            (is_partner, ~is_partner) if self.partners and not self.classic else [slice(None)]
-        ):
-            fdr[kind] = benjamini_hochberg(p[kind])
-        errors = np.maximum(fit.errors[order], floor)
-        columns = preys, fit.effects[order], errors, p, fdr, is_partner, is_bait
-        return Rows(a, *columns, fit.added_error, floor, has_batches, has_bait, bool(controls))
-
-    def _are_partners(self, sets: list[int], preys: Indices, otherwise: bool) -> NDArray[np.bool_]:
-        return self.partners.hits(sets)[preys] if self.partners else np.full(len(preys), otherwise)
-
-    def _own(self, of_set: int) -> tuple[int, ...]:
-        return self.study.bait_matches[int(self.study.replicates.members[of_set][0])].proteins
-
-    def _by_bait(
-        self, change: float, reference: int, preys: Indices, follows: NDArray[np.bool_]
-    ) -> Floats:
-        """The changes that the bait's own may still explain."""
-        if self.partners is None:
-            return np.where(np.isin(preys, self._own(reference)), 0.0, change)
-        # A partner was divided by the bait, though its background does not follow the bait.
-        share = self.partners.background_shares(reference)[preys]
-        return np.log2(1 - share + share * 2**-change) * follows
-
-    def _fit(
-        self, layout: Layout, values: Floats, follows: NDArray[np.bool_], bait: Floats
-    ) -> list[Fit]:
-        counts = self.study.quantity == "counts"
-        problem = Problem(values, layout.sets, layout.batches, follows, bait, counts, self.classic)
-        return [Fit(*found) for found in self.solve(problem)]
-
-    def _bait(self, layout: Layout, proteins: Indices, values: Floats) -> Floats:
-        """The bait's value in each run; 0 in a set where at most half of the runs have one."""
-        own = self.study.bait_proteins[layout.runs]
-        rows = np.minimum(np.searchsorted(proteins, own), len(proteins) - 1)
-        bait = values[rows, np.arange(len(own))] * (proteins[rows] == own)
-        is_steady = 2 * np.bincount(layout.sets, bait > 0) > np.bincount(layout.sets)
-        return np.asarray(bait * (is_steady[layout.sets] & (not self.classic)))
-
-    def _controls(self, a: int, b: int) -> tuple[Fit, Indices] | None:
-        """The same contrast in the controls that only one side has, and each protein's row."""
-        of_b, of_a = self._controls_of[b], self._controls_of[a]
-        members = [self._usable(np.setdiff1d(*pair)) for pair in ((of_b, of_a), (of_a, of_b))]
-        key = tuple(runs.tobytes() for runs in members)
-        if key not in self._control_fits:
-            self._control_fits[key] = self._fit_controls(members) if all(key) else None
-        return self._control_fits[key]
-
-    def _fit_controls(self, members: list[Indices]) -> tuple[Fit, Indices] | None:
-        runs = self.study.runs
-        # Each kind of control has a background of its own, as far as the design can tell.
-        blockings: list[Names] = [runs.baits + "\n" + runs.batches, runs.batches, runs.baits * 0]
-        layouts = (Layout.of(members, blocks) for blocks in blockings)
-        layout = next((layout for layout in layouts if not layout.obstacle(1)), None)
-        if layout is None:
-            return None
-        proteins, values = self._matrix(layout.runs)
-        fits = self._fit(layout, values, np.zeros(len(proteins), bool), np.zeros(len(layout.runs)))
-        row_of = np.full(len(self.study.proteins), -1)
-        row_of[proteins] = np.arange(len(proteins))
-        return (fits[0], row_of) if fits else None
-
-    @cached_property
-    def _controls_of(self) -> dict[int, Indices]:
-        return {s: c.controls for c in self.study.replicates.comparisons for s in c.sets.tolist()}
-
-    def _usable(self, runs: Indices) -> Indices:
-        """Those that saw a protein, in name order."""
-        runs = runs[self.study.proteins_seen[runs] > 0]
-        return runs[name_order(self.study.runs.names[runs])]
-
-    @cached_property
-    def _cells_of_run(self) -> list[tuple[Indices, Floats]]:
-        cells, ends = self.study.cells, np.cumsum(self.study.proteins_seen)
-        if (cells.run[1:] < cells.run[:-1]).any():
-            # The smallest integer type gets NumPy's radix sort.
-            cells = cells[
-                np.argsort(cells.run.astype(np.min_scalar_type(len(ends))), kind="stable")
-            ]
-        columns = cells.protein.astype(np.intp), cells.value
-        return list(zip(*(np.split(column, ends) for column in columns), strict=True))
-
-    def _matrix(self, runs: Indices) -> tuple[Indices, Floats]:
-        """The proteins that these runs saw, and their values × runs."""
-        values = np.zeros((len(self.study.proteins), len(runs)))
-        for column, (proteins, seen) in zip(
-            values.T, map(self._cells_of_run.__getitem__, runs), strict=True
-        ):
-            column[proteins] = seen
-        proteins = np.flatnonzero(values @ np.ones(len(runs)))
-        return proteins, values.take(proteins, axis=0)
+def _ratios(tested: Tested, among: Mask) -> tuple[Floats, Floats]:
+    """The ratios of the proteins that both sides saw well, and their variances."""
+    rows = among & ~np.isnan(tested.ratio)
+    return tested.ratio[rows], tested.variance[rows]
 
 
-def _lowest_first(p: Floats, preys: Indices, ids: Names) -> Indices:
-    """Ties go by name. Sorting only their names is much the faster."""
-    p = np.fmin(p, 2)
-    order = np.argsort(p)
-    same = np.diff(p[order]) == 0
-    places = np.flatnonzero(np.append(same, False) | np.append(False, same))
-    tied = order[places][name_order(ids[preys[order[places]]])]
-    order[places] = tied[np.argsort(p[tied], kind="stable")]
-    return order
+def _as_folds(measure: Measure, tested: Tested, bait: float) -> Changes:
+    a, b = measure.amounts(tested.a), measure.amounts(tested.b)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        slope = measure.pseudocount * measure.least * np.sqrt(np.exp(tested.a + tested.b) / (a * b))
+        return Changes(np.log(a / b), tested.error * slope, tested.score, np.zeros(len(a)), bait)
+
+
+def _less(changes: Changes, explained: Floats) -> Changes:
+    """Without the part of each change that is explained. That never makes or turns one."""
+    fold = changes.fold
+    left = fold - np.clip(explained, np.minimum(fold, 0), np.maximum(fold, 0))
+    share = np.divide(left, fold, out=np.ones(len(fold)), where=fold != 0)
+    return changes._replace(fold=left, score=changes.score * share)

@@ -2,25 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from baitprey import _core
-from baitprey.model.arrays import Labels
+from baitprey.model.arrays import Floats, Labels
 from baitprey.model.grid import with_implied_conditions
 from baitprey.model.study import Study, require_study
 from baitprey.model.table import Column, Table
 from baitprey.runtime.errors import BaitpreyError, warn
+from baitprey.runtime.notes import Note
 from baitprey.runtime.progress import track
 from baitprey.runtime.wording import counted, some_of
 from baitprey.scores import needs
-from baitprey.scores.contrasts.comparing import Comparer, Partners, Rows
-from baitprey.scores.contrasts.families import By, Plan
-from baitprey.scores.contrasts.fitting import Solver
-from baitprey.scores.contrasts.schema import CONTRASTS, CUTOFF
+from baitprey.scores.contrasts.comparing import Sides
+from baitprey.scores.contrasts.families import By, Family, Layout, Plan
+from baitprey.scores.contrasts.schema import CONTRASTS
+from baitprey.scores.fit import Fit, fitted
+from baitprey.scores.measure import LOST_BAIT
 from baitprey.scores.public import public
+from baitprey.scores.rates import CUTOFF, benjamini_hochberg
+
+ENOUGH_RUNS = 6
+"""Two sides with fewer borrow replicates from up to `MOST_LENDERS` other sets of their bait."""
+MOST_LENDERS = 4
+
+
+class Rows(NamedTuple):
+    """One contrast: the proteins that either side saw, the lowest p-value first."""
+
+    set: int
+    reference: int
+    columns: list[NDArray[Any]]
+    has_background: bool
+    bait_change: float
 
 
 @public
@@ -31,17 +50,22 @@ def contrast(
     *,
     by: By = "condition",
     classic: bool = False,
+    threads: int | None = None,
 ) -> Table:
     """Test what changes with each bait between two conditions, or between two baits.
 
-    It takes counts or intensities as they were measured. The design's ``batch`` is a blocking
-    factor, which also serves paired runs and TMT plexes.
-
     Args:
+        study: Counts, intensities or both, as they were measured. The design's ``batch`` is a
+            blocking factor, which also serves paired runs and TMT plexes.
         a: The condition above the line: fold changes are ``a`` over ``b``.
         b: The one below it. With neither, each is compared with the design's first.
         by: Whether to compare conditions of each bait, or baits within each condition.
         classic: Give limma's moderated t on the log2 intensities as they are.
+        threads: How many threads to use; by default, all.
+
+    Returns:
+        A row for each protein that either side saw, the lowest p-value first. ``IsChanged`` is
+        the verdict: a partner with an ``FDR`` of at most 5%.
 
     >>> import baitprey as bp
     >>> study = bp.simulate(baits=2, replicates=6, conditions=["DMSO", "drug"])
@@ -49,61 +73,119 @@ def contrast(
     >>> sorted(zip(changes.PreyGene, changes.Log2FoldChange > 0))
     [('CX1C', True), ('CX1D', False)]
     """
-    return compare(study, a, b, by, classic, _core.fit_contrasts)
+    return compare(study, a, b, by, classic, lambda study: fitted(study, threads))
 
 
-def compare(study: Study, a: object, b: object, by: By, classic: bool, solve: Solver) -> Table:
+def compare(study: Study, a: object, b: object, by: By, classic: bool, fit_of: Any) -> Table:
     require_study(study, "contrast")
     if classic and study.quantity == "counts":
         raise BaitpreyError(
-            "classic is limma's test of log intensities, but this study holds counts. Without "
-            "classic, contrast takes counts."
+            "classic is limma's test of log intensities, but this study holds counts. Read its "
+            "intensities with quantity='intensities' (--quantity). Without classic, contrast "
+            "takes counts."
         )
     as_given, study = study, with_implied_conditions(study) if by == "condition" else study
-    plan = Plan.of(study.replicates, a, b, by)
-    if has_background := _has_background(study, by):
-        study = study.in_name_order
-        plan = replace(plan, replicates=study.replicates)
-    planned = list(plan.families())
+    plan, fit = Plan.of(study.replicates, a, b, by), fit_of(study)
+    if study.runs.is_control.any() and (reason := needs.background(study, {})):
+        raise BaitpreyError(f"To tell partners from background, contrast {reason}.")
+    plan = replace(plan, replicates=fit.study.replicates)
+    planned = list(plan.families([-1] * len(plan.replicates) if classic else fit.own_proteins))
     alone = [text for text in planned if isinstance(text, str)]
     families = [family for family in planned if not isinstance(family, str)]
     if not families:
         shared = "bait" if by == "condition" else "condition"
         raise BaitpreyError(f"No {shared} has both sides of the contrast: {some_of(alone, 3)}.")
-    partners = Partners(study) if has_background else None
-    comparer = Comparer(study, partners, classic, solve)
-    found = [x for f in track(families, "Contrast", len(families)) for x in comparer.compare(f)]
+    tracked = track(families, "Contrast", len(families))
+    found = [rows for family in tracked for rows in _contrasts(fit, family, classic)]
     refusals = [f"Cannot test {text}." for text in found if isinstance(text, str)]
     contrasts = [rows for rows in found if isinstance(rows, Rows)]
     if not contrasts:
         raise BaitpreyError(refusals[0])
-    cautions = _cautions(study, refusals)
+    cautions = list(_cautions(fit, contrasts, refusals, classic))
     for caution in cautions:
         warn(caution)
+    methods = _classic_methods() if classic else _methods(fit, contrasts)
     notes = (
         *study.reading_notes[len(as_given.reading_notes) :],
-        *(_classic_methods() if classic else _methods(study, contrasts, has_background)),
-        *_design_notes(contrasts, alone, has_background),
+        *(Note(text, "method") for text in methods),
+        *_remarks(contrasts, alone),
         *cautions,
     )
-    return _table(study, plan, contrasts).with_notes(*notes).described_by(CONTRASTS)
+    return _table(fit.study, plan, contrasts).with_notes(*notes).described_by(CONTRASTS)
 
 
-def _has_background(study: Study, by: By) -> bool:
-    """Controls, or baits besides those that are compared."""
-    has_others = len(set(study.replicates.baits)) > (1 if by == "condition" else 2)
-    reason = needs.background(study, {})
-    if reason and study.runs.is_control.any():
-        raise BaitpreyError(f"To tell partners from background, contrast {reason}.")
-    return not reason and bool(study.runs.is_control.any() or has_others)
+def _contrasts(fit: Fit, family: Family, classic: bool) -> Iterator[Rows | str]:
+    """Each contrast of the family, or the reason why it cannot be estimated."""
+    study, measure, first = fit.study, fit.first_measures[0], family.sets[0]
+    is_used = study.proteins_seen > 0 if classic else measure.weights > 0
+    members = {s: (runs := study.replicates.members[s])[is_used[runs]] for s in family.sets}
+    sets = [s for s in family.sets if len(members[s]) or s == first]
+    layout, by_limma = Layout.of([members[s] for s in sets], study.runs.batches), None
+    for s in family.wanted:
+        is_empty = not (len(members[s]) and len(members[first]))
+        if reason := "one of them has no values" if is_empty else layout.obstacle(sets.index(s)):
+            yield f"{study.replicates.names[s]} against {study.replicates.names[first]}: {reason}"
+            continue
+        sides = Sides(fit, s, first, _has_background(fit, s, first))
+        if classic:
+            by_limma = by_limma or _classic(fit, layout)
+            folds, errors, p = (column[sides.rows] for column in by_limma[sets.index(s) - 1])
+            fdr, bait = benjamini_hochberg(p), np.nan
+        else:
+            others = [members[other] for other in sets if other not in (s, first)]
+            changes = sides.changes(*_lenders(fit, [members[first], members[s]], others))
+            folds, errors, bait = changes.fold / np.log(2), changes.error / np.log(2), changes.bait
+            p = np.maximum(_core.normal_tails(changes.score), changes.floor)
+            fdr = sides.rates(p, folds)
+        order = np.argsort(p, kind="stable")
+        columns = sides.rows, folds, errors, p, fdr, sides.is_partner, sides.is_bait
+        yield Rows(s, first, [column[order] for column in columns], sides.has_background, bait)
+
+
+def _has_background(fit: Fit, a: int, b: int) -> bool:
+    """Controls, or for each side a bait that is neither a variant of it nor one of its partners."""
+    if not fit.has_background or fit.study.runs.is_control.any():
+        return fit.has_background
+    sets, own = fit.study.replicates, np.array(fit.own_proteins)
+    is_third = ~np.isin(sets.baits, sets.baits[[a, b]]) & ~np.isin(own, own[[a, b]])
+    is_other = is_third if own[[a, b]].max() >= 0 else sets.baits != sets.baits[a]
+    can_tell = is_other.any() and (own[[a, b]].max() >= 0 or sets.baits[a] == sets.baits[b])
+    return bool(can_tell and fit.enrichments[0].unrelated[[a, b]].all())
+
+
+def _lenders(
+    fit: Fit, sides: list[NDArray[np.intp]], others: list[NDArray[np.intp]]
+) -> tuple[list[NDArray[np.intp]], NDArray[np.uint32]]:
+    """The further sets of a test, and the batch of every run."""
+    batches = fit.first_measures[0].batches
+    if Layout.of(sides, fit.study.runs.batches).obstacle(1):
+        return others, batches
+    if sum(map(len, sides)) >= ENOUGH_RUNS or not others:
+        return [], batches
+    others = sorted(others, key=lambda runs: -fit.study.proteins_seen[runs].sum())[:MOST_LENDERS]
+    # In batches of their own they add to the scatter alone, and cost no further equation.
+    apart = batches.copy()
+    for number, runs in enumerate(others, 1):
+        apart[runs] += number * (batches.max() + 1)
+    return [np.concatenate(others)], apart
+
+
+def _classic(fit: Fit, layout: Layout) -> list[list[Floats]]:
+    """For each set after the first, limma's fold changes, errors and p-values of all proteins."""
+    order = np.lexsort((layout.sets, layout.batches))
+    values = fit.first_measures[0].matrix(layout.runs[order], len(fit.study.proteins))
+    design = list(zip(layout.batches[order].tolist(), layout.sets[order].tolist(), strict=True))
+    found: list[list[Floats]] = fit.core.moderated_t(values.T.ravel(), design)
+    return found
 
 
 def _table(study: Study, plan: Plan, contrasts: list[Rows]) -> Table:
     sets, proteins = study.replicates, study.proteins
-    of_row = np.repeat([rows.set for rows in contrasts], [len(rows.preys) for rows in contrasts])
-    parts = ((r.preys, r.effects, r.errors, r.p, r.fdr, r.is_partner, r.is_bait) for r in contrasts)
+    of_row = np.repeat(
+        [rows.set for rows in contrasts], [len(rows.columns[0]) for rows in contrasts]
+    )
     preys, effects, errors, p, fdr, is_partner, is_bait = map(
-        np.concatenate, zip(*parts, strict=True)
+        np.concatenate, zip(*(rows.columns for rows in contrasts), strict=True)
     )
     columns: dict[str, Column] = {"Bait": Labels(of_row, sets.baits)}
     if plan.by == "bait" and any(sets.conditions):
@@ -129,87 +211,59 @@ def _table(study: Study, plan: Plan, contrasts: list[Rows]) -> Table:
 
 def _classic_methods() -> Iterator[str]:
     yield (
-        "Changes were tested by limma's moderated t (Smyth 2004) on the log2 intensities as they "
-        "are: depth was not evened out, missing values were left out, and neither the bait's "
-        "amount nor the controls were allowed for."
+        "Changes were tested by the moderated t of limma (Smyth 2004; as in its releases up to "
+        "late 2024, and with legacy=TRUE since) on the log2 intensities as they are, with any "
+        "batches as a blocking factor. Depth was not evened out, missing values were left out, and "
+        "neither the bait's amount nor the controls were allowed for."
     )
 
 
-def _methods(study: Study, contrasts: list[Rows], has_partners: bool) -> Iterator[str]:
-    is_counts = study.quantity == "counts"
-    logs = "log2(count + 1)" if is_counts else "the log2 intensities"
-    yield (
-        f"Changes were tested by a linear model of {logs}, with each protein's variance moderated "
-        "towards that of proteins of its level."
-    )
-    yield (
-        "Depth was evened out by median ratios between replicates, and between the sides of a "
-        "contrast by the commonest ratio, which is that of the proteins that do not change."
-    )
-    if lopsided := [rows.set for rows in contrasts if _is_lopsided(rows)]:
+def _methods(fit: Fit, contrasts: list[Rows]) -> Iterator[str]:
+    yield from fit.methods()
+    if any(rows.has_background for rows in contrasts):
         yield (
-            "Over a quarter of the proteins change one way in "
-            f"{some_of(study.replicates.names[lopsided])}. The others were taken as unchanged, "
-            "because they are more."
+            "Changes were judged among the hits of either side, relative to the commonest ratio "
+            "of these between no change and that of the bait, and less what the background held."
         )
-    yield (
-        "A protein that a run did not see counted as 0."
-        if is_counts
-        else "Missing values were not imputed, but taken as evidence of a low level; a protein "
-        "seen on one side only was tested by the chance of missing it at its level."
-    )
-    if any(rows.added_error or rows.floor for rows in contrasts):
+    if not all(rows.has_background for rows in contrasts):
         yield (
-            "For errors between samples that replicates do not show, "
-            f"{_span(rows.added_error for rows in contrasts)} log2 was added to the standard "
-            f"errors in quadrature, and they had a floor of "
-            f"{_span(rows.floor for rows in contrasts)}; both were estimated from the data."
+            "With no controls or unrelated baits to tell partners from background, every prey "
+            "counts as a partner, and a change no larger than the bait's own was taken off."
         )
-    if any(rows.has_bait for rows in contrasts):
+    if lacking := [rows.set for rows in contrasts if np.isnan(rows.bait_change)]:
         yield (
-            "Partners were judged for each amount of the bait's own protein."
-            if has_partners
-            else "A change no larger than that of the bait's own protein was taken off."
+            "The bait's amount was not allowed for, as too little of its protein was seen, in the "
+            f"contrasts of {some_of(fit.study.replicates.names[lacking])}."
         )
-    if lacking := [rows.set for rows in contrasts if not rows.has_bait]:
-        yield (
-            "The bait's amount was not allowed for, as its protein was not seen in most runs of "
-            f"both sides, in the contrasts of {some_of(study.replicates.names[lacking])}."
-        )
-    if any(rows.has_controls for rows in contrasts):
-        yield "Where both sides have their own controls, a change that these show was taken off."
+    yield "False discovery rates (Benjamini-Hochberg) were computed for gains and losses apart."
 
 
-def _span(numbers: Iterable[float]) -> str:
-    ordered = sorted(numbers)
-    return " to ".join(dict.fromkeys(f"{x:.2f}" for x in (ordered[0], ordered[-1])))
-
-
-def _design_notes(contrasts: list[Rows], alone: list[str], has_partners: bool) -> Iterator[str]:
-    if any(rows.has_batches for rows in contrasts):
-        yield "Batch was a blocking factor."
-    yield (
-        "A partner is a hit of the partners score on either side, and has changed if its "
-        "Benjamini-Hochberg FDR is at most 5%."
-        if has_partners
-        else "With no controls or other baits to tell partners from background, every prey counts "
-        "as a partner, and has changed if its Benjamini-Hochberg FDR is at most 5%."
-    )
-    if untested := sum(int(np.isnan(rows.p).sum()) for rows in contrasts):
+def _remarks(contrasts: list[Rows], alone: list[str]) -> Iterator[str]:
+    if untested := sum(int(np.isnan(rows.columns[3]).sum()) for rows in contrasts):
         yield f"No test in {counted(untested, 'row')}, where no batch has values of both sides."
     if alone:
         yield f"Not compared: {some_of(alone, 3)}."
 
 
-def _is_lopsided(rows: Rows) -> bool:
-    signs = np.sign(rows.effects[rows.fdr <= CUTOFF])
-    return bool(abs(signs.sum()) > max(len(rows.p) / 4, 20))
-
-
-def _cautions(study: Study, refusals: list[str]) -> list[str]:
-    cautions = refusals[:3]
+def _cautions(
+    fit: Fit, contrasts: list[Rows], refusals: list[str], classic: bool
+) -> Iterator[Note]:
+    texts, study = refusals[:3], fit.study
     if more := len(refusals[3:]):
-        cautions.append(f"{counted(more, 'further contrast')} cannot be tested either.")
+        texts.append(f"{counted(more, 'further contrast')} cannot be tested either.")
     if len(empty := study.runs.names[study.proteins_seen == 0]):
-        cautions.append(f"Left out of the contrasts, having no values: {some_of(sorted(empty))}.")
-    return cautions
+        texts.append(f"Left out of the contrasts, having no values: {some_of(empty)}.")
+    names = study.replicates.names
+    gone = [
+        f"{np.exp(abs(rows.bait_change)):,.0f} times less in "
+        + " than in ".join(names[[rows.set, rows.reference]][:: 1 if rows.bait_change < 0 else -1])
+        for rows in contrasts
+        if abs(rows.bait_change) > -np.log(LOST_BAIT)
+    ]
+    if gone:
+        texts.append(
+            f"The bait itself is nearly gone, as after a degrader: there is {some_of(gone, 3)}. "
+            "Partners that went with it do not count as changed."
+        )
+    yield from (Note(text, "warning") for text in texts)
+    yield from () if classic else fit.failures()

@@ -40,6 +40,8 @@ class Plan:
             raise BaitpreyError(f"by must be 'condition' or 'bait', not {by!r}.")
         sides = replicates.conditions if by == "condition" else replicates.baits
         names = [name for name in dict.fromkeys(sides) if name]
+        if a is None and b is None and by == "condition":
+            _require_conditions(replicates)
         if len(names) < 2:
             remedy = (
                 "Give the design a condition column, or compare baits with by='bait' (--by bait)."
@@ -68,8 +70,11 @@ class Plan:
         """For each set, its name in a contrast."""
         return self.replicates.conditions if self.by == "condition" else self.replicates.baits
 
-    def families(self) -> Iterator[Family | str]:
-        """In name order. A text in place of one says what has nothing to be compared with."""
+    def families(self, own: Sequence[int]) -> Iterator[Family | str]:
+        """In name order. A text in place of one says what has nothing to be compared with.
+
+        Two baits are joined by the others that have the reference's `own` protein.
+        """
         sides, others = self.sides, set(self.others)
         for kin in self._kin():
             first = next((s for s in kin if sides[s] == self.reference), None)
@@ -81,7 +86,8 @@ class Plan:
             elif self.by == "condition":
                 yield Family([first, *(s for s in kin if s != first)], wanted)
             else:
-                yield from (Family([first, s], [s]) for s in wanted)
+                alike = [s for s in kin if own[s] == own[first] >= 0 and s != first]
+                yield from (Family([first, *sorted({s, *alike})], [s]) for s in wanted)
 
     def _kin(self) -> Iterator[list[int]]:
         """The sets of one bait, or of one condition: by group, if groups repeat a side."""
@@ -99,6 +105,17 @@ class Plan:
             else:
                 for group in sorted({group for group, _ in members}):
                     yield [s for own, s in members if own == group]
+
+
+def _require_conditions(sets: Replicates) -> None:
+    """Runs that were left blank are probably the untreated ones, and so the true reference."""
+    treated = set(sets.baits[sets.conditions != ""])
+    blank = [s for s in np.flatnonzero(sets.conditions == "") if sets.baits[s] in treated]
+    if blank:
+        raise BaitpreyError(
+            f"{some_of(sets.runs.names[sets.runs_of(blank)])}: no condition is given, though other "
+            "runs of the same bait have one. Name it in the design, say 'untreated'."
+        )
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,7 @@
 """The columns of a table of contrasts."""
 
 from baitprey.model.schema import BAIT_PREY, Field, Schema
-
-CUTOFF = 0.05
+from baitprey.scores.rates import CUTOFF
 
 CONTRASTS = Schema(
     "contrasts",
@@ -21,7 +20,7 @@ CONTRASTS = Schema(
         Field(
             "FDR",
             "The Benjamini-Hochberg false discovery rate within this bait and contrast, for "
-            "partners and for other proteins apart.",
+            "partners and other proteins apart, and for gains and losses apart.",
             "rate",
             cutoff=CUTOFF,
         ),

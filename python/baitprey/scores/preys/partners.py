@@ -3,23 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
+from baitprey import _core
+from baitprey.model.arrays import Floats
 from baitprey.model.schema import Field
 from baitprey.model.study import Study
 from baitprey.model.table import Table
 from baitprey.runtime.errors import warn
+from baitprey.runtime.notes import Note
+from baitprey.runtime.progress import Job
 from baitprey.runtime.wording import some_of
 from baitprey.scores import needs
+from baitprey.scores.fit import Fit, combined, fitted
 from baitprey.scores.methods import method
-from baitprey.scores.preys.partners_fit import PartnersFit, fit_partners
 from baitprey.scores.preys.spokes import best_first
+from baitprey.scores.rates import CUTOFF
 
-LOW_WEIGHT = 0.5
+RANKING_PSEUDOCOUNT = 2.0
+"""A ranking makes no claim of significance, and so can listen to fainter preys than the test."""
+STOICHIOMETRY, SCATTER = 0.2, 1.25
 POOR_SHARE = 0.1
-"""A warning names the runs with a lower weight, or a smaller share of the usual run's proteins."""
+"""A warning names the runs with a smaller share of the usual run's proteins."""
 
 
 @method(
@@ -31,66 +38,103 @@ POOR_SHARE = 0.1
     ),
     Field(
         "FDR",
-        "The false discovery rate of enrichment among replicates, within this bait's list.",
+        "The share of this bait's preys, down to this one, that is expected to be background.",
         "rate",
-        cutoff=0.05,
+        cutoff=CUTOFF,
     ),
-    Field("Log2FoldChange", "log2(Amount / Background).", "log2 fold"),
-    Field("Amount", "The prey's level with the bait at even depth, plus a pseudocount.", "amount"),
-    Field("Background", "The level that it was compared with, plus the same.", "background"),
-    Field("PValue", "The one-sided p-value behind the FDR; 1 if not enriched.", better="low"),
     Field(
-        "IsHit",
-        "Whether the FDR is at most 5% and the fold change is more than preparations differ by.",
-        "hit",
+        "Log2FoldChange",
+        "log2 of the prey's value with the bait over that without it. Where a table has counts "
+        "and intensities, it comes from the intensities.",
+        "log2 fold",
     ),
+    Field(
+        "Amount", "The prey's value with the bait, at even depth. Counts have 1 added.", "amount"
+    ),
+    Field("Background", "The value that it was compared with.", "background"),
+    Field(
+        "PValue",
+        "The two-sided p-value of no difference, by the scatter of replicates alone.",
+        better="low",
+    ),
+    Field("IsHit", "Whether the FDR is at most 5%. The bait's own protein is no hit.", "hit"),
     needs=(needs.background,),
 )
 def partners(study: Study, *, threads: int | None = None) -> Table:
-    """Find each bait's partners, against the controls or else the other baits.
-
-    It takes counts or intensities as they were measured, and evens out depth itself.
+    """Find each bait's partners, against the controls and the other baits.
 
     Args:
+        study: Counts, intensities or both, as they were measured. Depth is evened out here.
         threads: How many threads to use; by default, all.
 
+    Returns:
+        A row for each prey that was seen with a bait, the best first. ``IsHit`` is the verdict:
+        an ``FDR`` of at most 5%.
+
     >>> import baitprey as bp
-    >>> hits = bp.partners(bp.simulate()).query("IsHit")
-    >>> bool(len(hits) and hits.FDR.max() <= 0.05 and hits.Log2FoldChange.min() >= 1)
-    True
+    >>> hits = bp.partners(bp.simulate()).query("IsHit and Bait == 'CX1A'")
+    >>> set(hits.PreyGene.str[:3])
+    {'CX1'}
     """
-    fit = fit_partners(study.in_name_order, threads, ranks=True)
+    return partners_of(fitted(study, threads))
+
+
+def partners_of(fit: Fit) -> Table:
+    amount, background = fit.amounts()
     table = fit.spokes.table(
-        Score=fit.score,
+        Score=_scores(fit),
         FDR=fit.fdr,
-        Log2FoldChange=fit.log2_fold,
-        Amount=fit.amount,
-        Background=fit.background,
-        PValue=fit.p_value,
+        Log2FoldChange=_log2_folds(fit),
+        Amount=amount,
+        Background=background,
+        PValue=_core.normal_tails(combined([found.plain for found in fit.enrichments])),
         IsHit=fit.is_hit,
     )
-    cautions = list(_cautions(fit))
+    cautions = [*fit.failures(), *_poor_runs(fit)]
     for caution in cautions:
         warn(caution)
-    notes = *_methods(fit), *fit.spokes.sets.notes, *cautions
-    return best_first(table.with_notes(*notes), "Score")
+    methods = (Note(text, "method") for text in (*fit.methods(), *_methods(fit)))
+    return best_first(table.with_notes(*methods, *fit.spokes.sets.notes, *cautions), "Score")
 
 
-def _methods(fit: PartnersFit) -> Iterator[str]:
-    problem, sets = fit.problem, fit.spokes.sets
-    yield (
-        "The runs' depths were evened out by their median ratios over the commonest proteins, and "
-        f"a pseudocount of {_rounded(problem.pseudocount)} was added"
-        + ("." if problem.counts else ", twice the usual detection limit.")
-    )
-    yield (
-        f"A missing value counted as {'0' if problem.counts else 'the detection limit'}; "
-        "if two thirds of the replicates had the protein, as at most 4.5-fold below them."
-    )
+def _scores(fit: Fit) -> Floats:
+    """A pair's own strength is the mean over the quantities. The core adds the other pull-downs."""
+    spokes, count = fit.spokes, len(fit.enrichments)
+    enrichment, more = np.zeros((2, len(spokes)))
+    for measure, found in zip(fit.first_measures, fit.enrichments, strict=True):
+        factor = measure.pseudocount / RANKING_PSEUDOCOUNT
+        a, b = (np.log1p(factor * np.expm1(level)) for level in (found.level, found.background))
+        bait = np.zeros(len(spokes.sets))
+        np.maximum.at(bait, spokes.bait[spokes.is_bait], a[spokes.is_bait])
+        bait[bait == 0] = np.median(bait[bait > 0]) if bait.any() else 0
+        # Baits are ranked together, so one whose whole list is raised is brought back to the others.
+        of_sets = np.log(found.scale) - STOICHIOMETRY * bait
+        enrichment += (a - b) / count
+        more += (STOICHIOMETRY * a - SCATTER * found.scatter + of_sets[spokes.bait]) / count
+    measure = replace(fit.first_measures[0], pseudocount=RANKING_PSEUDOCOUNT)
+    given = measure, fit.pairs, len(fit.study.proteins), enrichment + more, enrichment
+    with Job("Ranking", fit.threads) as job:
+        return np.asarray(fit.core.rank_pairs(*given, job))
+
+
+def _log2_folds(fit: Fit) -> Floats:
+    """By the last quantity that saw the prey with the bait: intensities resolve more than counts."""
+    with np.errstate(invalid="ignore"):
+        folds = [np.log2(np.divide(*fit.amounts(at))) for at in range(len(fit.enrichments))]
+    cells = fit.spokes.cells
+    is_last = fit.spokes.sum(cells.value == 0) > 0 if len(folds) > 1 else True
+    return np.nan_to_num(np.where(is_last, folds[-1], folds[0]))
+
+
+def _methods(fit: Fit) -> Iterator[str]:
+    sets = fit.spokes.sets
     lacking = [c.sets for c in sets.comparisons if not len(c.controls)]
-    if not lacking:
-        yield "The background of a prey was its mean in the controls."
-    else:
+    if len(lacking) < len(sets.comparisons):
+        uses_others = fit.enrichments[0].unrelated.max() >= 3
+        yield "The background of a prey was its mean in the controls" + (
+            ", or that with the unrelated baits if this was higher." if uses_others else "."
+        )
+    if lacking:
         baits = some_of(sets.names[np.concatenate(lacking)])
         whose = "With no controls," if len(lacking) == len(sets.comparisons) else f"For {baits},"
         yield (
@@ -98,38 +142,21 @@ def _methods(fit: PartnersFit) -> Iterator[str]:
             "those that pull the bait down or that it pulls down."
         )
     yield (
-        "A hit has an FDR of at most 5% in a moderated t-test, and a fold change of at least "
-        "4 × (N / 1,000)^0.4 and at least 2, where N is the number of preys seen with the bait."
+        "The false discovery rate (Benjamini-Hochberg, for each bait) also allows for differences "
+        "between preparations, as estimated from the proteins that were higher in the background."
     )
-    if len(single := sets.names[sets.sizes == 1]):
-        yield (
-            f"There is only one run of {some_of(single)}, which cannot tell a partner from a "
-            "protein that turns up now and then. The FDR allows for that only if there are three "
-            "controls or more."
+
+
+def _poor_runs(fit: Fit) -> Iterator[Note]:
+    study, seen = fit.study, fit.study.proteins_seen
+    is_poor = ~study.runs.is_control & (seen < POOR_SHARE * np.median(seen))
+    is_poor[fit.as_given[fit.has_failed]] = False
+    if len(runs := study.runs.names[is_poor]):
+        named = some_of(
+            f"{run} ({count:,})" for run, count in zip(runs, seen[is_poor], strict=True)
         )
-
-
-def _rounded(value: float) -> str:
-    """To three digits, as 11,300 or 0.25."""
-    return f"{float(f'{value:.3g}'):,.12g}"
-
-
-def _cautions(fit: PartnersFit) -> Iterator[str]:
-    study, sets = fit.spokes.study, fit.spokes.sets
-    seen = study.proteins_seen
-
-    def named(runs: NDArray[np.bool_]) -> str:
-        return some_of(f"{study.runs.names[run]} ({seen[run]:,})" for run in np.flatnonzero(runs))
-
-    is_discounted = fit.problem.weights < LOW_WEIGHT
-    if is_discounted.any():
-        yield (
-            f"Far fewer proteins were seen in {named(is_discounted)} than in comparable runs, so "
-            "Partners gave little or no weight to what is there. Check whether the run failed."
+        text = (
+            f"Few proteins were seen in {named}, against {np.median(seen):,.0f} in a usual run, "
+            "and no replicate makes up for it. The bait's partners may be missing."
         )
-    is_poor = (sets.of_run >= 0) & ~is_discounted & (seen < POOR_SHARE * np.median(seen))
-    if is_poor.any():
-        yield (
-            f"Few proteins were seen in {named(is_poor)}, against {np.median(seen):,.0f} in a "
-            "usual run, and no replicate makes up for it. The bait's partners may be missing."
-        )
+        yield Note(text, "warning")

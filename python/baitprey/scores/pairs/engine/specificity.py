@@ -16,13 +16,15 @@ from baitprey.model.cells import Cells
 from baitprey.model.study import Study
 from baitprey.runtime.progress import Job
 from baitprey.scores import needs
+from baitprey.scores.fit import Fit, fitted
 from baitprey.scores.pairs.engine.purifications import Purifications
-from baitprey.scores.preys.partners_fit import PartnersFit, fit_partners
 
 INTENSITY_POWER = 0.75
-ENRICHED_FOLD = 2
+ENRICHED_FOLD = 1.8
 """A prey that is no hit is enriched if two baits have so many times its background, and more than
-any control."""
+any control. Any prey needs so many times the upper quartile of the controls."""
+LONE_FOLD = 5
+"""No replicate tells whether it travels, so a single run needs so many times the study's mean."""
 MOST_SCATTER = 0.7
 """The share of a steady protein's variance that may lie between replicates."""
 RUNS_FOR_HALF_WEIGHT = 3
@@ -53,7 +55,7 @@ class Specificity:
     @classmethod
     def of(cls, study: Study, runs: Purifications, threads: int | None) -> Specificity:
         if study not in _known:
-            _known[study] = _judge(study.in_name_order, runs, threads)
+            _known[study] = _judge(study, runs, threads)
         return _known[study]
 
     @property
@@ -104,7 +106,7 @@ def _judge(study: Study, runs: Purifications, threads: int | None) -> Specificit
     is_blind = bool(values.min() == values.max())
     reason = None if is_blind else needs.background(study, {})
     if not (is_blind or reason):
-        return _with_all_baits(_by_partners(fit_partners(study, threads), runs))
+        return _with_all_baits(_by_partners(fitted(study, threads), runs))
     note = (
         "The study holds only presence and absence, so background cannot be told from partners."
         if is_blind
@@ -124,42 +126,50 @@ def _judge(study: Study, runs: Purifications, threads: int | None) -> Specificit
     return _with_all_baits(unjudged) if is_blind else unjudged
 
 
-def _by_partners(fit: PartnersFit, runs: Purifications) -> Specificity:
-    """The cells of the fit's spokes are those of `runs`, in the same order."""
-    spokes, problem = fit.spokes, fit.problem
+def _by_partners(fit: Fit, runs: Purifications) -> Specificity:
+    """The cells of `runs` are the first of the fit's spokes, in the same order."""
+    spokes, measure, own = fit.spokes, fit.first_measures[0], slice(len(runs.cells))
+    pair_of_cell, control_cells = spokes.pair_of_cell[own], spokes.control_cells
     # A nearly empty run has a depth near 0, and must not be blown up to a full one.
-    factors = problem.weights / problem.depths
+    factors = measure.weights / measure.depths
     tests, controls = (
         count_like(spokes.study, replace(cells, value=cells.value * factors[cells.run]))
-        for cells in (spokes.cells, spokes.control_cells)
+        for cells in (spokes.cells[own], control_cells)
     )
-    highest = np.zeros(problem.proteins)
-    np.maximum.at(highest, controls.protein, controls.value)
-    is_hit = fit.is_hit | spokes.is_bait
-    means = spokes.sum(tests.value) / spokes.replicates[spokes.bait]
-    is_up = fit.amount / fit.background > ENRICHED_FOLD - TINY
-    is_up &= means > highest[spokes.prey] + TINY
+    prey, sizes = spokes.prey, spokes.replicates[spokes.bait]
+    means = np.bincount(pair_of_cell, tests.value, len(spokes)) / sizes
+    usual = np.bincount(tests.protein, tests.value, len(fit.study.proteins))[prey] / len(runs.runs)
+    background, (often, highest) = usual, np.zeros((2, 1))
+    if len(controls):
+        ranked = np.sort(replace(spokes, control_cells=controls).control_values(), axis=1)
+        background, highest = ranked.mean(axis=1)[prey], ranked[prey, -1]
+        often = ranked[prey, -1 - (ranked.shape[1] - 1) // 4]
+    # A batch of background covers whole baits, but also some of the controls.
+    is_clear = means > ENRICHED_FOLD * often + TINY
+    is_hit = fit.is_hit & is_clear | spokes.is_bait
+    is_lone = (sizes == 1) & (np.bincount(prey, is_hit)[prey] == 0)
+    is_up = is_clear & (means > np.maximum(highest, LONE_FOLD * is_lone * usual) + TINY)
+    is_up &= means + 2 > ENRICHED_FOLD * (background + 2) + TINY
     is_enriched = is_hit | is_up & (np.bincount(spokes.prey, is_up)[spokes.prey] > 1)
-    hit_fdr = np.where(fit.is_hit, fit.fdr, ~spokes.is_bait).astype(np.float32)
+    hit_fdr = np.where(is_hit, fit.fdr * ~spokes.is_bait, 1).astype(np.float32)
     is_steady = np.ones(len(runs.proteins), bool)
     is_steady[runs.cells.protein] = _is_steady(fit, tests, controls)[tests.protein]
     return Specificity(
         replace(runs.cells, value=tests.value),
         runs.bait_of_run,
-        is_hit[spokes.pair_of_cell],
-        hit_fdr[spokes.pair_of_cell],
-        is_enriched[spokes.pair_of_cell],
+        *(of_pairs[pair_of_cell] for of_pairs in (is_hit, hit_fdr, is_enriched)),
         is_steady,
     )
 
 
-def _is_steady(fit: PartnersFit, tests: Cells, controls: Cells) -> NDArray[np.bool_]:
+def _is_steady(fit: Fit, tests: Cells, controls: Cells) -> NDArray[np.bool_]:
     """Background that travels together comes and goes between the replicates of one bait."""
-    spokes, proteins = fit.spokes, fit.problem.proteins
-    sizes = np.bincount(spokes.sets.of_run + 1, fit.problem.weights, len(spokes.sets) + 1)
+    spokes, proteins = fit.spokes, len(fit.study.proteins)
+    sizes = np.bincount(spokes.sets.of_run + 1, fit.first_measures[0].weights, len(spokes.sets) + 1)
     m, n, of_pair = max(sizes[0], 1), max(sizes[1:].sum(), 1), sizes[1:][spokes.bait]
     levels = _levels(tests.value)
-    scatter = of_pair * spokes.sum(levels**2) - spokes.sum(levels) ** 2
+    of_all = np.pad(levels, (0, len(spokes.cells) - len(levels)))
+    scatter = of_pair * spokes.sum(of_all**2) - spokes.sum(of_all) ** 2
     within = np.bincount(
         spokes.prey, scatter / np.maximum(of_pair - 1, 1) * (of_pair > 1.5), proteins
     )

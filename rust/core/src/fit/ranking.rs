@@ -1,24 +1,21 @@
 //! The score: a pair's enrichment, and what the study's other pull-downs say of the pair.
 //!
 //! ```text
-//! S     = E + AMOUNT·a − SCATTER·s
 //! Score = S + LENT·(S* − S) − FOLLOWS·ln(1 − cos) + ELSEWHERE·r + RECIPROCAL·R/(1 + R)
 //! ```
 //!
-//! E is the enrichment, a the level with the bait, and s the controls' scatter. S* is the best S in
-//! the family: the sets with the same bait protein. The levels of the prey and of that protein have
+//! S is the pair's own strength, and S* the best S in the family: the sets with the same bait
+//! protein. The levels of the prey and of that protein have
 //! the cosine cos over all runs, and the correlation r over those outside the family. R is the
 //! enrichment of the bait's protein where the prey is the bait.
 
 use rayon::prelude::*;
 
-use super::levels::Runs;
-use super::{Data, Pair, Set, sets_of_protein};
+use super::Runs;
+use super::partners::Set;
 use crate::sparse::Rows;
 use crate::{Job, Result};
 
-const AMOUNT: f64 = 0.2;
-const SCATTER: f64 = 1.25;
 const LENT: f64 = 0.75;
 const FOLLOWS: f64 = 0.6;
 const ELSEWHERE: f64 = 0.8;
@@ -63,9 +60,12 @@ struct Scratch {
 }
 
 struct Evidence<'a> {
-    data: &'a Data<'a>,
     runs: &'a Runs<'a>,
-    pairs: &'a [Vec<Pair>],
+    sets: &'a [Set<'a>],
+    /// For each set, the S of its preys.
+    strengths: Vec<&'a [f64]>,
+    /// For each run, the proteins that it saw, with their levels.
+    levels: Vec<Vec<(usize, f64)>>,
     /// For each protein, the runs that saw it, in order, with its level.
     profiles: Rows<(usize, f64)>,
     moments: Vec<Moments>,
@@ -74,21 +74,21 @@ struct Evidence<'a> {
     pulled_by: Rows<(usize, f64)>,
 }
 
+/// `pairs` has S and the enrichment of each pair, set after set.
 pub fn scores(
-    data: &Data<'_>,
     runs: &Runs<'_>,
-    pairs: &[Vec<Pair>],
+    sets: &[Set<'_>],
+    proteins: usize,
+    pairs: [&[f64]; 2],
     job: &Job,
 ) -> Result<Vec<f64>> {
-    let evidence = Evidence::new(data, runs, pairs);
-    let family = |set: &Set<'_>| set.own.unwrap_or(data.proteins + set.bait);
-    let families =
-        Rows::group(data.proteins + data.sets.len(), data.sets.iter().map(family).zip(0..));
+    job.expect(sets.len() as u64);
+    let evidence = Evidence::new(runs, sets, proteins, pairs);
+    let family = |set: &Set<'_>| set.own.unwrap_or(proteins + set.bait);
+    let families = Rows::group(proteins + sets.len(), sets.iter().map(family).zip(0..));
     let families: Vec<_> = families.rows().filter(|sets| !sets.is_empty()).collect();
-    let scratch = || Scratch {
-        within: vec![Within::default(); data.proteins],
-        products: vec![0.0; data.proteins],
-    };
+    let scratch =
+        || Scratch { within: vec![Within::default(); proteins], products: vec![0.0; proteins] };
     let each = |scratch: &mut Scratch, sets: &[usize]| {
         job.advance(sets.len() as u64).map(|()| evidence.score_family(sets, scratch))
     };
@@ -99,59 +99,77 @@ pub fn scores(
 }
 
 impl<'a> Evidence<'a> {
-    fn new(data: &'a Data<'a>, runs: &'a Runs<'a>, pairs: &'a [Vec<Pair>]) -> Self {
-        let seen = |run| runs.seen(run).map(move |(protein, level)| (protein, (run, level)));
-        let profiles = Rows::group(data.proteins, (0..data.depths.len()).flat_map(seen));
-        let moments = profiles.rows().map(|profile| moments(data, profile.iter())).collect();
-        let (weight, pulled_by) = (data.weights.iter().sum(), pulled_by(data, pairs));
-        Self { data, runs, pairs, profiles, moments, weight, pulled_by }
+    fn new(
+        runs: &'a Runs<'a>,
+        sets: &'a [Set<'a>],
+        proteins: usize,
+        pairs: [&'a [f64]; 2],
+    ) -> Self {
+        let [strengths, enrichments] = pairs.map(|mut rest| {
+            sets.iter().filter_map(|set| rest.split_off(..set.preys.len())).collect::<Vec<_>>()
+        });
+        let seen =
+            |run| runs.levels(run, 1.0).map(|(protein, level)| (protein as usize, level)).collect();
+        let levels: Vec<Vec<_>> = (0..runs.weights.len()).into_par_iter().map(seen).collect();
+        let cells = levels.iter().enumerate();
+        let cells = cells.flat_map(|(run, seen)| {
+            seen.iter().map(move |&(protein, level)| (protein, (run, level)))
+        });
+        let profiles = Rows::group(proteins, cells);
+        let moments =
+            profiles.rows().map(|profile| moments(runs.weights, profile.iter())).collect();
+        let (weight, pulled_by) =
+            (runs.weights.iter().sum(), pulled_by(sets, proteins, &enrichments));
+        Self { runs, sets, strengths, levels, profiles, moments, weight, pulled_by }
     }
 
-    fn preys(&self, set: usize) -> impl Iterator<Item = (usize, &Pair)> {
-        self.data.sets[set].preys.iter().map(|&prey| prey as usize).zip(&self.pairs[set])
+    fn preys(&self, set: usize) -> impl Iterator<Item = (usize, f64)> {
+        let preys = self.sets[set].preys.iter().map(|&prey| prey as usize);
+        preys.zip(self.strengths[set].iter().copied())
     }
 
     fn score_family(&self, sets: &[usize], scratch: &mut Scratch) -> Vec<(usize, Vec<f64>)> {
-        let (data, Scratch { within, products }) = (self.data, scratch);
+        let (weights, Scratch { within, products }) = (self.runs.weights, scratch);
         let preys = || sets.iter().flat_map(|&set| self.preys(set));
         preys().for_each(|(prey, _)| (within[prey], products[prey]) = Default::default());
-        for (prey, pair) in preys() {
-            let strength = strength(pair);
+        for (prey, strength) in preys() {
             within[prey].best = Some(within[prey].best.map_or(strength, |best| best.max(strength)));
         }
-        let own = data.sets[sets[0]].own;
+        let own = self.sets[sets[0]].own;
         for &(prey, enrichment) in own.map_or(&[][..], |own| &self.pulled_by[own]) {
             within[prey].reciprocal = within[prey].reciprocal.max(enrichment);
         }
 
         let mut own_runs: Vec<_> =
-            sets.iter().flat_map(|&set| data.sets[set].runs.clone()).collect();
+            sets.iter().flat_map(|&set| self.sets[set].runs.clone()).collect();
         own_runs.sort_unstable();
         let profile = match own.map(|own| &self.profiles[own]) {
             Some(seen) if !seen.is_empty() => seen.to_vec(),
             _ => own_runs.iter().map(|&run| (run, UNSEEN_BAIT)).collect(),
         };
         for &(run, level) in &profile {
-            let level = level * data.weights[run];
-            self.runs.seen(run).for_each(|(prey, its)| products[prey] += level * its);
+            let level = level * weights[run];
+            self.levels[run].iter().for_each(|&(prey, its)| products[prey] += level * its);
         }
         let mut outside = self.weight;
         for &run in &own_runs {
-            let weight = data.weights[run];
+            let weight = weights[run];
             let level =
                 profile.binary_search_by_key(&run, |seen| seen.0).map_or(0.0, |at| profile[at].1);
             outside -= weight;
-            for (prey, its) in self.runs.seen(run) {
+            for &(prey, its) in &self.levels[run] {
                 within[prey].moments.add(weight, its);
                 within[prey].product += weight * level * its;
             }
         }
-        let bait = moments(data, profile.iter());
-        let bait_outside =
-            moments(data, profile.iter().filter(|seen| own_runs.binary_search(&seen.0).is_err()));
+        let bait = moments(weights, profile.iter());
+        let bait_outside = moments(
+            weights,
+            profile.iter().filter(|seen| own_runs.binary_search(&seen.0).is_err()),
+        );
 
-        let score = |(prey, pair): (usize, &Pair)| {
-            let (within, all, strength) = (within[prey], self.moments[prey], strength(pair));
+        let score = |(prey, strength): (usize, f64)| {
+            let (within, all) = (within[prey], self.moments[prey]);
             let cosine =
                 products[prey] / ((bait.squares + DAMPING) * (all.squares + DAMPING)).sqrt();
             let product = products[prey] - within.product;
@@ -165,13 +183,9 @@ impl<'a> Evidence<'a> {
     }
 }
 
-fn strength(pair: &Pair) -> f64 {
-    pair.enrichment() + AMOUNT * pair.amount - SCATTER * pair.scatter
-}
-
-fn moments<'a>(data: &Data<'_>, profile: impl Iterator<Item = &'a (usize, f64)>) -> Moments {
+fn moments<'a>(weights: &[f64], profile: impl Iterator<Item = &'a (usize, f64)>) -> Moments {
     let mut moments = Moments::default();
-    profile.for_each(|&(run, level)| moments.add(data.weights[run], level));
+    profile.for_each(|&(run, level)| moments.add(weights[run], level));
     moments
 }
 
@@ -182,16 +196,12 @@ fn correlation(x: Moments, y: Moments, product: f64, weight: f64) -> f64 {
     (product - x.sum * y.sum / weight) / (spread(x) * spread(y)).sqrt()
 }
 
-fn pulled_by(data: &Data<'_>, pairs: &[Vec<Pair>]) -> Rows<(usize, f64)> {
-    let sets_of = sets_of_protein(data.proteins, data.sets.iter());
+fn pulled_by(sets: &[Set<'_>], proteins: usize, enrichments: &[&[f64]]) -> Rows<(usize, f64)> {
     let mut found = Vec::new();
-    for (set, pairs) in data.sets.iter().zip(pairs) {
+    for (set, &enrichments) in sets.iter().zip(enrichments) {
         let Some(own) = set.own else { continue };
-        for (prey, pair) in set.preys.iter().map(|&prey| prey as usize).zip(pairs) {
-            if pair.enrichment() > 0.0 && !sets_of[prey].is_empty() {
-                found.push((prey, (own, pair.enrichment())));
-            }
-        }
+        let enriched = set.preys.iter().zip(enrichments).filter(|prey| *prey.1 > 0.0);
+        found.extend(enriched.map(|(&prey, &enrichment)| (prey as usize, (own, enrichment))));
     }
-    Rows::group(data.proteins, found.iter().copied())
+    Rows::group(proteins, found.iter().copied())
 }

@@ -15,7 +15,7 @@ const ONE: f64 = (1u64 << 31) as f64;
 /// The depths, of which the middle one is 1. The values must be above 0.
 ///
 /// ```
-/// use baitprey_core::{depth::run_depths, sparse::Cells};
+/// use baitprey_core::{fit::depth::run_depths, sparse::Cells};
 /// let (run, protein) = (&[0, 0, 1, 1, 2, 2], &[0, 1, 0, 1, 0, 1]);
 /// let cells = Cells { run, protein, value: &[4., 8., 4., 8., 1., 2.] };
 /// assert!((run_depths(cells, 3, 2, false)[2] - 0.25).abs() < 1e-6);

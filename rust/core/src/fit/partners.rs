@@ -1,0 +1,353 @@
+//! Each set of replicates against its background: the controls, and the unrelated baits.
+
+use rayon::prelude::*;
+
+use super::quantile;
+use super::sums::{Column, Group, Runs, Sums, by_batch};
+use super::test::{BETWEEN, Test, estimate, excess, moderate};
+use crate::sparse::Rows;
+use crate::{Job, Result};
+
+/// A protein whose level is lower on both sides can hardly pass for a hit, and counts as no test.
+const LEAST_LEVEL: f64 = 0.6;
+const FEWEST_TESTS: usize = 30;
+/// Depth is judged by this share of the proteins, the least enriched.
+const LEAST_ENRICHED: f64 = 0.05;
+/// This share of the other proteins' lead over those is taken as a difference between preparations.
+const LEAD: f64 = 0.4;
+const MAD_TO_SD: f64 = 1.4826;
+/// The best proteins of the background tell what preparations differ by: at most a tenth, and so many.
+const MIRROR_RANK: usize = 15;
+/// So many of the best proteins of each control tell what single runs differ by.
+const SPORADIC_RANK: usize = 2;
+/// A bait that raises another's protein by this level is related to it.
+const RELATED: f64 = 0.5;
+/// So many unrelated baits are a background beside the controls, and so many controls are decoys.
+const ENOUGH: usize = 3;
+
+/// The replicates of one bait in one condition.
+pub struct Set<'a> {
+    pub runs: Vec<usize>,
+    /// The proteins seen in any of its runs, in rising order: its pairs.
+    pub preys: &'a [u32],
+    /// The same number for all the sets of one bait.
+    pub bait: usize,
+    /// The bait's own protein.
+    pub own: Option<usize>,
+}
+
+/// A set's preys against its background.
+#[derive(Clone, Default)]
+pub struct Enrichment {
+    /// For each prey: its level with the bait and without, the controls' scatter, its normal score
+    /// by the replicates alone, and that with what preparations differ by.
+    pub preys: Vec<[f64; 5]>,
+    /// The factor by which the depths of the set's runs were corrected.
+    pub scale: f64,
+    /// How many proteins were abundant enough to pass for a hit.
+    pub tests: f64,
+    /// How many other baits served as background.
+    pub unrelated: usize,
+}
+
+/// Runs that many sets are compared with, added up once.
+struct Pool {
+    groups: Vec<Group>,
+    /// The proteins that it holds enough of to count against a bait that lacks them.
+    common: Vec<u32>,
+}
+
+impl Pool {
+    fn of(groups: Vec<Group>) -> Self {
+        let common = groups.iter().flat_map(|group| {
+            let is_common = |found: &&(u32, Sums)| found.1.0[1] >= LEAST_LEVEL * group.runs.0[0];
+            group.proteins.iter().filter(is_common).map(|found| found.0)
+        });
+        Self { common: distinct(common.collect()), groups }
+    }
+
+    /// `own` against the pool less `left_out`: within batches, or as one if they share none.
+    fn against(
+        &self,
+        runs: &Runs<'_>,
+        own: &[Group],
+        left_out: &[&Group],
+        rows: &[u32],
+    ) -> Vec<Test> {
+        let column = |group: &Group| {
+            let mut column = group.column(0, rows);
+            let parts = left_out.iter().filter(|part| part.batch == group.batch);
+            parts.for_each(|part| column.add(part, rows, -1.0));
+            column
+        };
+        let shared =
+            self.groups.iter().filter(|group| own.iter().any(|own| own.batch == group.batch));
+        let mut columns: Vec<Column> = shared.map(column).filter(|c| c.runs.0[0] >= 0.5).collect();
+        if columns.is_empty() {
+            let as_one = |set, groups: &[Group]| {
+                let mut column = Column { batch: 0, ..groups[0].column(set, rows) };
+                groups[1..].iter().for_each(|group| column.add(group, rows, 1.0));
+                column
+            };
+            columns = vec![as_one(0, &self.groups), as_one(1, own)];
+            left_out.iter().for_each(|part| columns[0].add(part, rows, -1.0));
+        } else {
+            columns.extend(own.iter().map(|group| group.column(1, rows)));
+        }
+        let mut tests = estimate(runs, &mut columns, rows.len());
+        moderate(runs, &mut tests, |_| true);
+        tests
+    }
+
+    /// The rows of a test against it.
+    fn rows(&self, preys: &[u32]) -> Vec<u32> {
+        distinct([preys, &self.common].concat())
+    }
+}
+
+fn distinct<T: Ord>(mut items: Vec<T>) -> Vec<T> {
+    items.sort();
+    items.dedup();
+    items
+}
+
+/// A set as far as its controls tell. Without any, `tests` is empty.
+struct Alone {
+    groups: Vec<Group>,
+    scale: f64,
+    /// What preparations differ by if most proteins seem enriched, as a standard deviation.
+    spread: f64,
+    rows: Vec<u32>,
+    tests: Vec<Test>,
+}
+
+/// Tests every set. A comparison is some sets and their controls, which may be none.
+pub fn enrich(
+    runs: &Runs<'_>,
+    sets: &[Set<'_>],
+    comparisons: &[(Vec<usize>, Vec<usize>)],
+    job: &Job,
+) -> Result<Vec<Enrichment>> {
+    job.expect(sets.len() as u64);
+    let mut found = vec![Enrichment::default(); sets.len()];
+    for (members, controls) in comparisons {
+        let alike: Vec<_> = members.iter().map(|&set| &sets[set]).collect();
+        let tested = enrich_alike(runs, &alike, controls, job)?;
+        members.iter().zip(tested).for_each(|(&set, tested)| found[set] = tested);
+    }
+    Ok(found)
+}
+
+fn enrich_alike(
+    runs: &Runs<'_>,
+    sets: &[&Set<'_>],
+    controls: &[usize],
+    job: &Job,
+) -> Result<Vec<Enrichment>> {
+    let pool = Pool::of(runs.groups(controls, 1.0));
+    let alone = |set: &&Set<'_>| job.check().map(|()| against_controls(runs, set, &pool, controls));
+    let alone: Vec<_> = sets.par_iter().map(alone).collect::<Result<_>>()?;
+    let others = Pool::of(by_batch(alone.iter().flat_map(|set| &set.groups)));
+    let has_controls = !pool.groups.is_empty();
+    let relatives = Relatives::of(sets, &alone, if has_controls { &pool } else { &others });
+    let is_single = |set: &&Set<'_>| weight(runs, &set.runs) < 1.5;
+    let sporadic = if sets.iter().any(is_single) { sporadic(runs, &pool, controls) } else { 0.0 };
+
+    let enrich = |place: usize| {
+        job.advance(1)?;
+        let (set, own) = (sets[place], &alone[place]);
+        let (left_out, unrelated) = relatives.left_out(place, has_controls);
+        let left_out: Vec<_> = left_out.iter().flat_map(|&other| &alone[other].groups).collect();
+        let mut found = Enrichment { scale: own.scale, unrelated, ..<_>::default() };
+        if own.groups.is_empty() || others.groups.is_empty() {
+            found.preys = vec![[0.0; 5]; set.preys.len()];
+            return Ok(found);
+        }
+        let rows = if has_controls { own.rows.clone() } else { others.rows(set.preys) };
+        let with_others = (!has_controls || unrelated >= ENOUGH)
+            .then(|| others.against(runs, &own.groups, &left_out, &rows));
+        let tests =
+            if has_controls { &own.tests } else { with_others.as_ref().expect("made above") };
+
+        found.tests = count_tests(tests);
+        let mirror =
+            excess(tests.iter(), -1.0, MIRROR_RANK.min(found.tests as usize / 10), found.tests);
+        let between = mirror.clamp(BETWEEN[0], BETWEEN[1]).max(own.spread.powi(2));
+        let between = if is_single(&set) { between.max(sporadic) } else { between };
+        let mut preys = set.preys.iter().peekable();
+        for row in (0..rows.len()).filter(|&row| preys.next_if_eq(&&rows[row]).is_some()) {
+            let mut test = tests[row];
+            // A prey that unrelated baits have too is of their cell line.
+            let rest = with_others.as_ref().map_or(f64::NAN, |others| others[row].effect());
+            if rest < test.effect() {
+                test.levels[0] = test.levels[1] - rest;
+            }
+            let scatter = if has_controls { test.scatter } else { 0.0 };
+            let prey =
+                [test.levels[1], test.levels[0], scatter, test.score(0.0), test.score(between)];
+            found.preys.push(if test.effect().is_nan() { [0.0; 5] } else { prey });
+        }
+        Ok(found)
+    };
+    (0..sets.len()).into_par_iter().map(enrich).collect()
+}
+
+fn weight(runs: &Runs<'_>, members: &[usize]) -> f64 {
+    members.iter().map(|&run| runs.weights[run]).sum()
+}
+
+fn count_tests(tests: &[Test]) -> f64 {
+    tests.iter().filter(|test| test.top() >= LEAST_LEVEL).count().max(FEWEST_TESTS) as f64
+}
+
+fn against_controls(runs: &Runs<'_>, set: &Set<'_>, pool: &Pool, controls: &[usize]) -> Alone {
+    let groups = runs.groups(&set.runs, 1.0);
+    let mut alone =
+        Alone { groups, scale: 1.0, spread: 0.0, rows: pool.rows(set.preys), tests: Vec::new() };
+    if pool.groups.is_empty() || alone.groups.is_empty() {
+        return alone;
+    }
+    let log_unit = |members: &[usize]| {
+        let logs = members.iter().map(|&run| runs.weights[run] * runs.units[run].ln());
+        logs.sum::<f64>() / weight(runs, members)
+    };
+    let first = pool.against(runs, &alone.groups, &[], &alone.rows);
+    let (chosen, spread) = log_scale(&first, log_unit(controls) - log_unit(&set.runs));
+    (alone.scale, alone.spread) = (chosen.exp(), spread);
+    alone.groups = runs.groups(&set.runs, alone.scale);
+    alone.tests = pool.against(runs, &alone.groups, &[], &alone.rows);
+    alone
+}
+
+/// How much deeper the bait's runs are than was thought, as a logarithm, and the doubt in that.
+///
+/// The median would take enrichment for depth where partners outnumber the background. So a bait is
+/// deeper than `as_measured` only as far as its least enriched proteins show, beyond their noise.
+/// Where the other proteins are no group apart, but trail off into those, they may be background yet.
+fn log_scale(tests: &[Test], as_measured: f64) -> (f64, f64) {
+    let mut shared: Vec<_> = tests
+        .iter()
+        .filter_map(|test| Some((test.levels[0] + test.levels[1], test.ratio()?)))
+        .collect();
+    if shared.is_empty() {
+        return (as_measured, 0.0);
+    }
+    // A shallow side sees a faint protein only by luck, so the better half judges.
+    let mut levels: Vec<_> = shared.iter().map(|protein| protein.0).collect();
+    let least =
+        quantile(&mut levels, (1.0 - FEWEST_TESTS as f64 / shared.len() as f64).clamp(0.0, 0.5));
+    shared.retain(|protein| protein.0 >= least - 1e-9);
+    let with_error = |(_, (ratio, variance)): (f64, (f64, f64))| {
+        (ratio, ratio + 2.0 * (variance + BETWEEN[0]).sqrt())
+    };
+    let (mut ratios, mut at_most): (Vec<_>, Vec<_>) = shared.into_iter().map(with_error).unzip();
+    let (middle, low) = (quantile(&mut ratios, 0.5), quantile(&mut ratios, LEAST_ENRICHED));
+    let noise = quantile(&mut at_most, LEAST_ENRICHED) - low;
+    let chosen = as_measured
+        .clamp(middle - ((middle - low).powi(2) - noise * noise).max(0.0).sqrt(), middle);
+    ratios.iter_mut().for_each(|ratio| *ratio = (*ratio - middle).abs());
+    (chosen, (LEAD * (middle - chosen)).min(MAD_TO_SD * quantile(&mut ratios, 0.5)))
+}
+
+/// What single runs differ by through proteins that turn up now and then: each control as a bait.
+fn sporadic(runs: &Runs<'_>, pool: &Pool, controls: &[usize]) -> f64 {
+    let full: Vec<_> = controls.iter().copied().filter(|&run| runs.weights[run] == 1.0).collect();
+    if full.len() < ENOUGH {
+        return 0.0;
+    }
+    let as_bait = |&run: &usize| {
+        let own = runs.groups(&[run], 1.0);
+        pool.against(runs, &own, &[&own[0]], &pool.rows(&runs.cells.protein[runs.span(run)]))
+    };
+    let tests: Vec<_> = full.par_iter().flat_map_iter(as_bait).collect();
+    let count = count_tests(&tests);
+    excess(tests.iter(), 1.0, (SPORADIC_RANK * full.len()).min(count as usize / 10), count)
+}
+
+/// Baits that may share partners: those of one protein, and those that pull each other down.
+struct Relatives {
+    /// For each set, a number for its bait's protein, and the sets that have each such number.
+    family: Vec<usize>,
+    members: Rows<usize>,
+    /// For each family, those that it pulls down or is pulled down by.
+    linked: Rows<usize>,
+    bait: Vec<usize>,
+    weights: Vec<f64>,
+    weight: f64,
+    families: usize,
+}
+
+impl Relatives {
+    fn of(sets: &[&Set<'_>], alone: &[Alone], pool: &Pool) -> Self {
+        let enriched = |(set, own): (&&Set<'_>, &Alone)| {
+            let levels = |groups: &[Group]| {
+                let mut sums = vec![0.0; set.preys.len()];
+                let weight: f64 = groups.iter().map(|group| group.runs.0[0]).sum();
+                for column in groups.iter().map(|group| group.column(0, set.preys)) {
+                    sums.iter_mut()
+                        .zip(column.sums)
+                        .for_each(|(sum, own)| *sum += own.0[1] / weight);
+                }
+                sums
+            };
+            let effects =
+                levels(&own.groups).into_iter().zip(levels(&pool.groups)).map(|(a, b)| a - b);
+            set.preys
+                .iter()
+                .map(|&prey| prey as usize)
+                .zip(effects)
+                .filter(|prey| prey.1 > RELATED)
+                .collect()
+        };
+        let enriched: Vec<Vec<_>> = sets.par_iter().zip(alone).map(enriched).collect();
+        // A bait whose protein is unknown is most likely its most enriched prey.
+        let protein = |(set, preys): (&&Set<'_>, &Vec<(usize, f64)>)| {
+            let best = preys.iter().max_by(|a, b| (a.1 as f32).total_cmp(&(b.1 as f32)));
+            set.own.or(best.map(|prey| prey.0)).unwrap_or(usize::MAX - set.bait)
+        };
+        let own: Vec<_> = sets.iter().zip(&enriched).map(protein).collect();
+        let proteins = distinct(own.clone());
+        let number = |protein: usize| proteins.binary_search(&protein).ok();
+        let family: Vec<_> = own.into_iter().filter_map(number).collect();
+        let pulls = enriched.iter().zip(&family).flat_map(|(preys, &own)| {
+            preys
+                .iter()
+                .filter_map(|prey| number(prey.0))
+                .flat_map(move |other| [(own, other), (other, own)])
+        });
+        let bait: Vec<_> = sets.iter().map(|set| set.bait).collect();
+        let mut links: Vec<_> = pulls.chain((0..proteins.len()).map(|own| (own, own))).collect();
+        let of_bait = distinct(bait.iter().copied().zip(family.iter().copied()).collect());
+        for same in of_bait.chunk_by(|a, b| a.0 == b.0) {
+            links.extend(same.iter().flat_map(|a| same.iter().map(|b| (a.1, b.1))));
+        }
+        let weights: Vec<f64> =
+            alone.iter().map(|set| set.groups.iter().map(|g| g.runs.0[0]).sum()).collect();
+        Self {
+            members: Rows::group(proteins.len(), family.iter().copied().zip(0..)),
+            linked: Rows::group(proteins.len(), distinct(links).into_iter()),
+            weight: weights.iter().sum(),
+            families: proteins.len(),
+            family,
+            bait,
+            weights,
+        }
+    }
+
+    /// The sets that are no background for one, and the number of unrelated baits that remain.
+    fn left_out(&self, set: usize, has_controls: bool) -> (Vec<usize>, usize) {
+        let linked = &self.linked[self.family[set]];
+        let related: Vec<_> =
+            linked.iter().flat_map(|&family| &self.members[family]).copied().collect();
+        let same: Vec<_> =
+            related.iter().copied().filter(|&other| self.bait[other] == self.bait[set]).collect();
+        let rest =
+            |sets: &[usize]| self.weight - sets.iter().map(|&set| self.weights[set]).sum::<f64>();
+        // Where nothing else can serve, related baits are better than too few unrelated ones.
+        if has_controls || rest(&related) >= rest(&same) / 4.0 {
+            (related, self.families - linked.len())
+        } else {
+            (same, 0)
+        }
+    }
+}
