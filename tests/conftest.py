@@ -5,6 +5,9 @@ from baitprey import METHODS, _core
 from hypothesis import HealthCheck, settings
 from support import run
 
+# The cases' scripts are inputs, and one of them presses Ctrl-C.
+collect_ignore = ["cli/lab-cases"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -9,6 +9,7 @@ import click
 import baitprey
 from baitprey.cli import say
 from baitprey.io import read, write
+from baitprey.io.output.saint import write_saint
 from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError
 from baitprey.scores.methods import METHODS
@@ -53,7 +54,7 @@ def command(folder: Path) -> None:
 
 def _write_screen(folder: Path) -> None:
     simulated = simulate(seed=0)
-    simulated.write_saint(folder)
+    write_saint(simulated, folder)
     planted = planted_complexes(simulated)
     write(Table({"complex": planted.group, "gene": planted.member}), folder / "complexes.tsv")
     study = read(folder)

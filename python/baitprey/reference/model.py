@@ -174,9 +174,8 @@ def compare(m: Measure, sets: list[list[int]], rows: Any, teach: Any) -> list[Ar
     test = _test(m, _values(m, rows.max() + 1)[:, rows], m.units, sets, m.batches, teach)
     rank = math.ceil(0.16 * (count := max(teach.sum(), 10)) + math.sqrt(count))
     effects, variances = (test.a - test.b)[teach], test.variance[teach]
-    between = (
-        min(0.09, *(_excess(s * effects, variances, rank, rank / 0.16) for s in (1, -1))) + 0.01
-    )
+    flanks = (_excess(side * effects, variances, rank, rank / 0.16) for side in (1, -1))
+    between = min(0.33**2, *flanks) + 0.01
     return [test.a, test.b, np.sqrt(test.variance + between), test.score(between), *test.ratios()]
 
 
@@ -215,7 +214,7 @@ def _log_scale(test: Test, as_measured: float) -> tuple[float, float]:
     chosen = np.clip(
         as_measured, middle - math.sqrt(max((middle - low) ** 2 - noise**2, 0)), middle
     )
-    return chosen, min(0.5 * (middle - chosen), 1.4826 * np.median(abs(ratios - middle)))
+    return chosen, min(0.4 * (middle - chosen), 1.4826 * np.median(abs(ratios - middle)))
 
 
 def _sporadic(m: Measure, x: Array, controls: Any) -> float:
@@ -279,7 +278,9 @@ def enrich(m: Measure, pairs: Pairs, comparisons: Any, _job: object) -> tuple[Ar
             test = _against(m, x, units, own, controls if len(controls) else others, rows)
             tests[s] = count = _count(test)
             mirror = _excess(test.b - test.a, test.variance, min(15, count // 10), count)
-            between = max(np.clip(mirror, 0.01, 0.09), spread[s] ** 2, sporadic * (n[place] < 1.5))
+            between = max(
+                np.clip(mirror, 0.01, 0.33**2), spread[s] ** 2, sporadic * (n[place] < 1.5)
+            )
             if len(controls) and len(others) and unrelated[s] >= 3:
                 second = _against(m, x, units, own, others, rows)
                 test = test._replace(b=np.fmax(test.b, test.a - (second.a - second.b)))

@@ -210,7 +210,7 @@ class Fit:
         if not self.measures[-1].counts:
             yield "A missing intensity was taken as lying below its run's detection limit."
         if len(self.measures) > 1:
-            yield "The two tests were combined by Stouffer's method, allowing for their correlation."
+            yield "The two tests were combined by Stouffer's method for correlated tests."
 
     def failures(self) -> Iterator[Note]:
         """Warnings that name the runs which count for little or nothing."""

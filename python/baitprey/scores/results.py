@@ -42,6 +42,7 @@ COMPLEXES = Schema(
             "score",
             unit="share",
         ),
+        Field("Name", "The complex, named by its most abundant members.", "text"),
     ),
 )
 GENE_SETS = Schema(

@@ -84,9 +84,8 @@ class Sides:
     def is_bound(self) -> Mask:
         """The hits of either side; none if there is no background to tell by."""
         sides = (self.a, self.b) if self.has_background else ()
-        return np.asarray(
-            sum((self._of_rows(s, self.fit.is_hit) for s in sides), self.rows * 0) > 0
-        )
+        hits = [self._of_rows(side, self.fit.is_hit) for side in sides]
+        return np.asarray(sum(hits, np.zeros(len(self.rows))) > 0)
 
     @property
     def is_partner(self) -> Mask:
@@ -102,7 +101,9 @@ class Sides:
         if self.has_background:
             chances = (self._of_rows(side, self.fit.by_chance, np.inf) for side in (self.a, self.b))
             doubt = np.where(self.is_bound, np.minimum(*chances), 0)
-            doubt *= DOUBT * np.maximum(*self._backgrounds(-1))
+            both = (self._amounts(-1, side, 1) for side in (self.a, self.b))
+            shares = (np.minimum(held / np.maximum(own, 1e-300), 1) for own, held in both)
+            doubt *= DOUBT * np.maximum(*shares)
         rest, is_gain = ~self.is_bound, folds > 0
         for kind, part in (self.is_bound, True), (rest, is_gain), (rest, ~is_gain):
             tests, part = np.count_nonzero(kind & ~np.isnan(p)), kind & part
@@ -116,7 +117,7 @@ class Sides:
         return values
 
     def changes(self, lenders: list[Runs], batches: NDArray[np.uint32]) -> Changes:
-        """Of both quantities. The fold changes are those of the intensities, where these have one."""
+        """Of both quantities. The fold changes are the intensities', where these have one."""
         found = [
             self._changes(at, replace(m, batches=batches), [*self.members, *lenders])
             for at, m in enumerate(self.fit.measures)
@@ -151,7 +152,7 @@ class Sides:
             # Any protein may follow the bait, or part of the way.
             return _less(changes, np.where(self.is_bait, 0, np.nan_to_num(bait)))
 
-        offset, backgrounds = 0.0, self._backgrounds(quantity)
+        offset = 0.0
         if follows.any():
             ratios, variances = _ratios(tested, follows)
             # The bait has a vote too, which decides if a mutant has lost all its partners.
@@ -163,10 +164,9 @@ class Sides:
             pairs = zip(of_partners[:4], changes[:4], strict=True)
             changes = Changes(*(np.where(follows, *pair) for pair in pairs), bait)
         # What the background holds neither follows the bait, nor is it a change of binding.
-        amounts = [measure.amounts(levels) for levels in (tested.a, tested.b)]
-        held = [share * amount for share, amount in zip(backgrounds, amounts, strict=True)]
+        total, held = measure.amounts(tested.a) + measure.amounts(tested.b), self._held(quantity)
         half = np.exp(offset * follows / 2)
-        bound = (sum(amounts) - sum(held)) / (half + 1 / half) + 1e-9 * sum(amounts)
+        bound = np.maximum(total - sum(held), 1e-9 * total) / (half + 1 / half)
         with np.errstate(invalid="ignore"):
             explained = np.log((bound + held[0] / half) / (bound + held[1] * half))
         return _less(changes, np.nan_to_num(explained))
@@ -241,14 +241,16 @@ class Sides:
         is_told = amounts.max() > (1 + 2 * measure.counts) * measure.least
         return float(np.log(amounts[0] / amounts[1])) if is_told else np.nan
 
-    def _backgrounds(self, quantity: int) -> list[Floats]:
-        """For a and b, the share of each protein's amount that their background holds."""
-        amount, background = self.fit.amounts(quantity)
-        shares = []
-        for side in self.a, self.b:
-            own, held = (self._of_rows(side, column) for column in (amount, background))
-            shares.append(np.divide(held, own, out=np.ones(len(own)), where=held < own))
-        return shares
+    def _held(self, quantity: int) -> tuple[Floats, Floats]:
+        """The backgrounds of a and of b. A side that did not see a protein has the other's."""
+        a, b = (self._amounts(quantity, side, np.nan)[1] for side in (self.a, self.b))
+        return np.where(np.isnan(a), b, a), np.where(np.isnan(b), a, b)
+
+    def _amounts(self, quantity: int, side: int, unseen: float) -> list[Floats]:
+        """Of each row, its value with the bait and without it."""
+        measure, found = self.fit.first_measures[quantity], self.fit.enrichments[quantity]
+        levels = found.level, found.background
+        return [measure.amounts(self._of_rows(side, level, unseen)) for level in levels]
 
 
 def peak(
@@ -267,18 +269,23 @@ def peak(
     reach = 4 * np.sqrt(middle(variances) + 0.01) if len(variances) else 1.0
     order = np.sort(ratios)
     # Samples are taken from both ends alike, so that the mirrored ratios give the mirrored peak.
-    steps = len(order) // 250 + 1, len(order) // 12 + 1
-    ratios, places = (np.append(order[::step], order[::-step]) for step in steps)
-    for _ in range(6):
-        places = np.clip(places, *span)
-        weights = np.maximum(1 - np.square((ratios - places[:, None]) / reach), 0)
-        weights *= weights * weights
-        density = weights.sum(axis=1) + 1e-12
-        places = (weights @ ratios + 1e-12 * places) / density
-    best = places[density >= density.max() * (1 - 1e-9 if near is None else 1 / 2)]
+    steps = len(order) // 250 + 1, len(order) // 16 + 1
+    ratios, places = (np.sort(np.append(order[::step], order[::-step])) for step in steps)
+
+    def weights(places: Floats) -> Floats:
+        close = np.maximum(1 - np.square((ratios - places[:, None]) / reach), 0)
+        return close * close * close
+
+    density = weights(places := np.clip(places, *span)).sum(axis=1)
+    around = np.where(abs(places - places[:, None]) < reach / 2, density, 0).max(axis=1)
+    least = np.maximum(around, density.max() / (1 if near is None else 2)) - 1e-9
+    places = places[density >= least]
     if near is not None:
-        best = best[abs(best - near) <= abs(best - near).min() + reach / 4]
-    return float(np.clip(best.mean(), *span))
+        places = places[abs(places - near) <= abs(places - near).min() + 1e-9]
+    for _ in range(4):
+        pull = weights(places)
+        places = np.clip((pull @ ratios + 1e-12 * places) / (pull.sum(axis=1) + 1e-12), *span)
+    return float(places.mean())
 
 
 def _ratios(tested: Tested, among: Mask) -> tuple[Floats, Floats]:

@@ -107,7 +107,7 @@ def _scores(fit: Fit) -> Floats:
         bait = np.zeros(len(spokes.sets))
         np.maximum.at(bait, spokes.bait[spokes.is_bait], a[spokes.is_bait])
         bait[bait == 0] = np.median(bait[bait > 0]) if bait.any() else 0
-        # Baits are ranked together, so one whose whole list is raised is brought back to the others.
+        # Baits are ranked together, so a list that is raised as a whole is brought back.
         of_sets = np.log(found.scale) - STOICHIOMETRY * bait
         enrichment += (a - b) / count
         more += (STOICHIOMETRY * a - SCATTER * found.scatter + of_sets[spokes.bait]) / count
@@ -118,11 +118,11 @@ def _scores(fit: Fit) -> Floats:
 
 
 def _log2_folds(fit: Fit) -> Floats:
-    """By the last quantity that saw the prey with the bait: intensities resolve more than counts."""
+    """By the intensities if they saw the prey with the bait, as they resolve more than counts."""
     with np.errstate(invalid="ignore"):
         folds = [np.log2(np.divide(*fit.amounts(at))) for at in range(len(fit.enrichments))]
-    cells = fit.spokes.cells
-    is_last = fit.spokes.sum(cells.value == 0) > 0 if len(folds) > 1 else True
+    # The intensities' cells follow those of the counts, with the value 0.
+    is_last = fit.spokes.sum(fit.spokes.cells.value == 0) > 0 if len(folds) > 1 else True
     return np.nan_to_num(np.where(is_last, folds[-1], folds[0]))
 
 
