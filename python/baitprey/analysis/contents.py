@@ -70,7 +70,8 @@ class Scored:
 
     def contrast(self, sides: tuple[str, ...], by: str) -> Table:
         if (sides, by) not in self._contrasts:
-            self._contrasts[sides, by] = _heard(contrast.table, self.study, *sides, by=by)
+            options = {"by": by, "threads": self.scoring.options["threads"]}
+            self._contrasts[sides, by] = _heard(contrast.table, self.study, *sides, **options)
         return self._contrasts[sides, by]
 
     @cached_property

@@ -199,10 +199,10 @@ class Evidence:
         # Each bait's own protein is one more row.
         first = np.unique(own.of_row, return_index=True)[1]
         protein = np.append(self.protein, baits[own.of_row[first]].clip(0))
-        means = []
+        means, depths = [], quality.depths_of.get("intensities", quality.depths)
         for lists, of_row in (own, self._controls):
             runs = Runs(lists, np.append(of_row, of_row[first]))
-            sums, sizes = runs.sums(cells, protein, ~quality.has_failed / quality.depths)
+            sums, sizes = runs.sums(cells, protein, ~quality.has_failed / depths)
             means.append(sums / np.maximum(sizes, 1))
         net = np.where(means[0] > means[1], means[0] - means[1], np.nan)
         of_bait = np.full(len(baits), np.nan)

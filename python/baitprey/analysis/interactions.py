@@ -160,7 +160,7 @@ class Interactions(BaitPreys):
         rate = self.field("rate")
         if self.cutoff.is_verdict and rate and rate.cutoff is not None:
             usual = Cutoff(rate, rate.cutoff)
-            if self.study or np.array_equal(self.passes(usual) & self._is_eligible, self.is_hit):
+            if np.array_equal(self.passes(usual) & self._is_eligible, self.is_hit):
                 return usual
         return self.cutoff
 

@@ -173,7 +173,6 @@ def _runs(quality: Quality, plotted: list[int]) -> Json:
     is_held = study.runs.is_control | (len(study.cells) <= MOST_VALUES)
     is_held[plotted] = True
     arrays: dict[str, NDArray[Any]] = {
-        "depth": quality.depths,
         "set": quality.sets.codes,
         "isControl": study.runs.is_control,
         "isHeld": is_held,
@@ -184,6 +183,7 @@ def _runs(quality: Quality, plotted: list[int]) -> Json:
         # Steps from one protein to the next are mostly 1, and shrink to next to nothing.
         steps = np.mod(np.diff(cells.protein.astype(np.int64), prepend=0), len(study.proteins))
         arrays |= {f"{quantity} steps": steps, quantity: cells.value}
+        arrays[f"{quantity} depths"] = quality.depths_of[quantity]
     return {
         "arrays": {name: _packed(values) for name, values in arrays.items()},
         "quantities": list(quality.measured),

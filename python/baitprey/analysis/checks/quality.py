@@ -132,6 +132,12 @@ class Quality:
     def depths(self) -> Floats:
         return fitted(self.given).depths[self.order]
 
+    @property
+    def depths_of(self) -> dict[str, Floats]:
+        """Each quantity has depths of its own."""
+        depths = (measure.depths for measure in fitted(self.given).measures)
+        return dict(zip(self.measured, depths, strict=True))
+
     @cached_property
     def has_failed(self) -> NDArray[np.bool_]:
         return fitted(self.given).has_failed[self.order]
@@ -260,7 +266,7 @@ class Quality:
 
     @cached_property
     def proteins_in_all(self) -> int:
-        return int(np.count_nonzero(np.bincount(self.study.cells.protein)))
+        return int(np.count_nonzero(np.bincount(self.seen.protein)))
 
     def _best_correlations(self, runs: NDArray[np.intp]) -> NDArray[np.float64]:
         matrix = self.matrix

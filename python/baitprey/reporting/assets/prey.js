@@ -18,8 +18,8 @@ function valuesOf(protein, quantity) {
 }
 
 // The chosen bait and the controls come first. Many others go by their amount, and few by the design.
-function setsOf(values, chosen) {
-  const { set, depth, isControl, isHeld } = data.runs.arrays;
+function setsOf(values, quantity, chosen) {
+  const { set, [`${quantity} depths`]: depth, isControl, isHeld } = data.runs.arrays;
   const sets = data.runs.sets.map((name) => ({ name, runs: [], rank: 2, sum: 0 }));
   set.forEach((code, run) => {
     if (!isHeld[run]) return;
@@ -83,7 +83,7 @@ function showPrey(id, chosen = []) {
   if (protein < 0) return hidePrey();
   const gene = genes[protein];
   const values = quantities.map((quantity) => valuesOf(protein, quantity));
-  const strips = values.map((own) => setsOf(own, chosen));
+  const strips = values.map((own, at) => setsOf(own, quantities[at], chosen));
   const [sets] = strips;
   const runs = sets.flatMap((set) => set.runs.map(({ run, name }) => [name, set.name, ...values.map((own) => own[run])]));
   byId("prey-name").textContent = gene;
