@@ -57,7 +57,9 @@ def test_a_mock_bait_stays_in_its_group():
     table = bp.mock_baits(study)
     group_of = dict(zip(study.runs.names, groups, strict=True))
     assert all(len({group_of[run] for run in runs.split("|")}) == 1 for runs in table.Runs)
-    assert table.Hits[table.Bait.isin(["CX1A (a)", "CX1A (b)"])].gt(0).tolist() == [True, True]
+    hits = bp.partners(study).groupby(["Bait", "Group"]).IsHit.sum()
+    assert table.Hits[~table.IsMock].tolist() == hits.tolist()
+    assert hits.any()
 
 
 def test_two_controls_give_two_mock_baits():
