@@ -70,7 +70,9 @@ def test_a_study_of_many_baits_lists_its_complexes(page_of):
     complexes = bp.complexes(study, trials=5)
     assert complexes.Complex.nunique() >= 4
     for name, members in complexes.groupby("Complex"):
-        assert f"{name} {len(members)} {' , '.join(members.Gene)}" in words(page)
+        assert f"{name} {members.Name.iloc[0]} {len(members)} {' , '.join(members.Gene)}" in words(
+            page
+        )
     assert ">Found together<" in page
     assert "clustered into complexes" in page
     assert "mock" not in words(page).lower()

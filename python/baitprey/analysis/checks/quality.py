@@ -144,8 +144,12 @@ class Quality:
 
     @cached_property
     def depth_ratios(self) -> Floats:
-        """For each set of replicates, its depth over its controls'; NaN where that is unknown."""
-        sets, logs, is_sound = self.study.replicates, np.log(self.depths), ~self.has_failed
+        """For each set of replicates, its depth over its controls'; NaN where that is unknown.
+
+        It is that of the usual protein, before the fit puts a part of it down to enrichment.
+        """
+        sets, is_sound = self.study.replicates, ~self.has_failed
+        logs = np.log(fitted(self.given).first_measures[0].depths)
         is_used = is_sound & (sets.of_run >= 0)
         sums, sizes = (
             np.bincount(sets.of_run[is_used], w, len(sets)) for w in (logs[is_used], None)
