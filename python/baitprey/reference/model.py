@@ -135,7 +135,7 @@ def _test(m: Measure, x: Array, units: Array, sides: Any, batches: Any, teach: A
         np.where(effect > 0, of, of[::-1]) for of in (n, k, within)
     )
     surplus = np.maximum(low - (high + 1) * np.maximum(n_low - 1, 0), 0)
-    squares -= np.where((k_high > 2.5) & (k_high > n_high - NONE), surplus, 0)
+    squares -= np.where(m.spares & (k_high > 2.5) & (k_high > n_high - NONE), surplus, 0)
     points = np.array([np.maximum(a, b), squares, df])
     if not (df >= 0.5).any():
         points[1:] = np.minimum(effect**2 / (unscaled + 1e-300), 1), df * 0 + 1

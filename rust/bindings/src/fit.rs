@@ -21,6 +21,7 @@ struct Measure<'py> {
     weights: Given<'py>,
     batches: Given<'py, u32>,
     miss: f64,
+    spares: bool,
 }
 
 impl Measure<'_> {
@@ -34,6 +35,7 @@ impl Measure<'_> {
             weights: self.weights.as_slice()?,
             batches: self.batches.as_slice()?,
             miss: self.miss,
+            spares: self.spares,
         })
     }
 }

@@ -137,7 +137,8 @@ class Sides:
 
     def _changes(self, quantity: int, measure: Measure, sets: list[Runs]) -> Changes:
         pseudocount = measure.pseudocount if measure.counts else PSEUDOCOUNT
-        measure, follows = replace(measure, pseudocount=pseudocount, miss=MISS), self.is_bound
+        measure = replace(measure, pseudocount=pseudocount, miss=MISS, spares=False)
+        follows = self.is_bound
         others = ~follows | (np.count_nonzero(~follows) < ENOUGH)
         first = self._test(measure, sets, others)
         folds = _as_folds(measure, first, np.nan).fold[others & ~np.isnan(first.a)]

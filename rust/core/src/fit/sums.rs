@@ -24,6 +24,8 @@ pub struct Runs<'a> {
     pub batches: &'a [u32],
     /// How far below its replicates a gap lies at most, if most of them saw the protein.
     pub miss: f64,
+    /// Whether the lower side's scatter is spared, as that of controls with carry-over.
+    pub spares: bool,
 }
 
 impl Runs<'_> {

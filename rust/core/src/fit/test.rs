@@ -137,7 +137,7 @@ pub fn estimate(runs: &Runs<'_>, columns: &mut Vec<Column>, rows: usize) -> Vec<
         };
         // Carry-over into one run of the lower side has raised its mean already.
         let [lower, higher] = if effect > 0.0 { sides } else { [sides[1], sides[0]] };
-        let is_steady = higher[1] > 2.5 && higher[1] > higher[0] - NONE;
+        let is_steady = runs.spares && higher[1] > 2.5 && higher[1] > higher[0] - NONE;
         let allowed = (higher[3] + 1.0) * (lower[0] - 1.0).max(0.0);
         let spared = if is_steady { (lower[3] - allowed).max(0.0) } else { 0.0 };
         Test {
