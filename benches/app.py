@@ -13,19 +13,23 @@ from statistics import median
 from timing import duration, header, row
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from serving import LAPTOP, chromium, drop, settle, started
+from serving import LAPTOP, chromium, drop, started
 
 TABS = 5
 # What the app has to load is loaded while its user looks for the file.
 LOOKING_SECONDS = 3
+# The page keeps the time itself, since asking it again and again would slow it.
 STOPWATCH = """
 for (const type of ["drop", "click", "input"]) {
-    addEventListener(type, () => (window.began = performance.now()), true);
+    const start = () => {
+        window.began = performance.now();
+        window.took = new Promise((resolve) => (window.finish = resolve));
+    };
+    addEventListener(type, (event) => event.target.download || start(), true);
 }
 const busy = document.getElementById("busy");
 new MutationObserver(() => {
-    window.took = null;
-    const stop = () => (took = performance.now() - began);
+    const stop = () => finish(performance.now() - began);
     if (busy.hidden) requestAnimationFrame(() => setTimeout(stop));
 }).observe(busy, { attributes: true });
 """
@@ -33,11 +37,9 @@ new MutationObserver(() => {
 
 def waits(page, table, control_bait):
     def taken():
-        settle(page)
+        milliseconds = page.evaluate("took")
         assert page.is_hidden("#problem"), page.inner_text("#problem")
-        while not (took := page.evaluate("window.took")):
-            time.sleep(0.05)
-        return took / 1000
+        return milliseconds / 1000
 
     page.evaluate(STOPWATCH)
     drop(page, table)

@@ -54,7 +54,7 @@ def settle(page):
 
 def _photograph(path):
     with started() as (_, link), chromium() as browser:
-        page = browser.new_page(viewport=LAPTOP)
+        page = browser.new_page(viewport=LAPTOP | {"height": 775})
         page.goto(link)
         page.click("#example")
         page.click("#analyse")

@@ -8,6 +8,7 @@ let [lacksPictures, drawer] = [false, null];
 const signature = (work) => JSON.stringify({ ...work, choices: { ...work.choices, labels: undefined } });
 const resultAt = ({ key }) => address(`results/${key}`);
 const textOf = async (file) => (await fetch(resultAt(file))).text();
+const pause = (milliseconds) => new Promise((next) => setTimeout(next, milliseconds));
 const keepMarks = () => (state.work.choices.labels = frame.contentWindow.report.marked);
 
 function analyse() {
@@ -26,7 +27,7 @@ function analyse() {
       frame.onload = onload;
       frame.contentWindow.location.replace(resultAt(answer.page));
     });
-    while (!frame.contentWindow.report && !signal.aborted) await new Promise((next) => setTimeout(next, 10));
+    while (!frame.contentWindow.report && !signal.aborted) await pause(10);
     frame.contentWindow.addEventListener("marked", keepMarks);
     adopt(answer);
     showControls(answer.sides);
@@ -72,9 +73,13 @@ async function drawPictures() {
   const showShare = (_, share) => (byId("drawing").querySelector("progress").value = share);
   byId("drawing").hidden = false;
   while (lacksPictures && shown) {
-    const wanted = shown;
-    [lacksPictures, drawer] = [false, new AbortController()];
+    drawer = new AbortController();
     showShare("", 0);
+    // The page is painted first, and the next cutoff may be on its way.
+    await pause(200);
+    if (!shown || drawer.signal.aborted) continue;
+    const wanted = shown;
+    lacksPictures = false;
     try {
       const text = await textOf((await ask("pictures", JSON.parse(wanted), drawer.signal, showShare)).page);
       await enqueue(() => wanted === shown && frame.contentWindow.report.show(text));
