@@ -1,6 +1,7 @@
 """The page in a real browser, opened from a file as a mailed report would be."""
 
 import shutil
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import baitprey as bp
@@ -221,3 +222,19 @@ def test_the_first_screen_has_the_verdict_the_volcano_and_the_best_hits(page):
 def test_the_page_fits_a_phone(page):
     page.set_viewport_size({"width": 380, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") == 380
+
+
+def test_a_prey_shows_both_quantities(browser, tmp_path):
+    study = bp.simulate(baits=1, proteins=60)
+    study = replace(study, intensities=replace(study.cells, value=study.cells.value * 1e6))
+    analysis = bp.analyse(study, mocks=0)
+    (tmp_path / "report.html").write_text(analysis.page(pictures=False), "utf-8")
+    page = browser.new_page()
+    page.goto((tmp_path / "report.html").as_uri())
+    page.locator("#best tbody tr").first.click()
+    cells = page.locator("#prey-runs td").all_text_contents()
+    counts = study.to_frame().loc[cells[::4], analysis.hits.Prey[0]]
+    assert list(map(float, cells[2::4])) == counts.tolist()
+    assert float(cells[3]) == pytest.approx(counts.iloc[0] * 1e6, rel=0.01)
+    assert page.locator("#picture-prey circle").count() == 2 * len(study.runs)
+    page.close()
