@@ -72,7 +72,7 @@ class Test(NamedTuple):
 
     def score(self, between: float) -> Any:
         total = self.variance + between
-        df = total**2 / (self.variance**2 / (self.df + 12) + between**2 / 12)
+        df = total**2 / (self.variance**2 / (self.df + 10) + between**2 / 10)
         z = np.sqrt(df * np.log1p((self.a - self.b) ** 2 / total / df))
         return np.sign(self.a - self.b) * (8 * df + 1) / (8 * df + 3) * z
 
@@ -175,7 +175,7 @@ def compare(m: Measure, sets: list[list[int]], rows: Any, teach: Any) -> list[Ar
     rank = math.ceil(0.16 * (count := max(teach.sum(), 10)) + math.sqrt(count))
     effects, variances = (test.a - test.b)[teach], test.variance[teach]
     flanks = (_excess(side * effects, variances, rank, rank / 0.16) for side in (1, -1))
-    between = min(0.33**2, *flanks) + 0.01
+    between = min(0.31**2, *flanks) + 0.01
     return [test.a, test.b, np.sqrt(test.variance + between), test.score(between), *test.ratios()]
 
 
@@ -279,7 +279,7 @@ def enrich(m: Measure, pairs: Pairs, comparisons: Any, _job: object) -> tuple[Ar
             tests[s] = count = _count(test)
             mirror = _excess(test.b - test.a, test.variance, min(15, count // 10), count)
             between = max(
-                np.clip(mirror, 0.01, 0.33**2), spread[s] ** 2, sporadic * (n[place] < 1.5)
+                np.clip(mirror, 0.01, 0.31**2), spread[s] ** 2, sporadic * (n[place] < 1.5)
             )
             if len(controls) and len(others) and unrelated[s] >= 3:
                 second = _against(m, x, units, own, others, rows)

@@ -14,7 +14,7 @@ from baitprey.model.study import Study
 
 PSEUDOCOUNT = {"counts": 5.0, "intensities": 7.0}
 """In counts, or in detection limits. It keeps faint proteins that come and go from the hits."""
-MISS = 2.2
+MISS = 2.0
 """If most replicates saw a protein, a gap lies at most this level below them."""
 LIMIT_QUANTILE = 0.05
 """The share of a run's intensities that lie below what is taken as its detection limit."""

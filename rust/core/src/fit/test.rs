@@ -15,9 +15,9 @@ const ABSENT: f64 = 2.5;
 const PRIOR_DF: f64 = 2.0;
 const MOST_BINS: usize = 8;
 /// The tails have so many degrees of freedom more than the replicates give.
-const TAIL_DF: f64 = 12.0;
+const TAIL_DF: f64 = 10.0;
 /// The least and the most that preparations are taken to differ by, as variances of the level.
-pub const BETWEEN: [f64; 2] = [0.1 * 0.1, 0.33 * 0.33];
+pub const BETWEEN: [f64; 2] = [0.1 * 0.1, 0.31 * 0.31];
 /// The share of a normal distribution that lies one standard deviation out, on one side.
 const FLANK: f64 = 0.16;
 
