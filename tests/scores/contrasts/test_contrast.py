@@ -171,13 +171,34 @@ def test_partners_are_judged_for_each_amount_of_bait(quantity, controls):
 
 
 @pytest.mark.parametrize("quantity", QUANTITIES)
-def test_a_change_that_the_controls_show_is_none(quantity):
+def test_controls_take_off_as_much_as_they_hold(quantity):
     def edit(means):
-        scale(DRUG + DRUG_CONTROLS, [1], 6)(means)
-        scale(DRUG, [2], 6)(means)
+        # P1 rises with its background, P2 beside a trace of itself, and P3 only in the controls.
+        means[np.ix_(DRUG + DRUG_CONTROLS, [1])] += 1500
+        scale(DRUG + DRUG_CONTROLS, [2], 6)(means)
         scale(DRUG_CONTROLS, [3], 1 / 6)(means)
 
     assert changed(bp.contrast(pull_down(quantity, edit))) == ["P2"]
+
+
+@pytest.mark.parametrize("quantity", QUANTITIES)
+def test_a_mutant_may_lose_all_its_partners(quantity):
+    table = bp.contrast(pull_down(quantity, scale(DRUG, range(1, 21), 0.1)))
+    assert changed(table) == sorted(f"P{i}" for i in range(1, 21))
+
+
+@pytest.mark.parametrize("quantity", QUANTITIES)
+def test_a_bait_with_less_signal_gains_no_partners(quantity):
+    assert changed(bp.contrast(pull_down(quantity, scale(DRUG, [0], 0.25)))) == []
+
+
+@pytest.mark.parametrize("quantity", QUANTITIES)
+def test_a_degrader_is_said_in_words(quantity):
+    def edit(means):
+        means[np.ix_(DRUG, range(21))] = means[np.ix_(DRUG, range(21))] / 200 + 8
+
+    with pytest.warns(bp.BaitpreyWarning, match=r"nearly gone.*less in P0 \(drug\) than in"):
+        assert changed(bp.contrast(pull_down(quantity, edit))) == []
 
 
 @pytest.mark.parametrize("quantity", QUANTITIES)
@@ -377,6 +398,17 @@ def test_the_core_agrees_with_its_twin(study):
     if (ours := attempt(bp.contrast, study)) is not None:
         ours, theirs = aligned(ours, bp.reference.contrast(study), KEYS)
         np.testing.assert_allclose(ours[NUMBERS], theirs[NUMBERS], rtol=1e-4, atol=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore::baitprey.BaitpreyWarning")
+@settings(max_examples=80, phases=[Phase.generate])
+@given(designs(st.sampled_from([5, 60, 300])))
+def test_swapping_the_sides_flips_the_signs_and_nothing_else(study):
+    if (ours := attempt(lambda study: bp.contrast(study, "A", "B"), study)) is not None:
+        ours, turned = aligned(ours, bp.contrast(study, "B", "A"), ["Bait", "Prey"])
+        turned = turned.assign(Log2FoldChange=-turned.Log2FoldChange)
+        np.testing.assert_allclose(ours[NUMBERS], turned[NUMBERS], rtol=1e-6, atol=1e-6)
+        assert ours.IsChanged.tolist() == turned.IsChanged.tolist()
 
 
 @pytest.mark.filterwarnings("ignore::baitprey.BaitpreyWarning")

@@ -1,4 +1,5 @@
 import warnings
+from dataclasses import replace
 
 import baitprey as bp
 import numpy as np
@@ -6,6 +7,7 @@ import pandas as pd
 import pytest
 from baitprey.runtime.errors import BaitpreyWarning
 from baitprey.scores import needs
+from baitprey.scores.fit import fitted
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from support import aligned, public_data, shuffled, studies, study_of
@@ -85,8 +87,7 @@ def test_a_row_explains_itself(quantity):
     assert table.Score.is_monotonic_decreasing
     np.testing.assert_allclose(2**table.Log2FoldChange, table.Amount / table.Background)
     assert table.query("IsBait")[["Prey", "IsHit"]].to_numpy().tolist() == [["P0", False]]
-    stands_out = 2**table.Log2FoldChange >= 4 * (len(table) / 1000) ** 0.4
-    assert table.IsHit.equals((table.FDR <= 0.05) & stands_out & ~table.IsBait)
+    assert table.IsHit.equals((table.FDR <= 0.05) & ~table.IsBait)
     assert table.IsHit.sum() >= 0.9 * PLANTED
 
 
@@ -94,17 +95,88 @@ def test_a_case_worked_by_hand():
     values = np.full((4, 40), 10)
     values[:, 0] = 14, 30, 0, 4
     row = scored(values, "counts", 2).loc[0]
-    # The third run sees 39 of the 40 proteins, so its depth is 39/40.
-    assert row.Amount == pytest.approx(np.sqrt(16 * 32), rel=0.01)
-    assert row.Background == pytest.approx(4 / (1 + 39 / 40) + 2, rel=0.01)
+    # Levels are averaged with a pseudocount of 5, and amounts shown with one of 1.
+    assert row.Amount == pytest.approx(np.sqrt(19 * 35) - 4, rel=0.01)
+    assert row.Background == pytest.approx(np.sqrt(5 * 9) - 4, rel=0.01)
 
 
-def test_preparations_that_differ_pass_the_fdr_but_are_no_hits():
+def test_preparations_that_differ_pass_the_plain_test_but_not_the_fdr():
     random = np.random.default_rng(0)
     means = random.lognormal(3, 1, 2000) * random.lognormal(0, 0.3, (2, 2000))
     table = scored(random.poisson(np.repeat(means, 3, axis=0)), "counts", 3)
-    assert (table.FDR <= 0.05).sum() > 50
-    assert table.IsHit.sum() <= 1
+    assert (table.PValue <= 0.001).sum() > 50
+    assert (table.FDR <= 0.05).sum() <= 1
+
+
+@both_quantities
+@pytest.mark.parametrize("depth", [1 / 3, 1])
+def test_partners_may_outnumber_the_background(quantity, depth):
+    random = np.random.default_rng(0)
+    means = random.lognormal(3.5, 0.5, 90) * random.lognormal(0, 0.1, (6, 90))
+    means[:3, :60] *= 20
+    means[3:] *= depth
+    hits = scored(random.poisson(means), quantity, 3).query("IsHit").index
+    assert sorted(hits) == list(range(60))
+
+
+def test_one_wide_cloud_over_shallow_controls_is_mostly_depth():
+    random = np.random.default_rng(0)
+    means = random.lognormal(12, 1.5, 2000) * random.lognormal(0, 0.15, (6, 2000))
+    means[:3] *= random.lognormal(np.log(12), 1, 2000)
+    assert scored(means, "intensities", 3).IsHit.mean() < 0.3
+
+
+@both_quantities
+def test_what_unrelated_baits_share_is_of_their_cell_line(quantity):
+    random = np.random.default_rng(0)
+    means = random.lognormal(2.5, 1, 400) * random.lognormal(0, 0.15, (13, 400))
+    means[:10, 100:110] = 20 * (means[:10, 100:110] + 5)
+    for bait in range(5):
+        means[2 * bait : 2 * bait + 2, [bait, 10 + bait]] = 500
+    baits = [f"P{bait}" for bait in range(5) for _ in range(2)] + ["CTRL"] * 3
+    study = study_of(random.poisson(means), baits, quantity)
+    hits = bp.partners(study).query("IsHit")
+    assert sorted(hits.Prey) == [f"P1{bait}" for bait in range(5)]
+    assert bp.partners(study.select(baits="P0")).IsHit.sum() == 11
+    assert_equals_twin(study)
+
+
+def test_plexes_are_compared_within_themselves():
+    random = np.random.default_rng(0)
+    logs = random.normal(15, 1, 600) + random.normal(0, 0.1, (8, 600))
+    logs += np.tile(random.normal(0, 1.5, (2, 600)), (4, 1))
+    logs[:4, :PLANTED] += 2
+    baits = ["X"] * 4 + ["CTRL"] * 4
+    study = study_of(np.exp(logs), baits, "intensities", batches="ab" * 4)
+    hits = bp.partners(study).query("IsHit").Prey.str[1:].astype(int)
+    assert (hits < PLANTED).sum() >= 0.9 * PLANTED
+    assert (hits >= PLANTED).sum() <= 2
+    assert bp.partners(study_of(np.exp(logs), baits, "intensities")).IsHit.sum() < PLANTED / 2
+    assert_equals_twin(study)
+
+
+def test_intensities_find_the_partners_that_have_few_spectra():
+    intensities = pull_downs("intensities", 3, 3, fold=30)
+    counts = np.random.default_rng(1).poisson(intensities / 2e7)
+    baits = ["X"] * 3 + ["CTRL"] * 3
+    alone = study_of(counts, baits)
+    both = replace(alone, intensities=study_of(intensities, baits, "intensities").cells)
+    hits = bp.partners(both).query("IsHit").Prey.str[1:].astype(int)
+    assert (hits < PLANTED).sum() >= 0.9 * PLANTED > bp.partners(alone).IsHit.sum()
+    assert (hits >= PLANTED).sum() <= 2
+    assert_equals_twin(both)
+
+
+@both_quantities
+@pytest.mark.parametrize(("lost", "has_failed"), [(PLANTED, True), (1, False)])
+def test_a_run_has_failed_if_it_lacks_both_the_bait_and_its_partners(quantity, lost, has_failed):
+    values = pull_downs(quantity, 3, 3, fold=40)
+    values[1, :lost] = 0
+    study = study_of(values, ["P0"] * 3 + ["CTRL"] * 3, quantity)
+    table = quietly(study)
+    assert fitted(study).has_failed.tolist() == [False, has_failed, *[False] * 4]
+    assert any("failed in run1" in note for note in table.attrs["notes"]) == has_failed
+    assert table.IsHit.sum() >= PLANTED - 1
 
 
 def test_the_unit_of_intensities_does_not_matter():
@@ -189,4 +261,15 @@ def test_fus_comes_down_with_its_tag():
     path = public_data("formats/spectronaut_fus/20230301_FUS-Nhalo_d28_Report_Protein.csv")
     table = bp.partners(bp.read(path, bp.draft_design(path, control_baits="ctrl")))
     assert set(table.query("IsHit or IsBait").PreyGene) == {"HALO", "FUS"}
-    assert {"ELAVL4", "ELAVL2"} <= set(table.query("FDR <= 0.05").PreyGene)
+    assert {"ELAVL4", "ELAVL2"} <= set(
+        table.query("PValue <= 0.001 and Log2FoldChange > 0").PreyGene
+    )
+
+
+def test_a_clean_pull_down_gives_its_known_partners_from_counts_alone():
+    folder = public_data("truth/both/egfr")
+    options = {"quantity": "counts", "skip_unlisted": True}
+    study = bp.read(folder / "proteinGroups.txt.gz", folder / "design.tsv", **options)
+    hits = quietly(study).query("IsHit")
+    pairs = set(zip(hits.Bait, hits.PreyGene, strict=True))
+    assert {("GRB2", "EGFR"), ("PIK3R2", "PIK3CA")} <= pairs
