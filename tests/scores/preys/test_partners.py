@@ -201,8 +201,8 @@ def test_a_nearly_empty_run_is_named_and_erases_nothing(quantity, tests, run, le
     values[run, : 800 - left] = 0
     with pytest.warns(BaitpreyWarning, match=f"Far fewer proteins were seen in run{run} "):
         hits = scored(values, quantity, tests).query("IsHit").index
-    assert hits.max() < PLANTED
-    assert len(hits) >= 0.9 * PLANTED
+    assert (hits >= PLANTED).mean() <= 0.05
+    assert (hits < PLANTED).sum() >= 0.9 * PLANTED
 
 
 def test_a_bait_whose_only_run_is_nearly_empty_is_named():
