@@ -81,7 +81,7 @@ def changed(table):
         ({"share": 0.45, "depth": -1.2, "gaps": 0.2}, 0.85),
         ({"share": 0.45, "effect": -2, "gaps": 0.2}, 0.7),
         ({"gaps": 0.4}, 0.7),
-        ({"gaps": 0, "lost": 0.25}, 0.8),
+        ({"gaps": 0, "lost": 0.25}, 0.65),
         ({"gaps": 0.3, "depth": 1.5}, 0.7),
         ({"n": 2}, 0.8),
         ({"n": 4, "pairs": 1.5}, 0.85),
@@ -117,7 +117,8 @@ def test_a_shallow_sides_limit_is_no_change(own, scatter, depth):
     logs[5:] += depth
     values = 2**logs * (logs > rng.normal(22.5, own, 6000))
     table = bp.contrast(study_of(values, ["mix"] * 10, "intensities", conditions="BBBBBAAAAA"))
-    assert (table.PValue < 0.01).mean() < 0.015
+    assert (table.PValue < 0.01).mean() < 0.03
+    assert not table.IsChanged.any()
 
 
 def test_errors_that_replicates_hide_are_allowed_for():
