@@ -37,7 +37,7 @@ TOPICS = {
 INTERNAL = {
     *("atomic", "check_output", "match", "aliases", "listed", "locate", "reading_notes", "cells"),
     *("bait_matches", "bait_proteins", "is_own", "with_cells", "with_runs", "comparisons", "part"),
-    "in_name_order",
+    *("in_name_order", "contents"),
 }
 
 project = "baitprey"
@@ -96,8 +96,8 @@ def documented(module, names):
     lines += ["", *(f"   {name}" for name in names), ""]
     for name in names:
         if inspect.isclass(value := getattr(module, name)):
-            # Users get these from a reader, and never call them.
-            call = "()" if value in (baitprey.Study, baitprey.Groups) else ""
+            # Users get these from a reader or from `analyse`, and never call them.
+            call = "()" if value in (baitprey.Study, baitprey.Groups, baitprey.Analysis) else ""
             lines += [f".. autoclass:: {name}{call}", "   :members:", ""]
         elif inspect.isfunction(value):
             lines += [f".. autofunction:: {name}", ""]

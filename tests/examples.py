@@ -5,7 +5,6 @@ a table says what it quotes:
 
 <!-- output -->                    what the last `sh` block printed; after `...`, its last lines
 <!-- rows of FILE where QUERY -->  as many rows as the table has, in the columns that it names
-<!-- row of FILE where QUERY -->   one row: each line names a column, then gives its value
 """
 
 import contextlib
@@ -22,7 +21,7 @@ from support import ROOT, run, script
 
 EXAMPLE = r"^```(?P<language>python|sh)\n(?P<code>(?s:.*?))^```"
 OUTPUT = r"^(?P<fence><!-- output -->\n```text\n)(?P<output>(?s:.*?))^```"
-ROWS = r"^<!-- (?P<kind>rows?) of (?P<file>\S+) where (?P<query>.*) -->\n(?P<table>(\|.*\n)+)"
+ROWS = r"^<!-- rows of (?P<file>\S+) where (?P<query>.*) -->\n(?P<table>(\|.*\n)+)"
 TUTORIAL, IMAGES = ROOT / "docs/tutorial/table-to-figure.md", ROOT / "docs/images"
 
 
@@ -32,7 +31,7 @@ def played(page, folder):
     path = os.pathsep.join([str(Path(script("baitprey")).parent), os.environ["PATH"]])
 
     def play(part):
-        if part["kind"]:
+        if part["table"]:
             return part[0].replace(part["table"], _table(part))
         if part["fence"]:
             old = part["output"].splitlines()
@@ -58,19 +57,14 @@ def played(page, folder):
 
 def _table(part):
     rows = pd.read_csv(part["file"], sep="\t", keep_default_na=False).query(part["query"])
-    head, rule, *body = (re.split(r"(?<!\\)\|", s)[1:-1] for s in part["table"].splitlines())
-    if part["kind"] == "rows":
-        columns = [name.strip() for name in head]
-        body = [map(_cell, rows[columns].iloc[at]) for at in range(len(body))]
-    else:
-        body = [[name, _cell(rows[name.strip(" `")].item()), *rest] for name, _, *rest in body]
+    head, rule, *body = (line.split("|")[1:-1] for line in part["table"].splitlines())
+    columns = [name.strip() for name in head]
+    body = [map(_cell, rows[columns].iloc[at]) for at in range(len(body))]
     return "".join(f"| {' | '.join(map(str.strip, line))} |\n" for line in (head, rule, *body))
 
 
 def _cell(value):
-    if isinstance(value, float):
-        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
-    return str(value).replace("|", r" \| ")
+    return f"{value:.3g}" if isinstance(value, float) else str(value)
 
 
 def _photograph(folder):
@@ -78,32 +72,23 @@ def _photograph(folder):
 
     with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1100, "height": 900})
+        page = browser.new_page(viewport={"width": 1280, "height": 720})
         page.goto((folder / "report.html").as_uri())
         page.wait_for_selector("body.ready")
-        box = page.locator(".findings").bounding_box()
-        top = {"x": 0, "y": 0, "width": 1100, "height": box["y"] + box["height"] + 16}
-        page.screenshot(path=folder / "report-findings.png", clip=top)
-        page.set_viewport_size({"width": 1280, "height": 590})
         page.locator("#picker button", has_text="CX2B (DMSO)").click()
-        page.fill("#search", "CX2D")
-        page.select_option("#bait", label="CX2B (DMSO)")
-        page.locator("#scores tbody tr").first.click()
-        page.evaluate("document.querySelector('#volcano').scrollIntoView({block: 'end'})")
-        page.screenshot(path=folder / "report-prey.png")
+        page.locator("#best tbody tr", has_text="CX2D").click()
+        page.screenshot(path=IMAGES / "report-prey.png")
 
 
 def _renew_tutorial(folder):
     from PIL import Image
 
     run("baitprey", "demo", folder / "demo").check_returncode()
-    TUTORIAL.write_text(text := played(TUTORIAL, folder), "utf-8", newline="")
+    TUTORIAL.write_text(played(TUTORIAL, folder), "utf-8", newline="")
     _photograph(folder)
-    for name in re.findall(r"\(\.\./images/(\S+)\)", text):
-        picture = Image.open(folder / name.removeprefix("tutorial-")).convert("RGB")
-        if name.startswith("tutorial-"):
-            picture = picture.reduce(3)  # From the resolution of print to that of a screen.
-        picture.save(IMAGES / name, optimize=True)
+    # From the resolution of print to that of a screen.
+    volcano = Image.open(folder / "changes.png").convert("RGB").reduce(3)
+    volcano.save(IMAGES / "tutorial-changes.png", optimize=True)
 
 
 if __name__ == "__main__":
