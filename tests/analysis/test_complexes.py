@@ -65,9 +65,11 @@ def test_a_complex_has_one_name_whatever_the_trials_and_the_seed():
     tables = [bp.complexes(study, trials=n, seed=n) for n in (0, 5, 20)]
     tables.append(prey_evidence(study)[1].to_frame())
     assert len({frozenset(zip(t.Complex, t.Protein, strict=True)) for t in tables}) == 1
-    assert (
-        tables[2].groupby("Complex", sort=False).Confidence.mean().round(9).is_monotonic_decreasing
-    )
+    for table in tables:
+        names = table.Complex.unique().tolist()
+        assert names == [f"C{number + 1}" for number in range(len(names))]
+        first = table.query("Complex == 'C1'")
+        assert set(first.Name) == {"–".join(first.Gene[:3])}
 
 
 def test_the_linkage_is_scipys():
@@ -98,7 +100,8 @@ def test_a_study_and_its_pair_table_give_the_same_members():
     pairs = bp.coenrichment(study, fdr=True)
     of_study, of_table = (bp.complexes(source, trials=0) for source in (study, pairs))
     assert of_study.Confidence.isna().all()
-    pd.testing.assert_frame_equal(of_study, of_table)
+    # A table of pairs has no amounts to order the complexes by.
+    assert sorted(map(sorted, as_sets(of_study))) == sorted(map(sorted, as_sets(of_table)))
 
 
 def test_the_order_of_a_study_does_not_matter():
@@ -128,7 +131,7 @@ def test_a_published_score_gives_complexes_too(method):
 
 def test_no_complex_is_an_empty_table():
     table = bp.complexes(study_of([[3, 1]], ["P0"]))
-    assert (len(table), list(table)) == (0, ["Complex", "Protein", "Gene", "Confidence"])
+    assert (len(table), list(table)) == (0, ["Complex", "Protein", "Gene", "Confidence", "Name"])
 
 
 @pytest.mark.parametrize(
@@ -152,7 +155,8 @@ def test_the_command_takes_a_study_or_its_pairs(tmp_path):
     for source in ("study", "pairs.csv"):
         done = run("baitprey", "complexes", source, "-o", "out.tsv", "--trials", 0, cwd=tmp_path)
         assert done.returncode == 0, done.stderr
-        assert as_sets(pd.read_csv(tmp_path / "out.tsv", sep="\t")) == as_sets(expected)
+        found = as_sets(pd.read_csv(tmp_path / "out.tsv", sep="\t"))
+        assert sorted(map(sorted, found)) == sorted(map(sorted, as_sets(expected)))
 
 
 def test_gavins_screen_against_cyc2008():
@@ -178,6 +182,13 @@ def test_the_complexes_of_tip49():
     assert len({frozenset(home[0]) for home in homes}) == 4
     assert all({"RUVBL1", "RUVBL2"} <= home[0] for home in homes[:3])
     assert "KAT5" not in homes[1][0]
+
+
+def test_hippo_leads_with_stripak_and_pp6_and_has_no_cell_lines_background():
+    table = bp.complexes(bp.read(public_data("studies/hippo")), trials=0)
+    best = table[table.Complex.isin([f"C{number}" for number in range(1, 9)])]
+    assert {"STRN", "STRN3", "PPP6C", "PPP6R1"} <= set(best.Gene)
+    assert not {"ASS1", "CPS1", "HSPB1"} & set(table.Gene)
 
 
 def test_the_complexes_of_hippo_hold_hits_and_no_keratins():

@@ -55,9 +55,10 @@ def test_all_rows_overrides_the_tables_verdict():
 
 
 def test_a_contrast_has_a_list_for_each_direction():
-    changes = bp.contrast(STUDY).assign(Bait="all")
+    study = bp.simulate(baits=4, replicates=6, conditions=["DMSO", "drug"])
+    changes = bp.contrast(study).assign(Bait="all")
     found = bp.gene_sets(
-        changes, {"gained": ["CX1C", "CX2C"], "lost": ["CX1D", "CX2D"]}, study=STUDY
+        changes, {"gained": ["CX1C", "CX2C"], "lost": ["CX1D", "CX2D"]}, study=study
     )
     assert found[["Contrast", "Direction", "Set"]].to_numpy().tolist() == [
         ["drug vs DMSO", "down", "lost"],

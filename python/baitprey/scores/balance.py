@@ -33,7 +33,8 @@ class Balance:
         replicates, logs = self.study.replicates, np.log(self.depths)
         is_used = ~self.is_nearly_empty & ~self.study.runs.is_control
         sets, size = replicates.of_run[is_used], len(replicates)
-        ratios = np.bincount(sets, logs[is_used], size) / np.bincount(sets, minlength=size)
+        used = np.bincount(sets, minlength=size)
+        ratios = np.bincount(sets, logs[is_used], size) / np.where(used, used, np.nan)
         for comparison in replicates.comparisons:
             controls = comparison.controls
             can_tell = len(controls) and self.study.proteins_seen.max() >= LEAST_PROTEINS

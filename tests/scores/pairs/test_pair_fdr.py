@@ -79,6 +79,19 @@ def test_background_that_travels_together_is_not_called(name):
     assert is_true.mean() >= 0.95
 
 
+def test_a_batch_of_background_that_covers_whole_baits_is_not_called():
+    def with_batch(study, seed):
+        counts, sets = study.to_dense(), study.replicates.of_run
+        runs = np.where(sets < 0, np.arange(len(sets)), sets) % 3 == 0
+        counts[runs, -30:] += np.random.default_rng(seed).poisson(6, (runs.sum(), 30))
+        return with_values(study, counts)
+
+    studies = (with_batch(bp.simulate(seed), seed) for seed in range(5))
+    is_true = calls(pd.concat(bp.coenrichment(study, top=5000, fdr=True) for study in studies))
+    assert len(is_true) > 1000
+    assert is_true.mean() >= 0.9
+
+
 @pytest.mark.parametrize(
     "options", [{"quantity": "intensities"}, {"controls": 0}, {"replicates": 1}], ids=str
 )
@@ -91,9 +104,9 @@ def test_the_rate_holds_in_other_designs(options):
 
 def test_a_prey_that_is_no_hit_must_exceed_every_control():
     def is_enriched(in_control):
-        counts = np.full((12, 40), 10.0)
-        counts[:, 0] = [9, 9, 9, 9, 0, 0, 0, 0, 0, 0, 0, in_control]
-        known = specificity(study_of(counts, ["A", "B", "C", "D"] + ["CTRL"] * 8))
+        counts = np.full((32, 40), 10.0)
+        counts[:, 0] = [9, 9, 9, 9, *[0] * 27, in_control]
+        known = specificity(study_of(counts, [f"B{i}" for i in range(24)] + ["CTRL"] * 8))
         return known.is_enriched[(known.cells.value == 9) & ~known.is_hit]
 
     assert is_enriched(8).tolist() == [True] * 4
