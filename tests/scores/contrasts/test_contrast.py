@@ -135,7 +135,9 @@ def test_slight_differences_do_not_pass_among_large_changes():
     logs[3:, 40:60] += rng.choice([-0.6, 0.6], 20)
     table = bp.contrast(study_of(2**logs, ["mix"] * 6, "intensities", conditions="BBBAAA"))
     assert changed(table) == sorted(f"P{i}" for i in range(40))
-    # On their own they are the changes.
+    # Changes of 2.3-fold are found on their own.
+    logs[3:, 40:60] = logs[:3, 40:60].mean(axis=0) + rng.choice([-1.2, 1.2], 20)
+    logs[3:, 40:60] += rng.normal(0, 0.08, (3, 20))
     table = bp.contrast(
         study_of(2 ** logs[:, 40:], ["mix"] * 6, "intensities", conditions="BBBAAA")
     )

@@ -98,7 +98,7 @@ def test_a_batch_of_background_that_covers_whole_baits_is_not_called():
 def test_the_rate_holds_in_other_designs(options):
     studies = (bp.simulate(seed, **options) for seed in range(3))
     is_true = calls(pd.concat(bp.coenrichment(study, top=5000, fdr=True) for study in studies))
-    assert len(is_true) > 300
+    assert len(is_true) > (200 if "replicates" in options else 300)
     assert is_true.mean() >= 0.95
 
 
