@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from baitprey.analysis.bait_preys import one_gene
 from baitprey.analysis.clustering import Edges, Members, cluster, matches
 from baitprey.analysis.complex_evidence import OfStudy, OfTable
 from baitprey.model.arrays import Floats, Labels, as_names
@@ -137,7 +138,7 @@ def _complexes(
     order = np.lexsort((-amounts, place[found.complex]))
     number, protein = (of[order].astype(np.uint32) for of in (place[found.complex], found.protein))
     members = np.split(evidence.proteins.genes[protein], np.flatnonzero(np.diff(number)) + 1)
-    names = ("–".join(gene.partition(";")[0] for gene in genes[:NAMED]) for genes in members)
+    names = ("–".join(map(one_gene, genes[:NAMED])) for genes in members)
     columns: dict[str, Any] = {
         "Complex": Labels(number, as_names(f"C{at + 1}" for at in range(len(sizes)))),
         "Protein": Labels(protein, evidence.proteins.ids),

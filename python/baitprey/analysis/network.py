@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from baitprey.analysis.bait_preys import protein_labels
 from baitprey.analysis.complexes import pairs_and_complexes
 from baitprey.analysis.interactions import Interactions
-from baitprey.model.arrays import Labels, Names, as_names, qualified
+from baitprey.model.arrays import Labels, Names, as_names
 from baitprey.model.proteins import Proteins
 from baitprey.model.study import Study
 from baitprey.model.table import Column, Table
@@ -100,7 +101,7 @@ def pair_graph(pairs: Table) -> nx.Graph[str]:
     ]
     both = Table.concatenate(ends)
     ids, genes = both.distinct("id"), both.distinct("gene")
-    nodes = qualified(genes, ids).texts()
+    nodes = protein_labels(genes, ids).texts()
     for node, protein, gene in dict.fromkeys(zip(nodes, ids.texts(), genes.texts(), strict=True)):
         graph.add_node(node, Protein=protein, Gene=gene)
     graph.add_edges_from(zip(*np.split(nodes, 2), _attributes(pairs, PAIR_NAMES), strict=True))

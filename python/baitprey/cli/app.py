@@ -8,7 +8,7 @@ import webbrowser
 
 import click
 
-from baitprey.cli import say
+from baitprey.cli.process import say
 
 
 @click.command()

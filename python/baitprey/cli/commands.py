@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from baitprey._core import __version__
-from baitprey.cli import plain_errors
+from baitprey.cli.process import plain_errors
 from baitprey.runtime.guard import keeping_inputs, will_write
 
 COMMANDS = (

@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from baitprey.cli import say
 from baitprey.cli.inputs import StudyInput, study_input
 from baitprey.cli.options import Sectioned, function_options, table_option
+from baitprey.cli.process import say
 from baitprey.cli.scored import read_study
 from baitprey.io import check_output, write
 from baitprey.scores.contrasts.contrast import contrast

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 import baitprey
-from baitprey.cli import say
+from baitprey.cli.process import say
 from baitprey.io import read, write
 from baitprey.io.output.saint import write_saint
 from baitprey.model.table import Table

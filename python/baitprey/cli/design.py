@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from baitprey.cli import say
 from baitprey.cli.inputs import INPUT, OPTIONS
+from baitprey.cli.process import say
 from baitprey.runtime.errors import BaitpreyError
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from baitprey._core import __version__
-from baitprey.cli import plain_errors, prepare_process, say
+from baitprey.cli.process import plain_errors, prepare_process, say
 from baitprey.runtime.errors import BaitpreyError
 from baitprey.runtime.guard import keeping_inputs, will_read, will_write
 from baitprey.runtime.streams import tell

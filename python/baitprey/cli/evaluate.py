@@ -9,9 +9,9 @@ import click
 
 from baitprey.analysis.evaluation import Tops, evaluate
 from baitprey.analysis.rankings import names_of
-from baitprey.cli import say
 from baitprey.cli.inputs import StudyInput, study_input
 from baitprey.cli.options import Sectioned, function_options
+from baitprey.cli.process import say
 from baitprey.io import check_output, read_groups, write
 from baitprey.runtime.errors import BaitpreyError
 from baitprey.scores.methods import METHODS

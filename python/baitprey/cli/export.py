@@ -9,9 +9,9 @@ import click
 
 from baitprey.analysis.exporting import export, is_graph
 from baitprey.analysis.interactions import Interactions
-from baitprey.cli import say
 from baitprey.cli.inputs import StudyInput
 from baitprey.cli.options import Sectioned, output_option
+from baitprey.cli.process import say
 from baitprey.cli.scored import read_scores, scored_input
 
 

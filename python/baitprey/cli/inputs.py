@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from baitprey.cli import say
+from baitprey.cli.process import say
 
 if TYPE_CHECKING:
     from baitprey.model.study import Study

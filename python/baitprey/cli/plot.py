@@ -11,9 +11,9 @@ import click
 
 import baitprey as bp
 from baitprey.analysis.interactions import Interactions
-from baitprey.cli import say
 from baitprey.cli.inputs import INPUT, Command, study_input
 from baitprey.cli.options import Sectioned, output_option
+from baitprey.cli.process import say
 from baitprey.cli.scored import CUTOFFS, read_scores, read_study, scored_input
 from baitprey.scores.options import Option, options_of
 

@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 from baitprey.analysis.checks.mock_baits import MOCKS
-from baitprey.cli import say
 from baitprey.cli.inputs import StudyInput, study_input
 from baitprey.cli.options import Sectioned, method_options
+from baitprey.cli.process import say
 from baitprey.cli.scored import hit_options, read_study
 from baitprey.reporting.analysis import analyse, check_ready
 

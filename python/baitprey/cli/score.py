@@ -11,9 +11,9 @@ from typing import Any
 
 import click
 
-from baitprey.cli import say
 from baitprey.cli.inputs import StudyInput, study_input
 from baitprey.cli.options import Sectioned, method_options, table_option
+from baitprey.cli.process import say
 from baitprey.io import check_output, write
 from baitprey.io.output.files import is_stream
 from baitprey.model.schema import Field

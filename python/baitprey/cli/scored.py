@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from baitprey.cli import say
 from baitprey.cli.inputs import Command, StudyInput, study_input
 from baitprey.cli.options import method_options
+from baitprey.cli.process import say
 from baitprey.model.study import Study
 from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError
