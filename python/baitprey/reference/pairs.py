@@ -121,7 +121,7 @@ def specificity(study: Study) -> tuple[Array, Array, Array]:
     is_hit[pair] = found.IsHit
     means, usual = np.array([x[runs].mean(axis=0) for runs in sets.members]), x[~is_control].mean(0)
     controls = x[is_control] if is_control.any() else 0 * x[:1]
-    is_clear = means > 1.8 * np.quantile(controls, 0.75, axis=0, method="higher") + 1e-9
+    is_clear = means > 2 * np.quantile(controls, 0.75, axis=0, method="higher") + 1e-9
     is_hit &= is_clear
     y, within = np.cbrt(x + 4) - np.cbrt(4), np.zeros(len(ids))
     for s, runs in enumerate(sets.members):
@@ -131,7 +131,7 @@ def specificity(study: Study) -> tuple[Array, Array, Array]:
             within += (n * (y[runs] ** 2).sum(axis=0) - y[runs].sum(axis=0) ** 2) / max(n - 1, 1)
     is_lone = (sets.sizes == 1)[:, None] & ~is_hit.any(axis=0)
     is_up = is_clear & (means > np.maximum(controls.max(axis=0), 5 * is_lone * usual) + 1e-9)
-    is_up &= means + 2 > 1.8 * ((controls.mean(axis=0) if is_control.any() else usual) + 2) + 1e-9
+    is_up &= means + 2 > 2 * ((controls.mean(axis=0) if is_control.any() else usual) + 2) + 1e-9
     n, m = max(w[~is_control].sum(), 1), w[is_control].sum()
     mean, in_controls = y[~is_control].sum(axis=0) / n, y[is_control].sum(axis=0) / max(m, 1)
     total = (y[~is_control] ** 2).sum(axis=0) - n * mean**2

@@ -20,7 +20,7 @@ from baitprey.scores.fit import Fit, fitted
 from baitprey.scores.pairs.engine.purifications import Purifications
 
 INTENSITY_POWER = 0.75
-ENRICHED_FOLD = 1.8
+ENRICHED_FOLD = 2
 """A prey that is no hit is enriched if two baits have so many times its background, and more than
 any control. Any prey needs so many times the upper quartile of the controls."""
 LONE_FOLD = 5
