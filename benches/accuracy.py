@@ -1,20 +1,14 @@
-"""Measures co-enrichment, the FDR of pairs, complexes and SAINT without controls: accuracy.py DATA
-
-DATA is the folder of the public data, with studies/, truth/, gavin/ and gold/. The tables go into
-docs/methods/evidence.md.
-"""
+"""Measures co-enrichment, the FDR of pairs, complexes, and SAINT without controls."""
 
 import sys
-import warnings
 from dataclasses import replace
 from pathlib import Path
 
 import baitprey as bp
 import numpy as np
 import pandas as pd
-from baitprey.scores.pairs.coenrichment import Model
-from pages import publish
 from scipy.optimize import linear_sum_assignment
+from truth import geometric_mean, load, study_of
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support import with_travelling_background, with_values
@@ -22,31 +16,13 @@ from support import with_travelling_background, with_values
 COUNTS = ("tip49", "dub", "bioplex27", "hippo")
 INTENSITIES = ("opencell_pilot", "tcr", "mafg", "diubi", "yeast_mito")
 TOP, KEPT, SMALL = 2500, 5000, 20
-WITHOUT = {
-    "the controls' axis": {"damping": 0},
-    "the weight for few runs": {"runs_for_half_weight": 0},
-    "hubs": {"hub_weight": 0},
-    "shared neighbours": {"shared_weight": 0},
-    "abundance": {"abundance_weight": 0},
-    "the bonus for hits": {"hit_bonus": 0},
-    "holding back background": {"background_loss": 0},
-}
-GRID = [{"runs_for_half_weight": k, "abundance_weight": w} for k in (2, 3, 4) for w in (0, 0.015)]
 RATES = (0.01, 0.05, 0.2)
 SEEDS = range(10)
 
 
 def from_truth(folder, arrange=lambda design: design):
-    matrix = pd.read_csv(folder / "matrix.tsv.gz", sep="\t", index_col="protein")
-    design = arrange(pd.read_csv(folder / "design.tsv", sep="\t", keep_default_na=False, dtype=str))
-    matrix = matrix[matrix[design.run].fillna(0).any(axis=1)]
-    return bp.Study.from_matrix(
-        matrix[design.run].fillna(0),
-        design,
-        genes=matrix.gene.fillna("").str.upper(),
-        quantity="counts" if folder.name.endswith("_spc") else "intensities",
-        keep_contaminants=True,
-    )
+    matrix, genes, design, quantity = load(folder)
+    return study_of(matrix, genes, arrange(design), quantity)
 
 
 def real_studies(data):
@@ -71,34 +47,15 @@ def pe(study):
 def rankings(cases):
     def counts(score):
         tables = ((score(study), gold) for study, gold in cases.values())
-        cuts = (TOP, None), (TOP, SMALL), (100, None)
-        return np.array([[known(pairs, gold, *cut) for cut in cuts] for pairs, gold in tables])
+        return np.array([[known(*table, TOP, size) for size in (None, SMALL)] for table in tables])
 
-    def variant(changes):
-        return counts(lambda study: Model(**changes).ranking(study, top=KEPT).table())
-
-    def ratios(found, baseline):
-        return np.exp(np.log(found.clip(1) / baseline.clip(1)).mean(axis=0))
-
-    theirs, ours = counts(pe), variant({})
+    theirs, ours = counts(pe), counts(lambda study: bp.coenrichment(study, top=KEPT))
     rows = [
         {"Study": name, "PE": "{:,} / {:,}".format(*a), "Co-enrichment": "{:,} / {:,}".format(*b)}
         for name, a, b in zip(cases, theirs, ours, strict=True)
     ]
-    gain = "{:.2f} / {:.2f}".format(*ratios(ours[: len(COUNTS)], theirs[: len(COUNTS)]))
-    rows.append({"Study": "Times PE, on the first four", "PE": "", "Co-enrichment": gain})
-    publish("pair-rankings", rows)
-    variants = {f"Without {part}": variant(changes) for part, changes in WITHOUT.items()}
-    grid = np.array([variant(changes) for changes in GRID])
-    merit = np.log(grid[..., :2].clip(1)).sum(axis=2)
-    chosen = (merit.sum(axis=1, keepdims=True) - merit).argmax(axis=0)
-    variants["With each study held out"] = grid[chosen, np.arange(len(cases))]
-    heads = "Best 2,500", "The same, small complexes", "Best 100"
-    rows = []
-    for label, found in variants.items():
-        cells = map("{:.2f}".format, ratios(found, ours))
-        rows.append({"Co-enrichment": label, **dict(zip(heads, cells, strict=True))})
-    publish("pair-parts", rows)
+    gain = "{:.2f} / {:.2f}".format(*geometric_mean((ours / theirs)[: len(COUNTS)]))
+    return [*rows, {"Study": "Times PE, on the first four", "PE": "", "Co-enrichment": gain}]
 
 
 def with_batch(study, seed):
@@ -130,7 +87,7 @@ def simulated_rates():
         for rate in RATES:
             false = is_false[pairs.FDR.to_numpy() <= rate]
             rows[-1][f"Stated {rate:.0%}"] = f"{false.mean():.1%} of {len(false) / len(SEEDS):.0f}"
-    publish("pair-fdr", rows)
+    return rows
 
 
 def real_calls(data, cases):
@@ -152,7 +109,7 @@ def real_calls(data, cases):
                 "Complexes": bp.complexes(study, trials=0).Complex.nunique(),
             }
         )
-    publish("pair-calls", rows)
+    return rows
 
 
 def complexes(data, study):
@@ -181,7 +138,7 @@ def complexes(data, study):
         found = sets(table)
         judged = {name: judge(found, gold) for name, gold in golds.items()}
         rows.append({"Complexes": label, "Number": len(found), **judged})
-    publish("complexes", rows)
+    return rows
 
 
 def saint_without_controls():
@@ -199,19 +156,16 @@ def saint_without_controls():
         "Partners": lambda s: true_of_best(bp.partners(s), "Score"),
     }
     studies = [bp.simulate(seed, controls=0) for seed in range(5)]
-    rows = [
+    return [
         {"Score": name, "True among the best 120": ", ".join(str(score(s)) for s in studies)}
         for name, score in scores.items()
     ]
-    publish("saint-without-controls", rows, "methods/saint.md")
 
 
-if __name__ == "__main__":
-    warnings.simplefilter("ignore", bp.BaitpreyWarning)
-    data = Path(sys.argv[1])
+def tables(data):
     cases = real_studies(data)
-    rankings(cases)
-    simulated_rates()
-    real_calls(data, cases)
-    complexes(data, cases["Gavin"][0])
-    saint_without_controls()
+    yield "pair-rankings", rankings(cases)
+    yield "pair-fdr", simulated_rates()
+    yield "pair-calls", real_calls(data, cases)
+    yield "complexes", complexes(data, cases["Gavin"][0])
+    yield "saint-without-controls", saint_without_controls(), "methods/saint.md"

@@ -1,32 +1,119 @@
-"""Measures `contrast` on spike-ins, GFP runs and known biology, and beside limma: changes.py DATA
+"""Measures `contrast` on pull-downs planted on real runs, on spike-ins, and on known biology."""
 
-DATA is the folder of the public data, with truth/. The tables go into docs/methods/evidence.md.
-The last needs R with limma.
-"""
-
-import shutil
-import subprocess
-import sys
-import tempfile
-import warnings
-from pathlib import Path
+from dataclasses import dataclass
+from functools import cache
 
 import baitprey as bp
 import numpy as np
 import pandas as pd
-from pages import publish
-from timing import duration, seconds
-from yardstick import load, study_of
+from pages import formatted
+from truth import load, pools, study_of, summary
 
-SPLITS = 10
+PARTNERS, CHANGED, DRAWS = 40, 8, 24
+NAMES = [*(f"PARTNER{number}" for number in range(PARTNERS)), "KIN"]
 BIOLOGY = (
     ("mafg", "MAFG-mT", "CDDOme", "DMSO", "NFE2L2"),
     ("mafg", "mT-MAFG", "CDDOme", "DMSO", "NFE2L2"),
     ("cbl_spc", "Cbl", "120s", "0s", "PIK3R1 PIK3R2 PIK3CA PIK3CB PIK3CD CRKL"),
     ("tcr", "Lcp2", "30s", "0s", "LAT PLCG1 VAV1"),
+    ("tcr", "Grb2", "30s", "0s", "SHC1"),
     ("diubi", "UBC", "K63", "K48", "UIMC1"),
     ("diubi", "UBC", "linear", "K48", "IKBKG"),
 )
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """A bait and its partners on the sides A and B, of which some change fourfold."""
+
+    replicates: int = 3
+    changed: int = CHANGED
+    amount_in_b: float = 1
+    bait_signal_in_b: float = 1
+    has_failed_run: bool = False
+    carry_over: float = 0
+    has_variants: bool = False
+
+    @property
+    def design(self):
+        n = self.replicates
+        sides = ["A"] * n + ["B"] * n
+        if self.has_variants:
+            return pd.DataFrame({"bait": sides + ["C"] * n, "type": "T", "gene": "KIN"})
+        tests = pd.DataFrame({"bait": "KIN", "type": "T", "condition": sides})
+        of_controls = sides if self.carry_over else ["", ""]
+        controls = pd.DataFrame({"bait": "GFP", "type": "C", "condition": of_controls})
+        return pd.concat([tests, controls], ignore_index=True)
+
+    @property
+    def log2_changes(self):
+        """Of B over A: the partners, then the bait."""
+        steady = np.zeros(len(NAMES) - self.changed)
+        return pd.Series(np.r_[2.0 * (-1) ** np.arange(self.changed), steady], NAMES)
+
+    def planted_on(self, background, quantity, random):
+        n, seen = self.replicates, background.to_numpy()[background.to_numpy() > 0]
+        limit, top = (0.5, 200) if quantity == "counts" else np.quantile(seen, [0.05, 0.995])
+        depth = (background.sum() / background.sum().mean()).to_numpy()
+        is_b = np.arange(len(depth)) // n == 1
+        levels = random.uniform(np.log(min(16 * limit, top / 4)), np.log(top / 2), PARTNERS)
+        logs = np.outer(self.log2_changes, is_b) + random.normal(0, 0.25, len(depth))
+        logs += random.normal(0, 0.25, logs.shape)
+        mean = np.r_[np.exp(levels), top][:, None] * depth * 2**logs
+        mean[:, is_b] *= self.amount_in_b
+        mean[-1, is_b] *= self.bait_signal_in_b
+        if not self.has_variants:
+            mean[:, 2 * n :] = self.carry_over * mean[:, : len(depth) - 2 * n]
+        if self.has_failed_run:
+            mean[:, n] = 0
+        if quantity == "counts":
+            values = random.poisson(mean)
+        else:
+            values = mean * (random.random(mean.shape) * (mean**2 + limit**2) < mean**2)
+        return pd.concat([pd.DataFrame(values, NAMES, background.columns), background])
+
+    def calls(self, runs, quantity, random):
+        """For each call, whether it is true."""
+        design = self.design
+        design["run"] = random.permutation(runs.columns)[: len(design)]
+        background = runs[design.run]
+        values = self.planted_on(background[background.any(axis=1)], quantity, random)
+        study = study_of(values.astype(float), values.index.to_series(), design, quantity)
+        table = bp.contrast(study, "B", "A", by="bait" if self.has_variants else "condition")
+        table = table[table.IsChanged]
+        true = self.log2_changes.reindex(table.Prey.astype(str)).to_numpy()
+        return true * table.Log2FoldChange.to_numpy() > 0
+
+
+SCENARIOS = {
+    "2 against 2": Scenario(2),
+    "3 against 3": Scenario(),
+    "A fifth of the bait and its partners": Scenario(amount_in_b=0.2),
+    "A shorter bait": Scenario(bait_signal_in_b=0.4),
+    "A failed pull-down": Scenario(has_failed_run=True),
+    "Carry-over into own controls, 2 against 2": Scenario(2, carry_over=0.02),
+    "Three variants, no controls, 2 against 2": Scenario(2, has_variants=True),
+    "No change, 2 against 2": Scenario(2, changed=0),
+    "No change, 3 against 3": Scenario(changed=0),
+}
+
+
+def pull_downs(truth):
+    """A row for each list. Where nothing changes, any call makes its false share 1."""
+    for _, matrix, _, quantity, lines in pools(truth):
+        preparations = [matrix[lines[name]] for name in sorted(lines)]
+        for label, scenario in SCENARIOS.items():
+            random, needed = np.random.default_rng(0), len(scenario.design)
+            for draw in range(DRAWS):
+                runs = preparations[draw % len(preparations)]
+                if runs.shape[1] >= needed:
+                    is_true = scenario.calls(runs, quantity, random)
+                    yield {
+                        "Scenario": label,
+                        "quantity": quantity.capitalize(),
+                        "found": is_true.sum() / CHANGED if scenario.changed else np.nan,
+                        "false": (~is_true).sum() / max(len(is_true), 1),
+                    }
 
 
 def spike_ins(truth):
@@ -51,28 +138,10 @@ def spike_ins(truth):
             }
 
 
-def gfp_splits(truth):
-    random = np.random.default_rng(0)
-    for folder in sorted((truth / "nulls").iterdir()):
-        matrix, genes, lines, quantity = load(folder)
-        calls = []
-        for _, line in lines.groupby("line"):
-            for _ in range(SPLITS):
-                runs = random.permutation(line.run.to_numpy())[:6]
-                sheet = {"run": runs, "bait": "line", "type": "T", "condition": list("AAABBB")}
-                study = study_of(matrix, genes, pd.DataFrame(sheet), quantity)
-                calls.append(bp.contrast(study).IsChanged.sum())
-        yield {
-            "GFP runs": folder.name,
-            "Splits": len(calls),
-            "With any call": np.count_nonzero(calls),
-            "Calls in all": sum(calls),
-        }
-
-
 def biology(truth):
+    study = cache(lambda name: study_of(*load(truth / "studies" / name)))
     for name, bait, a, b, genes in BIOLOGY:
-        table = bp.contrast(study_of(*load(truth / "studies" / name)), a, b)
+        table = bp.contrast(study(name), a, b)
         changed = table[table.IsChanged & (table.Bait == bait)]
         gained = set(changed.PreyGene[changed.Log2FoldChange > 0])
         yield {
@@ -84,30 +153,22 @@ def biology(truth):
         }
 
 
-def beside_limma(truth):
-    for folder in sorted((truth / "spikeins").iterdir()):
-        with tempfile.TemporaryDirectory() as scratch:
-            files = folder / "matrix.tsv.gz", folder / "design.tsv", Path(scratch) / "limma.tsv"
-            words = ["Rscript", Path(__file__).with_name("limma.R"), *files]
-            theirs = float(subprocess.check_output(words))
-            limma = pd.read_csv(files[2], sep="\t", index_col="Prey").drop(columns="Contrast")
-        data = load(folder)
-        classic = bp.contrast(study_of(*data), classic=True).set_index("Prey")
-        error = np.abs(classic.loc[limma.index, limma.columns] / limma - 1).max(axis=None)
-        # A new study for each call, so that nothing is remembered.
-        studies = [study_of(*data) for _ in range(20)]
-        ours = seconds(lambda left=studies: bp.contrast(left.pop()), len(studies))
-        yield {
-            "Spike-in": folder.name,
-            "limma": duration(theirs),
-            "`bp.contrast`": duration(ours),
-            "Ratio": f"{theirs / ours:.0f}×",
-            "`classic` differs by": f"{error:.0e}",
-        }
-
-
-if __name__ == "__main__":
-    warnings.simplefilter("ignore")
-    folder = Path(sys.argv[1]) / "truth"
-    for measure in spike_ins, gfp_splits, biology, *[beside_limma] * bool(shutil.which("Rscript")):
-        publish(measure.__name__.replace("_", "-"), list(measure(folder)))
+def tables(data):
+    truth = data / "truth"
+    lists = pd.DataFrame(pull_downs(truth))
+    means = lists.groupby(["Scenario", "quantity"]).mean()
+    wide = means.unstack().swaplevel(axis=1).loc[list(SCENARIOS)]
+    wide.columns = wide.columns.map(": ".join)
+    formats = dict.fromkeys(sorted(wide.columns, key=lambda head: head.split(":")[0]), "{:.0%}")
+    yield "pull-downs", formatted(wide, formats)
+    changing, steady = means.dropna(), lists[lists.found.isna()]
+    figures = {
+        "Planted changes found": f"{changing.found.mean():.0%}",
+        "The same, in the worst scenario": f"{changing.found.min():.0%}",
+        "False share of a list": f"{changing['false'].mean():.1%}",
+        "False share in the worst scenario": f"{changing['false'].max():.1%}",
+        "Lists with a call where nothing changed": f"{steady['false'].mean():.1%}",
+    }
+    yield "changes-summary", summary(figures)
+    yield "spike-ins", list(spike_ins(truth))
+    yield "biology", list(biology(truth))
