@@ -54,7 +54,7 @@ def rankings(cases):
         {"Study": name, "PE": "{:,} / {:,}".format(*a), "Co-enrichment": "{:,} / {:,}".format(*b)}
         for name, a, b in zip(cases, theirs, ours, strict=True)
     ]
-    gain = "{:.2f} / {:.2f}".format(*geometric_mean((ours / theirs)[: len(COUNTS)]))
+    gain = "{:.2f} / {:.2f}".format(*geometric_mean(ours[: len(COUNTS)] / theirs[: len(COUNTS)]))
     return [*rows, {"Study": "Times PE, on the first four", "PE": "", "Co-enrichment": gain}]
 
 

@@ -51,7 +51,7 @@ def draw(lines, tests, controls, is_one_line, random):
 
 
 def planted(truth):
-    """A row for each list: with partners planted in one preparation, or none in two."""
+    """A row for each list: of one preparation, with partners planted or none, or of two."""
     random = np.random.default_rng(0)
     for pool, matrix, genes, quantity, lines in pools(truth):
         kinds = (True, False) if pool.startswith("nulls") else (True,)
@@ -61,7 +61,8 @@ def planted(truth):
                 continue
             seen = matrix.loc[matrix[prepared].any(axis=1), runs]
             values, true = plant(seen, n, partners, quantity, random)
-            if is_one_line != bool(partners):
+            # Two preparations are scored only as a mock bait.
+            if partners and not is_one_line:
                 continue
             row = {"Runs": f"{n} against {m}", "Controls of": pool.partition("/")[2]}
             for name, called in hits(values, genes, n, quantity):
@@ -70,7 +71,7 @@ def planted(truth):
                     row[f"{name}: found"] = found / partners
                     row[f"{name}: false"] = (len(called) - found) / max(len(called), 1)
                 else:
-                    row[f"{name}: mock hits"] = len(called)
+                    row[f"{name}: {'none planted' if is_one_line else 'mock'}"] = len(called)
             yield row
 
 
@@ -135,15 +136,15 @@ def tables(data):
     lists, baits = pd.DataFrame(planted(truth)), pd.DataFrame(cut_down(truth, known))
     designs, by_pool = (lists.groupby(k).mean(numeric_only=True) for k in ("Runs", "Controls of"))
     studies = baits.groupby("Study").mean(numeric_only=True)
-    shares = {"found": "{:.0%}", "false": "{:.0%}"}
-    yield "small-designs", formatted(designs, for_each_scorer(shares | {"mock hits": "{:.1f}"}))
-    yield "small-pools", formatted(by_pool, for_each_scorer(shares))
+    formats = {"found": "{:.0%}", "false": "{:.0%}", "none planted": "{:.1f}"}
+    yield "small-designs", formatted(designs, for_each_scorer(formats | {"mock": "{:.1f}"}))
+    yield "small-pools", formatted(by_pool, for_each_scorer(formats))
     counts = {"hits": "{:.0f}", "known": "{:.1f}", "none known": "{:.0%}"}
     yield "small-baits", formatted(studies, for_each_scorer(counts))
     yield "two-quantities", list(two_quantities(truth, known))
 
     mean = designs.mean()
-    mocks = mean["Partners: mock hits"] / mean["SAINTexpress: mock hits"]
+    mocks = mean["Partners: mock"] / mean["SAINTexpress: mock"]
     ratios = (studies["Partners: known"] + 1) / (studies["SAINTexpress: known"] + 1)
     figures = {
         "Planted partners found": f"{mean['Partners: found']:.0%}",
