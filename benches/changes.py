@@ -17,6 +17,7 @@ BIOLOGY = (
     ("cbl_spc", "Cbl", "120s", "0s", "PIK3R1 PIK3R2 PIK3CA PIK3CB PIK3CD CRKL"),
     ("tcr", "Lcp2", "30s", "0s", "LAT PLCG1 VAV1"),
     ("tcr", "Grb2", "30s", "0s", "SHC1"),
+    ("tcr", "Grb2", "120s", "0s", "SHC1"),
     ("diubi", "UBC", "K63", "K48", "UIMC1"),
     ("diubi", "UBC", "linear", "K48", "IKBKG"),
 )

@@ -29,9 +29,9 @@ REPEAT_INJECTION = r"_Ech\d_R[23]$"
 QUANTITIES = {"Both": None, "Counts": "counts", "Intensities": "intensities"}
 
 
-def hits(values, genes, tests, quantity):
+def hits(values, genes, tests, quantity, bait="X"):
     """Each scorer's name, and its hits when the first runs are scored against the rest."""
-    study = study_of(values, genes, one_bait(values.columns, tests), quantity)
+    study = study_of(values, genes, one_bait(values.columns, tests, bait), quantity)
     for name, scorer in SCORERS.items():
         table = scorer(study)
         yield name, table.Prey[table.IsHit].astype(str)
@@ -102,7 +102,7 @@ def cut_down(truth, known):
                 continue
             runs = [*random.permutation(tests)[:n], *random.permutation(controls)[:m]]
             row = {"Study": folder.name, "Runs": f"{n} against {m}"}
-            for name, called in hits(matrix[runs], genes, n, quantity):
+            for name, called in hits(matrix[runs], genes, n, quantity, bait):
                 preys = genes[called]
                 is_known = preys[preys != bait].isin(known[bait])
                 row[f"{name}: hits"], row[f"{name}: known"] = len(is_known), is_known.sum()

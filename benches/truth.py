@@ -47,10 +47,10 @@ def pools(truth):
         yield pool, matrix, genes, quantity, lines
 
 
-def one_bait(runs, tests):
-    """The design in which the first runs have the bait X, and the others are its controls."""
+def one_bait(runs, tests, bait="X"):
+    """The design in which the first runs have the bait, and the others are its controls."""
     is_test = np.arange(len(runs)) < tests
-    roles = {"bait": np.where(is_test, "X", "control"), "type": np.where(is_test, "T", "C")}
+    roles = {"bait": np.where(is_test, bait, "control"), "type": np.where(is_test, "T", "C")}
     return pd.DataFrame({"run": runs, **roles})
 
 
