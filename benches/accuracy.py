@@ -11,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 from truth import geometric_mean, load, study_of
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from support import with_travelling_background, with_values
+from support import with_batch, with_travelling_background
 
 COUNTS = ("tip49", "dub", "bioplex27", "hippo")
 INTENSITIES = ("opencell_pilot", "tcr", "mafg", "diubi", "yeast_mito")
@@ -56,14 +56,6 @@ def rankings(cases):
     ]
     gain = "{:.2f} / {:.2f}".format(*geometric_mean(ours[: len(COUNTS)] / theirs[: len(COUNTS)]))
     return [*rows, {"Study": "Times PE, on the first four", "PE": "", "Co-enrichment": gain}]
-
-
-def with_batch(study, seed):
-    """As `with_travelling_background`, but in all runs of a third of the baits and controls."""
-    rng, counts, sets = np.random.default_rng(seed), study.to_dense(), study.replicates.of_run
-    runs = np.where(sets < 0, np.arange(len(sets)), sets) % 3 == 0
-    counts[runs, -30:] += rng.poisson(6, (runs.sum(), 30))
-    return with_values(study, counts)
 
 
 def simulated_rates():

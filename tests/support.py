@@ -90,3 +90,11 @@ def with_travelling_background(study, seed):
     runs = rng.random(len(counts)) < 1 / 3
     counts[runs, -30:] += rng.poisson(6, (runs.sum(), 30))
     return with_values(study, counts)
+
+
+def with_batch(study, seed):
+    """As `with_travelling_background`, but in all runs of a third of the baits and controls."""
+    rng, counts, sets = np.random.default_rng(seed), study.to_dense(), study.replicates.of_run
+    runs = np.where(sets < 0, np.arange(len(sets)), sets) % 3 == 0
+    counts[runs, -30:] += rng.poisson(6, (runs.sum(), 30))
+    return with_values(study, counts)

@@ -121,7 +121,7 @@ def specificity(study: Study) -> tuple[Array, Array, Array]:
     is_hit[pair] = found.IsHit
     means, usual = np.array([x[runs].mean(axis=0) for runs in sets.members]), x[~is_control].mean(0)
     controls = x[is_control] if is_control.any() else 0 * x[:1]
-    is_clear = means > 2 * np.quantile(controls, 0.75, axis=0, method="higher") + 1e-9
+    is_clear = means > 2.25 * np.quantile(controls, 0.75, axis=0, method="higher") + 1e-9
     is_hit &= is_clear
     y, within = np.cbrt(x + 4) - np.cbrt(4), np.zeros(len(ids))
     for s, runs in enumerate(sets.members):

@@ -14,6 +14,7 @@ from support import (
     shuffled,
     studies,
     study_of,
+    with_batch,
     with_travelling_background,
     with_values,
 )
@@ -80,14 +81,8 @@ def test_background_that_travels_together_is_not_called(name):
 
 
 def test_a_batch_of_background_that_covers_whole_baits_is_not_called():
-    def with_batch(study, seed):
-        counts, sets = study.to_dense(), study.replicates.of_run
-        runs = np.where(sets < 0, np.arange(len(sets)), sets) % 3 == 0
-        counts[runs, -30:] += np.random.default_rng(seed).poisson(6, (runs.sum(), 30))
-        return with_values(study, counts)
-
-    studies = (with_batch(bp.simulate(seed), seed) for seed in range(5))
-    is_true = calls(pd.concat(bp.coenrichment(study, top=5000, fdr=True) for study in studies))
+    studies = (with_batch(bp.simulate(seed), seed) for seed in range(10))
+    is_true = pd.concat(calls(bp.coenrichment(study, fdr=True)) for study in studies)
     assert len(is_true) > 1000
     assert is_true.mean() >= 0.9
 

@@ -22,7 +22,9 @@ from baitprey.scores.pairs.engine.purifications import Purifications
 INTENSITY_POWER = 0.75
 ENRICHED_FOLD = 2
 """A prey that is no hit is enriched if two baits have so many times its background, and more than
-any control. Any prey needs so many times the upper quartile of the controls."""
+any control."""
+CLEAR_FOLD = 2.25
+"""Any prey needs so many times the upper quartile of the controls."""
 LONE_FOLD = 5
 """No replicate tells whether it travels, so a single run needs so many times the study's mean."""
 MOST_SCATTER = 0.7
@@ -145,7 +147,7 @@ def _by_partners(fit: Fit, runs: Purifications) -> Specificity:
         background, highest = ranked.mean(axis=1)[prey], ranked[prey, -1]
         often = ranked[prey, -1 - (ranked.shape[1] - 1) // 4]
     # A batch of background covers whole baits, but also some of the controls.
-    is_clear = means > ENRICHED_FOLD * often + TINY
+    is_clear = means > CLEAR_FOLD * often + TINY
     is_hit = fit.is_hit & is_clear | spokes.is_bait
     is_lone = (sizes == 1) & (np.bincount(prey, is_hit)[prey] == 0)
     is_up = is_clear & (means > np.maximum(highest, LONE_FOLD * is_lone * usual) + TINY)
