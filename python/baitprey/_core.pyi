@@ -17,6 +17,7 @@ _Scores: TypeAlias = tuple[_Floats, _Floats, _Floats]
 _Texts: TypeAlias = tuple[NDArray[np.uint32], list[str]]
 
 __all__ = [
+    "ENOUGH_UNRELATED",
     "EscapedNames",
     "PairEngine",
     "__version__",
@@ -51,10 +52,13 @@ __version__: str
 
 def vector_levels() -> list[str]: ...
 def use_vector_level(name: str) -> None: ...
+
+ENOUGH_UNRELATED: int
+
 def run_depths(cells: Cells, shape: tuple[int, int], counts: bool) -> _Floats: ...
 def enrich(
     measure: Measure, pairs: Pairs, comparisons: list[tuple[list[int], list[int]]], job: Job
-) -> tuple[list[_Floats], list[_Floats]]: ...
+) -> tuple[_Floats, list[_Floats]]: ...
 def rank_pairs(
     measure: Measure,
     pairs: Pairs,

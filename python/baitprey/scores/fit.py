@@ -180,7 +180,8 @@ class Fit:
             noise = sum(e.score**2 for e in found) / (sum(e.plain**2 for e in found) + 1e-9)
             scores = combined([e.score for e in found], np.minimum(noise, 1))
         tests = np.max([e.tests for e in found], axis=0)[self.spokes.bait]
-        false, is_up = np.full(len(scores), np.inf), scores > 0
+        # The prey that set the depth has no change but for rounding.
+        false, is_up = np.full(len(scores), np.inf), scores > 1e-9
         false[is_up] = _core.normal_tails(scores[is_up]) / 2 * tests[is_up]
         return false
 

@@ -65,7 +65,9 @@ class Measure:
 
     def amounts(self, levels: Floats) -> Floats:
         """Values at even depth. One is added to counts, so that every ratio is finite."""
-        return np.asarray(self.pseudocount * self.least * np.expm1(levels) + self.counts)
+        # NumPy's vector code takes only contiguous arrays.
+        values = np.expm1(np.ascontiguousarray(levels)) * (self.pseudocount * self.least)
+        return np.asarray(values + self.counts)
 
     def matrix(self, runs: Runs, proteins: int) -> Floats:
         """These runs × all proteins, as measured."""
@@ -77,9 +79,10 @@ class Measure:
 
     def with_matrix(self, runs: Runs, values: Floats) -> Measure:
         """With nothing but these values, of runs that are in order."""
-        row, protein = np.nonzero(values)
-        starts = np.searchsorted(runs[row], np.arange(len(self.starts))).astype(np.uintp)
-        return replace(self, cells=Cells.of(runs[row], protein, values[values != 0]), starts=starts)
+        cells = Cells.of_dense(values)
+        cells = replace(cells, run=runs.astype(np.uint32).take(cells.run))
+        starts = np.searchsorted(cells.run, np.arange(len(self.starts), dtype=np.uint32))
+        return replace(self, cells=cells, starts=starts.astype(np.uintp))
 
 
 def middle(values: Floats) -> float:
@@ -140,7 +143,7 @@ def _lacks_bait(study: Study, measure: Measure) -> NDArray[np.bool_]:
         total = measure.matrix(runs, len(study.proteins)).sum(axis=0)
         return np.asarray(total / depths[runs].sum() + measure.least)
 
-    for comparison in sets.comparisons:
+    for comparison in sets.comparisons if lacks.any() else ():
         doubted = np.flatnonzero(lacks & np.isin(sets.of_run, comparison.sets))
         if len(doubted) and len(comparison.controls):
             background, lacked = mean(comparison.controls), lacks.copy()

@@ -2,7 +2,8 @@
 
 use baitprey_core::fit::partners::Set;
 use baitprey_core::fit::{self, Runs, classic, depth, partners, ranking, test};
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use numpy::ndarray::Array2;
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use crate::PyCells;
@@ -85,12 +86,13 @@ fn enrich<'py>(
     pairs: Pairs<'py>,
     comparisons: Vec<(Vec<usize>, Vec<usize>)>,
     job: &Bound<'py, PyAny>,
-) -> PyResult<([Floats<'py>; 5], [Floats<'py>; 3])> {
+) -> PyResult<(Bound<'py, PyArray2<f64>>, [Floats<'py>; 3])> {
     let (runs, sets) = (measure.view()?, pairs.sets()?);
-    let found = crate::job::run(job, |job| partners::enrich(&runs, &sets, &comparisons, job))?;
-    let of_sets = found.iter().map(|set| [set.scale, set.tests, set.unrelated as f64]);
-    let of_pairs = found.iter().flat_map(|set| set.preys.iter().copied());
-    Ok((columns(job.py(), of_pairs), columns(job.py(), of_sets)))
+    let (pairs, sets) =
+        crate::job::run(job, |job| partners::enrich(&runs, &sets, &comparisons, job))?;
+    let of_sets = sets.iter().map(|set| [set.scale, set.tests, set.unrelated as f64]);
+    // The pairs are too many to copy, so their columns are views.
+    Ok((Array2::from(pairs).reversed_axes().into_pyarray(job.py()), columns(job.py(), of_sets)))
 }
 
 #[pyfunction]
@@ -168,6 +170,7 @@ fn step_up<'py>(
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("ENOUGH_UNRELATED", partners::ENOUGH)?;
     module.add_function(wrap_pyfunction!(compare, module)?)?;
     module.add_function(wrap_pyfunction!(enrich, module)?)?;
     module.add_function(wrap_pyfunction!(moderated_t, module)?)?;

@@ -74,7 +74,9 @@ class Sides:
 
     def own(self, side: int) -> Mask:
         study = self.fit.study
-        return np.isin(self.rows, study.bait_matches[study.replicates.members[side][0]].proteins)
+        is_own = np.zeros(len(study.proteins), bool)
+        is_own[list(study.bait_matches[study.replicates.members[side][0]].proteins)] = True
+        return is_own.take(self.rows)
 
     @cached_property
     def is_bait(self) -> Mask:
@@ -113,8 +115,12 @@ class Sides:
     def _of_rows(self, side: int, of_pairs: NDArray[np.generic], unseen: float = 0) -> Floats:
         pairs = slice(*self.fit.pairs.starts[side : side + 2])
         values = np.full(len(self.rows), float(unseen))
-        values[np.searchsorted(self.rows, self.fit.pairs.preys[pairs])] = of_pairs[pairs]
+        values[self._row_of_protein.take(self.fit.pairs.preys[pairs])] = of_pairs[pairs]
         return values
+
+    @cached_property
+    def _row_of_protein(self) -> NDArray[np.intp]:
+        return np.cumsum(self.seen[0] | self.seen[-1]) - 1
 
     def changes(self, lenders: list[Runs], batches: NDArray[np.uint32]) -> Changes:
         """Of both quantities. The fold changes are the intensities', where these have one."""
@@ -185,24 +191,27 @@ class Sides:
         runs = np.append(many, few)
         if len(few) < 2 or np.ptp(measure.batches[runs]):
             return np.zeros(len(among))
-        values = measure.matrix(runs, len(self.fit.study.proteins))[:, self.rows[among]]
-        values /= measure.depths[runs, None]
+        values = self._values(measure, runs, among) / measure.depths[runs, None]
         a, b = values[: len(many)], values[len(many) :]
         is_mixed = (a.min(axis=0) <= b.max(axis=0)) & (b.min(axis=0) <= a.max(axis=0))
         # The decoys stand beside the real proteins, which teach the prior.
-        both = np.hstack([values, np.sort(values[:, is_mixed], axis=0)])
+        both = np.hstack([values, np.sort(values.compress(is_mixed, axis=1), axis=0)])
         order = np.argsort(runs)
         split = measure.with_matrix(runs[order], both[order] * measure.depths[runs[order], None])
         rows = np.arange(both.shape[1], dtype=np.uint32)
         found = self.fit.core.compare(split, [many.tolist(), few.tolist()], rows, rows < len(a.T))
         decoys = Tested(*(column[len(a.T) :] for column in found))
+        # A decoy may be the protein itself, and then reaches its score whatever the rounding.
+        scores, reached = np.abs(tested.score) - 1e-9, np.zeros(len(among))
         # Gaps are no reason to doubt a protein that has none.
-        reached = [
-            len(null) - np.searchsorted(np.sort(null), np.abs(tested.score))
-            for null in (decoys.score, decoys.score[~np.isnan(decoys.ratio)])
-        ]
+        has_gaps, whole = np.isnan(tested.ratio), decoys.score[~np.isnan(decoys.ratio)]
+        for kind, null in (among & has_gaps, decoys.score), (among & ~has_gaps, whole):
+            reached[kind] = len(null) - np.searchsorted(np.sort(null), scores[kind])
         chance = 2 / (math.comb(len(runs), len(few)) - 2)
-        return np.asarray(chance * np.where(np.isnan(tested.ratio), *reached) / len(a.T) * among)
+        return chance * reached / len(a.T)
+
+    def _values(self, measure: Measure, runs: Runs, among: Mask) -> Floats:
+        return measure.matrix(runs, len(self.fit.study.proteins)).take(self.rows[among], axis=1)
 
     def _shifted(self, measure: Measure, log_ratio: float) -> Measure:
         """The two sides meet halfway, so that their order does not matter."""
@@ -225,7 +234,7 @@ class Sides:
         """With each pull-down's yield among its replicates taken off, as the partners show it."""
         depths = measure.depths.copy()
         for runs in (runs[measure.weights[runs] == 1] for runs in self.members):
-            values = measure.matrix(runs, len(self.fit.study.proteins))[:, self.rows[partners]]
+            values = self._values(measure, runs, partners)
             logs = np.log(values[:, values.all(axis=0)] / depths[runs, None])
             if len(runs) > 1 and logs.shape[1] >= ENOUGH:
                 yields = np.median(logs - logs.mean(axis=0), axis=1)
@@ -234,7 +243,7 @@ class Sides:
 
     def _bait_change(self, measure: Measure, tested: Tested) -> float:
         own = [self.fit.study.bait_proteins[runs[0]] for runs in reversed(self.members)]
-        if not np.isin(own, self.rows).all():
+        if not all(protein in self.rows for protein in own):
             return np.nan
         a, b = np.searchsorted(self.rows, own)
         amounts = measure.amounts(np.array([tested.a[a], tested.b[b]]))

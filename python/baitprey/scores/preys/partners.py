@@ -80,13 +80,13 @@ def partners(study: Study, *, threads: int | None = None) -> Table:
 
 
 def partners_of(fit: Fit) -> Table:
-    amount, background = fit.amounts()
+    amounts = [fit.amounts(quantity) for quantity in range(len(fit.enrichments))]
     table = fit.spokes.table(
-        Score=_scores(fit),
+        Score=_scores(fit, amounts),
         FDR=fit.fdr,
-        Log2FoldChange=_log2_folds(fit),
-        Amount=amount,
-        Background=background,
+        Log2FoldChange=_log2_folds(fit, amounts),
+        Amount=amounts[0][0],
+        Background=amounts[0][1],
         PValue=_core.normal_tails(combined([found.plain for found in fit.enrichments])),
         IsHit=fit.is_hit,
     )
@@ -97,13 +97,13 @@ def partners_of(fit: Fit) -> Table:
     return best_first(table.with_notes(*methods, *fit.spokes.sets.notes, *cautions), "Score")
 
 
-def _scores(fit: Fit) -> Floats:
+def _scores(fit: Fit, amounts: list[tuple[Floats, Floats]]) -> Floats:
     """A pair's own strength is the mean over the quantities. The core adds the other pull-downs."""
     spokes, count = fit.spokes, len(fit.enrichments)
     enrichment, more = np.zeros((2, len(spokes)))
-    for measure, found in zip(fit.first_measures, fit.enrichments, strict=True):
-        factor = measure.pseudocount / RANKING_PSEUDOCOUNT
-        a, b = (np.log1p(factor * np.expm1(level)) for level in (found.level, found.background))
+    for measure, found, both in zip(fit.first_measures, fit.enrichments, amounts, strict=True):
+        unit = RANKING_PSEUDOCOUNT * measure.least
+        a, b = (np.log1p((amount - measure.counts) / unit) for amount in both)
         bait = np.zeros(len(spokes.sets))
         np.maximum.at(bait, spokes.bait[spokes.is_bait], a[spokes.is_bait])
         bait[bait == 0] = np.median(bait[bait > 0]) if bait.any() else 0
@@ -111,26 +111,28 @@ def _scores(fit: Fit) -> Floats:
         of_sets = np.log(found.scale) - STOICHIOMETRY * bait
         enrichment += (a - b) / count
         more += (STOICHIOMETRY * a - SCATTER * found.scatter + of_sets[spokes.bait]) / count
+    del a, b
+    more += enrichment
     measure = replace(fit.first_measures[0], pseudocount=RANKING_PSEUDOCOUNT)
-    given = measure, fit.pairs, len(fit.study.proteins), enrichment + more, enrichment
+    given = measure, fit.pairs, len(fit.study.proteins), more, enrichment
     with Job("Ranking", fit.threads) as job:
         return np.asarray(fit.core.rank_pairs(*given, job))
 
 
-def _log2_folds(fit: Fit) -> Floats:
+def _log2_folds(fit: Fit, amounts: list[tuple[Floats, Floats]]) -> Floats:
     """By the intensities if they saw the prey with the bait, as they resolve more than counts."""
     with np.errstate(invalid="ignore"):
-        folds = [np.log2(np.divide(*fit.amounts(at))) for at in range(len(fit.enrichments))]
+        folds = [np.log2(amount / background) for amount, background in amounts]
     # The intensities' cells follow those of the counts, with the value 0.
     is_last = fit.spokes.sum(fit.spokes.cells.value == 0) > 0 if len(folds) > 1 else True
-    return np.nan_to_num(np.where(is_last, folds[-1], folds[0]))
+    return np.nan_to_num(np.where(is_last, folds[-1], folds[0]), copy=False)
 
 
 def _methods(fit: Fit) -> Iterator[str]:
     sets = fit.spokes.sets
     lacking = [c.sets for c in sets.comparisons if not len(c.controls)]
     if len(lacking) < len(sets.comparisons):
-        uses_others = fit.enrichments[0].unrelated.max() >= 3
+        uses_others = fit.enrichments[0].unrelated.max() >= _core.ENOUGH_UNRELATED
         yield "The background of a prey was its mean in the controls" + (
             ", or that with the unrelated baits if this was higher." if uses_others else "."
         )

@@ -11,7 +11,7 @@ use super::special::{log_bias, student_tails, trigamma, trigamma_inverse};
 /// and `design` has those two numbers for each. NaN is where the values allow no test.
 pub fn moderated_t(values: &[f64], design: &[(usize, usize)]) -> Vec<Vec<[f64; 3]>> {
     let sets = design.iter().map(|run| run.1 + 1).max().unwrap_or(0);
-    let (mut solver, mut means) = (Solver::new(sets), Vec::new());
+    let (mut equations, mut means) = (vec![0.0; (sets + 1).pow(2)], Vec::new());
     let (mut residuals, mut effects) = (Vec::new(), vec![Vec::new(); sets - 1]);
     for row in values.chunks(design.len()) {
         let seen: Vec<_> = design
@@ -20,7 +20,7 @@ pub fn moderated_t(values: &[f64], design: &[(usize, usize)]) -> Vec<Vec<[f64; 3
             .filter(|run| *run.1 > 0.0)
             .map(|(run, x)| (run, x.log2()))
             .collect();
-        solver.clear();
+        let mut solver = Solver::new(sets, &mut equations);
         for batch in seen.chunk_by(|a, b| a.0.0 == b.0.0) {
             means.clear();
             means.extend(batch.chunk_by(|a, b| a.0 == b.0).map(|runs| {

@@ -14,27 +14,24 @@ pub struct Mean {
 const NOTHING: f64 = 1e-11;
 
 /// The products of the sets' indicators and of the levels, each centred within its batch.
-pub struct Solver {
+pub struct Solver<'a> {
     sets: usize,
-    equations: Vec<f64>,
+    equations: &'a mut [f64],
     pub squares: f64,
     pub df: f64,
 }
 
-impl Solver {
-    pub fn new(sets: usize) -> Self {
-        Self { sets, equations: vec![0.0; (sets + 1) * (sets + 1)], squares: 0.0, df: 0.0 }
-    }
-
-    pub fn clear(&mut self) {
-        self.equations.fill(0.0);
-        (self.squares, self.df) = (0.0, 0.0);
+impl<'a> Solver<'a> {
+    /// `equations` is room for (sets + 1)² numbers.
+    pub fn new(sets: usize, equations: &'a mut [f64]) -> Self {
+        equations.fill(0.0);
+        Self { sets, equations, squares: 0.0, df: 0.0 }
     }
 
     /// Takes each set at most once, with a weight above 0.
-    #[inline]
+    #[inline(always)]
     pub fn add_batch(&mut self, means: &[Mean]) {
-        let (last, width, a) = (self.sets, self.sets + 1, &mut self.equations);
+        let (last, width, a) = (self.sets, self.sets + 1, &mut *self.equations);
         let weight: f64 = means.iter().map(|mean| mean.weight).sum();
         for (place, one) in means.iter().enumerate() {
             self.squares += one.squares;
@@ -54,9 +51,9 @@ impl Solver {
     }
 
     /// Sweeps out every set but the first, which the others are compared with.
-    #[inline]
+    #[inline(always)]
     pub fn solve(&mut self) {
-        let (last, width, a) = (self.sets, self.sets + 1, &mut self.equations);
+        let (last, width, a) = (self.sets, self.sets + 1, &mut *self.equations);
         let total = a[last * width + last];
         for k in 1..last {
             let pivot = a[k * width + k];
@@ -86,7 +83,7 @@ impl Solver {
     }
 
     /// A set's difference from the first, and its variance if that of one run is 1.
-    #[inline]
+    #[inline(always)]
     pub fn effect(&self, set: usize) -> Option<(f64, f64)> {
         let row = &self.equations[set * (self.sets + 1)..];
         (!row[0].is_nan()).then(|| (row[self.sets], row[set]))

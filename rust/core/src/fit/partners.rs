@@ -23,7 +23,7 @@ const SPORADIC_RANK: usize = 2;
 /// A bait that raises another's protein by this level is related to it.
 const RELATED: f64 = 0.5;
 /// So many unrelated baits are a background beside the controls, and so many controls are decoys.
-const ENOUGH: usize = 3;
+pub const ENOUGH: usize = 3;
 
 /// The replicates of one bait in one condition.
 pub struct Set<'a> {
@@ -36,23 +36,26 @@ pub struct Set<'a> {
     pub own: Option<usize>,
 }
 
-/// A set's preys against its background.
+/// A prey's level with the bait and without, the controls' scatter, its normal score by the
+/// replicates alone, and that with what preparations differ by.
+pub type Pair = [f64; 5];
+
+/// How a set was tested against its background.
 #[derive(Clone, Default)]
 pub struct Enrichment {
-    /// For each prey: its level with the bait and without, the controls' scatter, its normal score
-    /// by the replicates alone, and that with what preparations differ by.
-    pub preys: Vec<[f64; 5]>,
     /// The factor by which the depths of the set's runs were corrected.
     pub scale: f64,
     /// How many proteins were abundant enough to pass for a hit.
     pub tests: f64,
-    /// How many other baits served as background.
+    /// How many other baits are unrelated to it.
     pub unrelated: usize,
 }
 
 /// Runs that many sets are compared with, added up once.
 struct Pool {
     groups: Vec<Group>,
+    /// For each group, each protein's place in it: a pool is far longer than one bait's preys.
+    places: Vec<Vec<u32>>,
     /// The proteins that it holds enough of to count against a bait that lacks them.
     common: Vec<u32>,
 }
@@ -63,10 +66,40 @@ impl Pool {
             let is_common = |found: &&(u32, Sums)| found.1.0[1] >= LEAST_LEVEL * group.runs.0[0];
             group.proteins.iter().filter(is_common).map(|found| found.0)
         });
-        Self { common: distinct(common.collect()), groups }
+        let places = groups.iter().map(|group| {
+            let mut places = vec![u32::MAX; group.span()];
+            group.proteins.iter().zip(0..).for_each(|(found, at)| places[found.0 as usize] = at);
+            places
+        });
+        Self { common: distinct(common.collect()), places: places.collect(), groups }
     }
 
-    /// `own` against the pool less `left_out`: within batches, or as one if they share none.
+    /// Those of the batches that are wanted, as side 0.
+    fn columns(&self, rows: &[u32], wants: impl Fn(u32) -> bool) -> impl Iterator<Item = Column> {
+        let groups = self.groups.iter().zip(&self.places).filter(move |pair| wants(pair.0.batch));
+        groups.map(|(group, places)| {
+            let find = |row: u32| group.proteins.get(*places.get(row as usize)? as usize);
+            let sums = rows.iter().map(|&row| find(row).map_or(Sums::default(), |found| found.1));
+            Column { set: 0, batch: group.batch, runs: group.runs, sums: sums.collect() }
+        })
+    }
+
+    /// `own` beside the pool less `left_out`: within batches, or as one if they share none.
+    fn beside(&self, own: &[Group], left_out: &[&Group], rows: &[u32]) -> Vec<Column> {
+        let less = |column: Column| column.less(left_out, rows);
+        let shared = self.columns(rows, |batch| own.iter().any(|own| own.batch == batch));
+        let mut columns: Vec<_> = shared.map(less).filter(|c| c.runs.0[0] >= 0.5).collect();
+        let own = own.iter().map(|group| group.column(1, rows));
+        if columns.is_empty() {
+            let pool = self.columns(rows, |_| true).map(less);
+            let sides = [pool.reduce(Column::plus), own.reduce(Column::plus)].into_iter().flatten();
+            columns.extend(sides.map(|side| Column { batch: 0, ..side }));
+        } else {
+            columns.extend(own);
+        }
+        columns
+    }
+
     fn against(
         &self,
         runs: &Runs<'_>,
@@ -74,27 +107,7 @@ impl Pool {
         left_out: &[&Group],
         rows: &[u32],
     ) -> Vec<Test> {
-        let column = |group: &Group| {
-            let mut column = group.column(0, rows);
-            let parts = left_out.iter().filter(|part| part.batch == group.batch);
-            parts.for_each(|part| column.add(part, rows, -1.0));
-            column
-        };
-        let shared =
-            self.groups.iter().filter(|group| own.iter().any(|own| own.batch == group.batch));
-        let mut columns: Vec<Column> = shared.map(column).filter(|c| c.runs.0[0] >= 0.5).collect();
-        if columns.is_empty() {
-            let as_one = |set, groups: &[Group]| {
-                let mut column = Column { batch: 0, ..groups[0].column(set, rows) };
-                groups[1..].iter().for_each(|group| column.add(group, rows, 1.0));
-                column
-            };
-            columns = vec![as_one(0, &self.groups), as_one(1, own)];
-            left_out.iter().for_each(|part| columns[0].add(part, rows, -1.0));
-        } else {
-            columns.extend(own.iter().map(|group| group.column(1, rows)));
-        }
-        let mut tests = estimate(runs, &mut columns, rows.len());
+        let mut tests = estimate(runs, self.beside(own, left_out, rows), rows.len(), |test| test);
         moderate(runs, &mut tests, |_| true);
         tests
     }
@@ -111,37 +124,41 @@ fn distinct<T: Ord>(mut items: Vec<T>) -> Vec<T> {
     items
 }
 
-/// A set as far as its controls tell. Without any, `tests` is empty.
+/// A set as far as its controls tell.
 struct Alone {
     groups: Vec<Group>,
     scale: f64,
     /// What preparations differ by if most proteins seem enriched, as a standard deviation.
     spread: f64,
-    rows: Vec<u32>,
-    tests: Vec<Test>,
 }
 
-/// Tests every set. A comparison is some sets and their controls, which may be none.
+/// Tests the pairs, set after set. A comparison is some sets and their controls, which may be none.
 pub fn enrich(
     runs: &Runs<'_>,
     sets: &[Set<'_>],
     comparisons: &[(Vec<usize>, Vec<usize>)],
     job: &Job,
-) -> Result<Vec<Enrichment>> {
+) -> Result<(Vec<Pair>, Vec<Enrichment>)> {
     job.expect(sets.len() as u64);
+    let mut pairs = vec![Pair::default(); sets.iter().map(|set| set.preys.len()).sum()];
+    let mut rest = &mut pairs[..];
+    let mut of_sets: Vec<_> =
+        sets.iter().filter_map(|set| rest.split_off_mut(..set.preys.len())).collect();
     let mut found = vec![Enrichment::default(); sets.len()];
     for (members, controls) in comparisons {
         let alike: Vec<_> = members.iter().map(|&set| &sets[set]).collect();
-        let tested = enrich_alike(runs, &alike, controls, job)?;
+        let pairs = members.iter().map(|&set| std::mem::take(&mut of_sets[set])).collect();
+        let tested = enrich_alike(runs, &alike, controls, pairs, job)?;
         members.iter().zip(tested).for_each(|(&set, tested)| found[set] = tested);
     }
-    Ok(found)
+    Ok((pairs, found))
 }
 
 fn enrich_alike(
     runs: &Runs<'_>,
     sets: &[&Set<'_>],
     controls: &[usize],
+    pairs: Vec<&mut [Pair]>,
     job: &Job,
 ) -> Result<Vec<Enrichment>> {
     let pool = Pool::of(runs.groups(controls, 1.0));
@@ -153,43 +170,44 @@ fn enrich_alike(
     let is_single = |set: &&Set<'_>| weight(runs, &set.runs) < 1.5;
     let sporadic = if sets.iter().any(is_single) { sporadic(runs, &pool, controls) } else { 0.0 };
 
-    let enrich = |place: usize| {
+    let enrich = |(place, pairs): (usize, &mut [Pair])| {
         job.advance(1)?;
         let (set, own) = (sets[place], &alone[place]);
         let (left_out, unrelated) = relatives.left_out(place, has_controls);
         let left_out: Vec<_> = left_out.iter().flat_map(|&other| &alone[other].groups).collect();
         let mut found = Enrichment { scale: own.scale, unrelated, ..<_>::default() };
         if own.groups.is_empty() || others.groups.is_empty() {
-            found.preys = vec![[0.0; 5]; set.preys.len()];
             return Ok(found);
         }
-        let rows = if has_controls { own.rows.clone() } else { others.rows(set.preys) };
-        let with_others = (!has_controls || unrelated >= ENOUGH)
-            .then(|| others.against(runs, &own.groups, &left_out, &rows));
-        let tests =
-            if has_controls { &own.tests } else { with_others.as_ref().expect("made above") };
+        let (background, apart) =
+            if has_controls { (&pool, &[][..]) } else { (&others, &left_out[..]) };
+        let rows = background.rows(set.preys);
+        let tests = background.against(runs, &own.groups, apart, &rows);
+        let over_others = (has_controls && unrelated >= ENOUGH).then(|| {
+            let columns = others.beside(&own.groups, &left_out, set.preys);
+            estimate(runs, columns, set.preys.len(), |test| test.effect())
+        });
 
-        found.tests = count_tests(tests);
+        found.tests = count_tests(&tests);
         let mirror =
             excess(tests.iter(), -1.0, MIRROR_RANK.min(found.tests as usize / 10), found.tests);
         let between = mirror.clamp(BETWEEN[0], BETWEEN[1]).max(own.spread.powi(2));
         let between = if is_single(&set) { between.max(sporadic) } else { between };
         let mut preys = set.preys.iter().peekable();
-        for row in (0..rows.len()).filter(|&row| preys.next_if_eq(&&rows[row]).is_some()) {
-            let mut test = tests[row];
+        let tested = rows.iter().zip(tests).filter(|row| preys.next_if_eq(&row.0).is_some());
+        for (prey, (_, mut test)) in tested.enumerate().filter(|prey| !prey.1.1.effect().is_nan()) {
             // A prey that unrelated baits have too is of their cell line.
-            let rest = with_others.as_ref().map_or(f64::NAN, |others| others[row].effect());
+            let rest = over_others.as_ref().map_or(f64::NAN, |effects| effects[prey]);
             if rest < test.effect() {
                 test.levels[0] = test.levels[1] - rest;
             }
             let scatter = if has_controls { test.scatter } else { 0.0 };
-            let prey =
+            pairs[prey] =
                 [test.levels[1], test.levels[0], scatter, test.score(0.0), test.score(between)];
-            found.preys.push(if test.effect().is_nan() { [0.0; 5] } else { prey });
         }
         Ok(found)
     };
-    (0..sets.len()).into_par_iter().map(enrich).collect()
+    pairs.into_par_iter().enumerate().map(enrich).collect()
 }
 
 fn weight(runs: &Runs<'_>, members: &[usize]) -> f64 {
@@ -202,21 +220,16 @@ fn count_tests(tests: &[Test]) -> f64 {
 
 fn against_controls(runs: &Runs<'_>, set: &Set<'_>, pool: &Pool, controls: &[usize]) -> Alone {
     let groups = runs.groups(&set.runs, 1.0);
-    let mut alone =
-        Alone { groups, scale: 1.0, spread: 0.0, rows: pool.rows(set.preys), tests: Vec::new() };
-    if pool.groups.is_empty() || alone.groups.is_empty() {
-        return alone;
+    if pool.groups.is_empty() || groups.is_empty() {
+        return Alone { groups, scale: 1.0, spread: 0.0 };
     }
     let log_unit = |members: &[usize]| {
         let logs = members.iter().map(|&run| runs.weights[run] * runs.units[run].ln());
         logs.sum::<f64>() / weight(runs, members)
     };
-    let first = pool.against(runs, &alone.groups, &[], &alone.rows);
+    let first = pool.against(runs, &groups, &[], &pool.rows(set.preys));
     let (chosen, spread) = log_scale(&first, log_unit(controls) - log_unit(&set.runs));
-    (alone.scale, alone.spread) = (chosen.exp(), spread);
-    alone.groups = runs.groups(&set.runs, alone.scale);
-    alone.tests = pool.against(runs, &alone.groups, &[], &alone.rows);
-    alone
+    Alone { groups: runs.groups(&set.runs, chosen.exp()), scale: chosen.exp(), spread }
 }
 
 /// How much deeper the bait's runs are than was thought, as a logarithm, and the doubt in that.
@@ -225,22 +238,20 @@ fn against_controls(runs: &Runs<'_>, set: &Set<'_>, pool: &Pool, controls: &[usi
 /// deeper than `as_measured` only as far as its least enriched proteins show, beyond their noise.
 /// Where the other proteins are no group apart, but trail off into those, they may be background yet.
 fn log_scale(tests: &[Test], as_measured: f64) -> (f64, f64) {
-    let mut shared: Vec<_> = tests
-        .iter()
-        .filter_map(|test| Some((test.levels[0] + test.levels[1], test.ratio()?)))
-        .collect();
+    let shared: Vec<_> = tests.iter().filter(|test| test.has_ratio()).collect();
     if shared.is_empty() {
         return (as_measured, 0.0);
     }
     // A shallow side sees a faint protein only by luck, so the better half judges.
-    let mut levels: Vec<_> = shared.iter().map(|protein| protein.0).collect();
+    let level = |test: &Test| test.levels[0] + test.levels[1];
+    let mut levels: Vec<_> = shared.iter().map(|test| level(test)).collect();
     let least =
         quantile(&mut levels, (1.0 - FEWEST_TESTS as f64 / shared.len() as f64).clamp(0.0, 0.5));
-    shared.retain(|protein| protein.0 >= least - 1e-9);
-    let with_error = |(_, (ratio, variance)): (f64, (f64, f64))| {
-        (ratio, ratio + 2.0 * (variance + BETWEEN[0]).sqrt())
-    };
-    let (mut ratios, mut at_most): (Vec<_>, Vec<_>) = shared.into_iter().map(with_error).unzip();
+    let judges = shared.into_iter().filter(|test| level(test) >= least - 1e-9);
+    let with_error =
+        |(ratio, variance): (f64, f64)| (ratio, ratio + 2.0 * (variance + BETWEEN[0]).sqrt());
+    let (mut ratios, mut at_most): (Vec<_>, Vec<_>) =
+        judges.filter_map(Test::ratio).map(with_error).unzip();
     let (middle, low) = (quantile(&mut ratios, 0.5), quantile(&mut ratios, LEAST_ENRICHED));
     let noise = quantile(&mut at_most, LEAST_ENRICHED) - low;
     let chosen = as_measured
@@ -280,18 +291,14 @@ struct Relatives {
 impl Relatives {
     fn of(sets: &[&Set<'_>], alone: &[Alone], pool: &Pool) -> Self {
         let enriched = |(set, own): (&&Set<'_>, &Alone)| {
-            let levels = |groups: &[Group]| {
-                let mut sums = vec![0.0; set.preys.len()];
-                let weight: f64 = groups.iter().map(|group| group.runs.0[0]).sum();
-                for column in groups.iter().map(|group| group.column(0, set.preys)) {
-                    sums.iter_mut()
-                        .zip(column.sums)
-                        .for_each(|(sum, own)| *sum += own.0[1] / weight);
-                }
-                sums
+            let levels = |all: Option<Column>| {
+                all.into_iter()
+                    .flat_map(|all| all.sums.into_iter().map(move |own| own.0[1] / all.runs.0[0]))
             };
-            let effects =
-                levels(&own.groups).into_iter().zip(levels(&pool.groups)).map(|(a, b)| a - b);
+            let with =
+                own.groups.iter().map(|group| group.column(1, set.preys)).reduce(Column::plus);
+            let without = pool.columns(set.preys, |_| true).reduce(Column::plus);
+            let effects = levels(with).zip(levels(without)).map(|(a, b)| a - b);
             set.preys
                 .iter()
                 .map(|&prey| prey as usize)

@@ -93,9 +93,10 @@ pub fn scores(
         job.advance(sets.len() as u64).map(|()| evidence.score_family(sets, scratch))
     };
     let scored: Vec<_> = families.into_par_iter().map_init(scratch, each).collect::<Result<_>>()?;
+    drop(evidence);
     let mut scored: Vec<_> = scored.into_iter().flatten().collect();
     scored.sort_unstable_by_key(|&(set, _)| set);
-    Ok(scored.into_iter().flat_map(|(_, scores)| scores).collect())
+    Ok(scored.into_iter().map(|(_, scores)| scores).collect::<Vec<_>>().concat())
 }
 
 impl<'a> Evidence<'a> {
@@ -197,10 +198,16 @@ fn correlation(x: Moments, y: Moments, product: f64, weight: f64) -> f64 {
 }
 
 fn pulled_by(sets: &[Set<'_>], proteins: usize, enrichments: &[&[f64]]) -> Rows<(usize, f64)> {
+    let mut is_bait = vec![false; proteins];
+    sets.iter().filter_map(|set| set.own).for_each(|own| is_bait[own] = true);
     let mut found = Vec::new();
     for (set, &enrichments) in sets.iter().zip(enrichments) {
         let Some(own) = set.own else { continue };
-        let enriched = set.preys.iter().zip(enrichments).filter(|prey| *prey.1 > 0.0);
+        let enriched = set
+            .preys
+            .iter()
+            .zip(enrichments)
+            .filter(|prey| is_bait[*prey.0 as usize] && *prey.1 > 0.0);
         found.extend(enriched.map(|(&prey, &enrichment)| (prey as usize, (own, enrichment))));
     }
     Rows::group(proteins, found.iter().copied())

@@ -86,37 +86,44 @@ pub fn by_batch<'a>(groups: impl Iterator<Item = &'a Group>) -> Vec<Group> {
     groups.chunk_by(|a, b| a.batch == b.batch).map(total).collect()
 }
 
-/// Halving keeps the work near the number of cells, however many groups there are.
 fn total(groups: &[&Group]) -> Group {
-    match groups {
-        [only] => (*only).clone(),
-        [a, b] => a.plus(b),
-        _ => total(&groups[..groups.len() / 2]).plus(&total(&groups[groups.len() / 2..])),
+    let mut runs = Sums::default();
+    groups.iter().for_each(|group| runs.add(group.runs, 1.0));
+    let cells = groups.iter().flat_map(|group| &group.proteins);
+    let span = groups.iter().map(|group| group.span()).max().unwrap_or(0);
+    let mut proteins: Vec<(u32, Sums)>;
+    // A slot for every protein is quicker than sorting, unless nearly all would stay empty.
+    if groups.iter().map(|group| group.proteins.len()).sum::<usize>() > span / 4 {
+        proteins = (0..span as u32).map(|protein| (protein, Sums::default())).collect();
+        cells.for_each(|&(protein, sums)| proteins[protein as usize].1.add(sums, 1.0));
+        proteins.retain(|found| found.1.0[0] > 0.0);
+    } else {
+        proteins = cells.copied().collect();
+        proteins.sort_by_key(|found| found.0);
+        proteins
+            .dedup_by(|next, kept| (next.0 == kept.0).then(|| kept.1.add(next.1, 1.0)).is_some());
     }
+    proteins.shrink_to_fit();
+    Group { batch: groups[0].batch, runs, proteins }
 }
 
 impl Group {
-    fn plus(&self, other: &Self) -> Self {
-        let mut proteins = Vec::with_capacity(self.proteins.len() + other.proteins.len());
-        let mut rest = other.proteins.iter().copied().peekable();
-        for &(protein, mut sums) in &self.proteins {
-            while let Some(next) = rest.next_if(|next| next.0 <= protein) {
-                if next.0 == protein { sums.add(next.1, 1.0) } else { proteins.push(next) }
-            }
-            proteins.push((protein, sums));
-        }
-        proteins.extend(rest);
-        let mut runs = self.runs;
-        runs.add(other.runs, 1.0);
-        Self { batch: self.batch, runs, proteins }
+    /// One more than its last protein.
+    pub fn span(&self) -> usize {
+        self.proteins.last().map_or(0, |last| last.0 as usize + 1)
     }
 
     /// Its sums for the proteins of `rows`, which must be in order.
     pub fn column(&self, set: usize, rows: &[u32]) -> Column {
-        let sums = vec![Sums::default(); rows.len()];
-        let mut column = Column { set, batch: self.batch, runs: Sums::default(), sums };
-        column.add(self, rows, 1.0);
-        column
+        let mut sums = vec![Sums::default(); rows.len()];
+        let (mut row, mut at) = (0, 0);
+        while let (Some(&wanted), Some(&(protein, own))) = (rows.get(row), self.proteins.get(at)) {
+            // No branch, as the processor could not foresee it.
+            sums[row] = Sums(own.0.map(|sum| sum * f64::from(protein == wanted)));
+            row += usize::from(wanted <= protein);
+            at += usize::from(protein <= wanted);
+        }
+        Column { set, batch: self.batch, runs: self.runs, sums }
     }
 }
 
@@ -130,19 +137,30 @@ pub struct Column {
 }
 
 impl Column {
-    pub fn add(&mut self, group: &Group, rows: &[u32], sign: f64) {
-        self.runs.add(group.runs, sign);
-        let mut rest = &group.proteins[..];
-        // A pool of a whole screen is far longer than one bait's preys.
-        let stride = (rest.len() / rows.len().max(1)).max(1);
-        for (sums, &row) in self.sums.iter_mut().zip(rows) {
-            while rest.get(stride).is_some_and(|ahead| ahead.0 <= row) {
-                rest = &rest[stride..];
-            }
-            let near = &rest[..stride.min(rest.len())];
-            if let Ok(at) = near.binary_search_by_key(&row, |found| found.0) {
-                sums.add(near[at].1, sign);
+    /// Without those of the `parts` that are of its batch.
+    pub fn less(mut self, parts: &[&Group], rows: &[u32]) -> Self {
+        let parts = parts.iter().filter(|part| part.batch == self.batch);
+        let Some(span) = parts.clone().map(|part| part.span()).max() else { return self };
+        // Proteins that are no row go to a spare one, which is quicker than asking.
+        let mut places = vec![rows.len() as u32; span];
+        for (&row, place) in rows.iter().take_while(|&&row| (row as usize) < span).zip(0..) {
+            places[row as usize] = place;
+        }
+        self.sums.push(Sums::default());
+        for part in parts {
+            self.runs.add(part.runs, -1.0);
+            for &(protein, sums) in &part.proteins {
+                self.sums[places[protein as usize] as usize].add(sums, -1.0);
             }
         }
+        self.sums.pop();
+        self
+    }
+
+    /// Takes in another column of the same rows.
+    pub fn plus(mut self, other: Self) -> Self {
+        self.runs.add(other.runs, 1.0);
+        self.sums.iter_mut().zip(other.sums).for_each(|(own, other)| own.add(other, 1.0));
+        self
     }
 }

@@ -60,9 +60,14 @@ impl Test {
         student_score(self.effect() / total.sqrt(), df)
     }
 
-    /// The ratio of the amounts as a logarithm, and its variance, if most runs saw the protein.
+    /// Whether most runs saw the protein, and both sides have an amount.
+    pub fn has_ratio(&self) -> bool {
+        self.is_whole() && self.levels[0].min(self.levels[1]) > NONE
+    }
+
+    /// The ratio of the amounts as a logarithm, and its variance.
     pub fn ratio(&self) -> Option<(f64, f64)> {
-        (self.is_whole() && self.levels[0].min(self.levels[1]) > NONE).then(|| {
+        self.has_ratio().then(|| {
             let [b, a] = self.levels.map(f64::exp_m1);
             ((a / b).ln(), self.variance * (1.0 + 1.0 / a) * (1.0 + 1.0 / b))
         })
@@ -81,7 +86,7 @@ pub fn compare(
     let columns = sets.iter().enumerate().flat_map(|(set, members)| {
         runs.groups(members, 1.0).into_iter().map(move |group| group.column(set, rows))
     });
-    let mut tests = estimate(runs, &mut columns.collect::<Vec<_>>(), rows.len());
+    let mut tests = estimate(runs, columns.collect(), rows.len(), |test| test);
     moderate(runs, &mut tests, |row| teach[row]);
     // Either side may gain, so what preparations differ by is the less of what the two flanks show.
     let teachers = tests.iter().zip(teach).filter(|pair| *pair.1).map(|pair| pair.0);
@@ -93,64 +98,106 @@ pub fn compare(
     (tests, between)
 }
 
-/// The levels and their scatter. `variance` is still that for runs of variance 1.
-pub fn estimate(runs: &Runs<'_>, columns: &mut Vec<Column>, rows: usize) -> Vec<Test> {
+/// What is wanted of each row's levels and scatter. `variance` is still that for runs of variance 1.
+pub fn estimate<T>(
+    runs: &Runs<'_>,
+    mut columns: Vec<Column>,
+    rows: usize,
+    wanted: impl Fn(Test) -> T,
+) -> Vec<T> {
     columns.retain(|column| column.runs.0[0] > NONE);
-    columns.sort_by_key(|column| column.batch);
-    let batches: Vec<_> = columns.chunk_by(|a, b| a.batch == b.batch).collect();
-    let mut solver = Solver::new(columns.iter().fold(2, |sets, column| sets.max(column.set + 1)));
-    let mut means = Vec::new();
-    let test = |row: usize| {
-        // For each side: its weight, and its weighted share seen, level, squares, gap and noise.
-        let mut sides = [[0.0; 6]; 2];
-        solver.clear();
-        for batch in &batches {
-            let is_seen = |column: &Column| column.sums[row].0[0] > NONE;
-            // A plex that lacks an intensity altogether says nothing of it.
-            if !runs.counts && batches.len() > 1 && !batch.iter().any(is_seen) {
-                continue;
-            }
-            means.clear();
-            means.extend(batch.iter().map(|column| mean(column, row, runs.miss)));
-            // What a shallow side could not have seen is no change.
-            let seen = batch.iter().zip(&means).filter(|(column, _)| is_seen(column));
-            let lowest = seen.fold(f64::MAX, |lowest, (_, mean)| lowest.min(mean.level));
-            for (column, mean) in batch.iter().zip(&mut means).filter(|pair| pair.0.set < 2) {
-                mean.level = mean.level.min(if is_seen(column) { f64::MAX } else { lowest });
-                let [weight, gap, noise] = column.runs.0;
-                let own =
-                    [weight, column.sums[row].0[0], weight * mean.level, mean.squares, gap, noise];
-                sides[column.set].iter_mut().zip(own).for_each(|(sum, own)| *sum += own);
-            }
-            solver.add_batch(&means);
-        }
-        solver.solve();
-        let (effect, variance) = solver.effect(1).unwrap_or((f64::NAN, f64::NAN));
-        let middle = sides.iter().map(|side| side[2] / side[0]).sum::<f64>() / 2.0;
-        let low = (middle - effect.abs() / 2.0).clamp(0.0, f64::MAX);
-        let levels = if effect > 0.0 { [low, low + effect] } else { [low - effect, low] };
-        // Counts are no surer than Poisson's law. An absent intensity lies anywhere below its limit.
-        let fixed = |[weight, seen, _, _, gap, noise]: [f64; 6]| match (runs.counts, seen > NONE) {
-            (true, _) => slope(middle) * (1.0 - slope(middle)) * noise / (weight * weight),
-            (false, false) => ABSENT * slope(gap / weight).powi(2) / weight,
-            (false, true) => 0.0,
+    columns.sort_by_key(|column| (column.batch, column.set));
+    let entry =
+        |set, column: &Column, row: usize| Entry { set, runs: column.runs, sums: column.sums[row] };
+    // The usual design takes the same steps, but with sizes that let the compiler unroll them.
+    if let [b, a] = &columns[..]
+        && (b.set, a.set, b.batch) == (0, 1, a.batch)
+    {
+        let test = |row| {
+            let batch = [entry(0, b, row), entry(1, a, row)];
+            let (means, equations) = (&mut [Mean::default(); 2], &mut [0.0; 9]);
+            wanted(test(runs, std::iter::once(&batch[..]), means, Solver::new(2, equations)))
         };
-        // Carry-over into one run of the lower side has raised its mean already.
-        let [lower, higher] = if effect > 0.0 { sides } else { [sides[1], sides[0]] };
-        let is_steady = runs.spares && higher[1] > 2.5 && higher[1] > higher[0] - NONE;
-        let allowed = (higher[3] + 1.0) * (lower[0] - 1.0).max(0.0);
-        let spared = if is_steady { (lower[3] - allowed).max(0.0) } else { 0.0 };
-        Test {
-            levels,
-            variance,
-            fixed: sides.map(fixed).iter().sum(),
-            df: solver.df,
-            squares: solver.squares - spared,
-            seen: sides.map(|side| side[1] / side[0]),
-            scatter: (sides[0][3] / sides[0][0]).sqrt(),
-        }
+        return (0..rows).map(test).collect();
+    }
+    let sizes: Vec<_> = columns.chunk_by(|a, b| a.batch == b.batch).map(<[_]>::len).collect();
+    let sets = columns.iter().fold(2, |sets, column| sets.max(column.set + 1));
+    let (mut entries, mut means) = (Vec::new(), vec![Mean::default(); columns.len()]);
+    let mut equations = vec![0.0; (sets + 1).pow(2)];
+    let test = |row| {
+        entries.clear();
+        entries.extend(columns.iter().map(|column| entry(column.set, column, row)));
+        let mut rest = &entries[..];
+        let batches = sizes.iter().map(|&size| rest.split_off(..size).unwrap_or_default());
+        wanted(test(runs, batches, &mut means, Solver::new(sets, &mut equations)))
     };
     (0..rows).map(test).collect()
+}
+
+/// One protein of a column.
+struct Entry {
+    set: usize,
+    runs: Sums,
+    sums: Sums,
+}
+
+/// One protein's test. `means` is room for those of a batch.
+#[inline(always)]
+fn test<'a>(
+    runs: &Runs<'_>,
+    batches: impl ExactSizeIterator<Item = &'a [Entry]>,
+    means: &mut [Mean],
+    mut solver: Solver<'_>,
+) -> Test {
+    let has_batches = batches.len() > 1;
+    // For each side: its weight, and its weighted share seen, level, squares, gap and noise.
+    let mut sides = [[0.0; 6]; 2];
+    for batch in batches {
+        let is_seen = |entry: &Entry| entry.sums.0[0] > NONE;
+        // A plex that lacks an intensity altogether says nothing of it.
+        if !runs.counts && has_batches && !batch.iter().any(is_seen) {
+            continue;
+        }
+        let means = &mut means[..batch.len()];
+        for (own, entry) in means.iter_mut().zip(batch) {
+            *own = mean(entry, runs.miss);
+        }
+        // What a shallow side could not have seen is no change.
+        let seen = batch.iter().zip(&*means).filter(|(entry, _)| is_seen(entry));
+        let lowest = seen.fold(f64::MAX, |lowest, (_, mean)| lowest.min(mean.level));
+        for (entry, mean) in batch.iter().zip(&mut *means).filter(|pair| pair.0.set < 2) {
+            mean.level = mean.level.min(if is_seen(entry) { f64::MAX } else { lowest });
+            let [weight, gap, noise] = entry.runs.0;
+            let own = [weight, entry.sums.0[0], weight * mean.level, mean.squares, gap, noise];
+            sides[entry.set].iter_mut().zip(own).for_each(|(sum, own)| *sum += own);
+        }
+        solver.add_batch(means);
+    }
+    solver.solve();
+    let (effect, variance) = solver.effect(1).unwrap_or((f64::NAN, f64::NAN));
+    let middle = sides.iter().map(|side| side[2] / side[0]).sum::<f64>() / 2.0;
+    let low = (middle - effect.abs() / 2.0).clamp(0.0, f64::MAX);
+    let levels = if effect > 0.0 { [low, low + effect] } else { [low - effect, low] };
+    // Counts are no surer than Poisson's law. An absent intensity lies anywhere below its limit.
+    let fixed = |[weight, seen, _, _, gap, noise]: [f64; 6]| match (runs.counts, seen > NONE) {
+        (true, _) => slope(middle) * (1.0 - slope(middle)) * noise / (weight * weight),
+        (false, false) => ABSENT * slope(gap / weight).powi(2) / weight,
+        (false, true) => 0.0,
+    };
+    // Carry-over into one run of the lower side has raised its mean already.
+    let [lower, higher] = if effect > 0.0 { sides } else { [sides[1], sides[0]] };
+    let is_steady = runs.spares && higher[1] > 2.5 && higher[1] > higher[0] - NONE;
+    let allowed = (higher[3] + 1.0) * (lower[0] - 1.0).max(0.0);
+    let spared = if is_steady { (lower[3] - allowed).max(0.0) } else { 0.0 };
+    Test {
+        levels,
+        variance,
+        fixed: fixed(sides[0]) + fixed(sides[1]),
+        df: solver.df,
+        squares: solver.squares - spared,
+        seen: [sides[0][1] / sides[0][0], sides[1][1] / sides[1][0]],
+        scatter: (sides[0][3] / sides[0][0]).sqrt(),
+    }
 }
 
 /// The share of a relative change in amount that shows at a level.
@@ -159,10 +206,10 @@ fn slope(level: f64) -> f64 {
 }
 
 /// A gap lies below the detection limit, unless most replicates saw far more: then it is a miss.
-#[inline]
-fn mean(column: &Column, row: usize, miss: f64) -> Mean {
-    let (Sums([weight, gap, _]), Sums([seen, sum, squares])) = (column.runs, column.sums[row]);
-    let mut mean = Mean { set: column.set, weight, level: gap / weight, squares: 0.0 };
+#[inline(always)]
+fn mean(entry: &Entry, miss: f64) -> Mean {
+    let (Sums([weight, gap, _]), Sums([seen, sum, squares])) = (entry.runs, entry.sums);
+    let mut mean = Mean { set: entry.set, weight, level: gap / weight, squares: 0.0 };
     if seen > NONE {
         let (level, share) = (sum / seen, seen / weight);
         let below = (level - mean.level).clamp(0.0, if share > MOST { miss } else { f64::MAX });
@@ -184,7 +231,9 @@ pub fn moderate(runs: &Runs<'_>, tests: &mut [Test], teaches: impl Fn(usize) -> 
     let trend = |with_gaps: bool| {
         let used = |&(row, test): &(usize, &Test)| teaches(row) && (with_gaps || test.is_whole());
         let points = tests.iter().enumerate().filter(used).map(|(_, test)| point(test));
-        Trend::of(points.filter(|point| point[0] > 0.0 && point[2] > NONE).collect())
+        let mut kept = Vec::with_capacity(tests.len());
+        kept.extend(points.filter(|point| point[0] > 0.0 && point[2] > NONE));
+        Trend::of(kept)
     };
     // Gaps among intensities scatter far more than values do, and must not hide changes of those.
     let (of_all, of_whole) = (trend(true), (!runs.counts).then(|| trend(false)));
@@ -205,10 +254,16 @@ struct Trend(Vec<(f64, f64)>);
 impl Trend {
     /// From proteins' levels, squares and degrees of freedom.
     fn of(points: Vec<[f64; 3]>) -> Self {
-        let mut levels: Vec<_> = points.iter().map(|point| point[0]).collect();
+        // Floats from 0 up sort as their bits do.
+        let mut levels: Vec<_> = points.iter().map(|point| point[0].to_bits()).collect();
+        levels.sort_unstable();
         let count = (points.len().isqrt() / 3).clamp(1, MOST_BINS);
         // Levels that only rounding sets apart stay in one bin.
-        let edge = |bin| super::quantile(&mut levels, bin as f64 / count as f64) + NONE;
+        let edge = |bin| {
+            let place = bin as f64 / count as f64 * (levels.len() - 1) as f64;
+            let [low, high] = [0, 1].map(|next| f64::from_bits(levels[place as usize + next]));
+            low + place.fract() * (high - low) + NONE
+        };
         let (edges, mut bins): (Vec<_>, _) =
             ((1..count).map(edge).collect(), vec![[0.0; 3]; count]);
         for [level, squares, df] in points {
