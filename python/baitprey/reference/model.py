@@ -204,10 +204,11 @@ def _count(*tests: Test) -> int:
 
 def _log_scale(test: Test, as_measured: float) -> tuple[float, float]:
     ratios, variances = test.ratios()
-    levels = (test.a + test.b)[is_used := ~np.isnan(ratios)]
+    lower = np.minimum(test.a, test.b)
+    levels = lower[is_used := ~np.isnan(ratios)]
     if not len(levels):
         return as_measured, 0.0
-    is_used &= test.a + test.b >= np.quantile(levels, np.clip(1 - 30 / len(levels), 0, 0.5)) - NONE
+    is_used &= lower >= np.quantile(levels, np.clip(1 - 30 / len(levels), 0, 0.5)) - NONE
     ratios, errors = ratios[is_used], np.sqrt(variances[is_used] + 0.01)
     middle, low = np.quantile(ratios, [0.5, 0.05])
     noise = np.quantile(ratios + 2 * errors, 0.05) - low
@@ -228,11 +229,13 @@ def _sporadic(m: Measure, x: Array, controls: Any) -> float:
     return _excess(effects, variances, min(2 * len(full), _count(*tests) // 10), _count(*tests))
 
 
-def _related(pairs: Pairs, sets: Any, effects: Array) -> tuple[Any, Any]:
+def _related(pairs: Pairs, sets: Any, effects: Array, has_controls: bool) -> tuple[Any, Any]:
     """Sets × sets, whether they may share partners; and a number for each set's bait protein."""
     bait, own = np.array(pairs.bait_of_set)[sets], np.array(pairs.own_of_set)[sets]
     best = effects.shape[1] - 1 - effects.astype(np.float32)[:, ::-1].argmax(axis=1)
-    own = np.where(own >= 0, own, np.where(effects.max(axis=1) > 0.5, best, -1 - bait))
+    own = np.where(
+        own >= 0, own, np.where((effects.max(axis=1) > 0.5) & has_controls, best, -1 - bait)
+    )
     same = own[:, None] == own
     links = (effects[:, np.maximum(own, 0)] > 0.5) & (own >= 0) | (bait[:, None] == bait)
     return same @ (links | links.T) @ same, own
@@ -259,9 +262,9 @@ def enrich(m: Measure, pairs: Pairs, comparisons: Any, _job: object) -> tuple[Ar
                 units[own] *= np.exp(scale[s])
         pool = controls if len(controls) else everyone
         levels = np.array([_mean_level(m, x, units, members[s]) for s in sets])
-        related, protein = _related(
-            pairs, sets, (levels - _mean_level(m, x, units, pool)) * is_pair[sets]
-        )
+        effects = (levels - _mean_level(m, x, units, pool)) * is_pair[sets]
+        related, protein = _related(pairs, sets, effects, len(controls) > 0)
+        is_bait = np.isin(np.arange(x.shape[1]), np.array(pairs.own_of_set)[sets])
         common, sporadic = _common(m, x, units, pool), _sporadic(m, x, controls)
         n = np.array([m.weights[members[s]].sum() for s in sets])
         for place, (s, own) in enumerate(members.items()):
@@ -283,7 +286,8 @@ def enrich(m: Measure, pairs: Pairs, comparisons: Any, _job: object) -> tuple[Ar
             )
             if len(controls) and len(others) and unrelated[s] >= 3:
                 second = _against(m, x, units, own, others, rows)
-                test = test._replace(b=np.fmax(test.b, test.a - (second.a - second.b)))
+                raised = np.fmax(test.b, test.a - (second.a - second.b))
+                test = test._replace(b=np.where(is_bait[rows], test.b, raised))
             scatter = test.scatter * bool(len(controls))
             columns = np.array([test.a, test.b, scatter, test.score(0), test.score(between)])
             found[:, s, rows] = np.where(np.isnan(test.a), 0, columns)

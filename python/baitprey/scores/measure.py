@@ -18,6 +18,8 @@ MISS = 2.0
 """If most replicates saw a protein, a gap lies at most this level below them."""
 LIMIT_QUANTILE = 0.05
 """The share of a run's intensities that lie below what is taken as its detection limit."""
+LEAST_AMOUNT = 0.1
+"""In detection limits, lest a program's placeholder of 1 give a thousandfold change."""
 FULL_SHARE = 1 / 3
 """A run with a smaller share of its replicates' proteins, or of their partners, counts for less."""
 FAILED_WEIGHT = 0.5
@@ -67,7 +69,9 @@ class Measure:
         """Values at even depth. One is added to counts, so that every ratio is finite."""
         # NumPy's vector code takes only contiguous arrays.
         values = np.expm1(np.ascontiguousarray(levels)) * (self.pseudocount * self.least)
-        return np.asarray(values + self.counts)
+        return np.asarray(
+            values + 1 if self.counts else np.maximum(values, LEAST_AMOUNT * self.least)
+        )
 
     def matrix(self, runs: Runs, proteins: int) -> Floats:
         """These runs × all proteins, as measured."""

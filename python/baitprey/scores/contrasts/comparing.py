@@ -19,7 +19,8 @@ PSEUDOCOUNT, MISS = 0.1, 0.4
 """The hits are known by now, so that faint intensities and gaps need not be held back."""
 SLACK = 0.4
 """The partners' offset may lie so far outside its span, whose ends are measured too."""
-DOUBT = 4
+DOUBT = 16
+"""How much the chance that a hit is background counts against its change."""
 ENOUGH = 8
 """So many partners tell their own scatter, and how well each pull-down worked."""
 
@@ -225,8 +226,9 @@ class Sides:
         if measure.counts:
             return measure
         limits = measure.limits.copy()
-        even = [middle(limits[runs] / measure.depths[runs]) for runs in self.members]
-        for runs, own in zip(self.members, even, strict=True):
+        members = [runs[measure.weights[runs] > 0] for runs in self.members]
+        even = [middle(limits[runs] / measure.depths[runs]) for runs in members]
+        for runs, own in zip(members, even, strict=True):
             limits[runs] *= np.clip(own / max(min(even), 1e-300), 1, 2) ** 2
         return replace(measure, limits=limits)
 

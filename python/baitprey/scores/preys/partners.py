@@ -80,9 +80,10 @@ def partners(study: Study, *, threads: int | None = None) -> Table:
 
 
 def partners_of(fit: Fit) -> Table:
+    scores = _scores(fit)
     amounts = [fit.amounts(quantity) for quantity in range(len(fit.enrichments))]
     table = fit.spokes.table(
-        Score=_scores(fit, amounts),
+        Score=scores,
         FDR=fit.fdr,
         Log2FoldChange=_log2_folds(fit, amounts),
         Amount=amounts[0][0],
@@ -97,13 +98,14 @@ def partners_of(fit: Fit) -> Table:
     return best_first(table.with_notes(*methods, *fit.spokes.sets.notes, *cautions), "Score")
 
 
-def _scores(fit: Fit, amounts: list[tuple[Floats, Floats]]) -> Floats:
+def _scores(fit: Fit) -> Floats:
     """A pair's own strength is the mean over the quantities. The core adds the other pull-downs."""
     spokes, count = fit.spokes, len(fit.enrichments)
     enrichment, more = np.zeros((2, len(spokes)))
-    for measure, found, both in zip(fit.first_measures, fit.enrichments, amounts, strict=True):
-        unit = RANKING_PSEUDOCOUNT * measure.least
-        a, b = (np.log1p((amount - measure.counts) / unit) for amount in both)
+    for measure, found in zip(fit.first_measures, fit.enrichments, strict=True):
+        factor = measure.pseudocount / RANKING_PSEUDOCOUNT
+        levels = map(np.ascontiguousarray, (found.level, found.background))
+        a, b = (np.log1p(factor * np.expm1(level)) for level in levels)
         bait = np.zeros(len(spokes.sets))
         np.maximum.at(bait, spokes.bait[spokes.is_bait], a[spokes.is_bait])
         bait[bait == 0] = np.median(bait[bait > 0]) if bait.any() else 0

@@ -166,7 +166,9 @@ fn enrich_alike(
     let alone: Vec<_> = sets.par_iter().map(alone).collect::<Result<_>>()?;
     let others = Pool::of(by_batch(alone.iter().flat_map(|set| &set.groups)));
     let has_controls = !pool.groups.is_empty();
-    let relatives = Relatives::of(sets, &alone, if has_controls { &pool } else { &others });
+    let relatives =
+        Relatives::of(sets, &alone, if has_controls { &pool } else { &others }, has_controls);
+    let baits = distinct(sets.iter().filter_map(|set| set.own).collect());
     let is_single = |set: &&Set<'_>| weight(runs, &set.runs) < 1.5;
     let sporadic = if sets.iter().any(is_single) { sporadic(runs, &pool, controls) } else { 0.0 };
 
@@ -196,9 +198,9 @@ fn enrich_alike(
         let mut preys = set.preys.iter().peekable();
         let tested = rows.iter().zip(tests).filter(|row| preys.next_if_eq(&row.0).is_some());
         for (prey, (_, mut test)) in tested.enumerate().filter(|prey| !prey.1.1.effect().is_nan()) {
-            // A prey that unrelated baits have too is of their cell line.
+            // A prey that unrelated baits have too is of their cell line, unless it is a bait itself.
             let rest = over_others.as_ref().map_or(f64::NAN, |effects| effects[prey]);
-            if rest < test.effect() {
+            if rest < test.effect() && baits.binary_search(&(set.preys[prey] as usize)).is_err() {
                 test.levels[0] = test.levels[1] - rest;
             }
             let scatter = if has_controls { test.scatter } else { 0.0 };
@@ -243,7 +245,7 @@ fn log_scale(tests: &[Test], as_measured: f64) -> (f64, f64) {
         return (as_measured, 0.0);
     }
     // A shallow side sees a faint protein only by luck, so the better half judges.
-    let level = |test: &Test| test.levels[0] + test.levels[1];
+    let level = |test: &Test| test.levels[0].min(test.levels[1]);
     let mut levels: Vec<_> = shared.iter().map(|test| level(test)).collect();
     let least =
         quantile(&mut levels, (1.0 - FEWEST_TESTS as f64 / shared.len() as f64).clamp(0.0, 0.5));
@@ -256,8 +258,8 @@ fn log_scale(tests: &[Test], as_measured: f64) -> (f64, f64) {
     let noise = quantile(&mut at_most, LEAST_ENRICHED) - low;
     let chosen = as_measured
         .clamp(middle - ((middle - low).powi(2) - noise * noise).max(0.0).sqrt(), middle);
-    ratios.iter_mut().for_each(|ratio| *ratio = (*ratio - middle).abs());
-    (chosen, (LEAD * (middle - chosen)).min(MAD_TO_SD * quantile(&mut ratios, 0.5)))
+    let mut apart: Vec<_> = ratios.iter().map(|ratio| (ratio - middle).abs()).collect();
+    (chosen, (LEAD * (middle - chosen)).min(MAD_TO_SD * quantile(&mut apart, 0.5)))
 }
 
 /// What single runs differ by through proteins that turn up now and then: each control as a bait.
@@ -289,7 +291,7 @@ struct Relatives {
 }
 
 impl Relatives {
-    fn of(sets: &[&Set<'_>], alone: &[Alone], pool: &Pool) -> Self {
+    fn of(sets: &[&Set<'_>], alone: &[Alone], pool: &Pool, has_controls: bool) -> Self {
         let enriched = |(set, own): (&&Set<'_>, &Alone)| {
             let levels = |all: Option<Column>| {
                 all.into_iter()
@@ -307,10 +309,13 @@ impl Relatives {
                 .collect()
         };
         let enriched: Vec<Vec<_>> = sets.par_iter().zip(alone).map(enriched).collect();
-        // A bait whose protein is unknown is most likely its most enriched prey.
+        // A bait whose protein is unknown is most likely its most enriched prey. Only controls
+        // tell that from a protein of its cell line.
         let protein = |(set, preys): (&&Set<'_>, &Vec<(usize, f64)>)| {
             let best = preys.iter().max_by(|a, b| (a.1 as f32).total_cmp(&(b.1 as f32)));
-            set.own.or(best.map(|prey| prey.0)).unwrap_or(usize::MAX - set.bait)
+            set.own
+                .or(best.filter(|_| has_controls).map(|prey| prey.0))
+                .unwrap_or(usize::MAX - set.bait)
         };
         let own: Vec<_> = sets.iter().zip(&enriched).map(protein).collect();
         let proteins = distinct(own.clone());

@@ -88,7 +88,9 @@ pub fn by_batch<'a>(groups: impl Iterator<Item = &'a Group>) -> Vec<Group> {
 
 fn total(groups: &[&Group]) -> Group {
     let mut runs = Sums::default();
-    groups.iter().for_each(|group| runs.add(group.runs, 1.0));
+    for group in groups {
+        runs.add(group.runs, 1.0);
+    }
     let cells = groups.iter().flat_map(|group| &group.proteins);
     let span = groups.iter().map(|group| group.span()).max().unwrap_or(0);
     let mut proteins: Vec<(u32, Sums)>;
