@@ -204,11 +204,12 @@ def _count(*tests: Test) -> int:
 
 def _log_scale(test: Test, as_measured: float) -> tuple[float, float]:
     ratios, variances = test.ratios()
-    lower = np.minimum(test.a, test.b)
-    levels = lower[is_used := ~np.isnan(ratios)]
-    if not len(levels):
+    if not (is_used := ~np.isnan(ratios)).any():
         return as_measured, 0.0
-    is_used &= lower >= np.quantile(levels, np.clip(1 - 30 / len(levels), 0, 0.5)) - NONE
+    lesser = np.minimum(np.expm1(test.a), np.expm1(test.b) * np.exp(as_measured))
+    sizes, share = np.array([test.a + test.b, lesser]), np.clip(1 - 30 / is_used.sum(), 0, 0.5)
+    least = np.quantile(sizes[:, is_used], share, axis=1, keepdims=True)
+    is_used &= (sizes >= least - NONE).any(axis=0)
     ratios, errors = ratios[is_used], np.sqrt(variances[is_used] + 0.01)
     middle, low = np.quantile(ratios, [0.5, 0.05])
     noise = np.quantile(ratios + 2 * errors, 0.05) - low

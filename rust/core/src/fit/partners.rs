@@ -244,16 +244,21 @@ fn log_scale(tests: &[Test], as_measured: f64) -> (f64, f64) {
     if shared.is_empty() {
         return (as_measured, 0.0);
     }
-    // A shallow side sees a faint protein only by luck, so the better half judges.
-    let level = |test: &Test| test.levels[0].min(test.levels[1]);
-    let mut levels: Vec<_> = shared.iter().map(|test| level(test)).collect();
-    let least =
-        quantile(&mut levels, (1.0 - FEWEST_TESTS as f64 / shared.len() as f64).clamp(0.0, 0.5));
-    let judges = shared.into_iter().filter(|test| level(test) >= least - 1e-9);
+    // A shallow side sees a faint protein only by luck, so the better half judges. That may be all
+    // partners, so those join it of which even the lesser side measured much.
+    let better = |sizes: Vec<f64>| {
+        let share = (1.0 - FEWEST_TESTS as f64 / sizes.len() as f64).clamp(0.0, 0.5);
+        let least = quantile(&mut sizes.clone(), share) - 1e-9;
+        sizes.into_iter().map(move |size| size >= least)
+    };
+    let (levels, depth) = (shared.iter().map(|test| test.levels), as_measured.exp());
+    let by_both = better(levels.clone().map(|[b, a]| b + a).collect());
+    let by_lesser = better(levels.map(|[b, a]| (b.exp_m1() * depth).min(a.exp_m1())).collect());
+    let judges = shared.iter().zip(by_both.zip(by_lesser)).filter(|(_, is)| is.0 || is.1);
     let with_error =
         |(ratio, variance): (f64, f64)| (ratio, ratio + 2.0 * (variance + BETWEEN[0]).sqrt());
     let (mut ratios, mut at_most): (Vec<_>, Vec<_>) =
-        judges.filter_map(Test::ratio).map(with_error).unzip();
+        judges.filter_map(|judge| judge.0.ratio()).map(with_error).unzip();
     let (middle, low) = (quantile(&mut ratios, 0.5), quantile(&mut ratios, LEAST_ENRICHED));
     let noise = quantile(&mut at_most, LEAST_ENRICHED) - low;
     let chosen = as_measured
