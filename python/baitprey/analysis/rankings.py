@@ -20,8 +20,8 @@ from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError
 from baitprey.runtime.wording import some_of
 from baitprey.scores.methods import Method
-from baitprey.scores.preys.spokes import Spokes
 from baitprey.scores.results import chosen_field, load
+from baitprey.scores.spokes import Spokes
 
 _MOST_GENES = 2**31
 

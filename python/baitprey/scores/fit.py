@@ -24,8 +24,8 @@ from baitprey.runtime.progress import MOST_THREADS, Job
 from baitprey.runtime.wording import some_of
 from baitprey.scores import needs
 from baitprey.scores.measure import FAILED_WEIGHT, Measure, run_weights
-from baitprey.scores.preys.spokes import Spokes
 from baitprey.scores.rates import CUTOFF, step_up
+from baitprey.scores.spokes import Spokes
 
 NOISE_CORRELATION = 0.5
 """Counts and intensities come from the same spectra, and share this much of their noise."""

@@ -7,7 +7,7 @@ import pytest
 from baitprey import _core
 from baitprey.runtime.progress import Job
 from baitprey.scores.preys.saint import Observations, Settings
-from baitprey.scores.preys.spokes import Spokes, bayesian_fdr
+from baitprey.scores.spokes import Spokes, bayesian_fdr
 from hypothesis import given
 from peers import by_pair, peer_table
 from scipy.stats import poisson

@@ -4,7 +4,7 @@ import baitprey as bp
 import numpy as np
 import pandas as pd
 import pytest
-from baitprey.scores.preys.spokes import bayesian_fdr
+from baitprey.scores.spokes import bayesian_fdr
 from support import aligned, public_data, run
 
 STUDIES = ["tip49", "hippo", "bioid", "dub", "mafg_int"]

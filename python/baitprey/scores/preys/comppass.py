@@ -26,7 +26,7 @@ from baitprey.runtime.notes import Note
 from baitprey.scores import needs
 from baitprey.scores.margins import places_in
 from baitprey.scores.methods import METHODS, method
-from baitprey.scores.preys.spokes import Spokes, best_first
+from baitprey.scores.spokes import Spokes, best_first
 
 # A standard deviation below this share of the mean is rounding error.
 _NO_SPREAD = 1e-12

@@ -19,7 +19,7 @@ from baitprey.runtime.errors import BaitpreyError, real_number
 from baitprey.scores import needs
 from baitprey.scores.margins import places_in, run_totals
 from baitprey.scores.methods import method
-from baitprey.scores.preys.spokes import Spokes, best_first, by_comparison
+from baitprey.scores.spokes import Spokes, best_first, by_comparison
 
 WORST_CONTROLS = 3
 

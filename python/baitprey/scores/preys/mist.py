@@ -31,7 +31,7 @@ from baitprey.scores import needs
 from baitprey.scores.margins import notes_on_lengths, run_totals, usable_lengths
 from baitprey.scores.methods import method
 from baitprey.scores.options import Exclusions
-from baitprey.scores.preys.spokes import Spokes, best_first
+from baitprey.scores.spokes import Spokes, best_first
 
 HIV_WEIGHTS = (0.30853, 0.00596, 0.68551)
 HIV_OTHER_BAITS = 18

@@ -19,8 +19,8 @@ from baitprey.runtime.wording import some_of
 from baitprey.scores import needs
 from baitprey.scores.fit import Fit, combined, fitted
 from baitprey.scores.methods import method
-from baitprey.scores.preys.spokes import best_first
 from baitprey.scores.rates import CUTOFF
+from baitprey.scores.spokes import best_first
 
 RANKING_PSEUDOCOUNT = 2.0
 """A ranking makes no claim of significance, and so can listen to fainter preys than the test."""

@@ -26,7 +26,7 @@ from baitprey.runtime.wording import some_of
 from baitprey.scores import needs
 from baitprey.scores.margins import notes_on_lengths, usable_lengths
 from baitprey.scores.methods import method
-from baitprey.scores.preys.spokes import Spokes, bayesian_fdr, best_first, by_comparison
+from baitprey.scores.spokes import Spokes, bayesian_fdr, best_first, by_comparison
 
 MOST_SWEEPS = 10**9
 MOST_CHAINS = 256

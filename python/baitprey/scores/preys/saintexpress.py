@@ -28,7 +28,7 @@ from baitprey.scores import needs
 from baitprey.scores.balance import TOO_DEEP, TOO_SHALLOW, Balance
 from baitprey.scores.methods import method
 from baitprey.scores.options import Priors
-from baitprey.scores.preys.spokes import Spokes, bayesian_fdr, best_first, by_comparison
+from baitprey.scores.spokes import Spokes, bayesian_fdr, best_first, by_comparison
 
 DEFAULT_LIMIT = 100
 DEFAULT_FOLD = 5.0
