@@ -34,7 +34,7 @@ FOR_PRESENCE = Model(runs_for_half_weight=2, abundance_weight=0, bait_weight=0.2
 LEAST_SHARE_OF_HITS = 0.5
 LEAST_BAITS = 2
 SHARE_OF_BAITS = 0.75
-"""A shared subunit is a hit of so many of a complex's own baits."""
+"""A shared subunit is enriched by so many of a complex's own baits."""
 
 
 class OfStudy:
@@ -125,7 +125,7 @@ class OfStudy:
 
     @property
     def amounts(self) -> Floats:
-        """For each protein, how much of it came down as a hit."""
+        """For each protein, how much of it the baits enrich."""
         return np.bincount(*self._pulled[1:], len(self.proteins)).astype(float)
 
     @cached_property
@@ -134,9 +134,9 @@ class OfStudy:
 
     @cached_property
     def _pulled(self) -> tuple[NDArray[Any], NDArray[Any], Floats]:
-        """In order, each bait's protein with itself and its hits, and their amounts."""
+        """In order, each bait's protein with itself and what it enriches, and their amounts."""
         known = self._known
-        cells = known.cells[known.is_hit & known.is_steady[known.cells.protein]]
+        cells = known.cells[known.is_enriched & known.is_steady[known.cells.protein]]
         keys, of_cell = np.unique(
             pair_keys(known.bait_of_run[cells.run], cells.protein), return_inverse=True
         )
