@@ -98,7 +98,11 @@ class Fit:
         study = self.study
         both = [study]
         if study.intensities is not None:
-            both.append(study.with_cells(study.intensities, "intensities"))
+            other, sets = study.with_cells(study.intensities, "intensities"), study.replicates
+            sides = *sets.members, *(comparison.controls for comparison in sets.comparisons)
+            # A side that was counted but never quantified would seem to hold nothing.
+            if all(other.proteins_seen[r].any() or not study.proteins_seen[r].any() for r in sides):
+                both.append(other)
         return list(map(Measure.of, both))
 
     @cached_property
@@ -137,7 +141,7 @@ class Fit:
     def spokes(self) -> Spokes:
         """The pairs that either quantity saw."""
         cells, more = self.study.cells, self.study.intensities
-        if more is not None:
+        if more is not None and len(self.first_measures) > 1:
             cells = Cells.of(
                 np.append(cells.run, more.run),
                 np.append(cells.protein, more.protein),
@@ -150,7 +154,7 @@ class Fit:
         """For each set, its bait's protein; -1 if there is none."""
         own = np.empty(len(self.study.replicates) + 1, np.intp)
         own[self.study.replicates.of_run] = self.study.bait_proteins
-        return own[:-1].tolist()
+        return list(own[:-1].tolist())
 
     @cached_property
     def pairs(self) -> Pairs:

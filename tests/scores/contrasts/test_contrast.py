@@ -384,7 +384,10 @@ def designs(draw, sizes):
     values = rng.poisson(means) if quantity == "counts" else means * is_seen
     values[0, 0] += 1
     batches = rng.choice(list("xyz"[: draw(st.integers(1, 3))]), len(baits)).tolist()
-    return study_of(values, baits, quantity, conditions=conditions, batches=batches)
+    study = study_of(values, baits, quantity, conditions=conditions, batches=batches)
+    if quantity == "counts" and is_seen.any() and draw(st.booleans()):
+        return replace(study, intensities=study_of(means * is_seen, baits, "intensities").cells)
+    return study
 
 
 def attempt(contrast, study):

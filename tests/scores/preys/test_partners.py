@@ -179,6 +179,14 @@ def test_a_run_has_failed_if_it_lacks_both_the_bait_and_its_partners(quantity, l
     assert table.IsHit.sum() >= PLANTED - 1
 
 
+def test_intensities_that_the_controls_lack_altogether_are_not_used():
+    values, baits = pull_downs("counts", 3, 3), ["X"] * 3 + ["CTRL"] * 3
+    alone = study_of(values, baits)
+    values[3:] = 0
+    both = replace(alone, intensities=study_of(1e5 * values, baits, "intensities").cells)
+    pd.testing.assert_frame_equal(bp.partners(both), bp.partners(alone))
+
+
 def test_the_unit_of_intensities_does_not_matter():
     values = pull_downs("intensities", 3, 3)
     table, small = (scored(values * unit, "intensities", 3).sort_index() for unit in (1, 1e-9))

@@ -63,7 +63,7 @@ class Sides:
     def seen(self) -> list[Mask]:
         """For each quantity, whether either side saw each protein of the study."""
         runs, proteins = np.concatenate(self.members), len(self.fit.study.proteins)
-        return [measure.matrix(runs, proteins).any(axis=0) for measure in self.fit.first_measures]
+        return [np.asarray(m.matrix(runs, proteins).any(axis=0)) for m in self.fit.first_measures]
 
     @cached_property
     def rows(self) -> NDArray[np.uint32]:
@@ -170,7 +170,8 @@ class Sides:
             teach = follows if follows.sum() >= ENOUGH else follows | others
             of_partners = _as_folds(evened, self._test(evened, sets, teach), bait)
             pairs = zip(of_partners[:4], changes[:4], strict=True)
-            changes = Changes(*(np.where(follows, *pair) for pair in pairs), bait)
+            fold, error, score, floor = (np.where(follows, *pair) for pair in pairs)
+            changes = Changes(fold, error, score, floor, bait)
         # What the background holds neither follows the bait, nor is it a change of binding.
         total, held = measure.amounts(tested.a) + measure.amounts(tested.b), self._held(quantity)
         half = np.exp(offset * follows / 2)
@@ -188,7 +189,10 @@ class Sides:
         Some proteins jump between two levels, or come and go, and line up with the sides by chance.
         Only a protein's sharpest split can score high, and it is one of so many that are as likely.
         """
-        many, few = sorted((r[measure.weights[r] > 0] for r in self.members), key=len, reverse=True)
+        # Depth, and neither a name nor the order of the sides, says which run gets which value.
+        used = (runs[measure.weights[runs] > 0] for runs in self.members)
+        sides = (runs[np.argsort(measure.depths[runs], kind="stable")] for runs in used)
+        many, few = sorted(sides, key=lambda runs: (-len(runs), measure.depths[runs].sum()))
         runs = np.append(many, few)
         if len(few) < 2 or np.ptp(measure.batches[runs]):
             return np.zeros(len(among))
@@ -286,7 +290,7 @@ def peak(
 
     def weights(places: Floats) -> Floats:
         close = np.maximum(1 - np.square((ratios - places[:, None]) / reach), 0)
-        return close * close * close
+        return np.asarray(close * close * close)
 
     density = weights(places := np.clip(places, *span)).sum(axis=1)
     around = np.where(abs(places - places[:, None]) < reach / 2, density, 0).max(axis=1)

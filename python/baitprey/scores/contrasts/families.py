@@ -110,7 +110,7 @@ class Plan:
 def _require_conditions(sets: Replicates) -> None:
     """Runs that were left blank are probably the untreated ones, and so the true reference."""
     treated = set(sets.baits[sets.conditions != ""])
-    blank = [s for s in np.flatnonzero(sets.conditions == "") if sets.baits[s] in treated]
+    blank = [s for s, bait in enumerate(sets.baits) if bait in treated and not sets.conditions[s]]
     if blank:
         raise BaitpreyError(
             f"{some_of(sets.runs.names[sets.runs_of(blank)])}: no condition is given, though other "

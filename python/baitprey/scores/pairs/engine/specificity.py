@@ -159,7 +159,9 @@ def _by_partners(fit: Fit, runs: Purifications) -> Specificity:
     return Specificity(
         replace(runs.cells, value=tests.value),
         runs.bait_of_run,
-        *(of_pairs[pair_of_cell] for of_pairs in (is_hit, hit_fdr, is_enriched)),
+        is_hit[pair_of_cell],
+        hit_fdr[pair_of_cell],
+        is_enriched[pair_of_cell],
         is_steady,
     )
 
