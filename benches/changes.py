@@ -128,15 +128,8 @@ def spike_ins(truth):
         results = {"baitprey": (called.sum(), 1 - called.mean(), best)}
         for name in "limma", "limma imputed":
             results[name] = [limma[f"{name} {x}"][folder.name] for x in ("true", "false", "best")]
-        for name, (true, false, best) in results.items():
-            yield {
-                "Spike-in": folder.name,
-                "Changed": f"{np.count_nonzero(signs):,}",
-                "Method": name,
-                "True calls": f"{true:,.0f}",
-                "False share": f"{false:.1%}",
-                "Best list": f"{best:,.0f}",
-            }
+        cells = {name: "{:,.0f}; {:.1%}; {:,.0f}".format(*row) for name, row in results.items()}
+        yield {"Spike-in": folder.name, "Changed": f"{np.count_nonzero(signs):,}", **cells}
 
 
 def biology(truth):

@@ -64,7 +64,7 @@ def planted(truth):
             # Two preparations are scored only as a mock bait.
             if partners and not is_one_line:
                 continue
-            row = {"Runs": f"{n} against {m}", "Controls of": pool.partition("/")[2]}
+            row = {"Runs": f"{n} against {m}"}
             for name, called in hits(values, genes, n, quantity):
                 found = called.isin(true).sum()
                 if partners:
@@ -134,11 +134,10 @@ def tables(data):
     truth = data / "truth"
     known = known_partners(truth)
     lists, baits = pd.DataFrame(planted(truth)), pd.DataFrame(cut_down(truth, known))
-    designs, by_pool = (lists.groupby(k).mean(numeric_only=True) for k in ("Runs", "Controls of"))
+    designs = lists.groupby("Runs").mean()
     studies = baits.groupby("Study").mean(numeric_only=True)
-    formats = {"found": "{:.0%}", "false": "{:.0%}", "none planted": "{:.1f}"}
-    yield "small-designs", formatted(designs, for_each_scorer(formats | {"mock": "{:.1f}"}))
-    yield "small-pools", formatted(by_pool, for_each_scorer(formats))
+    formats = {"found": "{:.0%}", "false": "{:.0%}", "none planted": "{:.1f}", "mock": "{:.1f}"}
+    yield "small-designs", formatted(designs, for_each_scorer(formats))
     counts = {"hits": "{:.0f}", "known": "{:.1f}", "none known": "{:.0%}"}
     yield "small-baits", formatted(studies, for_each_scorer(counts))
     yield "two-quantities", list(two_quantities(truth, known))

@@ -107,8 +107,6 @@ def tables(data):
     peer = {"Best peer": "{}", "Its precision": "{:.3f}"}
     yield "partners-known", formatted(studies, formats | peer)
     plants = pd.DataFrame(planted(data / "truth")).set_index("Runs")
-    shares = for_each_scorer({"found": "{:.0%}", "false": "{:.0%}"})
-    yield "partners-planted", formatted(plants, shares)
 
     over_saint = geometric_mean(studies["Partners: precision"] / studies["SAINTexpress: precision"])
     over_best = studies["Partners: precision"] / studies["Its precision"]
@@ -120,5 +118,6 @@ def tables(data):
         "Known partners among the hits, over SAINTexpress's, median": f"{known.median():.2f}×",
         "Planted partners found in GFP runs": f"{plants['Partners: found'].mean():.0%}",
         "False share there, worst set": f"{plants['Partners: false'].max():.1%}",
+        "The same, by SAINTexpress": f"{plants['SAINTexpress: false'].max():.0%}",
     }
     yield "partners-summary", summary(figures)
