@@ -146,7 +146,7 @@ print(time.perf_counter() - start)
 
 def whisper(python, studies):
     """`python` has whisper-ppi, which wants columns named BAIT_1, BAIT_2 and so on."""
-    header("Study, table to table", "`partners`", "whisper-ppi", "Ratio", name="whisper")
+    header("Study, table to table", "`partners`", "whisper-ppi", "Ratio")
     for folder in studies:
         study = bp.read(folder)
         sets = ["CONTROL" if s < 0 else f"B{s:04}" for s in study.replicates.of_run]
