@@ -11,8 +11,9 @@ True
 """
 
 from baitprey.reference import matrices
+from baitprey.reference.changes import contrast
 from baitprey.reference.field import saintexpress
-from baitprey.reference.model import contrast, partners, run_depths
+from baitprey.reference.model import partners, run_depths
 from baitprey.reference.pairs import coenrichment, ensemble, expectation, hart, hgscore, pe, sai
 
 __all__ = [

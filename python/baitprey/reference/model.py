@@ -15,8 +15,6 @@ import pandas as pd
 
 from baitprey.model.study import Study
 from baitprey.reference.matrices import Array
-from baitprey.scores.contrasts import contrast as contrasts
-from baitprey.scores.contrasts.families import By
 from baitprey.scores.fit import Fit, Pairs
 from baitprey.scores.measure import Measure
 from baitprey.scores.preys.partners import partners_of
@@ -27,18 +25,6 @@ NONE = 1e-9
 def partners(study: Study) -> pd.DataFrame:
     """The table of `baitprey.partners`."""
     return partners_of(_fit(study)).to_frame()
-
-
-def contrast(
-    study: Study,
-    a: str | None = None,
-    b: str | None = None,
-    *,
-    by: By = "condition",
-    classic: bool = False,
-) -> pd.DataFrame:
-    """The table of `baitprey.contrast`. `classic` needs SciPy."""
-    return contrasts.compare(study, a, b, by, classic, _fit).to_frame()
 
 
 def _fit(study: Study) -> Fit:
@@ -168,15 +154,6 @@ def _excess(effects: Array, variances: Array, rank: int, tests: float) -> float:
     """The least further variance with which the protein of this rank is as chance would have it."""
     needed = (np.maximum(effects, 0) / NormalDist().inv_cdf(1 - rank / tests)) ** 2 - variances
     return float(np.sort(np.append(needed[needed > 0], [0] * rank))[-rank])
-
-
-def compare(m: Measure, sets: list[list[int]], rows: Any, teach: Any) -> list[Array]:
-    test = _test(m, _values(m, rows.max() + 1)[:, rows], m.units, sets, m.batches, teach)
-    rank = math.ceil(0.16 * (count := max(teach.sum(), 10)) + math.sqrt(count))
-    effects, variances = (test.a - test.b)[teach], test.variance[teach]
-    flanks = (_excess(side * effects, variances, rank, rank / 0.16) for side in (1, -1))
-    between = min(0.31**2, *flanks) + 0.01
-    return [test.a, test.b, np.sqrt(test.variance + between), test.score(between), *test.ratios()]
 
 
 def _against(m: Measure, x: Array, units: Array, own: Any, pool: Any, rows: Any) -> Test:
@@ -319,23 +296,3 @@ def _likeness(x: Array, y: Array, w: Array, centred: int) -> Any:
     share = centred / max(w.sum(), 1)
     spreads = [1 + w @ z**2 - share * (w @ z) ** 2 for z in (x, y)]
     return ((w * x) @ y - share * (w @ x) * (w @ y)) / np.sqrt(spreads[0] * spreads[1])
-
-
-def moderated_t(values: Array, design: list[tuple[int, int]]) -> list[list[Array]]:
-    """limma's test, by the formulas of Smyth (2004)."""
-    from scipy import optimize, special, stats
-
-    x, (batches, sets) = values.reshape(-1, len(design)).T, np.array(design).T
-    effects, unscaled, squares, df = _least_squares(
-        np.log2(x + (x == 0)), 1.0 * (x > 0), sets, batches
-    )
-    variances, half = squares[df > 0] / df[df > 0], df[df > 0] / 2
-    variances = np.maximum(variances, 1e-5 * (np.median(variances) or 1))
-    logs = np.log(variances) - special.digamma(half) + np.log(half)
-    prior, prior_df = variances.mean(), 1e12
-    if (excess := logs.var(ddof=1) - special.polygamma(1, half).mean()) > 0:
-        d = optimize.brentq(lambda d: special.polygamma(1, d) - excess, 1e-9, 1e12, xtol=1e-14)
-        prior, prior_df = np.exp(logs.mean() + special.digamma(d) - np.log(d)), 2 * d
-    errors = np.sqrt(unscaled.T * (prior_df * prior + squares) / (prior_df + df)) + 0 * effects.T
-    p = 2 * stats.t.sf(abs(effects.T / errors), np.minimum(prior_df + df, df.sum()))
-    return [list(columns) for columns in zip(effects.T, errors, p, strict=True)]

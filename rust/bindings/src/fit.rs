@@ -1,7 +1,7 @@
 //! Bindings of `baitprey_core::fit`.
 
 use baitprey_core::fit::partners::Set;
-use baitprey_core::fit::{self, Runs, classic, depth, partners, ranking, test};
+use baitprey_core::fit::{self, Runs, changes, classic, depth, partners, ranking, test};
 use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1};
 use pyo3::prelude::*;
@@ -120,7 +120,7 @@ fn compare<'py>(
     teach: Given<'py, bool>,
 ) -> PyResult<[Floats<'py>; 6]> {
     let (runs, rows, teach) = (measure.view()?, rows.as_slice()?, teach.as_slice()?);
-    let (tests, between) = py.detach(|| test::compare(&runs, &sets, rows, teach));
+    let (tests, between) = py.detach(|| changes::compare(&runs, &sets, rows, teach));
     let row = |test: &test::Test| {
         let ([b, a], ratio) = (test.levels, test.ratio().unwrap_or((f64::NAN, f64::NAN)));
         [a, b, (test.variance + between).sqrt(), test.score(between), ratio.0, ratio.1]

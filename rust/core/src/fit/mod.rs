@@ -6,8 +6,10 @@
 //! - `sums` adds up the levels of replicates, sparsely.
 //! - `test` compares two sets of runs, by the least squares of `linear`.
 //! - `partners` tests each bait against its background, and `ranking` puts its preys in order.
+//! - `changes` tests one condition against another.
 //! - `classic` is limma's published test, which shares only the least squares.
 
+pub mod changes;
 pub mod classic;
 pub mod depth;
 mod linear;
