@@ -8,14 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from baitprey.io import write
-from baitprey.model.arrays import Labels, listed
-from baitprey.model.cells import Cells
-from baitprey.model.groups import Groups
-from baitprey.model.proteins import Proteins
-from baitprey.model.runs import Runs
-from baitprey.model.study import Quantity, Study
-from baitprey.model.table import Table
-from baitprey.runtime.errors import BaitpreyError, whole_number
+from baitprey.model import Cells, Groups, Labels, Proteins, Runs, Study, Table
+from baitprey.model.arrays import listed
+from baitprey.model.study import Quantity
+from baitprey.runtime import BaitpreyError, whole_number
 from baitprey.scores.public import public
 
 GAINED, LOST = "C", "D"

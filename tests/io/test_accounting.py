@@ -169,8 +169,8 @@ def test_anndata_gives_the_study_back(save, tmp_path):
     for back in (Study.from_anndata(study.to_anndata()), bp.read(tmp_path / "study.h5ad")):
         pd.testing.assert_frame_equal(back.design, study.design)
         pd.testing.assert_frame_equal(back.to_frame(), study.to_frame())
-        for name, column in study.proteins.arrays().items():
-            np.testing.assert_array_equal(back.proteins.arrays()[name], column)
+        for ours, theirs in zip(study.proteins.arrays(), back.proteins.arrays(), strict=True):
+            np.testing.assert_array_equal(theirs, ours)
         assert (back.quantity, back.program) == ("intensities", "MaxQuant")
 
 

@@ -142,7 +142,7 @@ def test_groups_keep_their_readable_names(save):
     table = "complex id~complex name~members~remark\n1~Arp~A B~x\n2~Twin~C D~\n3~Twin~E F~"
     groups = bp.read_groups(save(table))
     assert list(members(groups)) == ["Arp", "Twin (2)", "Twin (3)"]
-    assert "Did not use remark." in groups.notes
+    assert f"Left out 1 column of {groups.name}: remark." in groups.notes
     sets = save("GO:01~cell cycle~A~B\nHALLMARK_X~http://x~C~D\nID~~SET~GENE", "sets.gmt")
     expected = {"cell cycle (GO:01)": ["A", "B"], "HALLMARK_X": ["C", "D"], "ID": ["SET", "GENE"]}
     assert members(bp.read_groups(sets)) == expected

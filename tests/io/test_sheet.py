@@ -9,9 +9,7 @@ import numpy as np
 import openpyxl
 import pytest
 from baitprey.io.columns import words
-from baitprey.io.text import files
-from baitprey.io.text.delimited import Delimited
-from baitprey.io.text.sheet import Sheet
+from baitprey.io.text import Delimited, files
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -19,7 +17,7 @@ LONG = "run~bait~prey~count\n"
 
 
 def numbers(*cells):
-    sheet = Sheet(Delimited("".join(f"P\t{cell}\n" for cell in cells).encode(), "table"))
+    sheet = Delimited("".join(f"P\t{cell}\n" for cell in cells).encode(), "table")
     return sheet.read([], [1]).numbers[:, 0]
 
 
@@ -53,7 +51,7 @@ def test_ambiguous_numbers_are_refused(cells):
 @given(st.lists(st.text("ab\x01é", min_size=1, max_size=20), min_size=1, max_size=40))
 def test_names_of_any_length_stay_apart(names):
     text = "".join(f"{name}\t1\n" for name in names)
-    assert list(Sheet(Delimited(text.encode(), "table")).read([0]).texts[0].texts()) == names
+    assert list(Delimited(text.encode(), "table").read([0]).texts[0].texts()) == names
 
 
 def test_a_lone_quote_swallows_no_rows(save):

@@ -16,12 +16,9 @@ import numpy as np
 from baitprey.analysis.rankings import Genes, Ranking, Rankings
 from baitprey.analysis.support import Integers, Memberships, pair_keys
 from baitprey.io import read_groups
-from baitprey.model.arrays import Floats, Labels
-from baitprey.model.groups import Groups, expand
-from baitprey.model.schema import Field, Schema
-from baitprey.model.study import Study
-from baitprey.model.table import Table
-from baitprey.runtime.errors import BaitpreyError, whole_number
+from baitprey.model import Field, Floats, Groups, Labels, Schema, Study, Table
+from baitprey.model.groups import expand
+from baitprey.runtime import BaitpreyError, whole_number
 from baitprey.scores.public import public
 
 Tops = int | Iterable[int] | Literal["curve"]

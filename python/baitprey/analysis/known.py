@@ -12,14 +12,10 @@ from numpy.typing import NDArray
 
 from baitprey.analysis.bait_preys import BaitPreys
 from baitprey.io import read_groups
-from baitprey.model.arrays import Labels, Names, as_names
-from baitprey.model.groups import Groups
-from baitprey.model.proteins import Proteins
-from baitprey.model.schema import BAIT_PREY, Field
-from baitprey.model.study import Study
-from baitprey.model.table import Table
-from baitprey.runtime.notes import Note
-from baitprey.runtime.wording import some_of
+from baitprey.model import Field, Groups, Labels, Names, Proteins, Study, Table, as_names
+from baitprey.model.arrays import ranges as ranges
+from baitprey.model.schema import BAIT_PREY
+from baitprey.runtime import Note, some_of
 from baitprey.scores.contrasts.schema import CONTRASTS
 from baitprey.scores.public import public
 from baitprey.scores.results import Scores, load
@@ -139,13 +135,3 @@ def _shared_groups(
         at = np.searchsorted(wanted, pairs)
         is_wanted = ends[at] == pairs
         yield from zip(at[is_wanted].tolist(), group[fellow[is_wanted]].tolist(), strict=True)
-
-
-def ranges(starts: NDArray[Any], sizes: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """All numbers of several ranges: for each its range, and itself.
-
-    >>> [part.tolist() for part in ranges(np.array([7, 3]), np.array([2, 1]))]
-    [[0, 0, 1], [7, 8, 3]]
-    """
-    owner = np.repeat(np.arange(len(sizes)), sizes)
-    return owner, np.arange(len(owner)) + (starts - np.cumsum(sizes) + sizes)[owner]

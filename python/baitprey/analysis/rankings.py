@@ -12,13 +12,9 @@ import numpy as np
 
 from baitprey.analysis.bait_preys import BaitPreys
 from baitprey.analysis.support import Integers, pair_keys
-from baitprey.model.arrays import Floats, Labels
-from baitprey.model.proteins import Proteins
+from baitprey.model import Floats, Labels, Proteins, Study, Table
 from baitprey.model.schema import BAIT_PREY, PAIRS
-from baitprey.model.study import Study
-from baitprey.model.table import Table
-from baitprey.runtime.errors import BaitpreyError
-from baitprey.runtime.wording import some_of
+from baitprey.runtime import BaitpreyError, some_of
 from baitprey.scores.methods import Method
 from baitprey.scores.results import chosen_field, load
 from baitprey.scores.spokes import Spokes

@@ -4,7 +4,7 @@ The page keeps all that the user has chosen and sends it with each task, and a s
 changes. So the server keeps nothing for a tab, and no tab can disturb another.
 """
 
-from baitprey.runtime.errors import import_extra
+from baitprey.runtime import import_extra
 
 for _module in ("starlette", "uvicorn"):
     import_extra(_module, "app")

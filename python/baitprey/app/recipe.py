@@ -11,10 +11,8 @@ from typing import Any
 from urllib.parse import parse_qs, urlencode
 
 from baitprey.io import write
-from baitprey.model.arrays import Labels
-from baitprey.model.table import Table
-from baitprey.runtime.errors import BaitpreyError
-from baitprey.runtime.wording import some_of
+from baitprey.model import Labels, Table
+from baitprey.runtime import BaitpreyError, some_of
 
 Json = dict[str, Any]
 

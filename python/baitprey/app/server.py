@@ -33,7 +33,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from baitprey.app.store import INPUTS, RESULTS, entry, find, place
 from baitprey.app.workers import Workers
-from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime import BaitpreyError
 
 LOOPBACK = "127.0.0.1"
 MOST_FILE_BYTES, MOST_TASK_BYTES = 4 * 10**9, 10**8

@@ -9,7 +9,7 @@ import re
 import secrets
 from pathlib import Path
 
-from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime import BaitpreyError
 
 # Inputs are never served, so none can run as a page of the app.
 INPUTS, RESULTS = Path("inputs"), Path("results")

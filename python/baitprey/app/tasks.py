@@ -21,9 +21,7 @@ from baitprey.io.drafting import draft, is_design_sheet
 from baitprey.io.text.workbooks import sheet_names
 from baitprey.model.baits import parts
 from baitprey.reporting.analysis import Analysis, analyse
-from baitprey.runtime.errors import BaitpreyError
-from baitprey.runtime.notes import Note
-from baitprey.runtime.wording import counted, some_of
+from baitprey.runtime import BaitpreyError, Note, counted, some_of
 from baitprey.simulation import write_example
 
 READING, JUDGING = ("sheet", "quantity"), ("threshold", "min_fold", "contrast")

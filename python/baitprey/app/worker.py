@@ -8,7 +8,8 @@ import warnings
 
 from baitprey.app.store import without_folders
 from baitprey.app.tasks import TASKS
-from baitprey.runtime.errors import BaitpreyError, BaitpreyWarning
+from baitprey.runtime import BaitpreyError
+from baitprey.runtime.errors import BaitpreyWarning
 from baitprey.runtime.progress import LISTENER
 
 

@@ -10,8 +10,8 @@ import baitprey
 from baitprey.cli.process import say
 from baitprey.io import read, write
 from baitprey.io.output.saint import write_saint
-from baitprey.model.table import Table
-from baitprey.runtime.errors import BaitpreyError
+from baitprey.model import Table
+from baitprey.runtime import BaitpreyError
 from baitprey.scores.methods import METHODS
 from baitprey.scores.scoring import Scoring
 from baitprey.simulation import planted_complexes, simulate, write_example

@@ -9,7 +9,7 @@ import click
 
 from baitprey.cli.inputs import INPUT, OPTIONS
 from baitprey.cli.process import say
-from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime import BaitpreyError
 
 
 @click.command()
@@ -34,8 +34,8 @@ def command(path: Path, output: str, force: bool, **options: Any) -> None:
     from baitprey.io import check_output, write
     from baitprey.io.drafting import draft
     from baitprey.io.output.files import is_stream
-    from baitprey.io.text.files import as_path
-    from baitprey.runtime.wording import counted
+    from baitprey.io.text import as_path
+    from baitprey.runtime import counted
 
     check_output(output)
     if as_path(output).is_file() and not is_stream(output) and not force:

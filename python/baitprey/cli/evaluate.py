@@ -13,7 +13,7 @@ from baitprey.cli.inputs import StudyInput, study_input
 from baitprey.cli.options import Sectioned, function_options
 from baitprey.cli.process import say
 from baitprey.io import check_output, read_groups, write
-from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime import BaitpreyError
 from baitprey.scores.methods import METHODS
 from baitprey.scores.scoring import find_methods
 

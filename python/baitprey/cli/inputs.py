@@ -13,7 +13,7 @@ import click
 from baitprey.cli.process import say
 
 if TYPE_CHECKING:
-    from baitprey.model.study import Study
+    from baitprey.model import Study
 
 Command = Callable[..., Any]
 
@@ -103,11 +103,11 @@ class StudyInput:
     def is_results(self) -> bool:
         """Whether INPUT is a table of scores, not a study."""
         from baitprey.io.layouts.recognition import is_results
-        from baitprey.io.text.sheet import Sheet
+        from baitprey.io.text import open_sheet
 
         if not self.path.is_file() or self.path.suffix.lower() == ".h5ad":
             return False
-        return is_results(Sheet.open(self.path, tab=self.options["sheet"]))
+        return is_results(open_sheet(self.path, tab=self.options["sheet"]))
 
 
 def study_input(command: Command) -> Command:

@@ -16,7 +16,7 @@ import click
 from click.core import ParameterSource
 
 from baitprey.cli.inputs import OPTIONS, Command, StudyInput
-from baitprey.model.study import Study
+from baitprey.model import Study
 from baitprey.scores.methods import METHODS
 from baitprey.scores.options import Option, options_of
 

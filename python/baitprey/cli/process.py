@@ -13,7 +13,8 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import NoReturn
 
-from baitprey.runtime.errors import BaitpreyError, causes
+from baitprey.runtime import BaitpreyError
+from baitprey.runtime.errors import causes
 from baitprey.runtime.streams import tell
 
 # What a job scheduler, a closed terminal and Windows' Ctrl-Break send.

@@ -16,10 +16,8 @@ from baitprey.cli.options import Sectioned, method_options, table_option
 from baitprey.cli.process import say
 from baitprey.io import check_output, write
 from baitprey.io.output.files import is_stream
-from baitprey.model.schema import Field
-from baitprey.model.table import Table
-from baitprey.runtime.errors import BaitpreyError
-from baitprey.runtime.wording import counted
+from baitprey.model import Field, Table
+from baitprey.runtime import BaitpreyError, counted
 from baitprey.scores.methods import METHODS
 from baitprey.scores.public import Pending, finished
 from baitprey.scores.scoring import Scoring, find_methods

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,21 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.io.design.matching import short_names
-from baitprey.io.design.plan import Design, design_without_sheet
+from baitprey.io.design.plan import Design, guessed_design
 from baitprey.io.design.samples import merge_samples
 from baitprey.io.layouts.identities import tagged
 from baitprey.io.layouts.measurements import Measurements, Request
 from baitprey.io.layouts.quantity import LARGEST_LOG2, judge
-from baitprey.model.arrays import as_names
+from baitprey.model import Cells, Mask, Places, Proteins, Runs, Study, as_names
 from baitprey.model.baits import parts
-from baitprey.model.cells import Cells, positions
+from baitprey.model.cells import positions
 from baitprey.model.groups import expand
-from baitprey.model.proteins import Proteins
-from baitprey.model.runs import OUTSIDE, Runs
-from baitprey.model.study import Study
-from baitprey.runtime.errors import BaitpreyError, warn
-from baitprey.runtime.notes import Note
-from baitprey.runtime.wording import counted, some_of
+from baitprey.model.runs import OUTSIDE
+from baitprey.runtime import BaitpreyError, Note, counted, some_of, warn
 
 _ENOUGH_SEEN = 10
 _LEAST_SHARED = 0.1
@@ -51,8 +48,14 @@ def match(table: Measurements, request: Request) -> Design:
 
 
 def own_design(table: Measurements, control_baits: Sequence[str] = ()) -> Design | None:
-    genes = table.proteins.genes
-    return design_without_sheet(table.design, table.runs, genes, table.batches, control_baits)
+    """The table's own. Failing that, controls that the user names vouch for a clear guess."""
+    if table.design is not None and "Not Defined" not in table.design.runs.baits:
+        return table.design
+    if not control_baits:
+        return None
+    guess = guessed_design(short_names(table.runs), table.proteins.genes, table.batches)
+    sizes = Counter(zip(guess.runs.baits, guess.runs.conditions, strict=True))
+    return guess if len(sizes) > 1 and min(sizes.values()) > 1 else None
 
 
 def assemble(table: Measurements, design: Design, request: Request) -> Study:
@@ -83,9 +86,7 @@ def assemble(table: Measurements, design: Design, request: Request) -> Study:
     return study if design.samples is None else merge_samples(study, design.samples)
 
 
-def _place_runs(
-    table: Measurements, design: Design, request: Request, notes: list[str]
-) -> NDArray[np.int64]:
+def _place_runs(table: Measurements, design: Design, request: Request, notes: list[str]) -> Places:
     """Each of the table's runs' place in the design, or -1."""
     places = positions(design.places or range(len(table.runs)), len(table.runs))
     has_values = _runs_with_values(table.cells, len(places))
@@ -108,20 +109,18 @@ def _place_runs(
     return places
 
 
-def _runs_with_values(cells: Cells, runs: int) -> NDArray[np.bool_]:
+def _runs_with_values(cells: Cells, runs: int) -> Mask:
     seen = cells.run if cells.value.all() else cells.run[cells.value != 0]
     # Cells mostly come run by run, so few are left to count.
     firsts = np.append(seen[:1], seen[1:][seen[1:] != seen[:-1]])
     return np.bincount(firsts, minlength=runs) > 0
 
 
-def _kept_proteins(
-    table: Measurements, runs: Runs, request: Request, notes: list[str]
-) -> NDArray[np.bool_]:
+def _kept_proteins(table: Measurements, runs: Runs, request: Request, notes: list[str]) -> Mask:
     is_decoy, is_contaminant = table.flags
     decoys = is_decoy & (not request.keep_decoys)
     contaminants = is_contaminant & ~is_decoy & (not request.keep_contaminants)
-    flagged: NDArray[np.bool_] = decoys | contaminants
+    flagged: Mask = decoys | contaminants
     if not flagged.any():
         return ~flagged
     own = _baits_among(table.proteins, runs, flagged)
@@ -140,7 +139,7 @@ def _kept_proteins(
     return own | ~flagged
 
 
-def _baits_among(proteins: Proteins, runs: Runs, flagged: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def _baits_among(proteins: Proteins, runs: Runs, flagged: Mask) -> Mask:
     """A bait can be a keratin, or be identified only by a modified site; it cannot be reversed."""
     baits = set(runs.bait_names) - {""}
 
@@ -167,7 +166,7 @@ def _fault_of(other: Cells, own: Cells, runs: Runs) -> str:
         if len(lacking := runs.names[has_none & (seen >= _ENOUGH_SEEN)]):
             return f"There are none for {some_of(lacking)}."
     try:
-        return "They look like counts." if judge(other.value, "intensities", "").notes else ""
+        return "They look like counts." if judge(other.value, "intensities", "")[2] else ""
     except BaitpreyError:
         return "They look like logarithms, or are too large."
 
@@ -225,7 +224,7 @@ def _control_runs(table: Measurements, request: Request) -> Study:
     if table.quantity == "log2" and table.cells.value.max(initial=0) > LARGEST_LOG2:
         table = replace(table, quantity="intensities")
     # A study needs a test run, so the runs are assembled as tests.
-    runs = Runs.of(table.runs, [OUTSIDE] * len(table.runs), [False] * len(table.runs))
+    runs = Runs.of(table.runs, [OUTSIDE] * len(table.runs))
     study = assemble(table, Design(runs, marked=True), request)
     return study.select_runs(marked) if marked.any() else study
 
@@ -240,13 +239,9 @@ def _targets(ours: Proteins, theirs: Proteins) -> list[list[int]]:
     return targets
 
 
-def _totals(study: Study) -> NDArray[Any]:
-    return np.bincount(study.cells.run, study.cells.value, len(study.runs))
-
-
-def _fit(study: Study, outside: Study, shared: NDArray[np.bool_], name: str) -> str:
-    ours = float(np.median(_totals(study)[~study.runs.is_control]))
-    theirs = float(np.median(_totals(outside)))
+def _fit(study: Study, outside: Study, shared: Mask, name: str) -> str:
+    totals = [np.bincount(s.cells.run, s.cells.value, len(s.runs)) for s in (study, outside)]
+    ours, theirs = np.median(totals[0][~study.runs.is_control]), np.median(totals[1])
     signal = study.cells.value[shared[study.cells.protein]].sum() / study.cells.value.sum()
     if not ours / _OTHER_SCALE <= theirs <= ours * _OTHER_SCALE:
         raise BaitpreyError(

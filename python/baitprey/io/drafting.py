@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,16 +14,12 @@ from baitprey.io.design.names import BASELINE
 from baitprey.io.design.plan import Design, gene_words, guessed_design
 from baitprey.io.design.roles import likely_controls, named_as_controls
 from baitprey.io.design.sheet import DesignSheet, is_programs_design
-from baitprey.io.layouts.measurements import Measurements
-from baitprey.io.reading import measure, request_of
-from baitprey.io.text.files import as_path
-from baitprey.io.text.numbers import is_number
-from baitprey.io.text.sheet import Sheet, Source
-from baitprey.model.arrays import Labels, as_names, listed
-from baitprey.model.table import Table
-from baitprey.runtime.errors import BaitpreyError
-from baitprey.runtime.notes import Note
-from baitprey.runtime.wording import some_of
+from baitprey.io.layouts.measurements import Measurements, Request
+from baitprey.io.reading import measure
+from baitprey.io.text import Sheet, Source, as_path, is_number, open_sheets
+from baitprey.model import Labels, Table, as_names
+from baitprey.model.arrays import listed
+from baitprey.runtime import BaitpreyError, Note, some_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -76,27 +72,18 @@ def draft_design(
 
 
 def draft(
-    path: Source,
-    design: Source | None = None,
-    *,
-    control_baits: str | Sequence[str] = (),
-    quantity: str | None = None,
-    columns: Mapping[str, str] | None = None,
-    sheet: str | None = None,
+    path: Source, design: Source | None = None, *, control_baits: Any = (), **options: Any
 ) -> Draft:
     """What is known of each run from the user's `design`, else from the table, else by its name."""
     table, genes, unlisted = None, set[str](), list[str]()
-    if (
-        design is None
-        and (opened := next(_sheets(path, sheet), None))
-        and is_programs_design(opened)
-    ):
+    opened = next(_sheets(path, options.get("sheet")), None) if design is None else None
+    if opened and is_programs_design(opened):
         listing = DesignSheet(opened)
         names = list(dict.fromkeys(listing.listed_runs))
         has_baits = listing.entries.has("bait")
         plan = listing.design(names, opened.name) if has_baits else guessed_design(names)
     else:
-        request = request_of(design, quantity, columns, sheet)
+        request = Request.of(design, **options)
         table = measure(path, request)
         genes = gene_words(table.proteins.genes)
         plan = guessed_design(table.runs, genes, table.batches)
@@ -153,7 +140,7 @@ def _sheets(source: Source, tab: str | None) -> Iterator[Sheet]:
     """A pipe can be read only once, and a report in Parquet is too long to be read twice."""
     path = None if hasattr(source, "iloc") else as_path(source)
     if path is None or (path.is_file() and path.suffix.lower() not in (".h5ad", ".parquet")):
-        yield from Sheet.each(source, "", tab)
+        yield from open_sheets(source, "", tab)
 
 
 def _says_more(own: Design, guess: Design) -> bool:

@@ -14,16 +14,11 @@ import numpy as np
 from baitprey.io.assembly import assemble, match, own_design, with_controls
 from baitprey.io.columns import SAINT_FILES
 from baitprey.io.design.plan import Design
-from baitprey.io.design.sheet import DesignSheet
 from baitprey.io.layouts.measurements import Measurements, Request
-from baitprey.io.layouts.quantity import check_choice
 from baitprey.io.layouts.saint import read_saint
-from baitprey.io.text.files import as_path
-from baitprey.io.text.sheet import Sheet, Source
-from baitprey.model.arrays import listed
-from baitprey.model.study import Study
-from baitprey.runtime.errors import BaitpreyError
-from baitprey.runtime.wording import some_of
+from baitprey.io.text import Source, as_path, open_sheets
+from baitprey.model import Study
+from baitprey.runtime import BaitpreyError, some_of
 
 _TEXT = r"\.(dat|txt|tsv|csv|tab)(\.gz)?"
 _STEMS = ("inter(actions?)?", "preys?", "baits?")
@@ -70,27 +65,14 @@ def read(
     >>> read(table, pd.DataFrame({"run": ["IP", "mock"], "bait": ["EZH2", "GFP"], "type": [*"TC"]}))
     Study of counts: 1 test run of 1 bait, 1 control, 2 proteins, 3 values
     """
-    request = request_of(
-        design, quantity, columns, sheet, control_baits,
+    request = Request.of(
+        design, control_baits, columns, quantity=quantity, sheet=sheet,
         skip_unlisted=skip_unlisted, keep_contaminants=keep_contaminants, keep_decoys=keep_decoys,
     )  # fmt: skip
     is_as_given = not (request.design or request.control_baits or _each(controls))
     if is_as_given and (triple := _triple(path)):
         return read_saint(*triple, quantity=quantity)
     return study_of(measure(path, request), request, controls)
-
-
-def request_of(
-    design: Source | None = None,
-    quantity: str | None = None,
-    columns: Mapping[str, str] | None = None,
-    sheet: str | None = None,
-    control_baits: str | Sequence[str] = (),
-    **flags: bool,
-) -> Request:
-    check_choice(quantity)
-    opened, baits = None if design is None else DesignSheet(design), listed(control_baits)
-    return Request(opened, quantity, columns or {}, sheet, baits, keeps_both=not quantity, **flags)
 
 
 def measure(source: Source, request: Request) -> Measurements:
@@ -108,7 +90,7 @@ def measure(source: Source, request: Request) -> Measurements:
             return measure_file(source, request)
     # Another table need not have the sheet that was named for the study.
     label, tab = (request.sheet or "", None) if request.is_borrowed else ("", request.sheet)
-    return recognise(Sheet.each(source, label, tab, last=_EXCERPTS), request).measurements()
+    return recognise(open_sheets(source, label, tab, last=_EXCERPTS), request).measurements()
 
 
 def study_of(table: Measurements, request: Request, controls: Any = None) -> Study:
@@ -124,10 +106,10 @@ def study_of(table: Measurements, request: Request, controls: Any = None) -> Stu
     return study
 
 
-def read_beside(path: Source, **options: Any) -> Study:
+def read_beside(path: Source, design: Source | None = None, **options: Any) -> Study:
     """Another study, with those of a study's options for `read` that apply to it."""
     options.pop("controls", None)
-    request = request_of(**options, is_borrowed=True)
+    request = Request.of(design, **options, is_borrowed=True)
     table = measure(path, alone := replace(request, design=None))
     if own_design(table) is not None:
         return study_of(table, alone)
@@ -140,10 +122,8 @@ def read_beside(path: Source, **options: Any) -> Study:
     )
 
 
-def _each(controls: Any) -> Sequence[Any]:
-    return (
-        [] if controls is None else controls if isinstance(controls, list | tuple) else [controls]
-    )
+def _each(given: Any) -> Sequence[Any]:
+    return [] if given is None else given if isinstance(given, list | tuple) else [given]
 
 
 def _check_is_table(controls: Any, study: Study) -> None:

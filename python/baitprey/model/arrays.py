@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime import BaitpreyError
 from baitprey.runtime.wording import nearest_names
 
 Floats: TypeAlias = NDArray[np.float64]
 Names: TypeAlias = NDArray[np.object_]
+Mask: TypeAlias = NDArray[np.bool_]
+Places: TypeAlias = NDArray[np.integer[Any]]
 
 
 def as_names(names: Iterable[str]) -> Names:
@@ -42,7 +44,7 @@ def unknown_name(name: str, names: Iterable[str], kind: str) -> BaitpreyError:
 class Labels:
     """A text column: row i holds ``names[codes[i]]``. Names need not be distinct."""
 
-    codes: NDArray[np.integer[Any]]
+    codes: Places
     names: Names
 
     @classmethod
@@ -75,6 +77,38 @@ class Labels:
     def texts(self) -> Names:
         return self.names.take(self.codes)
 
+    def where(self, test: Callable[[str], object]) -> Mask:
+        """The rows whose text passes a test, which is made once for each name."""
+        return np.fromiter(map(bool, map(test, self.names.tolist())), bool).take(self.codes)
+
+    def mapped(self, change: Callable[[str], str]) -> Labels:
+        return Labels.of(map(change, self.names.tolist()))[self.codes]
+
+    @property
+    def is_empty(self) -> Mask:
+        return np.asarray(self.names == "").take(self.codes)
+
+    def first_rows(self) -> NDArray[np.intp]:
+        """For each name the first row that holds it; the number of rows if none does."""
+        first = np.full(len(self.names), len(self))
+        first[self.codes[::-1].astype(np.intp)] = np.arange(len(self) - 1, -1, -1)
+        return first
+
+    def compact(self) -> Labels:
+        """The same column with each text that it holds once, numbered as they first appear.
+
+        >>> Labels(np.array([2, 0, 3]), as_names("abca")).compact().codes.tolist()
+        [0, 1, 1]
+        """
+        if len(self.names) == 1 and len(self):
+            return Labels(np.zeros(len(self), np.uint32), self.names)
+        first = self.first_rows()
+        used = np.argsort(first)[: np.count_nonzero(first < len(self))]
+        distinct = Labels.of(self.names[used].tolist())
+        codes = np.zeros(len(first), np.uint32)
+        codes[used] = distinct.codes
+        return Labels(codes.take(self.codes), distinct.names)
+
     def distinct(self) -> Labels:
         """The same column with each text that its rows hold once, numbered in name order."""
         used = np.flatnonzero(np.bincount(self.codes, minlength=len(self.names)))
@@ -83,6 +117,22 @@ class Labels:
         recode = np.zeros(len(self.names), np.intp)
         recode[used] = [position[text] for text in texts]
         return Labels(recode[self.codes], as_names(position))
+
+
+def distinct_pairs(left: Places, right: Places) -> tuple[Any, Any, NDArray[np.intp]]:
+    """The sorted pairs that two columns of numbers hold, as two columns, and each row's pair."""
+    keys, pair = np.unique(left.astype(np.int64) << 32 | right, return_inverse=True)
+    return (keys >> 32).astype(np.uint32), keys.astype(np.uint32), pair
+
+
+def ranges(starts: Places, sizes: Places) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """All numbers of several ranges: for each its range, and itself.
+
+    >>> [part.tolist() for part in ranges(np.array([7, 3]), np.array([2, 1]))]
+    [[0, 0, 1], [7, 8, 3]]
+    """
+    owner = np.repeat(np.arange(len(sizes)), sizes)
+    return owner, np.arange(len(owner)) + np.repeat(starts - np.cumsum(sizes) + sizes, sizes)
 
 
 def combined(columns: Iterable[Labels]) -> NDArray[np.int64]:
@@ -109,9 +159,7 @@ def qualified(names: Labels, details: Labels, always: bool = False) -> Labels:
     >>> qualified(Labels.of("AAB"), Labels.of("xyx")).texts().tolist()
     ['A (x)', 'A (y)', 'B']
     """
-    width = max(len(details.names), 1)
-    keys, codes = np.unique(names.codes.astype(np.int64) * width + details.codes, False, True)
-    name, detail = np.divmod(keys, width)
+    name, detail, codes = distinct_pairs(names.codes, details.codes)
     shared = (np.bincount(name)[name] > 1) | always
     parts = zip(names.names[name], details.names[detail], shared.tolist(), strict=True)
     texts = (f"{a} ({b})" if both and a and b else a or b for a, b, both in parts)
@@ -126,20 +174,15 @@ class Columns:
     """
 
     def __post_init__(self) -> None:
-        for column in self.arrays().values():
+        for column in self.arrays():
             column.flags.writeable = False
 
-    def _fields(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+    def _fields(self) -> list[Any]:
+        return [getattr(self, field.name) for field in fields(self)]
 
-    def arrays(self) -> dict[str, NDArray[Any]]:
-        arrays: dict[str, NDArray[Any]] = {}
-        for name, column in self._fields().items():
-            if isinstance(column, Mapping):
-                arrays |= {f"{name}[{key!r}]": texts for key, texts in column.items()}
-            else:
-                arrays[name] = column
-        return arrays
+    def arrays(self) -> Iterator[NDArray[Any]]:
+        for column in self._fields():
+            yield from column.values() if isinstance(column, Mapping) else [column]
 
     def __len__(self) -> int:
         return len(getattr(self, fields(self)[0].name))
@@ -150,7 +193,7 @@ class Columns:
                 return {name: texts[rows] for name, texts in column.items()}
             return column[rows]
 
-        return type(self)(*map(pick, self._fields().values()))
+        return type(self)(*map(pick, self._fields()))
 
     def followed_by(self, other: Self) -> Self:
         def join(ours: Any, theirs: Any) -> Any:
@@ -162,4 +205,4 @@ class Columns:
                 for name in {**ours, **theirs}
             }
 
-        return type(self)(*map(join, self._fields().values(), other._fields().values()))
+        return type(self)(*map(join, self._fields(), other._fields()))

@@ -9,21 +9,21 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from baitprey.model.arrays import Columns
+from baitprey.model.arrays import Columns, Floats, Places, distinct_pairs
 
 
 @dataclass(frozen=True, eq=False)
 class Cells(Columns):
     run: NDArray[np.uint32]
     protein: NDArray[np.uint32]
-    value: NDArray[np.float64]
+    value: Floats
 
     @classmethod
     def of(cls, run: ArrayLike, protein: ArrayLike, value: ArrayLike) -> Self:
         return cls(np.array(run, np.uint32), np.array(protein, np.uint32), np.array(value, float))
 
     @classmethod
-    def of_dense(cls, by_run: NDArray[np.float64]) -> Self:
+    def of_dense(cls, by_run: Floats) -> Self:
         """The cells of a runs × proteins matrix that are neither zero nor missing."""
         values, width = by_run.ravel(), max(by_run.shape[1], 1)
         seen = np.flatnonzero((values != 0) & ~np.isnan(values))
@@ -34,32 +34,31 @@ class Cells(Columns):
         seen = self.value > 0
         return self if seen.all() else self[seen]
 
-    def moved(
-        self, run_at: NDArray[Any] | None = None, protein_at: NDArray[Any] | None = None
-    ) -> Cells:
+    def moved(self, run_at: Places | None = None, protein_at: Places | None = None) -> Cells:
         """The cells with their runs or proteins renumbered, without those that move to -1."""
-        run, protein = (
-            old if new is None or _are_in_place(new) else new.astype(np.uint32).take(old)
-            for old, new in ((self.run, run_at), (self.protein, protein_at))
-        )
+
+        def renumbered(old: Places, new: Places | None) -> Any:
+            if new is None or (new == np.arange(len(new))).all():
+                return old
+            return new.astype(np.uint32).take(old)
+
+        run, protein = renumbered(self.run, run_at), renumbered(self.protein, protein_at)
         cells, stays = Cells(run, protein, self.value), (run | protein) != np.iinfo(np.uint32).max
         return cells if stays.all() else cells[np.flatnonzero(stays)]
 
     def largest_of_each(self) -> Cells:
         """One cell for each run and protein, sorted, with the largest of its values."""
-        keys, same = np.unique(self.run.astype(np.int64) << 32 | self.protein, return_inverse=True)
-        values = np.full(len(keys), -np.inf)
+        run, protein, same = distinct_pairs(self.run, self.protein)
+        values = np.full(len(run), -np.inf)
         np.maximum.at(values, same, self.value)
-        return Cells.of(keys >> 32, keys & 0xFFFFFFFF, values)
+        return Cells(run, protein, values)
 
     def repeats(self, shape: tuple[int, int]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """The cells whose run and protein came before, and for each the latest such cell."""
-        keys: NDArray[Any] = self.run.astype(
-            np.uint32 if shape[0] * shape[1] < 2**32 else np.uint64
-        )
+        keys: Any = self.run.astype(np.uint32 if shape[0] * shape[1] < 2**32 else np.uint64)
         keys *= shape[1]
         keys += self.protein
-        if _increases(keys) or _increases(np.sort(keys)):
+        if (keys[1:] > keys[:-1]).all() or ((k := np.sort(keys))[1:] > k[:-1]).all():
             return np.empty(0, np.intp), np.empty(0, np.intp)
         order = np.argsort(keys, kind="stable")
         again = np.flatnonzero(np.diff(keys[order]) == 0)
@@ -94,11 +93,3 @@ def positions(picked: Sequence[int] | NDArray[Any], size: int) -> NDArray[np.int
     places, order = np.full(size, -1), np.arange(size)[picked]
     places[order] = np.arange(len(order))
     return places
-
-
-def _are_in_place(places: NDArray[Any]) -> bool:
-    return bool((places == np.arange(len(places))).all())
-
-
-def _increases(keys: NDArray[Any]) -> bool:
-    return bool((keys[1:] > keys[:-1]).all())

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from baitprey.model.arrays import as_names
 from baitprey.model.study import Study
-from baitprey.runtime.wording import some_of
+from baitprey.runtime import some_of
 
 _LAST_WORD = re.compile(r"(.+)[ _@](?!\d+$)([^ _@]+)")
 

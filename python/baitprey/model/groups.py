@@ -10,17 +10,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.arrays import Labels
+from baitprey.model.arrays import Labels, Places, ranges
 from baitprey.model.proteins import Proteins
-from baitprey.runtime.errors import BaitpreyError
-from baitprey.runtime.wording import some_of
+from baitprey.runtime import BaitpreyError, some_of
 
 
 @dataclass(frozen=True)
 class Groups:
     """One row for each member of each group. A known pair is a group of two."""
 
-    name: str
     group: Labels
     member: Labels
     """Protein ids or genes."""
@@ -28,6 +26,7 @@ class Groups:
     """Who reported the group, where the file says so."""
     aliases: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Other names of a member, which are tried in turn where its own matches nothing."""
+    name: str = "prior"
     notes: tuple[str, ...] = ()
     """What was left out on reading, in sentences."""
 
@@ -50,7 +49,7 @@ class Groups:
             for group, members in groups.items()
             for member in (members.split() if isinstance(members, str) else members)
         ]
-        return cls(name, Labels.of(row[0] for row in rows), Labels.of(row[1] for row in rows))
+        return cls(Labels.of(row[0] for row in rows), Labels.of(row[1] for row in rows), name=name)
 
     def match(self, proteins: Proteins) -> tuple[NDArray[np.uint32], NDArray[np.uint32], str]:
         """Group numbers and protein indices, no pair of them twice, and a note on the match.
@@ -80,9 +79,7 @@ class Groups:
         return (keys >> 32).astype(np.uint32), keys.astype(np.uint32), " ".join((note, *self.notes))
 
 
-def expand(
-    codes: NDArray[np.integer[Any]], lists: Sequence[Sequence[int]]
-) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def expand(codes: Places, lists: Sequence[Sequence[int]]) -> tuple[NDArray[Any], NDArray[Any]]:
     """One row for each item of the list that each code picks: the code's position, and the item.
 
     >>> [part.tolist() for part in expand(np.array([1, 0, 1]), [[], [7, 8]])]
@@ -90,6 +87,5 @@ def expand(
     """
     sizes = np.array([len(items) for items in lists], np.intp)
     items = np.fromiter(chain.from_iterable(lists), np.intp)
-    rows = np.repeat(np.arange(len(codes)), sizes[codes])
-    shift = np.cumsum(sizes)[codes] - np.cumsum(sizes[codes])
-    return rows, items[np.arange(len(rows)) + shift[rows]]
+    rows, places = ranges((np.cumsum(sizes) - sizes)[codes], sizes[codes])
+    return rows, items[places]

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey import _core
-from baitprey.model.arrays import Floats, Labels, as_names
-from baitprey.runtime.progress import Job
+from baitprey.model.arrays import Floats, Labels, Places, as_names
+from baitprey.runtime import Job
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +23,7 @@ class Lists:
     (['3|0|5', '1.5|.'], [0.75])
     """
 
-    codes: NDArray[np.integer[Any]]
+    codes: Places
     values: Floats
     """List after list."""
     widths: NDArray[np.intp]

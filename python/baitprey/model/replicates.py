@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from baitprey.model.arrays import Labels, Names, as_names, qualified
 from baitprey.model.runs import Runs
-from baitprey.runtime.wording import some_of
+from baitprey.runtime import some_of
 
 LEAST_OWN_CONTROLS = 2
 
@@ -94,9 +94,9 @@ class Replicates:
         sets: dict[tuple[str, str], list[int]] = defaultdict(list)
         chosen = {}
         for (group, condition), numbers in sets_of.items():
-            usable = controls[_serves(runs.groups[controls], group)]
+            usable = controls[np.isin(runs.groups[controls], [group, ""])]
             conditions = runs.conditions[usable]
-            own = usable[_serves(conditions, condition)]
+            own = usable[np.isin(conditions, [condition, ""])]
             has_own = np.count_nonzero(conditions == condition) >= LEAST_OWN_CONTROLS
             key = (group, condition if has_own and condition else "")
             chosen[key] = own if key[1] else usable
@@ -125,10 +125,6 @@ class Replicates:
 
     def runs_of(self, sets: Sequence[int] | NDArray[Any]) -> NDArray[np.intp]:
         return np.flatnonzero(np.isin(self.of_run, sets))
-
-
-def _serves(of_controls: Names, wanted: str) -> NDArray[np.bool_]:
-    return np.asarray((of_controls == wanted) | (of_controls == ""), bool)
 
 
 def set_labels(baits: Labels, conditions: Labels | None, groups: Labels | None) -> Labels:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from baitprey.model.arrays import Columns, Names, as_names
+from baitprey.model.arrays import Columns, Mask, Names, as_names
 
 OUTSIDE = "outside control"
 """The bait of the controls that come from another table."""
@@ -21,7 +21,7 @@ class Runs(Columns):
 
     names: Names
     baits: Names
-    is_control: NDArray[np.bool_]
+    is_control: Mask
     genes: Names
     """The bait's protein as the design names it."""
     groups: Names
@@ -37,35 +37,29 @@ class Runs(Columns):
         cls,
         names: Iterable[str],
         baits: Iterable[str],
-        is_control: ArrayLike,
+        is_control: ArrayLike | None = None,
         genes: Iterable[str] | None = None,
         groups: Iterable[str] | None = None,
         conditions: Iterable[str] | None = None,
         batches: Iterable[str] | None = None,
         others: Mapping[str, Iterable[str]] | None = None,
     ) -> Self:
-        controls = np.array(is_control, dtype=bool)
-
-        def texts(column: Iterable[str] | None) -> Names:
-            return np.full(len(controls), "", object) if column is None else as_names(column)
-
-        return cls(
-            as_names(names),
-            as_names(baits),
-            controls,
-            texts(genes),
-            texts(groups),
-            texts(conditions),
-            texts(batches),
-            {header: as_names(column) for header, column in (others or {}).items()},
+        """Unless `is_control` says otherwise, every run is a test."""
+        blank = np.full(len(names := as_names(names)), "", object)
+        controls = np.zeros(len(names), bool) if is_control is None else np.array(is_control, bool)
+        genes, groups, conditions, batches = (
+            blank if column is None else as_names(column)
+            for column in (genes, groups, conditions, batches)
         )
+        further = {header: as_names(column) for header, column in (others or {}).items()}
+        return cls(names, as_names(baits), controls, genes, groups, conditions, batches, further)
 
     @property
     def has_conditions(self) -> bool:
         return any(self.conditions[~self.is_control])
 
     @property
-    def is_outside(self) -> NDArray[np.bool_]:
+    def is_outside(self) -> Mask:
         return np.asarray(self.is_control & (self.baits == OUTSIDE))
 
     @property

@@ -8,15 +8,12 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.arrays import Names, listed, unknown_name
+from baitprey.model.arrays import Mask, Names, listed, unknown_name
 from baitprey.model.proteins import Proteins
 from baitprey.model.replicates import Replicates
-from baitprey.runtime.errors import BaitpreyError
-from baitprey.runtime.notes import Note
-from baitprey.runtime.wording import counted, some_of
+from baitprey.runtime import Note, counted, some_of
 
 Choice: TypeAlias = str | Iterable[str] | None
-Mask: TypeAlias = NDArray[np.bool_]
 
 
 def named_runs(replicates: Replicates, **choices: Choice) -> Mapping[str, Mask]:
@@ -56,17 +53,6 @@ def named_proteins(proteins: Proteins, choice: Choice) -> Mask:
             raise unknown_name(name, (*proteins.genes, *proteins.ids), "protein")
         mask[found] = True
     return mask
-
-
-def positions_of(which: Any, size: int) -> NDArray[np.intp]:
-    """The runs that a mask or positions pick."""
-    try:
-        return np.atleast_1d(np.arange(size)[which])
-    except (IndexError, TypeError):
-        raise BaitpreyError(
-            f"Pick runs by a mask of {size:,} truth values or by their positions, or by name with "
-            "select(runs=...)."
-        ) from None
 
 
 def note_on(names: Names, kept: NDArray[Any], noun: str) -> list[str]:

@@ -12,19 +12,15 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model import selection
-from baitprey.model.arrays import Labels, name_order
+from baitprey.model.arrays import Floats, Mask, Places, name_order
 from baitprey.model.baits import Match
 from baitprey.model.cells import Cells, positions
 from baitprey.model.proteins import Proteins
 from baitprey.model.replicates import Replicates
 from baitprey.model.runs import Runs
-from baitprey.model.selection import Choice
+from baitprey.model.selection import Choice, named_proteins, named_runs, note_on, selected_runs
 from baitprey.model.validation import validated_cells
-from baitprey.runtime.errors import BaitpreyError, import_extra
-from baitprey.runtime.memory import require_memory
-from baitprey.runtime.notes import Note
-from baitprey.runtime.wording import counted, some_of
+from baitprey.runtime import BaitpreyError, Note, counted, import_extra
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,7 +31,6 @@ Source: TypeAlias = "str | PathLike[str] | pd.DataFrame"
 
 BESIDE = ("intensities", "ibaq")
 """The matrices that a study can have beside its own."""
-_MOST_ROWS_SHOWN = 20
 
 
 def _io(module: str) -> Any:
@@ -156,6 +151,7 @@ class Study:
 
     @property
     def shape(self) -> tuple[int, int]:
+        """How many runs and how many proteins there are."""
         return len(self.runs), len(self.proteins)
 
     @cached_property
@@ -170,27 +166,16 @@ class Study:
     @cached_property
     def bait_matches(self) -> tuple[Match, ...]:
         """For each run, the proteins that are its bait, the most abundant first."""
-        names, finder = Labels.of(self.runs.bait_names.tolist()), self.proteins.finder
-        matches = [finder.find(name) if name else Match(()) for name in names.names.tolist()]
-        if several := [at for at, match in enumerate(matches) if len(match.proteins) > 1]:
-            wanted = [protein for at in several for protein in matches[at].proteins]
-            cells = self.cells[np.isin(self.cells.protein, wanted)]
-            peaks = cells.moved(run_at=names.codes).largest_of_each()
-            keys = zip(peaks.run.tolist(), peaks.protein.tolist(), strict=True)
-            peak = dict(zip(keys, peaks.value.tolist(), strict=True))
-            for at in several:
-                ranks = ((-peak.get((at, p), 0), self.proteins.ids[p], p) for p in matches[at][0])
-                matches[at] = Match(tuple(p for *_, p in sorted(ranks)), matches[at].guessed)
-        return tuple(map(matches.__getitem__, names.codes.tolist()))
+        return self.proteins.of_baits(self.runs, self.cells)
 
     @cached_property
     def bait_proteins(self) -> NDArray[np.int64]:
         """For each run, the index of its bait's protein; -1 for controls and unmatched baits."""
         return np.array([next(iter(match.proteins), -1) for match in self.bait_matches])
 
-    def is_own(self, run: NDArray[Any], protein: NDArray[Any]) -> NDArray[np.bool_]:
+    def is_own(self, run: NDArray[Any], protein: NDArray[Any]) -> Mask:
         """Whether each protein is the bait of the run beside it, an isoform of it, or a tag."""
-        own: NDArray[np.bool_] = self.bait_proteins[run] == protein
+        own: Mask = self.bait_proteins[run] == protein
         width = len(self.proteins)
         matches = enumerate(self.bait_matches)
         if isoforms := [r * width + p for r, match in matches for p in match.proteins[1:]]:
@@ -202,24 +187,7 @@ class Study:
     @property
     def notes(self) -> tuple[str, ...]:
         """What was chosen, dropped or guessed in making the study, in sentences."""
-        tests = np.flatnonzero(~self.runs.is_control)
-        matches = {self.runs.baits[run]: self.bait_matches[run] for run in tests}
-        genes, notes = self.proteins.genes, list(self.reading_notes)
-        if guessed := {bait: genes[m.proteins[0]] for bait, m in matches.items() if m.guessed}:
-            pairs = some_of(map(" = ".join, guessed.items()))
-            text = f"Guessed the protein of a bait from its name: {pairs}."
-            notes.append(Note(text, "guess", baits=tuple(guessed)))
-        if unmatched := tuple(bait for bait, match in matches.items() if not match.proteins):
-            text = (
-                f"No protein of the study matches the bait {some_of(unmatched)}; "
-                "a design sheet's gene column can name it."
-            )
-            notes.append(Note(text, "guess", baits=unmatched))
-        if tags := self.proteins.finder.tags:
-            notes.append(
-                Note(f"Took {some_of(genes[tags])} for a tag, and so for part of the bait.")
-            )
-        return tuple(notes)
+        return (*self.reading_notes, *self.proteins.notes_on_baits(self.runs, self.bait_matches))
 
     def __repr__(self) -> str:
         controls = int(self.runs.is_control.sum())
@@ -235,21 +203,7 @@ class Study:
 
     def _repr_html_(self) -> str:
         """A row for each set of replicates and each kind of control, and the notes."""
-        from html import escape
-
-        import pandas as pd
-
-        runs = self.runs
-        sets = np.append(self.replicates.names, "")[self.replicates.of_run]
-        keys = [
-            np.where(runs.is_control, "Control", "Bait"),
-            np.where(sets == "", runs.baits, sets),
-        ]
-        each = pd.DataFrame({"Runs": runs.names, "Proteins in a run": self.proteins_seen})
-        rows = each.groupby(keys).agg({"Runs": some_of, "Proteins in a run": "median"})
-        table = rows.to_html(max_rows=2 * _MOST_ROWS_SHOWN, float_format="{:,.0f}".format)
-        notes = "".join(f"<li>{escape(note)}</li>" for note in self.notes)
-        return f"<p><b>{escape(repr(self))}</b></p>{table}<ul>{notes}</ul>"
+        return cast(str, _io("arrays").to_html(self))
 
     def _derive(self, **changes: Any) -> Study:
         """A trusted variant, which skips validation and keeps the baits' proteins as found."""
@@ -296,9 +250,9 @@ class Study:
         >>> bp.simulate(controls=4).select(baits="CX1A", proteins=["CX1A", "CX1B"]).shape
         (7, 2)
         """
-        masks = selection.named_runs(self.replicates, run=runs, bait=baits, condition=conditions)
-        kept = None if proteins is None else selection.named_proteins(self.proteins, proteins)
-        return self._selected(selection.selected_runs(self.replicates, masks), kept)
+        masks = named_runs(self.replicates, run=runs, bait=baits, condition=conditions)
+        kept = named_proteins(self.proteins, proteins) | (proteins is None)
+        return self._selected(np.flatnonzero(selected_runs(self.replicates, masks)), kept)
 
     def drop(
         self,
@@ -323,9 +277,9 @@ class Study:
         >>> bp.simulate().drop(runs="CTRL_2").notes
         ('Left out 1 run by choice: CTRL_2.',)
         """
-        masks = selection.named_runs(self.replicates, run=runs, bait=baits, condition=conditions)
+        masks = named_runs(self.replicates, run=runs, bait=baits, condition=conditions)
         gone = np.logical_or.reduce([np.zeros(len(self.runs), bool), *masks.values()])
-        return self._selected(~gone, ~selection.named_proteins(self.proteins, proteins))
+        return self._selected(np.flatnonzero(~gone), ~named_proteins(self.proteins, proteins))
 
     def select_runs(self, which: Any) -> Study:
         """Keep some runs, with all the proteins.
@@ -339,15 +293,20 @@ class Study:
         >>> Study.from_matrix([[31, 8], [0, 9]]).select_runs([1]).shape
         (1, 2)
         """
-        return self._selected(which, None)
+        try:
+            picked = np.atleast_1d(np.arange(len(self.runs))[which])
+        except (IndexError, TypeError):
+            raise BaitpreyError(
+                f"Pick runs by a mask of {len(self.runs):,} truth values or by their positions, or "
+                "by name with select(runs=...)."
+            ) from None
+        return self._selected(picked, np.ones(len(self.proteins), bool))
 
-    def _selected(self, runs: Any, proteins: NDArray[np.bool_] | None) -> Study:
-        picked = selection.positions_of(runs, len(self.runs))
-        kept = np.ones(len(self.proteins), bool) if proteins is None else proteins
+    def _selected(self, picked: Places, kept: Mask) -> Study:
         if not len(picked) or not kept.any():
             raise BaitpreyError("The selection is empty: no run or no protein is left.")
-        notes = selection.note_on(self.runs.names, picked, "run")
-        notes += selection.note_on(self.proteins.genes, kept, "protein")
+        notes = note_on(self.runs.names, picked, "run")
+        notes += note_on(self.proteins.genes, kept, "protein")
         places = positions(picked, len(self.runs)), positions(kept, len(kept))
         return replace(
             self,
@@ -395,44 +354,31 @@ class Study:
     def to_frame(self) -> pd.DataFrame:
         """Give runs × proteins as a DataFrame, labelled by name and id, with 0 for the unseen.
 
+        Returns:
+            A new frame. One that would not fit the memory is refused.
+
         >>> Study.from_matrix([[31, 0]], proteins=["SUZ12", "KRT1"]).to_frame().SUZ12.tolist()
         [31.0]
         """
-        import pandas as pd
-
-        runs, proteins = self.shape
-        what = f"A frame of {runs:,} runs × {proteins:,} proteins"
-        require_memory(8 * runs * proteins, what, "Use to_sparse or to_anndata, or select a part.")
-        index = pd.Index(self.runs.names.copy(), name="run")
-        columns = pd.Index(self.proteins.ids.copy(), name="protein")
-        return pd.DataFrame(self.to_dense(), index, columns, copy=False)
+        return cast("pd.DataFrame", _io("arrays").to_frame(self))
 
     def to_anndata(self) -> Any:
         """Give runs × proteins as an AnnData, which `from_anndata` takes back.
 
-        The design is in ``obs`` and the genes are in ``var``. Intensities and iBAQ beside the
-        study's own values are layers.
+        Returns:
+            One with the design in ``obs`` and the genes in ``var``. Intensities and iBAQ beside
+            the study's own values are layers.
 
         >>> Study.from_matrix([[31, 8]], baits=["EZH2"]).to_anndata().obs.bait.tolist()
         ['EZH2']
         """
-        import pandas as pd
-
-        anndata, sparse = (import_extra(name, "anndata") for name in ("anndata", "scipy.sparse"))
-        layers = {
-            name: sparse.csr_matrix(self.with_cells(cells).to_sparse())
-            for name, cells in self._changed_cells(Cells.above_zero).items()
-        }
-        return anndata.AnnData(
-            layers.pop("listed"),
-            obs=self.design.set_index("run"),
-            var=pd.DataFrame(self.proteins.as_sheet()).set_index("protein"),
-            uns={"quantity": self.quantity, "program": self.program},
-            layers=layers,
-        )
+        return _io("arrays").to_anndata(self)
 
     def to_sparse(self) -> csr_array[np.float64]:
         """Give runs × proteins as a SciPy sparse array.
+
+        Returns:
+            The values above zero, in the order of ``runs`` and ``proteins``.
 
         >>> Study.from_matrix([[31, 0]]).to_sparse().nnz
         1
@@ -441,8 +387,11 @@ class Study:
         entries = (cells.value, (cells.run, cells.protein))
         return cast("csr_array[np.float64]", sparse.csr_array(entries, shape=self.shape))
 
-    def to_dense(self) -> NDArray[np.float64]:
-        """Give runs × proteins as a NumPy array, with 0 for what was not seen.
+    def to_dense(self) -> Floats:
+        """Give runs × proteins as a NumPy array.
+
+        Returns:
+            The values in the order of ``runs`` and ``proteins``, with 0 for what was not seen.
 
         >>> Study.from_matrix([[31, 0]]).to_dense().tolist()
         [[31.0, 0.0]]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from baitprey.model.arrays import Labels, as_names
 from baitprey.model.lists import Lists
 from baitprey.model.schema import Schema
-from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime import BaitpreyError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -91,7 +91,11 @@ class Table:
         first = tables[0]
         if len(tables) == 1:
             return first
-        columns = {name: _stack([t.columns[name] for t in tables]) for name in first.columns}
+        joins: dict[type, Any] = {Lists: Lists.concatenate, Labels: Labels.joined}
+        columns = {
+            name: joins.get(type(column), np.concatenate)([t.columns[name] for t in tables])
+            for name, column in first.columns.items()
+        }
         return replace(first, columns=columns).with_notes(*(n for t in tables for n in t.notes))
 
     def to_frame(self) -> pd.DataFrame:
@@ -136,9 +140,3 @@ class Table:
 
         columns = {str(name): convert(series) for name, series in frame.items()}
         return cls(columns, tuple(frame.attrs.get("notes", ())))
-
-
-def _stack(parts: Sequence[Any]) -> Column:
-    if isinstance(parts[0], Lists):
-        return Lists.concatenate(parts)
-    return Labels.joined(parts) if isinstance(parts[0], Labels) else np.concatenate(parts)

@@ -11,7 +11,7 @@ from baitprey.model.arrays import Names
 from baitprey.model.cells import Cells
 from baitprey.model.proteins import Proteins
 from baitprey.model.runs import Runs
-from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime import BaitpreyError
 
 
 def validated_cells(
@@ -24,8 +24,7 @@ def validated_cells(
         return f"{locate(cell) + ': ' if locate else ''}{names} has the value {values[cell]:.15g}"
 
     for part in (runs, proteins, cells):
-        shapes = {name: column.shape for name, column in part.arrays().items()}
-        if set(shapes.values()) != {(len(part),)}:
+        if (shapes := {column.shape for column in part.arrays()}) != {(len(part),)}:
             raise BaitpreyError(f"The columns of {type(part).__name__} differ in shape: {shapes}.")
     if len(cells) and (cells.run.max() >= len(runs) or cells.protein.max() >= len(proteins)):
         raise BaitpreyError("A cell lies outside the study's runs or proteins.")

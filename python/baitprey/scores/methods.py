@@ -13,10 +13,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, ParamSpec, TypeAlias
 
-from baitprey.model.schema import BAIT_PREY, PAIRS, Field, Schema
-from baitprey.model.study import Study, require_study
-from baitprey.model.table import Table
-from baitprey.runtime.errors import BaitpreyError
+from baitprey.model import Field, Schema, Study, Table
+from baitprey.model.schema import BAIT_PREY, PAIRS
+from baitprey.model.study import require_study
+from baitprey.runtime import BaitpreyError
 from baitprey.scores.needs import Need, Options
 from baitprey.scores.options import Option, options_of
 from baitprey.scores.public import Pending, Public, finished, public

@@ -11,8 +11,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.study import Study
-from baitprey.runtime.wording import some_of
+from baitprey.model import Study
+from baitprey.runtime import some_of
 
 Options: TypeAlias = Mapping[str, Any]
 Need: TypeAlias = Callable[[Study, Options], str | None]

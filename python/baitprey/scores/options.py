@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from types import SimpleNamespace, UnionType
 from typing import Annotated, Any, TypeAlias
 
+from baitprey.runtime import whole_number
+
 
 @dataclass(frozen=True)
 class FromFile:
@@ -51,7 +53,7 @@ def _option(parameter: inspect.Parameter, namespace: dict[str, Any], docstring: 
         holder = SimpleNamespace(__annotations__={"hint": parameter.annotation})
         try:
             hint = typing.get_type_hints(holder, namespace, include_extras=True)["hint"]
-        except NameError:
+        except (NameError, TypeError):
             hint = object
     parts = list(_alternatives(hint))
     from_file = next((part for part in parts if isinstance(part, FromFile)), None)
@@ -69,7 +71,6 @@ def _alternatives(hint: Any) -> Iterable[Any]:
 
 def _read_priors(given: Any, options: Mapping[str, Any]) -> Any:
     from baitprey.io import read_groups
-    from baitprey.runtime.errors import whole_number
 
     if (limit := options.get("max_group_size")) is not None:
         limit = whole_number("max_group_size", limit, least=2)
@@ -78,7 +79,7 @@ def _read_priors(given: Any, options: Mapping[str, Any]) -> Any:
 
 
 def _read_exclusions(given: Any, _: Mapping[str, Any]) -> Any:
-    from baitprey.io.known.exclusions import read_exclusions
+    from baitprey.io.known.priors import read_exclusions
 
     return read_exclusions(given)
 

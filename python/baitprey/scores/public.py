@@ -9,8 +9,8 @@ from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import TYPE_CHECKING, ParamSpec, Protocol, cast
 
+from baitprey.model import Table
 from baitprey.model.schema import PAIRS
-from baitprey.model.table import Table
 
 if TYPE_CHECKING:
     import pandas as pd

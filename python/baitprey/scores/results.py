@@ -10,15 +10,10 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from baitprey.io.columns import key
-from baitprey.io.text.numbers import is_value
-from baitprey.io.text.rows import unguarded
-from baitprey.io.text.sheet import Sheet
-from baitprey.model.arrays import Labels, as_names
-from baitprey.model.schema import PAIRS, Field, Schema
-from baitprey.model.study import Study
-from baitprey.model.table import Column, Table
-from baitprey.runtime.errors import BaitpreyError
-from baitprey.runtime.wording import some_of
+from baitprey.io.text import Sheet, is_value, open_sheet
+from baitprey.model import Column, Field, Labels, Schema, Study, Table, as_names
+from baitprey.model.schema import PAIRS
+from baitprey.runtime import BaitpreyError, some_of
 from baitprey.scores.contrasts.schema import CONTRASTS
 from baitprey.scores.methods import KINDS, Method, methods_of
 from baitprey.scores.scoring import Scoring
@@ -118,7 +113,7 @@ def _as_table(source: Scores, expected: tuple[Schema, ...]) -> Table:
     if isinstance(source, Study):
         return Scoring.of(source).table(source)
     if isinstance(source, str | os.PathLike):
-        return _read(Sheet.open(source), expected)
+        return _read(open_sheet(source), expected)
     if not hasattr(source, "iloc") or source.ndim != 2:
         raise BaitpreyError(
             f"Expected a table of scores, its path or a Study, not a {type(source).__name__}."
@@ -148,7 +143,7 @@ def _read(sheet: Sheet, expected: tuple[Schema, ...]) -> Table:
         if names[at] in schema.required:
             sheet.require(rows, labels, names[at])
         truths = None if names[at] in texts else _truths(labels)
-        plain = (unguarded(text, sheet.separator) for text in labels.names)
+        plain = (sheet.unguarded(text) for text in labels.names)
         found[at] = Labels(labels.codes, as_names(plain)) if truths is None else truths
     for at, values in zip(numeric, rows.numbers.T, strict=True):
         whole = all(text.lstrip("-").isdigit() for text in sheet.sample(at)) and len(values)

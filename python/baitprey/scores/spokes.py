@@ -11,14 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey import _core
-from baitprey.model.arrays import Floats, Labels, combined
-from baitprey.model.cells import Cells
+from baitprey.model import Cells, Column, Floats, Labels, Mask, Study, Table
+from baitprey.model.arrays import combined
 from baitprey.model.replicates import Replicates
-from baitprey.model.study import Study
-from baitprey.model.table import Column, Table
-from baitprey.runtime.errors import warn
-from baitprey.runtime.progress import Job
-from baitprey.runtime.wording import some_of
+from baitprey.runtime import Job, some_of, warn
 
 
 @dataclass(frozen=True)
@@ -57,13 +53,13 @@ class Spokes:
         return self.sets.sizes
 
     @cached_property
-    def is_bait(self) -> NDArray[np.bool_]:
+    def is_bait(self) -> Mask:
         """For each pair, whether the prey is the bait's own protein."""
         is_bait = np.zeros(len(self), bool)
         is_bait[self.pair_of_cell[self.study.is_own(self.cells.run, self.cells.protein)]] = True
         return is_bait
 
-    def sum(self, per_cell: NDArray[Any]) -> NDArray[np.float64]:
+    def sum(self, per_cell: NDArray[Any]) -> Floats:
         """For each pair, the sum over its cells."""
         return np.bincount(self.pair_of_cell, per_cell, len(self)).astype(np.float64, copy=False)
 
@@ -148,9 +144,7 @@ def _with_same_keys(tables: list[Table]) -> list[Table]:
     return list(map(completed, tables))
 
 
-def bayesian_fdr(
-    probability: NDArray[np.float64], *, inclusive: bool = True
-) -> NDArray[np.float64]:
+def bayesian_fdr(probability: Floats, *, inclusive: bool = True) -> Floats:
     """For each row, 1 − the mean of the probabilities at or above its own (or strictly above).
 
     >>> bayesian_fdr(np.array([0.5, 1.0, 0.0])).tolist()

@@ -7,16 +7,13 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from baitprey.io import columns
 from baitprey.io.design.plan import DETAILS, Design, design_of, splits
 from baitprey.io.design.roles import answers, read_roles, role_of, tells_roles_apart
-from baitprey.io.text.rows import Rows, unguarded
-from baitprey.io.text.sheet import Sheet
-from baitprey.model.arrays import Labels
-from baitprey.runtime.notes import Note
-from baitprey.runtime.wording import some_of
+from baitprey.io.text import Rows, Sheet
+from baitprey.model import Labels, Mask
+from baitprey.runtime import Note, some_of
 
 RUN = (*columns.RUN, "label")
 
@@ -41,9 +38,10 @@ class Entries:
         found: dict[str, Labels] = {}
         for number, (header, cells) in enumerate(zip(sheet.header, rows.texts, strict=True), 1):
             if header or any(cells.names):
-                name = unguarded(header, sheet.separator) or f"column {number}"
-                texts = Labels.of(unguarded(text, sheet.separator) for text in cells.names)
-                found[f"{name} ({number})" if name in found else name] = texts[cells.codes]
+                name = sheet.unguarded(header) or f"column {number}"
+                found[f"{name} ({number})" if name in found else name] = cells.mapped(
+                    sheet.unguarded
+                )
         entries = cls(sheet, rows, found, [])
         return replace(entries, runs=[found[header] for header in entries.headers(RUN)])
 
@@ -60,7 +58,7 @@ class Entries:
         found = self.headers([name])
         return self.columns[found[0]].texts().tolist() if found else [""] * len(self.rows.lines)
 
-    def only(self, kept: NDArray[np.bool_], note: str) -> Entries:
+    def only(self, kept: Mask, note: str) -> Entries:
         """Some of the rows, with a note on the others. `runs` is for the caller to choose again."""
         cells = {header: Labels.of(cells[kept].texts()) for header, cells in self.columns.items()}
         rows = replace(self.rows, lines=self.rows.lines[kept])
@@ -134,7 +132,7 @@ class Fields:
                 return header
         return headers[0]
 
-    def _unnamed_baits(self, is_control: NDArray[np.bool_] | None) -> str:
+    def _unnamed_baits(self, is_control: Mask | None) -> str:
         """The one column of words that sorts runs into replicates, and controls apart.
 
         Of several, it is the one after the runs', as in SAINT's bait file.
@@ -154,7 +152,7 @@ class Fields:
             "A design sheet has the columns run, bait and type (T or C)."
         )
 
-    def _roles(self, bait: Labels) -> tuple[NDArray[np.bool_] | None, Labels | None]:
+    def _roles(self, bait: Labels) -> tuple[Mask | None, Labels | None]:
         """Which rows are controls, if the sheet says so, and the groups that this implies."""
         entries = self._entries
         cells = entries.columns
@@ -174,9 +172,7 @@ class Fields:
         self._free.pop(flags[0], None)
         return read_roles(entries.sheet, entries.rows, cells[flags[0]], flags[0]), None
 
-    def _control_column(
-        self, header: str, bait: Labels
-    ) -> tuple[NDArray[np.bool_] | None, Labels | None]:
+    def _control_column(self, header: str, bait: Labels) -> tuple[Mask | None, Labels | None]:
         """A column named "control" says yes or no, or names what each run is compared with."""
         asked = self._free[header]
         if not any(asked.names):

@@ -9,20 +9,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from baitprey.io import columns
 from baitprey.io.design.matching import short_names
 from baitprey.io.design.names import BASELINE, baits_and_conditions, samples_of, without_replicates
 from baitprey.io.design.roles import named_as_controls, role_of
-from baitprey.io.text.rows import Rows
-from baitprey.io.text.sheet import Sheet
-from baitprey.model.arrays import Labels, Names, as_names
+from baitprey.io.text import Rows, Sheet
+from baitprey.model import Labels, Mask, Names, Runs, as_names
+from baitprey.model.arrays import distinct_pairs
 from baitprey.model.baits import parts
-from baitprey.model.runs import Runs
-from baitprey.runtime.errors import BaitpreyError, warn
-from baitprey.runtime.notes import Note
-from baitprey.runtime.wording import counted, some_of
+from baitprey.runtime import BaitpreyError, Note, counted, some_of, warn
 
 DETAILS = {
     "gene": columns.BAIT_PROTEIN,
@@ -62,16 +58,13 @@ class Design:
         runs, notes = self.runs, list(self.notes)
         if not baits and not self.marked:
             baits = named_as_controls(runs.baits, letter=own)
-            notes.append(
-                Note(
-                    f"Took {some_of(baits)} for controls by name, as no column gives the runs' "
-                    "types."
-                    if baits
-                    else "No run is marked as a control. A type column (T or C) in the design "
-                    "sheet, or --control-bait NAME, marks them.",
-                    "guess",
-                )
+            text = (
+                f"Took {some_of(baits)} for controls by name, as no column gives the runs' types."
+                if baits
+                else "No run is marked as a control. A type column (T or C) in the design sheet, "
+                "or --control-bait NAME, marks them."
             )
+            notes.append(Note(text, "guess"))
         for bait in baits:
             runs = replace(runs, is_control=runs.is_control | _runs_called(bait, runs))
         if baits and _groups_are_idle(runs):
@@ -86,7 +79,7 @@ class Design:
         return replace(self, runs=replace(self.runs, batches=own))
 
 
-def _runs_called(name: str, runs: Runs) -> NDArray[np.bool_]:
+def _runs_called(name: str, runs: Runs) -> Mask:
     """The user cannot know guessed baits, so the runs' name, with or without numbers, will do."""
     names = short_names(runs.names.tolist())
     for spell in (lambda _: runs.baits, list, without_replicates):
@@ -127,25 +120,8 @@ def guessed_design(
         text = f"Guessed {found} from the runs' names; replicates must share them. Check them."
         text += " Repeat injections are one sample." * bool(samples)
         text += f" Found no replicates of {some_of(single)}." * bool(single)
-    design = Runs.of(runs, baits, [False] * len(runs), conditions=conditions, batches=batches)
+    design = Runs.of(runs, baits, conditions=conditions, batches=batches)
     return Design(design, False, as_names(samples) if samples else None, [Note(text, "guess")])
-
-
-def design_without_sheet(
-    own: Design | None,
-    runs: Sequence[str],
-    genes: Iterable[str],
-    batches: Sequence[str] | None,
-    control_baits: Sequence[str],
-) -> Design | None:
-    """The table's own. Failing that, controls that the user names vouch for a clear guess."""
-    if own is not None and "Not Defined" not in own.runs.baits:
-        return own
-    if not control_baits:
-        return None
-    guess = guessed_design(short_names(runs), genes, batches)
-    sizes = Counter(zip(guess.runs.baits, guess.runs.conditions, strict=True))
-    return guess if len(sizes) > 1 and min(sizes.values()) > 1 else None
 
 
 def design_of(
@@ -153,8 +129,8 @@ def design_of(
     rows: Rows,
     run: Labels,
     bait: Labels,
-    is_control: NDArray[np.bool_] | None,
-    details: Mapping[str, Labels] | None = None,
+    is_control: Mask | None,
+    details: Mapping[str, Labels],
     others: Mapping[str, Labels] | None = None,
 ) -> Design:
     """The design in the columns of a sheet or a long table.
@@ -163,7 +139,11 @@ def design_of(
     """
     controls = np.zeros(len(run), bool) if is_control is None else is_control
     sheet.require(rows, bait, "bait", among=~controls)
-    cells = {what: _without_missing(what, column) for what, column in (details or {}).items()}
+    # NA is also the gene of a neuraminidase.
+    cells = {
+        what: column if what == "gene" else column.mapped(lambda t: "" if t in _MISSING else t)
+        for what, column in details.items()
+    }
     agreeing = {what: column for what, column in cells.items() if what != "batch"}
     first = sheet.first_of_each(rows, run, "run", {"bait": bait, "type": controls, **agreeing})
     said = {what: column[first].texts() for what, column in agreeing.items()}
@@ -186,17 +166,11 @@ def design_of(
 
 def gathered(column: Labels, owner: Labels) -> Names:
     """For each owner what its rows hold, with semicolons between different texts."""
-    pairs = np.unique(owner.codes.astype(np.int64) << 32 | column.codes)
+    owners, codes, _ = distinct_pairs(owner.codes, column.codes)
     texts: list[list[str]] = [[] for _ in owner.names]
-    for at, text in zip((pairs >> 32).tolist(), column.names[pairs & 0xFFFFFFFF], strict=True):
+    for at, text in zip(owners.tolist(), column.names[codes], strict=True):
         texts[at].append(text)
     return as_names(";".join(sorted(filter(None, found))) for found in texts)
-
-
-def _without_missing(what: str, column: Labels) -> Labels:
-    """NA is also the gene of a neuraminidase."""
-    missing = () if what == "gene" else _MISSING
-    return Labels.of("" if text in missing else text for text in column.names)[column.codes]
 
 
 def spelling(name: str) -> str:

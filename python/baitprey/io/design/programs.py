@@ -22,10 +22,9 @@ from baitprey.io.design.matching import short_names, stem
 from baitprey.io.design.names import without_replicates
 from baitprey.io.design.plan import TREATMENTS, property_of, spelling
 from baitprey.io.design.roles import role_of
-from baitprey.io.text.rows import Row
-from baitprey.model.arrays import Labels
-from baitprey.runtime.notes import Note
-from baitprey.runtime.wording import counted, some_of
+from baitprey.io.text import Row
+from baitprey.model import Labels
+from baitprey.runtime import Note, counted, some_of
 
 MANIFEST = ("file", "experiment", "bioreplicate", "data type")
 SDRF = ("sourcename", "assayname", "commentdatafile")

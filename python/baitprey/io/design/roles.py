@@ -6,12 +6,10 @@ import re
 from collections.abc import Callable, Iterable
 
 import numpy as np
-from numpy.typing import NDArray
 
 from baitprey.io.columns import CONTROL, TEST, key, words
-from baitprey.io.text.rows import Rows
-from baitprey.io.text.sheet import Sheet
-from baitprey.model.arrays import Labels
+from baitprey.io.text import Rows, Sheet
+from baitprey.model import Labels, Mask
 
 _CONTROL_WORDS = words("c control controls ctrl ctl negativecontrol negative neg background mock")
 _TEST_WORDS = words("t test bait sample experiment experimental exp target ip coip pulldown")
@@ -44,7 +42,7 @@ def tells_roles_apart(column: Labels) -> bool:
     return set(map(role_of, column.names)) == {True, False}
 
 
-def read_roles(sheet: Sheet, rows: Rows, flags: Labels, header: str) -> NDArray[np.bool_]:
+def read_roles(sheet: Sheet, rows: Rows, flags: Labels, header: str) -> Mask:
     """Whether each row is a control, from T and C, words for them, or answers to the header."""
     if said := answers(flags.names.tolist(), header):
         return np.array(said).take(flags.codes)

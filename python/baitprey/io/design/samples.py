@@ -11,12 +11,9 @@ from numpy.typing import NDArray
 from baitprey.io.columns import key
 from baitprey.io.design.entries import Entries
 from baitprey.io.design.plan import gathered
-from baitprey.model.arrays import Labels, Names, as_names
-from baitprey.model.cells import Cells
-from baitprey.model.study import Study
-from baitprey.runtime.errors import BaitpreyError
-from baitprey.runtime.notes import Note
-from baitprey.runtime.wording import counted
+from baitprey.model import Cells, Labels, Names, Study, as_names
+from baitprey.model.arrays import distinct_pairs
+from baitprey.runtime import BaitpreyError, Note, counted
 
 MERGED = "merged runs"
 _FRACTION = "comment[fraction identifier]"
@@ -29,12 +26,10 @@ def merge_samples(study: Study, samples: Names) -> Study:
     """
     runs = study.runs
     # A run without a sample stays on its own, even if a sample has its name.
-    merged = Labels.of(
-        sample or f"\t{run}" for sample, run in zip(samples, runs.names, strict=True)
-    )
+    merged = Labels.of(np.where(samples == "", "\t" + runs.names, samples))
     if len(merged.names) == len(runs):
         return study
-    first = np.unique(merged.codes, return_index=True)[1]
+    first = merged.first_rows()
     alike = {
         "bait": runs.baits,
         "type": runs.is_control,
@@ -49,20 +44,18 @@ def merge_samples(study: Study, samples: Names) -> Study:
             )
     fractions = next((c for h, c in runs.others.items() if h.casefold() == _FRACTION), None)
     parts = np.zeros(len(runs), np.int64) if fractions is None else Labels.of(fractions).codes
-    _, examples, injected = np.unique(
-        merged.codes.astype(np.int64) << 32 | parts, return_index=True, return_inverse=True
-    )
+    sample_of, _, injected = distinct_pairs(merged.codes, parts)
 
     def pooled(cells: Cells, are_counts: bool = False) -> Cells:
-        if not are_counts:
-            cells = _pooled(cells, injected, average=True).moved(examples)
-        return _pooled(cells, merged.codes, average=False)
+        if are_counts:
+            return _pooled(cells, merged.codes, average=False)
+        return _pooled(_pooled(cells, injected, average=True), sample_of, average=False)
 
     are_counts = study.quantity == "counts"
     steps = {
         "summing counts": are_counts,
         "averaging intensities": not are_counts or study.intensities is not None,
-        "summing fractions": not are_counts and len(examples) > len(first),
+        "summing fractions": not are_counts and len(sample_of) > len(first),
     }
     how = " and ".join(step for step, is_taken in steps.items() if is_taken)
     text = f"Merged {counted(len(runs), 'run')} into {counted(len(first), 'sample')}, {how}."

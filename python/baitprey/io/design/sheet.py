@@ -15,12 +15,9 @@ from baitprey.io.design.matching import match_runs, nearest, short_names
 from baitprey.io.design.plan import Design, check_spelling
 from baitprey.io.design.roles import is_role
 from baitprey.io.design.samples import unmerged
-from baitprey.io.text.rows import Row
-from baitprey.io.text.sheet import Sheet, Source
-from baitprey.model.arrays import Labels, as_names
-from baitprey.model.runs import Runs
-from baitprey.runtime.errors import warn
-from baitprey.runtime.wording import some_of
+from baitprey.io.text import Row, Sheet, Source, open_sheet
+from baitprey.model import Labels, Runs, as_names
+from baitprey.runtime import some_of, warn
 
 _KNOWN = (
     *RUN,
@@ -40,7 +37,7 @@ class DesignSheet:
     """A sheet whose rows have yet to be matched to the runs of a table."""
 
     def __init__(self, source: Source | Sheet) -> None:
-        self.sheet = source if isinstance(source, Sheet) else Sheet.open(source, "design sheet")
+        self.sheet = source if isinstance(source, Sheet) else open_sheet(source, "design sheet")
         heading = [row for row in self.sheet.head[:1] if row.cell(0).startswith("# ")]
         self._has_header = _find_header(self.sheet)
         self.sheet.start_at(0, heading)

@@ -9,19 +9,17 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 
 from baitprey.io import columns
 from baitprey.io.columns import words
-from baitprey.io.known.networks import SOURCE, Tally, edges, is_kind, unused_columns
-from baitprey.io.text.numbers import MISSING, is_number
-from baitprey.io.text.sheet import Sheet
-from baitprey.model.arrays import Labels, as_names, qualified
-from baitprey.model.groups import Groups, expand
-from baitprey.runtime.errors import BaitpreyError
-from baitprey.runtime.wording import counted, some_of
+from baitprey.io.known.networks import SOURCE, Tally, edges, is_kind, read_pairs
+from baitprey.io.text import MISSING, Sheet, is_number
+from baitprey.model import Groups, Labels, as_names
+from baitprey.model.arrays import distinct_pairs, qualified
+from baitprey.model.groups import expand
+from baitprey.runtime import BaitpreyError, counted, some_of
 
 _TITLE = words("""
     recommendedname complexname goname gotermname termname groupname setname pathwayname name
@@ -80,7 +78,7 @@ def members_in(text: str) -> list[str]:
     return [part for part in parts if part not in ("", "-")]
 
 
-def read_lists(sheet: Sheet, name: str, group_at: int, members_at: Sequence[int]) -> Groups:
+def read_lists(sheet: Sheet, group_at: int, members_at: Sequence[int]) -> Groups:
     """A second column of members gives aliases."""
     is_portal = columns.key(sheet.title(members_at[0])) in _PARTICIPANTS
     members_at = members_at[: 1 if is_portal else 2]
@@ -89,20 +87,15 @@ def read_lists(sheet: Sheet, name: str, group_at: int, members_at: Sequence[int]
     title_at = next((at for at in columns.find(sheet.header, _TITLE) if at != group_at), None)
     rows = sheet.read([group_at, title_at, source_at, *members_at])
     group, title, source, cell, *others = rows.texts
-    sheet.require(rows, group, "group's name", among=(cell.names != "")[cell.codes])
+    sheet.require(rows, group, "group's name", among=~cell.is_empty)
     # Where each row holds one member, a semicolon joins the ids of a protein group.
     one_a_row = len(group.names) < len(group) and not holds_lists(["", *cell.names])
 
     def split(text: str) -> list[str]:
         return [text] * (text not in ("", "-")) if one_a_row else members_in(text)
 
-    tally = Tally(len(cell))
-    aliases: dict[str, Sequence[str]] = {}
-    if is_portal:
-        lists, aliases = _participants(cell, tally.notes)
-    else:
-        lists = list(map(split, cell.names))
-    tally.keep(np.array(list(map(bool, lists)))[cell.codes], "without members")
+    lists, aliases = _participants(sheet, cell) if is_portal else ([*map(split, cell.names)], {})
+    Tally(sheet, len(cell)).keep(np.array(list(map(bool, lists)))[cell.codes], "without members")
     members = Labels.of(member for items in lists for member in items)
     codes = iter(members.codes.tolist())
     row, member = expand(cell.codes, [[next(codes) for _ in items] for items in lists])
@@ -112,29 +105,21 @@ def read_lists(sheet: Sheet, name: str, group_at: int, members_at: Sequence[int]
                 aliases.update(zip(lists[code], zip(seconds), strict=True))
     titled = _titled(group, title)
     used = [group_at, source_at, *members_at, None if titled is group else title_at]
-    return Groups(
-        name,
-        titled[row],
-        Labels(member.astype(np.uint32), members.names),
-        None if source_at is None else source[row],
-        aliases,
-        (*tally.notes, *unused_columns(sheet, used)),
-    )
+    sheet.count_other_columns(used)
+    sources = None if source_at is None else source[row]
+    return Groups(titled[row], Labels(member.astype(np.uint32), members.names), sources, aliases)
 
 
 def _titled(group: Labels, title: Labels) -> Labels:
     """Groups under their readable names, if each has one. Namesakes also show their id."""
-    pairs = np.unique(group.codes.astype(np.int64) << 32 | title.codes)
-    if len(pairs) > len(group.names) or not any(title.names):
+    groups, titles, _ = distinct_pairs(group.codes, title.codes)
+    if len(groups) > len(group.names) or not any(title.names):
         return group
-    titles = Labels.of(title.names[pairs & 0xFFFFFFFF])
-    names = qualified(titles, Labels(np.arange(len(pairs)), group.names))
+    names = qualified(Labels.of(title.names[titles]), Labels(groups, group.names))
     return Labels(group.codes, names.texts())
 
 
-def _participants(
-    cells: Labels, notes: list[str]
-) -> tuple[list[list[str]], dict[str, Sequence[str]]]:
+def _participants(sheet: Sheet, cells: Labels) -> tuple[list[list[str]], dict[str, Sequence[str]]]:
     """The Complex Portal writes ``P1(2)|[P2,P3](1)|P4-PRO_01(0)|CHEBI:5(1)``.
 
     In brackets stand the number of copies and, in square ones, paralogues that can fill one place.
@@ -144,44 +129,45 @@ def _participants(
     names = {name for items in found for name in items}
     if others := sorted(filter(_NO_PROTEIN.match, names)):
         count = counted(len(others), "participant")
-        notes.append(f"Left out {count} other than proteins ({some_of(others, 3)}).")
+        sheet.note(f"Left out {count} other than proteins ({some_of(others, 3)}).")
     aliases = {name: name.split("-")[:1] for name in names.difference(others) if "-" in name}
     return [[name for name in items if not _NO_PROTEIN.match(name)] for items in found], {**aliases}
 
 
-def read_headless(sheet: Sheet, name: str) -> Groups:
+def read_headless(sheet: Sheet, suffixes: list[str]) -> Groups:
     """The first three columns are judged whole, since a file can be sorted by the groups' sizes."""
     sheet.start_at(sheet.first_row(lambda row: row.filled > 1) or 0)
     start = sheet.data_columns(2)[0]
     left, right, third = sheet.read(range(start, start + 3)).texts
-    lefts, rights = _filled(left), _filled(right)
+    lefts, rights, thirds = (list(filter(None, column.names)) for column in (left, right, third))
     if not rights:
-        return read_lines(sheet, name, start, named=False)
-    if not any(third.names) and sheet.width <= start + 3:
-        return _read_two_columns(sheet, name, start, left, right)
-    thirds = _filled(third)
-    if ".sif" in Path(name.lower()).suffixes or all(map(is_kind, rights)):
-        return _read_sif(sheet, name, start)
+        return read_lines(sheet, start, named=False)
     overlap, repeats = not set(lefts).isdisjoint(rights), 2 * len(lefts) <= len(left)
     named = _names_groups(lefts, rights)
+    if not thirds and sheet.width <= start + 3:
+        if _names_groups(rights, lefts) and len(rights) < len(lefts) and not holds_lists(lefts):
+            return read_lists(sheet, start + 1, [start])
+        if named or (holds_lists(rights) and not overlap):
+            return read_lists(sheet, start, [start + 1])
+        if overlap or len(lefts) > 0.9 * len(left):
+            return _read_edges(sheet, start)
+        raise _ambiguous(sheet)
+    if ".sif" in suffixes or all(map(is_kind, rights)):
+        return _read_sif(sheet, start)
     further = [text for at in range(start + 3, sheet.width) for text in sheet.sample(at)]
     if holds_lists(rights) and not overlap:
         if not further and (_lists_members(rights) or repeats):
-            return read_lists(sheet, name, start, [start + 1])
+            return read_lists(sheet, start, [start + 1])
     elif named and repeats:
-        return read_lists(sheet, name, start, [start + 1])
+        return read_lists(sheet, start, [start + 1])
     elif not named and (_are_scores(thirds, rights) or _kinds(sheet, start)):
-        return _read_edges(sheet, name, start)
+        return _read_edges(sheet, start)
     prose = holds_lists([*thirds, *further]) and not holds_lists(rights)
     if prose and overlap:
-        return _read_edges(sheet, name, start)
+        return _read_edges(sheet, start)
     if prose or (repeats and not overlap and len({row.filled for row in sheet.head}) == 1):
         raise _ambiguous(sheet)
-    return read_lines(sheet, name, start, named)
-
-
-def _filled(column: Labels) -> list[str]:
-    return list(filter(None, column.names))
+    return read_lines(sheet, start, named)
 
 
 def _names_groups(names: Sequence[str], members: Sequence[str]) -> bool:
@@ -216,39 +202,22 @@ def _ambiguous(sheet: Sheet) -> BaitpreyError:
     )
 
 
-def _read_two_columns(sheet: Sheet, name: str, start: int, left: Labels, right: Labels) -> Groups:
-    lefts, rights = _filled(left), _filled(right)
-    overlap = not set(lefts).isdisjoint(rights)
-    if _names_groups(rights, lefts) and len(rights) < len(lefts) and not holds_lists(lefts):
-        return read_lists(sheet, name, start + 1, [start])
-    if (holds_lists(rights) and not overlap) or _names_groups(lefts, rights):
-        return read_lists(sheet, name, start, [start + 1])
-    if overlap or len(lefts) > 0.9 * len(left):
-        return _read_edges(sheet, name, start)
-    raise _ambiguous(sheet)
+def _read_edges(sheet: Sheet, start: int) -> Groups:
+    sheet.note("Read as a pair a line.")
+    return read_pairs(sheet, [(start, start + 1)], _kinds(sheet, start))
 
 
-def _read_edges(sheet: Sheet, name: str, start: int) -> Groups:
-    kinds = _kinds(sheet, start)
-    left, right, *cells = sheet.read([start, start + 1, *kinds]).texts
-    tally = Tally(len(left))
-    for kind in cells:
-        tally.keep_physical(kind)
-    tally.notes += ["Read as a pair a line.", *unused_columns(sheet, [start, start + 1, *kinds])]
-    return edges(name, [left, right], tally)
-
-
-def _read_sif(sheet: Sheet, name: str, start: int) -> Groups:
+def _read_sif(sheet: Sheet, start: int) -> Groups:
     """Cytoscape's lines have a node, a kind of edge, and any number of other nodes."""
     lines = [list(filter(None, row.cells[start:])) for row in sheet.all_rows()]
     rows = [(*[*cells, ""][:2], other) for cells in lines if cells for other in cells[2:] or [""]]
     left, kind, right = map(Labels.of, zip(*rows, strict=True))
-    tally = Tally(len(rows))
-    tally.keep_physical(kind)
-    return edges(name, [left, right], tally)
+    tally = Tally(sheet, len(rows))
+    tally.keep_physical([kind])
+    return edges([left, right], tally)
 
 
-def read_lines(sheet: Sheet, name: str, start: int, named: bool, described: bool = False) -> Groups:
+def read_lines(sheet: Sheet, start: int, named: bool, described: bool = False) -> Groups:
     """A group a line, with each member in a cell of its own, after a description in GMT."""
     lines = [[*row.cells[start:], "", ""] for row in sheet.all_rows()]
     seconds = [cells[1] for cells in lines]
@@ -272,12 +241,11 @@ def read_lines(sheet: Sheet, name: str, start: int, named: bool, described: bool
         else:
             dropped += 1
     what = ("its members", "a name and members", "a name, a description and members")[skipped]
-    notes = [f"Read as a group a line, with {what}."]
+    sheet.note(f"Read as a group a line, with {what}.")
     if dropped:
-        notes.append(f"Left out {counted(dropped, 'line')} with too few names.")
+        sheet.note(f"Left out {counted(dropped, 'line')} with too few names.")
     codes = np.repeat(np.arange(len(groups), dtype=np.uint32), list(map(len, groups.values())))
-    member = Labels.of(chain.from_iterable(groups.values()))
-    return Groups(name, Labels(codes, as_names(groups)), member, notes=tuple(notes))
+    return Groups(Labels(codes, as_names(groups)), Labels.of(chain.from_iterable(groups.values())))
 
 
 def _members(cells: Sequence[str]) -> list[str]:

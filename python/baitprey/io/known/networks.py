@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from baitprey.io import columns
 from baitprey.io.columns import words
-from baitprey.io.text.rows import Row
-from baitprey.io.text.sheet import Sheet
-from baitprey.model.arrays import Labels, as_names
-from baitprey.model.groups import Groups
-from baitprey.runtime.wording import counted, some_of
+from baitprey.io.text import Row, Sheet
+from baitprey.model import Groups, Labels, Mask, as_names
+from baitprey.runtime import counted, some_of
 
 _STEMS = words("""
     protein gene symbol uniprot interactor node id prey officialsymbolinteractor officialsymbol
@@ -53,6 +50,7 @@ _PHYSICAL = re.compile(
     r"|^(y2h|ap-?ms|co-?ip)$",
     re.IGNORECASE,
 )
+_YES = ("true", "yes", "1")
 _NO_PROTEIN = re.compile(r"nucleic|[dr]na\b|\bgene\b|small molecule|saccharide", re.IGNORECASE)
 
 _MITAB_NAME = re.compile(r'(?:^|\|)[^:|]+:(?:"((?:[^"\\]|\\.)+)"|([^"(|]+))(\([^|]*\))?')
@@ -88,59 +86,44 @@ def is_kind(text: str) -> bool:
     return not is_gene and bool(_PHYSICAL.search(text) or _NOT_PHYSICAL.search(text))
 
 
-def _is_affirmed(negative: str) -> bool:
-    return negative.casefold() not in ("true", "yes", "1")
-
-
 class Tally:
-    """The rows that are still in use, and a note for each reason why others are not."""
+    """The rows that are still in use. The sheet gets a note for each reason why others are not."""
 
-    def __init__(self, rows: int) -> None:
-        self.kept: NDArray[np.bool_] = np.ones(rows, bool)
-        self.notes: list[str] = []
+    def __init__(self, sheet: Sheet, rows: int) -> None:
+        self._sheet, self.kept = sheet, np.ones(rows, bool)
 
-    def keep(self, wanted: NDArray[np.bool_], why_not: str) -> None:
+    def keep(self, wanted: Mask, why_not: str) -> None:
         if dropped := np.count_nonzero(self.kept & ~wanted):
-            self.notes.append(f"Left out {counted(int(dropped), 'row')} {why_not}.")
+            self._sheet.notes.append(f"Left out {counted(int(dropped), 'row')} {why_not}.")
         self.kept &= wanted
 
     def keep_by(self, column: Labels, test: Callable[[str], bool], why_not: str) -> None:
         """The note names the texts that fail."""
-        wanted = np.array([test(text) for text in column.names], bool)[column.codes]
-        failing = column[self.kept & ~wanted].distinct().names
+        failing = column[self.kept & ~(wanted := column.where(test))].distinct().names
         self.keep(wanted, f"{why_not} ({some_of(failing, 3)})")
 
-    def keep_physical(self, kinds: Labels) -> None:
-        self.keep_by(kinds, _is_physical, "that claim no physical interaction")
+    def keep_physical(self, kinds: Iterable[Labels], negative: Labels | None = None) -> None:
+        for kind in kinds:
+            self.keep_by(kind, _is_physical, "that claim no physical interaction")
+        if negative is not None:
+            self.keep_by(negative, lambda t: t.casefold() not in _YES, "that deny an interaction")
 
 
-def unused_columns(sheet: Sheet, used: Sequence[int | None]) -> list[str]:
-    """A note on the columns that hold something and were not read."""
-    unused = (at for at in range(sheet.width) if at not in used and sheet.sample(at))
-    names = some_of(sheet.title(at) or f"column {at + 1}" for at in unused)
-    return [f"Did not use {names}."] if names else []
-
-
-def read_pairs(sheet: Sheet, name: str, sides: Sequence[tuple[int, int]]) -> Groups:
-    """An edge list under its header."""
+def read_pairs(sheet: Sheet, sides: Sequence[tuple[int, int]], kinds: Sequence[int] = ()) -> Groups:
+    """An edge list. `kinds` are the columns that tell an edge's kind, where no header does."""
     ends = [column for pair in sides[:4] for column in pair]
     source, negative = (
         None if (at := sheet.find(names)) in ends else at for names in (SOURCE, ["negative"])
     )
     # Whatever its name, a column that says "physical" or "genetic" settles the kind.
-    kinds = [
-        at
-        for at in range(len(sheet.header))
-        if at not in ends and {"physical", "genetic"} & set(map(str.casefold, sheet.sample(at)))
-    ]
-    kinds = kinds[:1] or columns.find(sheet.header, _KIND)
-    sources, negated, *cells = sheet.read([source, negative, *kinds, *ends]).texts
-    tally = Tally(len(sources))
-    for kind in cells[: len(kinds)]:
-        tally.keep_physical(kind)
-    tally.keep_by(negated, _is_affirmed, "that deny an interaction")
-    tally.notes += unused_columns(sheet, [source, negative, *kinds, *ends])
-    return edges(name, cells[len(kinds) :], tally, None if source is None else sources)
+    others = (at for at in range(len(sheet.header)) if at not in ends)
+    said = [at for at in others if {"physical", "genetic"} & {*map(str.casefold, sheet.sample(at))}]
+    kinds = kinds or said[:1] or columns.find(sheet.header, _KIND)
+    sources, negated, *cells = sheet.read(used := [source, negative, *kinds, *ends]).texts
+    sheet.count_other_columns(used)
+    tally = Tally(sheet, len(sources))
+    tally.keep_physical(cells[: len(kinds)], negated)
+    return edges(cells[len(kinds) :], tally, None if source is None else sources)
 
 
 def _is_mitab_row(row: Row) -> bool:
@@ -175,16 +158,15 @@ def mitab_columns(sheet: Sheet) -> list[int | None] | None:
     return None
 
 
-def read_mitab(sheet: Sheet, name: str, places: list[int | None]) -> Groups:
+def read_mitab(sheet: Sheet, places: list[int | None]) -> Groups:
     *ends, method, papers, kind, type_a, type_b, negative = sheet.read(places).texts
-    tally = Tally(len(kind))
-    tally.keep_physical(kind)
+    tally = Tally(sheet, len(kind))
+    tally.keep_physical([kind], negative)
     tally.keep_by(method, lambda text: "MI:0254" not in text, "that were found genetically")
-    tally.keep_by(negative, _is_affirmed, "that deny an interaction")
     for types in (type_a, type_b):
         tally.keep_by(types, lambda text: not _NO_PROTEIN.search(text), "on other molecules")
-    tally.notes.append("Read as PSI-MITAB, for its names, kinds and publications.")
-    return edges(name, ends, tally, papers, _mitab_names)
+    sheet.note("Read as PSI-MITAB, for its names, kinds and publications.")
+    return edges(ends, tally, papers, _mitab_names)
 
 
 def _mitab_names(text: str) -> list[str]:
@@ -200,7 +182,6 @@ def _mitab_names(text: str) -> list[str]:
 
 
 def edges(
-    name: str,
     ends: Sequence[Labels],
     tally: Tally,
     sources: Labels | None = None,
@@ -229,10 +210,8 @@ def edges(
     whole = np.flatnonzero(tally.kept)
     edge = np.repeat(np.arange(len(whole), dtype=np.uint32), 2)
     return Groups(
-        name,
         Labels(edge, as_names(map(str, range(1, len(whole) + 1)))),
         Labels(codes[whole].ravel().astype(np.uint32), as_names(numbers)),
         None if sources is None else sources[whole][edge],
         aliases,
-        tuple(tally.notes),
     )

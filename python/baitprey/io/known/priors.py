@@ -1,7 +1,8 @@
-"""Groups of proteins from any source: tells the format, and reads GO annotation."""
+"""Groups of proteins from any source, told by their format, and MiST's exclusions."""
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -12,10 +13,10 @@ import numpy as np
 from baitprey.io import columns
 from baitprey.io.known.lists import GROUP, MEMBER, read_headless, read_lines, read_lists
 from baitprey.io.known.networks import PAIR_COLUMNS, Tally, mitab_columns, read_mitab, read_pairs
-from baitprey.io.text.sheet import Sheet, Source
-from baitprey.model.groups import Groups
-from baitprey.runtime.errors import BaitpreyError, whole_number
-from baitprey.runtime.wording import counted
+from baitprey.io.text import Sheet, Source, open_sheet
+from baitprey.model import Groups, Labels
+from baitprey.model.arrays import distinct_pairs
+from baitprey.runtime import BaitpreyError, counted, whole_number
 
 GroupSource: TypeAlias = "Source | Groups | Mapping[str, Iterable[str]] | list[Any]"
 
@@ -44,30 +45,26 @@ def read_groups(source: GroupSource, *, max_size: int | None = None) -> Groups:
     elif isinstance(source, Mapping):
         groups = Groups.of(source)
     elif isinstance(source, list | tuple | set):
-        groups = _numbered(source)
+        if not all(isinstance(members, list | tuple | set | frozenset) for members in source):
+            raise BaitpreyError("A list of groups must hold a list or set of members for each.")
+        groups = Groups.of({str(number): members for number, members in enumerate(source, 1)})
     else:
-        sheet = Sheet.open(source, "prior")
+        sheet = open_sheet(source, "prior")
         name = Path(sheet.sources[0]).name if sheet.sources else "prior"
         if any(row.cell(4)[:3] == "GO:" and row.cell(8) in ("P", "F", "C") for row in sheet.head):
-            groups, max_size = _read_gaf(sheet, name), max_size or GO_LIMIT
+            groups, max_size = _read_gaf(sheet), max_size or GO_LIMIT
         else:
-            groups = _read_table(sheet, name)
-        groups = replace(groups, notes=(*sheet.notes, *groups.notes))
+            groups = _read_table(sheet, Path(name.lower()).suffixes)
+        notes = tuple(note.replace(sheet.name, name) for note in sheet.notes)
+        groups = replace(groups, name=name, notes=notes)
     if not len(groups.member):
         message = f"{groups.name} is empty: it holds no group with members."
         raise BaitpreyError(" ".join((message, *groups.notes)))
     return groups if max_size is None else _no_larger(groups, max_size)
 
 
-def _numbered(groups: Iterable[Iterable[str]]) -> Groups:
-    if not all(isinstance(members, list | tuple | set | frozenset) for members in groups):
-        raise BaitpreyError("A list of groups must hold a list, tuple or set of members for each.")
-    return Groups.of({str(number): members for number, members in enumerate(groups, 1)})
-
-
 def _no_larger(groups: Groups, max_size: int) -> Groups:
-    keys = np.unique(groups.group.codes.astype(np.int64) << 32 | groups.member.codes)
-    too_large = np.bincount(keys >> 32) > max_size
+    too_large = np.bincount(distinct_pairs(groups.group.codes, groups.member.codes)[0]) > max_size
     kept = ~too_large[groups.group.codes]
     if not kept.any():
         raise BaitpreyError(
@@ -76,29 +73,24 @@ def _no_larger(groups: Groups, max_size: int) -> Groups:
     if kept.all():
         return groups
     note = f"Left out {counted(int(too_large.sum()), 'group')} of over {max_size} members."
-    return replace(
-        groups,
-        group=groups.group[kept],
-        member=groups.member[kept],
-        source=None if groups.source is None else groups.source[kept],
-        notes=(*groups.notes, note),
-    )
+    rows: dict[str, Any] = {n: c[kept] for n, c in vars(groups).items() if isinstance(c, Labels)}
+    return replace(groups, **rows, notes=(*groups.notes, note))
 
 
-def _read_gaf(sheet: Sheet, name: str) -> Groups:
+def _read_gaf(sheet: Sheet) -> Groups:
     accession, symbol, qualifier, term, aspect = sheet.read([1, 2, 3, 4, 8]).texts
-    tally = Tally(len(term))
+    tally = Tally(sheet, len(term))
     tally.keep((aspect.names == "P")[aspect.codes], "outside Biological Process")
     tally.keep_by(qualifier, lambda text: "NOT" not in text.upper().split("|"), "that deny a term")
     aliases = dict(zip(accession.texts(), zip(symbol.texts()), strict=True))
-    return Groups(name, term[tally.kept], accession[tally.kept], None, aliases, tuple(tally.notes))
+    return Groups(term[tally.kept], accession[tally.kept], None, aliases)
 
 
-def _read_table(sheet: Sheet, name: str) -> Groups:
-    if ".gmt" in Path(name.lower()).suffixes:
-        return read_lines(sheet, name, 0, named=True, described=True)
+def _read_table(sheet: Sheet, suffixes: list[str]) -> Groups:
+    if ".gmt" in suffixes:
+        return read_lines(sheet, 0, named=True, described=True)
     if places := mitab_columns(sheet):
-        return read_mitab(sheet, name, places)
+        return read_mitab(sheet, places)
     sheet.skip_numbered_header()
     paired = [column for pair in PAIR_COLUMNS for column in pair]
     header = sheet.header_row({*GROUP, *MEMBER, *paired}, least=2)
@@ -109,18 +101,37 @@ def _read_table(sheet: Sheet, name: str) -> Groups:
         # A and B head two columns, unless the proteins below them are letters too.
         if sides and (len(cells[sides[0][0]]) > 1 or len(sheet.head[-1].cell(sides[0][0])) > 1):
             sheet.use_header(header)
-            return read_pairs(sheet, name, sides)
+            return read_pairs(sheet, sides)
         group, members = columns.find(cells, GROUP), columns.find(cells, MEMBER)
         if group and members:
-            if _has_cells_of_members(sheet, cells, members):
+            # A last column of members can run on into further cells.
+            width = max(at for at, cell in enumerate(cells, 1) if cell)
+            if width - 1 in members and any(any(row.cells[width:]) for row in sheet.head):
                 sheet.start_at(header + 1)
-                return read_lines(sheet, name, 0, named=True)
+                return read_lines(sheet, 0, named=True)
             sheet.use_header(header)
-            return read_lists(sheet, name, group[0], members)
-    return read_headless(sheet, name)
+            return read_lists(sheet, group[0], members)
+    return read_headless(sheet, suffixes)
 
 
-def _has_cells_of_members(sheet: Sheet, header: list[str], members: list[int]) -> bool:
-    """Whether a last column of members runs on into further cells."""
-    width = max(at for at, cell in enumerate(header, 1) if cell)
-    return width - 1 in members and any(any(row.cells[width:]) for row in sheet.head)
+def read_exclusions(source: object) -> dict[str, list[str]]:
+    """For each bait, those that it is not compared with: from a mapping, a text or a file.
+
+    >>> read_exclusions("A=B|C, B=A")
+    {'A': ['B', 'C'], 'B': ['A']}
+    """
+    entries: Iterable[tuple[str, Iterable[str]]]
+    if isinstance(source, Mapping):
+        entries = source.items()
+    elif isinstance(source, str) and "=" in source:
+        entries = (entry.partition("=")[::2] for entry in source.split(",") if entry.strip())
+    elif isinstance(source, str | os.PathLike):
+        rows = open_sheet(source).all_rows()
+        entries = ((row.cells[0], "|".join(row.cells[1:])) for row in rows if row.filled)
+    else:
+        raise BaitpreyError("exclusions must map each bait to a list of baits, or name a file.")
+    excluded: dict[str, list[str]] = {}
+    for bait, ignored in entries:
+        names = map(str.strip, ignored.split("|")) if isinstance(ignored, str) else ignored
+        excluded.setdefault(str(bait).strip(), []).extend(filter(None, names))
+    return excluded

@@ -6,14 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from baitprey.io.columns import key, words
-from baitprey.io.text.rows import Rows, compact
-from baitprey.io.text.sheet import Sheet
-from baitprey.model.arrays import Labels
-from baitprey.runtime.notes import Note
-from baitprey.runtime.wording import counted
+from baitprey.io.text import Rows, Sheet
+from baitprey.model import Floats, Labels, Mask, Places
+from baitprey.runtime import Note, counted
 
 FILTERS = {
     "Decoy": 0,
@@ -60,7 +57,7 @@ class Report:
                 fails |= values > most * _SLACK
             run, *_, protein = rows.texts[: len(names)]
             values = rows.numbers[:, 0]
-            is_empty = (protein.names == "").take(protein.codes) | (values == 0) | np.isnan(values)
+            is_empty = protein.is_empty | (values == 0) | np.isnan(values)
             kept = np.flatnonzero(~(fails | is_empty))
             total += len(fails)
             failed += int(np.count_nonzero(fails & ~is_empty))
@@ -68,15 +65,16 @@ class Report:
             self.runs.update(run.names[run.codes[np.diff(run.codes, prepend=-1) != 0]].tolist())
             kept = kept[_are_distinct(rows.texts[: len(names)], values, kept)]
             labels = [column[kept] for column in rows.texts]
-            parts.append(Rows(rows.lines[kept], labels, values[kept, None]))
+            parts.append((rows.lines[kept], values[kept, None], *labels))
         limits = ", ".join(f"{self.sheet.title(at)} {most:g}" for at, most in self.filters.items())
         if total == failed + empty:
             raise self.sheet.error(
                 f"none of its {counted(total, 'row')} has a protein's quantity and passes "
                 f"DIA-NN's filters (at most {limits}). Check the search."
             )
-        rows = Rows.joined(parts)
-        keys = list(map(compact, rows.texts[: len(names)]))
+        lines, numbers, *columns = zip(*parts, strict=True)
+        rows = Rows(np.concatenate(lines), [*map(Labels.joined, columns)], np.concatenate(numbers))
+        keys = list(map(Labels.compact, rows.texts[: len(names)]))
         rows = rows[_are_distinct(keys, rows.numbers[:, 0], slice(None))]
         filtered = f"Left out {counted(failed, 'row')} above DIA-NN's advised limits ({limits})."
         self.sheet.notes += [
@@ -92,9 +90,7 @@ class Report:
         return replace(rows, texts=[blank if at is None else found[at] for at in texts])
 
 
-def _are_distinct(
-    names: Sequence[Labels], values: NDArray[np.float64], rows: NDArray[np.intp] | slice
-) -> NDArray[np.bool_]:
+def _are_distinct(names: Sequence[Labels], values: Floats, rows: Places | slice) -> Mask:
     """Of the rows that agree in names and value, all but one are false. Sorting would be slow."""
     values = values[rows]
     keys, size = np.zeros(len(values), np.int64), 1
@@ -108,5 +104,5 @@ def _are_distinct(
     latest, own = np.empty(min(size, _MOST_SLOTS), np.uint32), np.arange(len(keys), dtype=np.uint32)
     latest[slots] = own
     other = latest.take(slots)
-    distinct: NDArray[np.bool_] = (other == own) | (values.take(other) != values)
+    distinct: Mask = (other == own) | (values.take(other) != values)
     return distinct if slots is keys else distinct | (keys.take(other) != keys)

@@ -9,16 +9,13 @@ from itertools import compress, filterfalse
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from baitprey.io import columns
-from baitprey.io.text.numbers import MISSING, is_number, readings
-from baitprey.io.text.sheet import Sheet
-from baitprey.model.arrays import Floats, Labels, Names, as_names
+from baitprey.io.text import MISSING, Rows, Sheet, is_number
+from baitprey.io.text.numbers import readings
+from baitprey.model import Floats, Labels, Mask, Names, Places, Proteins, as_names
 from baitprey.model.baits import CONTAMINANT_TAG, ENTRY_NAME, entry_genes
-from baitprey.model.proteins import Proteins
-from baitprey.runtime.notes import Note
-from baitprey.runtime.wording import counted
+from baitprey.runtime import Note, counted
 
 TEXTS = {
     "gene": columns.GENE,
@@ -74,13 +71,12 @@ def is_flag(sheet: Sheet, at: int) -> bool:
     return set(filter(is_number, sheet.sample(at))) <= {"0", "1", "0.0", "1.0"}
 
 
-def where(labels: Labels, pattern: str) -> NDArray[np.bool_]:
+def where(labels: Labels, pattern: str) -> Mask:
     """The rows whose whole text matches, in any letter case."""
-    matches = map(re.compile(pattern, re.IGNORECASE).fullmatch, labels.names.tolist())
-    return np.array(list(map(bool, matches)), bool).take(labels.codes)
+    return labels.where(re.compile(pattern, re.IGNORECASE).fullmatch)
 
 
-def tagged(names: Iterable[str]) -> NDArray[np.bool_]:
+def tagged(names: Iterable[str]) -> Mask:
     """Two rows: which names are those of decoys, and which of contaminants.
 
     >>> tagged(["rev_P1", "sp|cRAP_P2|X", "sp|P3|REV_HV1H2", "P4;CON__P5"]).tolist()
@@ -93,7 +89,7 @@ def tagged(names: Iterable[str]) -> NDArray[np.bool_]:
     return flags
 
 
-def marked(texts: Mapping[str, Labels]) -> NDArray[np.bool_]:
+def marked(texts: Mapping[str, Labels]) -> Mask:
     """As `tagged`, for the rows of the columns in `MARKS`."""
     blank = Labels.repeated("", len(texts["prey"]))
     listed = where(texts.get("file", blank), _ONLY_CONTAMINANTS)
@@ -116,42 +112,41 @@ def numbers_of(labels: Labels) -> Floats:
     return np.where((numbers >= 0) & (numbers < 1e9), numbers, np.nan).take(labels.codes)
 
 
-def proteins_of(
-    ids: Names, texts: Mapping[str, Names], numbers: Mapping[str, Floats], notes: list[str]
-) -> Proteins:
-    """`texts` has any of the keys of `TEXTS`, and `numbers` any of `NUMBERS`.
+def proteins_of(ids: Names, said: Mapping[str, Any], notes: list[str]) -> Proteins:
+    """`said` has an array for any of the keys of `TEXTS` and `NUMBERS`.
 
     A gene that the table lacks comes from a FASTA header, else from a UniProt entry name
     that is no other protein's gene.
     """
     blank = np.full(len(ids), "", object)
-    genes, described, fasta, entries = (texts.get(what, blank) for what in TEXTS)
+    genes, described, fasta, entries = (said.get(what, blank) for what in TEXTS)
     genes = _without_placeholders(genes, notes)
 
-    def fill(
-        origin: str, genes_in: Callable[[list[str]], Iterable[str]], *candidates: Names
-    ) -> None:
+    def fill(origin: str, gene_lists: Callable[[Any], Iterable[Any]], *candidates: Names) -> None:
         lacking = np.count_nonzero(genes == "")
         for column in candidates if lacking else ():
             rows = np.flatnonzero((genes == "") & (column != ""))
-            genes[rows] = as_names(genes_in(column[rows].tolist()))
+            genes[rows] = as_names(map(";".join, gene_lists(column[rows].tolist())))
         if found := int(lacking - np.count_nonzero(genes == "")):
             notes.append(f"Took the genes of {counted(found, 'protein')} from {origin}.")
 
-    def of_entries(names: list[str]) -> Iterable[str]:
-        taken = set(genes.tolist())
-        return (";".join(filterfalse(taken.__contains__, found)) for found in entry_genes(names))
+    def of_headers(headers: list[str]) -> Iterable[Iterable[str]]:
+        return map(dict.fromkeys, map(re.compile(_GENE_FIELD).findall, headers))
 
-    fill("FASTA headers", _header_genes, fasta, described, ids)
+    def of_entries(names: list[str]) -> Iterable[Iterable[str]]:
+        taken = set(genes.tolist())
+        return (filterfalse(taken.__contains__, found) for found in entry_genes(names))
+
+    fill("FASTA headers", of_headers, fasta, described, ids)
     fill("entry names, which can differ from the gene", of_entries, entries, ids)
-    peptides = numbers.get("peptides")
-    if peptides is not None and "sequences" in numbers:
+    peptides = said.get("peptides")
+    if peptides is not None and "sequences" in said:
         # To DIA-NN no peptide of a group of several proteins is proteotypic.
         is_group = np.array([";" in name for name in ids.tolist()])
-        peptides = np.where(is_group, np.fmax(peptides, numbers["sequences"]), peptides)
+        peptides = np.where(is_group, np.fmax(peptides, said["sequences"]), peptides)
     headers = np.where(described == "", fasta, described).tolist()
     descriptions = map(_description, headers) if any(headers) else None
-    return Proteins.of(ids, genes, numbers.get("length"), descriptions, peptides)
+    return Proteins.of(ids, genes, said.get("length"), descriptions, peptides)
 
 
 def _without_placeholders(genes: Names, notes: list[str]) -> Names:
@@ -168,12 +163,6 @@ def _without_placeholders(genes: Names, notes: list[str]) -> Names:
     return genes
 
 
-def _header_genes(headers: list[str]) -> Iterable[str]:
-    return (
-        ";".join(dict.fromkeys(found)) for found in map(re.compile(_GENE_FIELD).findall, headers)
-    )
-
-
 def _description(text: str) -> str:
     """A FASTA header without its name and its fields; other text as it is.
 
@@ -186,20 +175,13 @@ def _description(text: str) -> str:
 
 
 def check_repeats(
-    sheet: Sheet,
-    later: NDArray[Any],
-    earlier: NDArray[Any],
-    used: Iterable[int | None],
-    only_peptides: bool = False,
+    sheet: Sheet, later: Places, earlier: Places, used: Iterable[Any], only_peptides: bool = False
 ) -> None:
     """Refuse lines that measure the same thing and yet differ in a column that is not used."""
     used = [at for at in used if at is not None]
-    others = [
-        at
-        for at in sheet.other_columns(used)
-        if at > min(used) or columns.key(sheet.title(at)) not in _ROW_NAMES
-    ]
-    peptides = [at for at in others if re.search(_OF_PEPTIDES, columns.key(sheet.title(at)))]
+    keys = {at: columns.key(sheet.title(at)) for at in sheet.other_columns(used)}
+    others = [at for at, key in keys.items() if at > min(used) or key not in _ROW_NAMES]
+    peptides = [at for at in others if re.search(_OF_PEPTIDES, keys[at])]
     others = peptides if only_peptides else list(dict.fromkeys(peptides + others))
     if not others or not len(later):
         return
@@ -220,3 +202,11 @@ def check_repeats(
                 f"{sheet.label(at)} ({cells}), so neither repeats the other. {remedy}",
                 later[pair],
             )
+
+
+def without_repeats(sheet: Sheet, rows: Rows, labels: Labels, what: str, *remedy: str) -> Places:
+    """The first row of each run or protein, whose other rows must have the same values."""
+    first = sheet.first_of_each(rows, labels, what, {"values": rows.values}, *remedy)
+    if repeats := len(labels) - len(first):
+        sheet.note(f"Left out {counted(repeats, 'row')}, each a repeat of a {what} and its values.")
+    return first

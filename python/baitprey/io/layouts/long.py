@@ -20,13 +20,11 @@ from baitprey.io.layouts.diann import Report
 from baitprey.io.layouts.identities import MARKS, NUMBERS, TEXTS, numbers_of, tagged
 from baitprey.io.layouts.measurements import Layout, Measurements, Request, unrecognised
 from baitprey.io.layouts.programs import Diann
-from baitprey.io.text.numbers import is_value
-from baitprey.io.text.rows import HEAD_ROWS, Rows, first_rows_of
-from baitprey.io.text.sheet import Sheet
-from baitprey.model.arrays import Labels, Names, as_names, name_order
-from baitprey.model.cells import Cells
-from baitprey.model.proteins import Proteins
-from baitprey.runtime.wording import counted, some_of
+from baitprey.io.text import Rows, Sheet, is_value
+from baitprey.io.text.sheet import HEAD_ROWS
+from baitprey.model import Cells, Labels, Mask, Names, Proteins, as_names
+from baitprey.model.arrays import distinct_pairs, name_order
+from baitprey.runtime import counted, some_of
 
 VALUES = {
     "counts": columns.COUNTS,
@@ -159,13 +157,11 @@ class Long(Layout):
             design = self._design(rows, texts, run, further)
             if run is not experiment and self._is("run", "experimentid"):
                 design = _split_experiments(design, run, experiment)
-        notes, prey = [self._described()], texts["prey"]
+        prey = texts["prey"]
         values = np.ones(len(run)) if value is None else rows.values[:, 0]
         cells = Cells.of(run.codes, prey.codes, values)
         if not is_of_proteins(sheet.title(value)):
-            cells = self._with_repeats_settled(
-                rows, cells, (len(run.names), len(prey.names)), notes
-            )
+            cells = self._with_repeats_settled(rows, cells, (len(run.names), len(prey.names)))
         beside, used = {}, [*found.values(), *further, *(report.filters if report else ())]
         for kind, at in self._further_quantities().items():
             if (more := self._further(kind, [at], rows.lines)) is not None:
@@ -173,7 +169,7 @@ class Long(Layout):
                 beside[kind] = replace(cells, value=more[:, 0])[seen].largest_of_each()
                 used.append(at)
         sheet.count_other_columns(used)
-        proteins, flags = self._proteins(texts, notes)
+        proteins, flags = self._proteins(texts)
         runs = run.names.tolist()
         if report and design is None and run is experiment:
             runs += sorted(report.runs.difference(runs, [""]))
@@ -181,7 +177,7 @@ class Long(Layout):
         return Measurements(
             sheet.name, runs, proteins, cells, self._quantity, flags, design,
             locate=lambda cell: sheet.where(rows.lines[cell]),
-            notes=notes + sheet.notes,
+            notes=[self._described(), *sheet.notes],
             sources=sheet.sources,
             program="DIA-NN" if report else "Spectronaut" if is_spectronaut else "",
             beside=beside,
@@ -240,7 +236,7 @@ class Long(Layout):
         # Where each run has one row, any column would do.
         if not likely or len(run) == len(run.names):
             return {}
-        first = first_rows_of(run).take(run.codes)
+        first = run.first_rows().take(run.codes)
         read = zip(likely, sheet.read(likely).texts, strict=True)
         return {at: column for at, column in read if (column.codes[first] == column.codes).all()}
 
@@ -276,9 +272,7 @@ class Long(Layout):
         ones = " It has no values, so each row counts as 1." if self._found["value"] is None else ""
         return f"Read {self.sheet.name} as one value a row ({used}).{ones}"
 
-    def _with_repeats_settled(
-        self, rows: Rows, cells: Cells, shape: tuple[int, int], notes: list[str]
-    ) -> Cells:
+    def _with_repeats_settled(self, rows: Rows, cells: Cells, shape: tuple[int, int]) -> Cells:
         """The inputs of CompPASS and MiST can list a prey twice in a run, once for each isoform."""
         sheet, used = self.sheet, self._found.values()
         has_isoforms = self._is("run", "experimentid") or self._is("value", "msnumuniquepeptide")
@@ -289,14 +283,12 @@ class Long(Layout):
         differing = int((cells.value[later] != cells.value[earlier]).sum())
         if not has_isoforms or not differing or cells.value.min() < 0:
             return cells
-        _, same = np.unique(cells.run.astype(np.int64) << 32 | cells.protein, return_inverse=True)
+        *_, same = distinct_pairs(cells.run, cells.protein)
         count = counted(differing, "row")
-        notes.append(f"Kept the larger count where a run lists a prey again ({count}).")
+        sheet.note(f"Kept the larger count where a run lists a prey again ({count}).")
         return replace(cells, value=cells.largest_of_each().value[same])
 
-    def _proteins(
-        self, texts: Mapping[str, Labels], notes: list[str]
-    ) -> tuple[Proteins, NDArray[np.bool_]]:
+    def _proteins(self, texts: Mapping[str, Labels]) -> tuple[Proteins, Mask]:
         """Where a protein's rows disagree, the choice must not depend on their order."""
         prey = texts["prey"]
 
@@ -316,7 +308,7 @@ class Long(Layout):
         flags = tagged(prey.names)
         if MARKS.keys() & texts.keys():
             flags |= [~largest(~rows, False) for rows in identities.marked(texts)]
-        return identities.proteins_of(prey.names, details, numbers, notes), flags
+        return identities.proteins_of(prey.names, details | numbers, self.sheet.notes), flags
 
 
 def _baits_come_first(first: Labels, second: Labels) -> bool:
@@ -330,19 +322,17 @@ def _with_replicates(experiment: Labels, replicate: Labels) -> Labels:
     """Where replicates share an id, a run is the pair of the two."""
     if len(replicate.names) == 1:
         return experiment
-    keys = experiment.codes.astype(np.int64) << 32 | replicate.codes
-    _, first, codes = np.unique(keys, return_index=True, return_inverse=True)
-    if len(first) == len(experiment.names):
+    left, right, codes = distinct_pairs(experiment.codes, replicate.codes)
+    if len(left) == len(experiment.names):
         return experiment
-    pairs = zip(experiment[first].texts(), replicate[first].texts(), strict=True)
+    pairs = zip(experiment.names[left], replicate.names[right], strict=True)
     return Labels(codes, as_names("_".join(filter(None, pair)) for pair in pairs))
 
 
 def _split_experiments(design: Design, run: Labels, experiment: Labels) -> Design:
     """For CompPASS, a bait that was purified in two experiments counts twice."""
     runs = design.runs
-    ids = np.empty(len(runs), object)
-    ids[run.codes] = experiment.texts()
+    ids = experiment[run.first_rows()].texts()
     times = Counter(bait for bait, _ in set(zip(runs.baits, ids, strict=True)))
     several = sorted(bait for bait, count in times.items() if count > 1)
     split = np.array([times[bait] > 1 for bait in runs.baits]) & ~runs.is_control

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from baitprey.io import columns
 from baitprey.io.design.plan import Design
@@ -17,14 +16,11 @@ from baitprey.io.design.sheet import DesignSheet
 from baitprey.io.layouts.identities import NUMBERS, TEXTS, numbers_of, proteins_of, tagged
 from baitprey.io.layouts.measurements import Measurements, Request
 from baitprey.io.text.files import damage_reported
-from baitprey.model.arrays import Labels, as_names
-from baitprey.model.cells import Cells
-from baitprey.model.proteins import Proteins
+from baitprey.model import Cells, Floats, Labels, Proteins, as_names
 from baitprey.model.study import BESIDE
 from baitprey.model.validation import check_names
-from baitprey.runtime.errors import BaitpreyError, import_extra
+from baitprey.runtime import BaitpreyError, counted, import_extra, some_of
 from baitprey.runtime.guard import will_read
-from baitprey.runtime.wording import counted, some_of
 
 _NAME = "The matrix"
 _BAIT = columns.BAIT + columns.CONDITION
@@ -34,39 +30,28 @@ def texts(labels: Iterable[Any]) -> list[str]:
     return ["" if pd.isna(label) is True else str(label).strip() for label in labels]
 
 
-@dataclass(frozen=True)
 class Axis:
-    """The runs or the proteins: their names as the index, and what else is known as columns."""
+    """The runs or the proteins, from a list, an index of any depth, or a table such as ``obs``."""
 
-    table: pd.DataFrame
-
-    @classmethod
-    def of(cls, labels: Any) -> Axis:
-        """From a size, a list, an index of any depth, or a table such as AnnData's ``obs``."""
-        if isinstance(labels, pd.DataFrame):
-            return cls(labels)
-        if isinstance(labels, int):
-            return cls(pd.DataFrame(index=pd.RangeIndex(labels)))
-        return cls(pd.DataFrame(index=labels if isinstance(labels, pd.Index) else list(labels)))
+    def __init__(self, labels: Any) -> None:
+        if not isinstance(labels, pd.DataFrame):
+            labels = pd.DataFrame(index=labels if isinstance(labels, pd.Index) else list(labels))
+        self.index, self.headers = labels.index, texts(labels.columns)
+        self.is_numbered = all(str(label) == str(at) for at, label in enumerate(self.index))
+        levels = [name or "" for name in self.index.names]
+        self.details = labels.reset_index(names=levels, allow_duplicates=True)
+        """The levels of the index, then the columns."""
 
     def __len__(self) -> int:
-        return len(self.table)
-
-    @property
-    def details(self) -> pd.DataFrame:
-        """The levels of the index, then the columns."""
-        index = self.table.index
-        levels = pd.DataFrame({at: index.get_level_values(at) for at in range(index.nlevels)})
-        levels.columns = pd.Index([name or "" for name in index.names])
-        return pd.concat([levels, self.table.reset_index(drop=True)], axis=1)
+        return len(self.index)
 
     def column(self, names: Sequence[str]) -> list[str] | None:
-        found = columns.find(texts([*self.table.index.names, *self.table.columns]), names)
+        found = columns.find(texts(self.details.columns), names)
         return texts(self.details.iloc[:, found[0]]) if found else None
 
     def names(self, known: Sequence[str]) -> list[str]:
         """The index, unless it only counts or has several levels and a column names them better."""
-        index = self.table.index
+        index = self.index
         if index.nlevels == 1 and not self.is_numbered:
             return texts(index)
         levels = [texts(index.get_level_values(level)) for level in range(index.nlevels)]
@@ -75,10 +60,6 @@ class Axis:
                 return names
         return ["_".join(parts) for parts in zip(*levels, strict=True)]
 
-    @property
-    def is_numbered(self) -> bool:
-        return all(str(label) == str(number) for number, label in enumerate(self.table.index))
-
 
 def _aligned(values: Any, names: list[str], what: str, along: str) -> list[str]:
     """One text for each name: by name from a mapping or a Series indexed by them, else in order."""
@@ -86,7 +67,7 @@ def _aligned(values: Any, names: list[str], what: str, along: str) -> list[str]:
         by_name = {str(name).strip(): value for name, value in values.items()}
         if by_name.keys() >= set(names):
             return texts(by_name[name] for name in names)
-        if isinstance(values, Mapping) or not Axis.of(values.index).is_numbered:
+        if isinstance(values, Mapping) or not Axis(values.index).is_numbered:
             known = [name for name in names if name in by_name]
             if known and along == "proteins":
                 return texts(map(by_name.get, names))
@@ -115,7 +96,7 @@ def measure_anndata(
     data: Any, request: Request, runs: pd.DataFrame, layer: str | None = None
 ) -> Measurements:
     """One that states its quantity was a study before, so its proteins are not flagged again."""
-    matrix, axes = _layer(data, layer, request.quantity), [Axis.of(runs), Axis.of(data.var)]
+    matrix, axes = _layer(data, layer, request.quantity), [Axis(runs), Axis(data.var)]
     table = measure_matrix(matrix, axes, request, {})
     if (stated := str(data.uns.get("quantity"))) not in ("counts", "intensities"):
         return table
@@ -148,8 +129,8 @@ def measure_matrix(
     """`axes` are the matrix's own labels, and `labels` those that `from_matrix` was given."""
     cells, shape = _cells(matrix)
     sheet = request.design
-    down, across = axes or map(Axis.of, shape)
-    given = {name: Axis.of(labels[name]) for name in ("runs", "proteins") if name in labels}
+    down, across = axes or (Axis(range(size)) for size in shape)
+    given = {name: Axis(labels[name]) for name in ("runs", "proteins") if name in labels}
     if _has_runs_across(down, across, sheet, {**labels, **given}):
         down, across, cells = across, down, Cells(cells.protein, cells.run, cells.value)
     for name, own in (("runs", down), ("proteins", across)):
@@ -157,7 +138,13 @@ def measure_matrix(
             raise _wrong_size(len(given[name]), name, shape)
     runs = given["runs"].names(columns.RUN)
     if "runs" not in labels and runs == texts(range(len(runs))):
-        runs = _unnamed_runs(runs, sheet, shape, labelled=axes is not None)
+        # Rows that are only counted follow the design, unless that names them by these numbers.
+        if sheet is None:
+            runs = [f"run{number + 1}" for number in range(len(runs))]
+        elif axes is None or not set(sheet.listed_runs) <= set(runs):
+            if len(sheet.listed_runs) != len(runs):
+                raise _wrong_size(len(sheet.listed_runs), "runs in the design", shape)
+            runs = sheet.listed_runs
     check_names(as_names(runs), "run")
     proteins, notes = _proteins(given["proteins"], not axes and "proteins" not in labels, labels)
     design = None if sheet else _own_design(given["runs"], runs, labels)
@@ -165,22 +152,18 @@ def measure_matrix(
     return Measurements(_NAME, runs, proteins, cells, request.quantity, flags, design, notes=notes)
 
 
-def _has_runs_across(
-    down: Axis, across: Axis, sheet: DesignSheet | None, labels: Mapping[str, Any]
-) -> bool:
+def _has_runs_across(down: Axis, across: Axis, sheet: DesignSheet | None, labels: Any) -> bool:
     """By an index named for proteins, the design's runs, the number of labels, or the titles."""
-    listed = (
-        sheet.listed_runs
-        if sheet
-        else next((labels[name] for name in ("runs", "baits", "design") if name in labels), ())
-    )
+    of_runs = (labels[name] for name in ("runs", "baits", "design") if name in labels)
+    listed: Any = sheet.listed_runs if sheet else next(of_runs, ())
+    keys = set(texts(listed.keys()) if hasattr(listed, "keys") else ())
 
     def evidence(runs: Axis, proteins: Axis) -> tuple[int, ...]:
         names = [] if runs.is_numbered or "runs" in labels else runs.names(columns.RUN)
         return (
-            bool(columns.find(texts(proteins.table.index.names), columns.PROTEIN + columns.GENE))
-            and proteins.table.index.nlevels == 1,
-            len(sheet.matches(names)[1]) if sheet else len(set(names) & set(_keys(listed))),
+            bool(columns.find(texts(proteins.index.names), columns.PROTEIN + columns.GENE))
+            and proteins.index.nlevels == 1,
+            len(sheet.matches(names)[1]) if sheet else len(keys.intersection(names)),
             ("proteins" in labels and len(labels["proteins"]) == len(proteins))
             + (hasattr(listed, "__len__") and len(listed) == len(runs)),
             (runs.column(columns.RUN[:-2] + _BAIT) is not None)
@@ -190,28 +173,11 @@ def _has_runs_across(
     return evidence(across, down) > evidence(down, across)
 
 
-def _keys(values: Any) -> list[str]:
-    return texts(values.keys()) if hasattr(values, "keys") else []
-
-
 def _wrong_size(size: int, what: str, shape: Sequence[int]) -> BaitpreyError:
     return BaitpreyError(
         f"There are {size:,} {what}, but the matrix is {shape[0]:,} × {shape[1]:,}. "
         "It must have a row for each run and a column for each protein."
     )
-
-
-def _unnamed_runs(
-    numbers: list[str], sheet: DesignSheet | None, shape: Sequence[int], labelled: bool
-) -> list[str]:
-    """Rows that are only counted follow the design, unless that names its runs by these numbers."""
-    if sheet is None:
-        return [f"run{number + 1}" for number in range(len(numbers))]
-    if labelled and set(sheet.listed_runs) <= set(numbers):
-        return numbers
-    if len(sheet.listed_runs) != len(numbers):
-        raise _wrong_size(len(sheet.listed_runs), "runs in the design", shape)
-    return sheet.listed_runs
 
 
 def _proteins(axis: Axis, unnamed: bool, labels: Mapping[str, Any]) -> tuple[Proteins, list[str]]:
@@ -223,16 +189,16 @@ def _proteins(axis: Axis, unnamed: bool, labels: Mapping[str, Any]) -> tuple[Pro
     numbers = {role: numbers_of(Labels.of(column)) for role in NUMBERS if (column := said[role])}
     known = {*columns.PROTEIN}.union(*TEXTS.values(), *NUMBERS.values())
     notes = []
-    if others := [name for name in texts(axis.table.columns) if columns.key(name) not in known]:
+    if others := [name for name in axis.headers if columns.key(name) not in known]:
         notes.append(f"Left out {counted(len(others), 'column')} on proteins: {some_of(others)}.")
     names = as_names((unnamed and said["gene"]) or ids)
-    return proteins_of(names, details, numbers, notes), notes
+    return proteins_of(names, details | numbers, notes), notes
 
 
 def _own_design(axis: Axis, runs: list[str], labels: Mapping[str, Any]) -> Design | None:
     """From `baits` and `is_control`, a design that goes by position, or the axis's own columns."""
     if "design" in labels:
-        axis = Axis.of(labels["design"])
+        axis = Axis(labels["design"])
         if len(axis) != len(runs):
             raise BaitpreyError(f"The design has {len(axis):,} rows for {len(runs):,} runs.")
     given = {
@@ -266,7 +232,7 @@ def _cells(matrix: Any) -> tuple[Cells, Sequence[int]]:
             return Cells.of(entries.row, entries.col, entries.data)[seen], matrix.shape
         if hasattr(matrix, "iloc"):
             matrix = matrix.to_numpy(float, na_value=np.nan)
-        dense: NDArray[np.float64] = np.asarray(np.ma.filled(np.ma.asarray(matrix, float), np.nan))
+        dense: Floats = np.asarray(np.ma.filled(np.ma.asarray(matrix, float), np.nan))
     except (TypeError, ValueError) as error:
         raise BaitpreyError(f"The matrix must hold only numbers: {error}.") from None
     if dense.ndim != 2:

@@ -5,19 +5,18 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.io.design.plan import Design
 from baitprey.io.design.sheet import DesignSheet
-from baitprey.io.text.sheet import Sheet
-from baitprey.model.arrays import Floats
-from baitprey.model.cells import Cells
-from baitprey.model.proteins import Proteins
-from baitprey.runtime.errors import BaitpreyError
-from baitprey.runtime.notes import Note
+from baitprey.io.layouts.quantity import check_choice
+from baitprey.io.text import Sheet
+from baitprey.model import Cells, Floats, Mask, Proteins
+from baitprey.model.arrays import listed
+from baitprey.runtime import BaitpreyError, Note
 
 
 @dataclass(frozen=True)
@@ -26,10 +25,10 @@ class Request:
 
     design: DesignSheet | None = None
     """It shows which columns are runs, and which way round a matrix is."""
-    quantity: str | None = None
-    columns: Mapping[str, str] = field(default_factory=dict)
-    sheet: str | None = None
     control_baits: Sequence[str] = ()
+    columns: Mapping[str, str] = field(default_factory=dict)
+    quantity: str | None = None
+    sheet: str | None = None
     skip_unlisted: bool = False
     keep_contaminants: bool = False
     keep_decoys: bool = False
@@ -37,6 +36,12 @@ class Request:
     """Whether counts bring their intensities."""
     is_borrowed: bool = False
     """Whether this was said of another table, so that what does not apply is no error."""
+
+    @classmethod
+    def of(cls, design: Any, control_baits: Any = (), columns: Any = None, **options: Any) -> Self:
+        check_choice(quantity := options.get("quantity"))
+        opened = None if design is None else DesignSheet(design)
+        return cls(opened, listed(control_baits), columns or {}, keeps_both=not quantity, **options)
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,7 @@ class Measurements:
     cells: Cells
     quantity: str | None
     """As the user or the header has it."""
-    flags: NDArray[np.bool_]
+    flags: Mask
     """Two rows: which proteins are decoys, and which are contaminants."""
     design: Design | None = None
     """The table's own, with every run in the order of `runs`."""

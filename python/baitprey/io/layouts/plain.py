@@ -11,13 +11,12 @@ import numpy as np
 from baitprey.io import columns
 from baitprey.io.design.plan import DETAILS, design_of
 from baitprey.io.design.roles import read_roles
-from baitprey.io.layouts.identities import proteins_of, tagged
+from baitprey.io.layouts.identities import proteins_of, tagged, without_repeats
 from baitprey.io.layouts.measurements import Layout, Measurements, Request, unrecognised
 from baitprey.io.layouts.programs import Header, Program, RunColumn
-from baitprey.io.text.sheet import Sheet
-from baitprey.model.arrays import Floats, as_names
-from baitprey.model.cells import Cells
-from baitprey.runtime.wording import counted, some_of
+from baitprey.io.text import Sheet
+from baitprey.model import Cells, Floats, as_names
+from baitprey.runtime import some_of
 
 _SUMMARIES: dict[str, Callable[..., Any]] = {
     "max": np.max,
@@ -84,11 +83,7 @@ def _check_are_proteins(sheet: Sheet, names: Sequence[str]) -> None:
 
 
 def run_columns(
-    sheet: Sheet,
-    program: Program,
-    header: Header,
-    taken: Collection[int | None],
-    listed: Collection[int],
+    sheet: Sheet, program: Program, header: Header, taken: Collection[Any], listed: Collection[int]
 ) -> list[RunColumn]:
     """The columns that the design lists, and those of numbers that do not describe the proteins."""
 
@@ -189,20 +184,16 @@ class Turned(Layout):
         rows = sheet.read([self._run, *roles.values()], self._proteins)
         run, said = rows.texts[0], dict(zip(roles, rows.texts[1:], strict=True))
         sheet.require(rows, run, "run")
-        first = sheet.first_of_each(rows, run, "run", {"values": rows.values})
+        first = without_repeats(sheet, rows, run, "run")
         sheet.count_other_columns([self._run, *roles.values(), *self._proteins])
         notes = [f"Read {sheet.name} as a row for each run and a column for each protein."]
         notes += sheet.notes
-        if repeats := len(run) - len(first):
-            notes.append(
-                f"Left out {counted(repeats, 'row')}, each a repeat of a run and its values."
-            )
         design = is_control = None
         if "type" in said:
             is_control = read_roles(sheet, rows, said.pop("type"), sheet.title(roles["type"]))
         if "bait" in said:
             design = design_of(sheet, rows, run, said.pop("bait"), is_control, said)
-        proteins = proteins_of(as_names(sheet.header[at] for at in self._proteins), {}, {}, notes)
+        proteins = proteins_of(as_names(sheet.header[at] for at in self._proteins), {}, notes)
         cells, flags = Cells.of_dense(rows.numbers[first]), tagged(proteins.ids)
         return Measurements(
             sheet.name, run.names.tolist(), proteins, cells, self._quantity, flags, design,

@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache, partial
+from math import inf
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from baitprey.io.columns import key, words
 from baitprey.io.layouts.identities import where
 from baitprey.io.layouts.quantity import LARGEST_LOG2
-from baitprey.io.text.rows import Row
-from baitprey.io.text.sheet import Sheet
-from baitprey.model.arrays import Labels
+from baitprey.io.text import Row, Sheet
+from baitprey.model import Floats, Labels, Mask
 
 Patterns = Mapping[str, tuple[str, ...]]
-LeftOut = Iterator[tuple[NDArray[np.bool_], str]]
+LeftOut = Iterator[tuple[Mask, str]]
 
 
 class Header:
@@ -31,6 +30,9 @@ class Header:
 
     def has(self, *parts: str) -> bool:
         return any(part in self._text for part in parts)
+
+    def has_any(self, keys: Iterable[str]) -> bool:
+        return not self.keys.isdisjoint(keys)
 
 
 class RunColumn(NamedTuple):
@@ -63,21 +65,17 @@ class Program:
     """For each role the keys of its column, where they are not the usual ones."""
     has_a_row_for_each_gene = False
 
-    def is_certain(self, header: Header) -> bool:
-        return False
-
-    def fit(self, header: Header) -> int:
-        """How many runs there are, and two more if a mark is there too."""
-        choices = (runs for kind in self.runs for runs in self.choices(header, kind))
-        most = max(map(len, choices), default=0)
-        return most and most + 2 * (not header.keys.isdisjoint(self.marks))
+    def fit(self, header: Header) -> float:
+        """How many runs there are, and two more if a mark is there too. Infinite beyond doubt."""
+        most = max(map(len, self.choices(header, self.runs)), default=0)
+        return most and most + 2 * header.has_any(self.marks)
 
     def choices(
-        self, header: Header, quantity: str, listed: Collection[str] = ()
+        self, header: Header, kinds: Iterable[str], listed: Collection[str] = ()
     ) -> list[list[RunColumn]]:
         """The runs of each pattern that has any. What a design has `listed` is always a run."""
         choices = []
-        for pattern in self.runs[quantity] if header.has(*self.signs) else ():
+        for pattern in (p for kind in kinds if header.has(*self.signs) for p in self.runs[kind]):
             matches = enumerate(map(compiled(pattern).fullmatch, header.names))
             runs = (RunColumn(at=at, **match.groupdict("")) for at, match in matches if match)
             choices.append([r for r in runs if r.name in listed or not self.is_no_run(r.name)])
@@ -88,8 +86,7 @@ class Program:
 
     def run_of(self, name: str) -> str:
         """The run that a whole header stands for, whatever its quantity."""
-        header = Header([name])
-        return next((r[0].name for kind in self.runs for r in self.choices(header, kind)), name)
+        return next((runs[0].name for runs in self.choices(Header([name]), self.runs)), name)
 
     def find(self, sheet: Sheet, role: str) -> int | None:
         return sheet.find(self.columns[role]) if role in self.columns else None
@@ -98,7 +95,7 @@ class Program:
         """`above` are the rows before the header."""
         return self.quantity
 
-    def measured(self, sheet: Sheet, values: NDArray[np.float64], kind: str | None) -> str | None:
+    def measured(self, sheet: Sheet, values: Floats, kind: str | None) -> str | None:
         """What the values are, where that depends on a setting that only they show."""
         return kind
 
@@ -140,18 +137,13 @@ class MaxQuantSilac(Program):
         "ibaq": ("iBAQ (?P<name>[LMH] .+)",),
     }
 
-    def is_certain(self, header: Header) -> bool:
+    def fit(self, header: Header) -> float:
         """Label-free experiments can be named L_1 and H_1 too, but then they have no sums."""
-        for quantity in self.runs:
-            for runs in self.choices(header, quantity):
-                family = header.names[runs[0].at].removesuffix(runs[0].name)
-                sums = {family + part for run in runs for part in (run.name[0], run.name[2:])}
-                channels = {run.name[0].upper() for run in runs}
-                if len(channels) > 1 and not sums.isdisjoint(header.names):
-                    return True
-        return False
-
-    def fit(self, header: Header) -> int:
+        for runs in self.choices(header, self.runs):
+            family = header.names[runs[0].at].removesuffix(runs[0].name)
+            sums = {family + part for run in runs for part in (run.name[0], run.name[2:])}
+            if len({run.name[0].upper() for run in runs}) > 1 and not sums.isdisjoint(header.names):
+                return inf
         return 0
 
 
@@ -168,8 +160,8 @@ class MaxQuantTmt(Program):
         )
     }
 
-    def is_certain(self, header: Header) -> bool:
-        return bool(self.choices(header, "intensities"))
+    def fit(self, header: Header) -> float:
+        return inf if super().fit(header) else 0
 
 
 def _fragpipes(ending: str) -> tuple[str, ...]:
@@ -192,9 +184,9 @@ class FragPipe(Program):
     }
     no_runs = "combined|summarized"
 
-    def fit(self, header: Header) -> int:
+    def fit(self, header: Header) -> float:
         """One experiment's protein.tsv has no runs, though "Total Intensity" looks like one."""
-        is_of_one = not header.keys.isdisjoint(("uniquespectralcount", "uniqueintensity"))
+        is_of_one = header.has_any(("uniquespectralcount", "uniqueintensity"))
         return 0 if is_of_one else super().fit(header)
 
 
@@ -209,10 +201,10 @@ class FragPipeTmt(Program):
     has_a_row_for_each_gene = True
     _USUAL_RATIO = 4
 
-    def is_certain(self, header: Header) -> bool:
-        return "index" in header.keys and not header.keys.isdisjoint(self.marks)
+    def fit(self, header: Header) -> float:
+        return inf if "index" in header.keys and header.has_any(self.marks) else 0
 
-    def measured(self, sheet: Sheet, values: NDArray[np.float64], kind: str | None) -> str | None:
+    def measured(self, sheet: Sheet, values: Floats, kind: str | None) -> str | None:
         """Logarithms are the default. The table of ratios has the very same header."""
         seen = values[values != 0]
         if len(seen) and np.median(seen) < self._USUAL_RATIO:
@@ -259,13 +251,10 @@ class Discoverer(Program):
         "confidence": words("proteinfdrconfidencecombined proteinfdrconfidence"),
     }
 
-    def is_certain(self, header: Header) -> bool:
-        runs = [run for kind in self.runs for runs in self.choices(header, kind) for run in runs]
-        is_marked = not header.keys.isdisjoint(self.marks) or any(run.alias for run in runs)
-        return bool(runs) and "accession" in header.keys and is_marked
-
-    def fit(self, header: Header) -> int:
-        return 0
+    def fit(self, header: Header) -> float:
+        choices = self.choices(header, self.runs) if "accession" in header.keys else []
+        is_marked = header.has_any(self.marks) or any(run.alias for c in choices for run in c)
+        return inf if choices and is_marked else 0
 
     def left_out(self, texts: Mapping[str, Labels]) -> LeftOut:
         """The other members of a group share the master's peptides, and would count them again."""
@@ -293,10 +282,9 @@ class Scaffold(Program):
         "counts": "spectr|peptide",
     }
 
-    def is_certain(self, header: Header) -> bool:
-        return "accessionnumber" in header.keys and any(
-            self._PROTEINS in name for name in header.keys
-        )
+    def fit(self, header: Header) -> float:
+        has_proteins = any(self._PROTEINS in name for name in header.keys)
+        return inf if has_proteins and "accessionnumber" in header.keys else 0
 
     def find(self, sheet: Sheet, role: str) -> int | None:
         """The descriptions stand under "Identified Proteins (60)", and the numbers under "#"."""
@@ -326,7 +314,7 @@ class Scaffold(Program):
     def ids(self, cells: Labels) -> Labels:
         """Without how many more accessions a protein has, or how many proteins a cluster."""
         more = re.compile(r"( \(\+\d+\)| \[\d+\])+$")
-        return Labels.of(more.sub("", cell) for cell in cells.texts())
+        return cells.mapped(partial(more.sub, ""))
 
 
 def _spectronauts(*endings: str) -> tuple[str, ...]:
@@ -346,9 +334,9 @@ class Spectronaut(Program):
         "peptides": _spectronauts(r"NrOfStrippedSequences(Identified|Used\w+|Measured)"),
     }
 
-    def is_certain(self, header: Header) -> bool:
+    def fit(self, header: Header) -> float:
         """Also if the user chose no quantity for the report."""
-        return not header.keys.isdisjoint(self.marks) and header.has(".pg.")
+        return inf if header.has_any(self.marks) and header.has(".pg.") else super().fit(header)
 
 
 class Diann(Program):
@@ -380,9 +368,10 @@ class Crapome(Program):
     quantity = "counts"
     has_a_row_for_each_gene = True
 
-    def is_certain(self, header: Header) -> bool:
+    def fit(self, header: Header) -> float:
         runs = sum(bool(re.fullmatch(r"cc\d+", name)) for name in header.keys)
-        return {"gene", "uniprot"} <= header.keys and 2 * runs > max(len(header.keys) - 3, 0)
+        is_mostly_runs = 2 * runs > max(len(header.keys) - 3, 0)
+        return inf if is_mostly_runs and {"gene", "uniprot"} <= header.keys else 0
 
 
 _PROGRAMS = (
@@ -393,8 +382,6 @@ _PROGRAMS = (
 
 def program_of(header: Header) -> Program | None:
     """The first program that is beyond doubt, else the one that accounts for most columns."""
-    if certain := next((program for program in _PROGRAMS if program.is_certain(header)), None):
-        return certain
     fits = {program: program.fit(header) for program in _PROGRAMS}
     best = max(fits, key=fits.__getitem__)
     return best if fits[best] > 1 else None

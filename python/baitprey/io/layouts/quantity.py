@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from baitprey.model import Floats, Mask
 from baitprey.model.study import Quantity
-from baitprey.runtime.errors import BaitpreyError
-from baitprey.runtime.notes import Note
+from baitprey.runtime import BaitpreyError, Note
 
 QUANTITIES = ("counts", "intensities", "lfq", "ibaq", "log2")
 LARGEST_LOG2 = 100
-
-Test = Callable[[NDArray[np.float64]], NDArray[np.bool_]]
 
 _ENOUGH = 10
 _LIKE_COUNTS = Note(
@@ -30,9 +26,9 @@ def check_choice(quantity: str | None) -> None:
         raise BaitpreyError(f"quantity must be one of {', '.join(QUANTITIES)}, not {quantity!r}.")
 
 
-def refuse_counts(values: NDArray[np.float64]) -> None:
+def refuse_counts(values: Floats) -> None:
     """For SAINTexpress-int, where a slip in the command's name is what chooses intensities."""
-    if len(values) >= _ENOUGH and _LIKE_COUNTS in judge(values, "intensities", "The study").notes:
+    if len(values) >= _ENOUGH and _LIKE_COUNTS in judge(values, "intensities", "The study")[2]:
         raise BaitpreyError(
             f"The values look like spectral counts, not intensities (whole numbers, with a median "
             f"of {np.median(values):g}). Use SAINTexpress-spc or, if they are intensities, "
@@ -40,55 +36,35 @@ def refuse_counts(values: NDArray[np.float64]) -> None:
         )
 
 
-class Judged(NamedTuple):
-    values: NDArray[np.float64]
-    quantity: Quantity
-    notes: list[str]
-
-
-def judge(values: NDArray[np.float64], claimed: str | None, name: str) -> Judged:
-    """The values as measured and what they are, given what the user or the header claims."""
+def judge(values: Floats, claimed: str | None, name: str) -> tuple[Floats, Quantity, list[str]]:
+    """The values as measured, what they are, and notes, given what the user or header claims."""
     if claimed == "log2":
-        return _from_logarithms(values, name)
-    return Judged(values, *_quantity(values, claimed, name))
-
-
-def _from_logarithms(values: NDArray[np.float64], name: str) -> Judged:
-    """A 0 is what tables of logarithms have for a missing value, and is no intensity of 1."""
-    if (largest := values.max(initial=0)) > LARGEST_LOG2:
-        raise BaitpreyError(
-            f"{name}: the value {largest:g} is too large to be a logarithm. Leave out "
-            "--quantity log2 (in Python, quantity=)."
-        )
-    note = "Took 2 to the power of each value for its intensity, and 0 for not seen."
-    return Judged(np.where(values == 0, 0, np.exp2(values)), "intensities", [note])
-
-
-def _quantity(
-    values: NDArray[np.float64], claimed: str | None, name: str
-) -> tuple[Quantity, list[str]]:
+        if (largest := values.max(initial=0)) > LARGEST_LOG2:
+            raise BaitpreyError(
+                f"{name}: the value {largest:g} is too large to be a logarithm. Leave out "
+                "--quantity log2 (in Python, quantity=)."
+            )
+        # A 0 is what tables of logarithms have for a missing value, and is no intensity of 1.
+        note = "Took 2 to the power of each value for its intensity, and 0 for not seen."
+        return np.where(values == 0, 0, np.exp2(values)), "intensities", [note]
     quantity: Quantity = "counts" if claimed in (None, "counts") else "intensities"
     if not len(values) or values.min() < 0 or not 0 < (largest := values.max()) < np.inf:
-        return quantity, []  # The study's own checks say where the fault lies.
+        return values, quantity, []  # The study's own checks say where the fault lies.
 
-    def count(test: Test) -> int:
+    def count(test: Callable[[Floats], Mask]) -> int:
         # In blocks, which stay in the cache.
         blocks = (values[start : start + _BLOCK] for start in range(0, len(values), _BLOCK))
         return sum(int(np.count_nonzero(test(block))) for block in blocks)
 
-    def most(test: Test, share: float = 0.5) -> bool:
+    def most(test: Callable[[Floats], Mask], share: float = 0.5) -> bool:
         return count(test) > share * total
 
     total = count(lambda v: v > 0)
     fractional = most(lambda v: v != np.floor(v))
     large = largest > 100 and most(lambda v: v > (100 if fractional else 1000))
     # Measured values span orders of magnitude; their logarithms lie close together.
-    if (
-        fractional
-        and total >= _ENOUGH
-        and 4 < largest < 50
-        and most(lambda v: v > largest / 4, 0.8)
-    ):
+    could_be_logarithms = fractional and total >= _ENOUGH and 4 < largest < 50
+    if could_be_logarithms and most(lambda v: v > largest / 4, 0.8):
         raise BaitpreyError(
             f"{name}: the values look like logarithms (fractions, none above {largest:.3g}), and "
             "their base cannot be known. If it is 2, say so with --quantity log2 (in Python, "
@@ -116,4 +92,4 @@ def _quantity(
             f"{name}: the value {largest:g} is above the limit for {quantity}, "
             f"{_MOST[quantity]:g}. Check that the column holds {quantity}."
         )
-    return quantity, notes
+    return values, quantity, notes

@@ -11,12 +11,8 @@ from baitprey.io.layouts import diann, long, plain
 from baitprey.io.layouts.measurements import Layout, Request
 from baitprey.io.layouts.programs import Header, Program, program_of
 from baitprey.io.layouts.wide import Wide
-from baitprey.io.text.numbers import is_number, is_value
-from baitprey.io.text.rows import Row
-from baitprey.io.text.sheet import Sheet
-from baitprey.runtime.errors import BaitpreyError
-from baitprey.runtime.notes import Note
-from baitprey.runtime.wording import some_of
+from baitprey.io.text import Row, Sheet, is_number, is_value
+from baitprey.runtime import BaitpreyError, Note, some_of
 
 _LIST = ("run", "bait", "prey", "value")
 _OF_PROTEINS = ("prey", "gene", "length", "description")
@@ -107,7 +103,7 @@ def _layout(sheet: Sheet, request: Request) -> Layout:
     if annotations and request.quantity in ("counts", "lfq", "ibaq"):
         # What is asked for by name need not be among the main columns of Perseus.
         other = program_of(whole := Header(sheet.header))
-        if other and request.quantity in other.runs and other.choices(whole, request.quantity):
+        if other and request.quantity in other.runs and other.choices(whole, [request.quantity]):
             header, program = whole, other
     is_open = program is None or not program.runs
     if "value" in given or "run" in given or (is_open and long.is_long(sheet, request, given)):

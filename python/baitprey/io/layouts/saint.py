@@ -13,9 +13,7 @@ from baitprey.io.design.matching import match_runs, nearest
 from baitprey.io.design.roles import is_role, read_roles
 from baitprey.io.layouts.identities import check_repeats, numbers_of
 from baitprey.io.layouts.quantity import check_choice, judge
-from baitprey.io.text.numbers import is_number
-from baitprey.io.text.rows import Row, Rows
-from baitprey.io.text.sheet import Sheet, Source
+from baitprey.io.text import Row, Rows, Sheet, Source, is_number, open_sheet
 from baitprey.model.arrays import Labels, Names, name_order
 from baitprey.model.cells import Cells
 from baitprey.model.proteins import Proteins
@@ -47,7 +45,7 @@ def read_saint(inter: Source, prey: Source, bait: Source, *, quantity: str | Non
     """
     check_choice(quantity)
     sheets = [
-        Sheet.open(source, f"{kind} table", least=least)
+        open_sheet(source, f"{kind} table", least=least)
         for source, kind, least in ((inter, "interaction", 4), (prey, "prey", 2), (bait, "bait", 3))
     ]
     _check_order(sheets)

@@ -8,7 +8,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from baitprey.io import columns
 from baitprey.io.design.plan import Design
@@ -17,17 +16,12 @@ from baitprey.io.layouts.identities import MARKS, NUMBERS, TEXTS, numbers_of, ta
 from baitprey.io.layouts.measurements import Layout, Measurements, Request
 from baitprey.io.layouts.programs import Header, Program, RunColumn
 from baitprey.io.layouts.quantity import LARGEST_LOG2
-from baitprey.io.text.numbers import is_value
-from baitprey.io.text.rows import Row, Rows, first_rows_of
-from baitprey.io.text.sheet import Sheet
-from baitprey.model.arrays import Floats, Labels, Names
-from baitprey.model.cells import Cells
-from baitprey.model.proteins import Proteins
-from baitprey.model.runs import Runs
-from baitprey.runtime.notes import Note
-from baitprey.runtime.wording import counted, some_of
+from baitprey.io.text import Row, Rows, Sheet, is_value
+from baitprey.model import Cells, Floats, Labels, Mask, Names, Proteins, Runs
+from baitprey.runtime import Note, counted, some_of
 
-Offered = dict[str | None, list[RunColumn]]
+Columns = list[RunColumn]
+Offered = dict[str | None, Columns]
 
 
 class Wide(Layout):
@@ -65,8 +59,7 @@ class Wide(Layout):
         sheet, program = self.sheet, self._program
         kind, runs, wanted, rows = self._first_quantity_with_values()
         used = [*self._roles.values(), *(run.at for run in runs)]
-        notes: list[str] = []
-        rows, proteins, flags = self._proteins(self._protein_rows(rows, notes), used, notes)
+        rows, proteins, flags = self._proteins(self._protein_rows(rows), used)
         kind = program.measured(sheet, rows.numbers, kind)
         wanted, values = _distinct_runs(sheet, wanted, rows.numbers)
         cells, beside = Cells.of_dense(values.T), {}
@@ -90,7 +83,7 @@ class Wide(Layout):
             sheet.name, list(every), proteins, cells, kind, flags, own,
             locate=lambda cell: sheet.where(rows.lines[cells.protein[cell]]),
             run_of=self._run_of(runs),
-            notes=[f"{read} ({program.name} table).", *sheet.notes, *notes],
+            notes=[f"{read} ({program.name} table).", *sheet.notes],
             sources=sheet.sources,
             batches=batches if len(set(batches)) > 1 else None,
             program=program.program,
@@ -124,10 +117,10 @@ class Wide(Layout):
         listed = set(request.design.listed_runs if request.design else ())
         keys = set(map(columns.key, listed))
 
-        def named(runs: list[RunColumn]) -> int:
+        def named(runs: Columns) -> int:
             return sum(columns.key(header.names[run.at]) in keys for run in runs)
 
-        found = {kind: program.choices(header, kind, listed) for kind in program.runs}
+        found = {kind: program.choices(header, [kind], listed) for kind in program.runs}
         offered: Offered = {kind: max(runs, key=named) for kind, runs in found.items() if runs}
         if not (present := [kind for kind in offered if kind != "peptides"]):
             raise self.sheet.error("it has no quantities. Export the report with PG.Quantity.")
@@ -144,9 +137,7 @@ class Wide(Layout):
             )
         return offered, kinds, request.keeps_both and not named(offered[kinds[0]])
 
-    def _further_quantities(
-        self, kind: str | None, proteins: Proteins
-    ) -> dict[str, list[RunColumn]]:
+    def _further_quantities(self, kind: str | None, proteins: Proteins) -> dict[str, Columns]:
         get, has_both = self._offered.get, kind == "counts" and self._keeps_both
         wanted = {
             "intensities": (get("intensities") or get("lfq")) if has_both else None,
@@ -161,16 +152,14 @@ class Wide(Layout):
         aliases = {key: run.name for run in runs if times[key := columns.key(run.alias)] == 1}
         return lambda name: aliases.get(columns.key(name)) or program.run_of(name)
 
-    def _listed_of(self, runs: list[RunColumn]) -> list[RunColumn]:
+    def _listed_of(self, runs: Columns) -> Columns:
         if not (design := self._request.design):
             return []
         found = design.matches([run.name for run in runs], self._run_of(runs))[1]
         names = {runs[at].name for at in found.values()}
         return [run for run in runs if run.name in names]
 
-    def _first_quantity_with_values(
-        self,
-    ) -> tuple[str | None, list[RunColumn], list[RunColumn], Rows]:
+    def _first_quantity_with_values(self) -> tuple[str | None, Columns, Columns, Rows]:
         """A quantity, its runs, those of them that are to be used, and their cells."""
         sheet, asked = self.sheet, self._request.quantity
         for kind in self._kinds:
@@ -184,28 +173,21 @@ class Wide(Layout):
                 runs, wanted = ([run for run in some if run not in gone] for some in (runs, wanted))
             is_other = asked == "log2" and kind != self._kinds[-1] and values.max() > LARGEST_LOG2
             if (values.any() and not is_other) or not self._program.runs:
-                return (
-                    asked if asked == "log2" else kind,
-                    runs,
-                    wanted,
-                    replace(rows, numbers=values),
-                )
+                kind = asked if asked == "log2" else kind
+                return kind, runs, wanted, replace(rows, numbers=values)
         remedy = "Leave out --quantity to read one that has values" if asked else ""
         raise sheet.error(
             f"its {asked or 'values'} are all zero or missing. "
             f"{remedy or 'Check the step that wrote it'}."
         )
 
-    def _protein_rows(self, rows: Rows, notes: list[str]) -> Rows:
+    def _protein_rows(self, rows: Rows) -> Rows:
         """Programs gather the peptides that belong to no protein in a row without a name."""
         sheet, texts = self.sheet, dict(zip(self._roles, rows.texts, strict=True))
-        nameless = (texts["prey"].names == "").take(texts["prey"].codes)
-        if nameless.any():
-            nameless &= texts["gene"].texts() == ""
-            if not self._program.program:
-                has_values = rows.numbers.any(axis=1)
-                sheet.require(rows, texts["prey"], "protein", among=nameless & has_values)
-        kept = np.ones(len(rows.lines), bool)
+        nameless = texts["prey"].is_empty & texts["gene"].is_empty
+        if nameless.any() and not self._program.program:
+            sheet.require(rows, texts["prey"], "protein", among=nameless & rows.numbers.any(axis=1))
+        kept, notes = np.ones(len(rows.lines), bool), []
         for these, kind in (*self._program.left_out(texts), (nameless, "without a protein")):
             if count := int(np.count_nonzero(these & kept)):
                 first = sheet.where(rows.lines[np.argmax(these & kept)])
@@ -214,44 +196,38 @@ class Wide(Layout):
                 kept &= ~these
         if not kept.any():
             raise sheet.error(f"no protein is left. {' '.join(notes)}")
+        sheet.notes += notes
         return rows if kept.all() else rows[kept]
 
-    def _proteins(
-        self, rows: Rows, used: Sequence[int | None], notes: list[str]
-    ) -> tuple[Rows, Proteins, NDArray[np.bool_]]:
+    def _proteins(self, rows: Rows, used: Sequence[int | None]) -> tuple[Rows, Proteins, Mask]:
         """One row for each protein, the proteins, and their flags."""
         sheet, texts = self.sheet, dict(zip(self._roles, rows.texts, strict=True))
         present = [role for role, at in self._roles.items() if at is not None]
         accessions = self._program.ids(texts["prey"])
         details = {role: texts[role].texts() for role in TEXTS if role in present}
         numbers = {role: numbers_of(texts[role]) for role in NUMBERS if role in present}
-        proteins = identities.proteins_of(accessions.texts(), details, numbers, notes)
+        proteins = identities.proteins_of(accessions.texts(), details | numbers, sheet.notes)
         flags = identities.marked(texts)
         for names in (texts["prey"], texts["name"], texts["entry"]):
             flags |= tagged(names.names).take(names.codes, axis=1)
-        ids = self._ids(accessions, texts["name"].texts(), proteins.genes, flags, notes)
+        ids = self._ids(accessions, texts["name"].texts(), proteins.genes, flags)
         if len(ids.names) == len(ids):
             return rows, replace(proteins, ids=ids.names), flags
         if self._program.program != "Spectronaut":
-            earlier = rows.lines[first_rows_of(ids)[ids.codes]]
+            earlier = rows.lines[ids.first_rows()[ids.codes]]
             again = earlier != rows.lines
             identities.check_repeats(sheet, rows.lines[again], earlier[again], used)
-        values = {"values": rows.numbers}
-        first = sheet.first_of_each(rows, ids, "protein", values, identities.ONE_VALUE_A_ROW)
-        count = counted(len(ids) - len(first), "row")
-        notes.append(f"Left out {count}, each a repeat of a protein and its values.")
+        first = identities.without_repeats(sheet, rows, ids, "protein", identities.ONE_VALUE_A_ROW)
         return rows[first], replace(proteins[first], ids=ids.names), flags[:, first]
 
-    def _ids(
-        self, labels: Labels, names: Names, genes: Names, flags: NDArray[np.bool_], notes: list[str]
-    ) -> Labels:
+    def _ids(self, labels: Labels, names: Names, genes: Names, flags: Mask) -> Labels:
         """The accession, unless a row has none or shares it with a different thing."""
         cells, ids, (is_decoy, is_contaminant) = labels.texts(), labels.texts(), flags
         shared = np.bincount(labels.codes)[labels.codes] > 1
         by_gene = (ids == "") | (ids == "-") | (shared & self._program.has_a_row_for_each_gene)
         if (by_gene := by_gene & (genes != ids)).any():
             ids[by_gene] = genes[by_gene]
-            notes.append(
+            self.sheet.note(
                 f"Named {counted(int(by_gene.sum()), 'protein')} by gene, for want of an accession "
                 f"of its own: {some_of(genes[by_gene])}."
             )
@@ -265,9 +241,7 @@ class Wide(Layout):
         return labels if np.array_equal(ids, cells) else Labels.of(ids.tolist())
 
 
-def _distinct_runs(
-    sheet: Sheet, runs: Sequence[RunColumn], values: Floats
-) -> tuple[list[RunColumn], Floats]:
+def _distinct_runs(sheet: Sheet, runs: Columns, values: Floats) -> tuple[Columns, Floats]:
     first: dict[str, int] = {}
     for number, run in enumerate(runs):
         earlier = first.setdefault(run.name, number)
@@ -326,7 +300,7 @@ def _design_in(sheet: Sheet, row: Row, runs: Mapping[str, int]) -> Design:
                 "out of step with the runs. Correct it, or delete it and give a design sheet.",
                 row.line,
             )
-    return Design(Runs.of(given, given.values(), [False] * len(given)), marked=False, notes=notes)
+    return Design(Runs.of(given, given.values()), marked=False, notes=notes)
 
 
 def _baits_by_name(given: Mapping[str, str]) -> dict[str, str]:

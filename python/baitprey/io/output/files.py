@@ -11,8 +11,9 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from baitprey.io.text.files import PathLike, as_path
-from baitprey.runtime.errors import BaitpreyError, causes
+from baitprey.io.text import PathLike, as_path
+from baitprey.runtime import BaitpreyError
+from baitprey.runtime.errors import causes
 from baitprey.runtime.guard import will_write
 from baitprey.runtime.streams import abandon
 

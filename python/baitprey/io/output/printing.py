@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey import _core
-from baitprey.model.arrays import Labels, Names, as_names
-from baitprey.model.table import Column, Table
-from baitprey.runtime.progress import Job
+from baitprey.model import Column, Labels, Names, Table, as_names
+from baitprey.runtime import Job
 
 CELLS_AT_ONCE = 1 << 19
 """So many are printed between two looks at Ctrl-C."""

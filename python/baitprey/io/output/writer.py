@@ -9,12 +9,10 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from baitprey.io.output.files import atomic, check_writable, write_bytes
 from baitprey.io.output.printing import CELLS_AT_ONCE, delimited
-from baitprey.io.text.files import PathLike, as_path
+from baitprey.io.text import PathLike, as_path
 from baitprey.io.text.typed import with_index
-from baitprey.model.arrays import Labels
-from baitprey.model.table import Column, Table
-from baitprey.runtime.errors import BaitpreyError, import_extra
-from baitprey.runtime.progress import Job
+from baitprey.model import Column, Labels, Table
+from baitprey.runtime import BaitpreyError, Job, import_extra
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,19 +5,19 @@ from __future__ import annotations
 import io
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import accumulate, islice
+from typing import Any
 
 import numpy as np
 
 from baitprey import _core
 from baitprey.io.text.numbers import is_number
-from baitprey.io.text.rows import HEAD_ROWS, MOST_CELLS, Cut, Grid, Row, Rows
-from baitprey.model.arrays import Labels, as_names
-from baitprey.runtime.errors import BaitpreyError
-from baitprey.runtime.progress import Job
-from baitprey.runtime.wording import counted
+from baitprey.io.text.sheet import HEAD_ROWS, Row, Rows, Sheet
+from baitprey.model import Labels, Places, as_names
+from baitprey.runtime import Job, counted
 
+MOST_CELLS = 10**9
 _MOST_RAGGED_BYTES = 10**8
 _HEAD_BYTES = 1 << 23
 _MOST_COMMENTS = 10_000
@@ -25,20 +25,21 @@ _TWO_WORDS_AND_A_FLAG = rb"([ \t]*([^\s,;]+[ \t]+){2}[TCtc][ \t]*\n)+"
 _THREE_WORDS_AND_A_NUMBER = rb"([ \t]*([^\s,;]+[ \t]+){3}\d[\d.]*[ \t]*\n)+"
 
 
-class Delimited(Grid):
-    def __init__(self, text: bytes, name: str, *, workbook: bool = False, least: int = 2) -> None:
-        """The text of a `workbook` was printed by us; `least` is how many columns it must have."""
-        if workbook:
-            super().__init__(name)
-        else:
-            super().__init__(name, "line", _separator(text, least), decimal_mark=None)
+class Delimited(Sheet):
+    def __init__(
+        self, text: bytes, name: str, path: str = "", tabs: Sequence[str] = (), least: int = 2
+    ) -> None:
+        """A workbook's text, which has `tabs`, was printed by us. `least` columns are expected."""
+        super().__init__(name, (path,), tabs)
+        if not tabs:
+            self.unit, self.separator, self.decimal_mark = "line", _separator(text, least), None
         if self.separator == " ":
             # A comment's sign must not become a cell of its own.
             text = re.sub(rb"(?m)^ *# ", b"##", text.replace(b"\t", b" "))
         self._text, self._quoting = text, True
-        if b'"' in text and not workbook:
+        if b'"' in text and not tabs:
             self._check_quotes()
-        self.head = self._head()
+        self._begin_with(self._head())
 
     def _head(self) -> list[Row]:
         """Comments and settings, one to a row, can stand above a table by the hundred."""
@@ -47,14 +48,10 @@ class Delimited(Grid):
             head = self._first_rows(wanted)
             wide = list(accumulate(int(row.filled > 1 and not row.is_remark) for row in head))
             if HEAD_ROWS in wide:
-                head = head[: wide.index(HEAD_ROWS) + 1]
-            if len(head) < wanted or HEAD_ROWS in wide or wanted > _MOST_COMMENTS:
-                break
+                return head[: wide.index(HEAD_ROWS) + 1]
+            if len(head) < wanted or wanted > _MOST_COMMENTS:
+                return head
             wanted += 2 * (len(head) - wide[-1])
-        if not head:
-            raise BaitpreyError(f"{self.name} is empty. Check the step that wrote it.")
-        self._check_width(max(len(row.cells) for row in head))
-        return head
 
     def _first_rows(self, wanted: int) -> list[Row]:
         end = self._text.rfind(b"\n", 0, _HEAD_BYTES) + 1
@@ -66,25 +63,25 @@ class Delimited(Grid):
             rows = self._split(self._text[:end], wanted)
         return rows[:wanted]
 
-    def drop_repeats_of(self, header: Row) -> list[int]:
+    def use_header(self, at: int, identifiers: Collection[str] | None = None) -> None:
+        """Files that were joined end to end repeat their header."""
+        header = self.head[at]
+        super().use_header(at, identifiers)
         end = header.end - 1
         line = b"\n" + self._text[self._text.rfind(b"\n", 0, end) + 1 : end]
-        if self._text.find(line + b"\n", end) < 0:
-            return []
-        between = re.split(re.escape(line) + b"(?=\n)", self._text[end:])
-        self._text = self._text[:end] + b"\n".join(between)
-        return [header.line + n for n in accumulate(b.count(b"\n") + 1 for b in between[:-1])]
+        if self._text.find(line + b"\n", end) >= 0:
+            parts = re.split(re.escape(line) + b"(?=\n)", self._text[end:])
+            self._text = self._text[:end] + b"\n".join(parts)
+            steps = (part.count(b"\n") + 1 for part in parts[:-1])
+            self._repeats = [header.line + step for step in accumulate(steps)]
+            self.head = [row for row in self.head if row.cells != header.cells]
 
-    def cut(
-        self, start: Row, header: Sequence[str], texts: Sequence[int | None], numbers: Sequence[int]
-    ) -> Cut:
-        self._drop_foot(start)
+    def _cut(self, texts: Sequence[int | None], numbers: Sequence[int]) -> Rows:
+        start, header = self._start, self.header
+        self._drop_foot()
         self._check_size(len(texts) + len(numbers))
         wanted = [at for at in dict.fromkeys(texts) if at is not None]
-        with Job(f"Reading {self.name}") as job:
-            split = _core.split_columns(
-                self._text, start.end, *self._dialect, wanted, list(numbers), job
-            )
+        split = self._split_columns(start.end, wanted, list(numbers))
         lines = split["lines"]
         lines += start.line
         (comments, comment), (short, line) = split["comments"], split["short"]
@@ -94,8 +91,7 @@ class Delimited(Grid):
         found = dict(zip(wanted, labels, strict=True))
         labels = [Labels.repeated("", len(lines)) if at is None else found[at] for at in texts]
         rows = Rows(lines, labels, split["numbers"].reshape(len(lines), len(numbers)))
-        cut = Cut(rows, split["odd_places"].view(np.intp), odd, (comments, start.line + comment))
-        width, widest = split["widest"]
+        places, (width, widest) = split["odd_places"].view(np.intp), split["widest"]
         if header and width > len(header):
             raise self.error(
                 f"the row has {width} cells, but the header has {len(header)}. Name every "
@@ -103,47 +99,49 @@ class Delimited(Grid):
                 start.line + widest,
             )
         if short:
-            self._check_trimmed(cut, short, start.line + line, split["padded"])
+            self._check_trimmed(rows, places, short, start.line + line, split["padded"])
         if not header and numbers and self.separator in ", " and width > max(numbers) + 1:
-            self._check_not_cut(start, max(numbers))
-        return cut
+            self._check_not_cut(max(numbers))
+        self._count_other_rows(comments, start.line + comment)
+        self._fill_in(rows, numbers, odd, places)
+        return rows
 
-    def all_rows(self) -> list[Row]:
+    def _every_row(self) -> list[Row]:
         if len(self._text) > _MOST_RAGGED_BYTES:
             raise self.error(f"it is over this format's limit of {_MOST_RAGGED_BYTES // 10**6} MB.")
         return self._split(self._text, len(self._text))
 
-    @property
-    def _dialect(self) -> tuple[int, bool]:
-        return ord(self.separator), self._quoting
-
     def _split(self, text: bytes, most: int) -> list[Row]:
-        return [Row(*row) for row in _core.first_rows(text, *self._dialect, most)]
+        return [Row(*r) for r in _core.first_rows(text, ord(self.separator), self._quoting, most)]
+
+    def _split_columns(self, start: int, texts: list[int], numbers: list[int]) -> Any:
+        dialect = ord(self.separator), self._quoting
+        with Job(f"Reading {self.name}") as job:
+            return _core.split_columns(self._text, start, *dialect, texts, numbers, job)
 
     def _check_quotes(self) -> None:
         """A lone quote, as in a description, must not swallow the rows after it."""
-        with Job(f"Reading {self.name}") as job:
-            line = _core.split_columns(self._text, 0, *self._dialect, [], [], job)["runaway_quote"]
+        line = self._split_columns(0, [], [])["runaway_quote"]
         if line is not None and self.separator != "\t":
             raise self.error("a quote opens here and is not closed in its row. Remove it.", line)
         self._quoting = line is None
 
-    def _drop_foot(self, start: Row) -> None:
-        tail = self._text[max(start.end, len(self._text) - (1 << 16)) :]
+    def _drop_foot(self) -> None:
+        tail = self._text[max(self._start.end, len(self._text) - (1 << 16)) :]
         tail = tail[: len(tail.rstrip(b'\n\t ,;"')) + 1]
         last = tail[tail.rstrip(b"\n").rfind(b"\n") + 1 :]
         if any(self._drops_foot(row.cells) for row in self._split(last + b"\n", 1)):
             self._text = self._text[: self._text.rfind(last)]
 
-    def _check_trimmed(self, cut: Cut, short: int, line: int, padded: bool) -> None:
+    def _check_trimmed(self, rows: Rows, odd: Places, short: int, line: int, padded: bool) -> None:
         """Editors trim the empty cells at the end of each row. Any other short row is damage.
 
         So the table must leave missing values empty elsewhere too, and no row may end in one.
         """
-        empty = np.isnan(cut.rows.numbers)
-        empty.flat[cut.odd_places] = False
+        empty = np.isnan(rows.numbers)
+        empty.flat[odd] = False
         has_gaps = (empty[:, :-1] & ~empty[:, 1:]).any()
-        if padded or not has_gaps or line == cut.rows.lines[-1]:
+        if padded or not has_gaps or line == rows.lines[-1]:
             others = f" ({short:,} such rows)" if short > 1 else ""
             raise self.error(
                 f"the row has fewer cells than the others{others}, so a value may be lost or the "
@@ -152,11 +150,10 @@ class Delimited(Grid):
             )
         self.note(f"Took the cells missing from {counted(short, 'row')} of {self.name} for empty.")
 
-    def _check_not_cut(self, start: Row, column: int) -> None:
+    def _check_not_cut(self, column: int) -> None:
         """Without a header, only the cells that follow a number show that it was split in two."""
-        rows = self.cut(start, (), [column + 1], ()).rows
-        digits = np.array([is_number(text) for text in rows.texts[0].names])[rows.texts[0].codes]
-        if digits.any():
+        rows = self._cut([column + 1], ())
+        if (digits := rows.texts[0].where(is_number)).any():
             raise self.error(
                 f"more digits follow the value, so {self.separator!r} may stand inside numbers as "
                 "well as between columns. Separate the columns by tabs, or add a header row.",

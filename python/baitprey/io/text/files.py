@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
-from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime import BaitpreyError
 from baitprey.runtime.guard import will_read
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -93,7 +93,7 @@ def check_size(path: Path, size: int, packed: int) -> None:
 
 
 @contextmanager
-def damage_reported(path: Path, kind: str) -> Iterator[None]:
+def damage_reported(path: PathLike, kind: str) -> Iterator[None]:
     """Turn whatever a library raises on a broken file into a message."""
     try:
         yield

@@ -6,7 +6,8 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+
+from baitprey.model import Floats
 
 MISSING = frozenset(
     {"", "na", "nan", "n/a", "n.a.", "#n/a", "<na>", "null", "none", "nd", "n.d.", "filtered"}
@@ -20,10 +21,6 @@ _PATTERNS = {
 _TO_PLAIN = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
 _LONGEST = 400
 _USUAL_COUNT = 100
-
-
-class UnreadableNumberError(Exception):
-    """Holds the position of a text, and what is wrong with it."""
 
 
 def is_number(text: str) -> bool:
@@ -43,10 +40,10 @@ def _reading(text: str, decimal_mark: str) -> float | None:
     return float(text.translate(_TO_PLAIN[decimal_mark]))
 
 
-def interpret(
-    texts: Sequence[str], plain: NDArray[np.float64], decimal_mark: str | None = None
-) -> list[float]:
+def interpret(texts: Sequence[str], plain: Floats, decimal_mark: str | None = None) -> list[float]:
     """The values of the texts that are no plain numbers, judged by the company that they keep.
+
+    Raises a ValueError with the position of a text, and what is wrong with it.
 
     >>> interpret(["1,234", "2,5", "NA"], plain=np.array([7.0]))
     [1.234, 2.5, nan]
@@ -58,7 +55,7 @@ def interpret(
         point, comma = _reading(text, "."), _reading(text, ",")
         if point is None and comma is None:
             if text.casefold() not in MISSING:
-                raise UnreadableNumberError(
+                raise ValueError(
                     at, "is not a number. Correct it, or leave the cell empty for a missing value"
                 )
         elif point is None or comma is None:
@@ -69,7 +66,7 @@ def interpret(
     if doubtful:
         mark = decimal_mark or _decimal_mark([texts[at] for at in doubtful], shown, plain)
         if mark is None:
-            raise UnreadableNumberError(
+            raise ValueError(
                 doubtful[0],
                 "could hold a decimal mark or a thousands separator, and the other numbers do not "
                 "tell which. Save the numbers without thousands separators, or with other than "
@@ -80,7 +77,7 @@ def interpret(
     return values
 
 
-def _decimal_mark(doubtful: list[str], shown: set[str], plain: NDArray[np.float64]) -> str | None:
+def _decimal_mark(doubtful: list[str], shown: set[str], plain: Floats) -> str | None:
     """Which of point and comma is the decimal mark, for texts such as 1,234 and 1.234."""
     if (plain > np.floor(plain)).any():
         shown = shown | {"."}

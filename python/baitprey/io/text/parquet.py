@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 
 from baitprey.io.text.files import damage_reported
-from baitprey.io.text.rows import HEAD_ROWS
+from baitprey.io.text.sheet import HEAD_ROWS, Rows
 from baitprey.io.text.typed import Column, Typed, cell_text, coded
-from baitprey.model.arrays import Labels, as_names
-from baitprey.runtime.errors import import_extra
-from baitprey.runtime.progress import Job
+from baitprey.model import Labels, as_names
+from baitprey.runtime import Job, import_extra
 
 MOST_PARQUET_CELLS = 5 * 10**8
 _ROWS_AT_ONCE = 1 << 19
@@ -27,7 +26,7 @@ class Parquet(Typed):
         parquet = import_extra("pyarrow.parquet", "parquet")
         import pyarrow as pa
 
-        self._path = path
+        super().__init__(str(path), (str(path),))
         with damage_reported(path, "Parquet"):
             source = str(path) if content is None else pa.BufferReader(content)
             options = {"buffer_size": 1 << 18, "pre_buffer": False}
@@ -38,34 +37,37 @@ class Parquet(Typed):
                 source, metadata=plain.metadata, read_dictionary=texts, **options
             )
             header = _header(schema)
-            self._names = list(header)
+            self._fields = list(header)
             first = next(plain.iter_batches(HEAD_ROWS), None)
             start = schema.empty_table() if first is None else pa.Table.from_batches([first])
             columns = [_ColumnReader()(start[name]) for name in header]
-        super().__init__(str(path), header.values(), columns)
+        self._begin(header.values(), columns)
 
     def _columns(self, positions: Sequence[int]) -> list[Column]:
-        names = [self._names[at] for at in positions]
+        names = [self._fields[at] for at in positions]
         self._check_size(len(names))
-        with damage_reported(self._path, "Parquet"):
+        with damage_reported(self.name, "Parquet"):
             table = self._file.read(names)
             return [_ColumnReader()(table[name]) for name in names]
 
-    def _parts(self, positions: Sequence[int]) -> Iterator[list[Column]]:
+    def parts(self, texts: Sequence[int | None], numbers: Sequence[int]) -> Iterator[Rows]:
         """The next part is read while the caller works on the last."""
-        names, done = [self._names[at] for at in positions], 0
+        if self._start.line != 1:
+            yield from super().parts(texts, numbers)
+            return
         self._check_size(1)
-        readers = {name: _ColumnReader() for name in names}
-        parts = ([read(t[name]) for name, read in readers.items()] for t in self._tables(names))
+        readers = {at: _ColumnReader() for at in self._present(texts, numbers)}
+        tables, done = self._tables([self._fields[at] for at in readers]), 0
+        parts = ({at: read(t[self._fields[at]]) for at, read in readers.items()} for t in tables)
         with Job(f"Reading {self.name}") as job, ThreadPoolExecutor(1) as ahead:
-            coming: Future[list[Column]] = ahead.submit(next, parts, [])
+            coming: Future[dict[int, Column]] = ahead.submit(next, parts, {})
             while True:
-                with damage_reported(self._path, "Parquet"):
+                with damage_reported(self.name, "Parquet"):
                     if not (part := coming.result()):
                         return
-                coming = ahead.submit(next, parts, [])
-                yield part
-                done += len(part[0])
+                coming = ahead.submit(next, parts, {})
+                lines = np.arange(done, done := done + len(part[min(part)]), dtype=np.uint32) + 2
+                yield self._rows(lines, part, texts, numbers)
                 job.show(done / self._file.metadata.num_rows)
 
     def _tables(self, names: list[str]) -> Iterator[Any]:

@@ -1,91 +1,118 @@
-"""The one table reader: opens a table of any origin, and finds its header and its columns."""
+"""A table of any origin: its first rows, its header, and then whole columns."""
 
 from __future__ import annotations
 
+import os
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.io.columns import find, key
-from baitprey.io.text.delimited import Delimited
-from baitprey.io.text.files import PACKED, PathLike, as_path, load, opens_with, tidy_text
-from baitprey.io.text.numbers import UnreadableNumberError, interpret, is_number, is_value
-from baitprey.io.text.rows import Cut, Grid, Row, Rows, first_rows_of
-from baitprey.model.arrays import Labels
-from baitprey.runtime.errors import BaitpreyError
-from baitprey.runtime.wording import counted, some_of
+from baitprey.io.text.numbers import interpret, is_number, is_value
+from baitprey.model import Floats, Labels, Mask, Places
+from baitprey.runtime import BaitpreyError, counted, some_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Source: TypeAlias = "PathLike | pd.DataFrame"
+Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
+
+MOST_COLUMNS = 200_000
+HEAD_ROWS = 60
+FOOT = re.compile(r"((grand |column )?totals?|sum(me)?|gesamt|end of file):?", re.IGNORECASE)
 
 _MOST_HEADINGS = 20
-_PARQUET = b"PAR1"
+_UNIT = r"-?|\[\D+\]|\(\D+\)"
+_GUARD = r"^'(?='*[=+\-@].)"
 
 
-class Sheet:
+class Row(NamedTuple):
+    line: int
+    end: int
+    """Where the next row starts."""
+    cells: list[str]
+    is_remark: bool = False
+
+    @property
+    def filled(self) -> int:
+        return len(self.cells) - self.cells.count("")
+
+    def cell(self, column: int | None) -> str:
+        return self.cells[column] if column is not None and column < len(self.cells) else ""
+
+
+@dataclass(frozen=True)
+class Rows:
+    lines: NDArray[np.uint32]
+    texts: list[Labels]
+    numbers: Floats
+    """Rows × columns, NaN where a value is missing."""
+
+    @property
+    def values(self) -> Floats:
+        """The numbers as measurements: what is missing was not seen, and is 0."""
+        missing = np.isnan(self.numbers)
+        return np.where(missing, 0, self.numbers) if missing.any() else self.numbers
+
+    def __getitem__(self, rows: Any) -> Rows:
+        texts = [labels[rows].compact() for labels in self.texts]
+        return Rows(self.lines[rows], texts, self.numbers[rows])
+
+
+class Sheet(ABC):
     """Say where the data start, then `read`. Rows that are passed over are counted in `notes`."""
 
-    def __init__(self, grid: Grid, sources: tuple[str, ...] = (), tabs: Sequence[str] = ()) -> None:
-        self.name, self.sources, self.notes = grid.name, sources, grid.notes
-        self.separator, self.decimal_mark = grid.separator, grid.decimal_mark
-        self.unit, self.where, self.error = grid.unit, grid.where, grid.error
-        self.tabs = tabs
-        """In a workbook its own name, and then those of the other sheets."""
-        self.has_lists = False
-        """Whether a cell may list a number for each member of a group. The first is read."""
+    unit, separator = "row", "\t"
+    decimal_mark: str | None = "."
+    has_lists = False
+    """Whether a cell may list a number for each member of a group. The first is read."""
+    head: list[Row]
+    """The first rows that are not blank, from where the data start once that is known."""
+
+    def __init__(self, name: str, sources: tuple[str, ...] = (), tabs: Sequence[str] = ()) -> None:
+        """`tabs` are a workbook's sheets: this one, and then the others."""
+        self.name, self.sources, self.tabs = name, sources, tabs
         self.header: list[str] = []
-        self.head = grid.head
-        """The first rows that are not blank, from where the data start once that is known."""
-        self._grid, self._start = grid, Row(0, 0, [])
+        self.notes: list[str] = []
+        self._start = Row(0, 0, [])
         self._headings: set[int] = set()
         self._repeats: list[int] = []
 
-    @classmethod
-    def open(
-        cls, source: Source, label: str = "", *, tab: str | None = None, least: int = 2
-    ) -> Sheet:
-        """A file of text, Excel or Parquet, told apart by content, or a DataFrame.
+    def _begin_with(self, head: list[Row]) -> None:
+        if not head:
+            raise BaitpreyError(f"{self.name} is empty. Check the step that wrote it.")
+        if max(len(row.cells) for row in head) > MOST_COLUMNS:
+            raise self.error(f"the table has more than the limit of {MOST_COLUMNS:,} columns.")
+        self.head = self._top = head
 
-        `label` says what is being read. Of a workbook, a tab named so comes first, or one
-        named by its first word.
+    @abstractmethod
+    def _cut(self, texts: Sequence[int | None], numbers: Sequence[int]) -> Rows:
+        """Some columns of the data. Texts are numbered as they first appear."""
+
+    @abstractmethod
+    def _every_row(self) -> list[Row]: ...
+
+    def where(self, line: int) -> str:
+        return f"{self.name}, {self.unit} {line}"
+
+    def error(self, message: str, line: int | None = None) -> BaitpreyError:
+        return BaitpreyError(f"{self.name if line is None else self.where(line)}: {message}")
+
+    def note(self, sentence: str) -> None:
+        if sentence not in self.notes:
+            self.notes.append(sentence)
+
+    def unguarded(self, text: str) -> str:
+        """A cell without the apostrophe that our CSV puts before what would pass for a formula.
+
+        Excel may have saved the file with semicolons since.
         """
-        return next(cls.each(source, label, tab, least))
-
-    @classmethod
-    def each(
-        cls, source: Source, label: str, tab: str | None, least: int = 2, last: str = "$^"
-    ) -> Iterator[Sheet]:
-        """As `open`, and then a workbook's other tables. `last` is a pattern for unlikely tabs."""
-        if hasattr(source, "iloc") or isinstance(source, dict | list):
-            from baitprey.io.text.typed import Frame
-
-            yield cls(Frame(source, f"The {label or 'table'}"))
-            return
-        path = as_path(source)
-        data, sources = None if opens_with(path, _PARQUET) else load(path), (str(path),)
-        if data is None or data.startswith(_PARQUET):
-            from baitprey.io.text.parquet import Parquet
-
-            yield cls(Parquet(path, data), sources)
-            return
-        texts: Iterable[tuple[bytes, list[str]]] = [(data, [])]
-        if data.startswith(PACKED):
-            from baitprey.io.text.workbooks import unpack
-
-            usual = (label.casefold(), label.casefold().partition(" ")[0])
-            texts = unpack(data, path, tab, lambda n: (n not in usual, bool(re.search(last, n))))
-        name = ""
-        for text, tabs in texts:
-            name = f"{path} (sheet {tabs[0]})" if len(tabs) > 1 else str(path)
-            grid = Delimited(tidy_text(text, name), name, workbook=bool(tabs), least=least)
-            yield cls(grid, sources, tabs)
-        if not name:
-            raise BaitpreyError(f"{path} is empty. Check the step that wrote it.")
+        return re.sub(_GUARD, "", text) if self.separator in ",;" and "'" in text else text
 
     def title(self, column: int | None) -> str:
         return self.header[column] if column is not None and column < len(self.header) else ""
@@ -101,47 +128,51 @@ class Sheet:
         self, texts: Sequence[int | None], numbers: Sequence[int] = (), may_be_empty: bool = False
     ) -> Rows:
         """Whole columns, by position. A text column that is None comes back empty."""
-        cut = self._grid.cut(self._start, self.header, texts, numbers)
-        if not len(cut.rows.lines) and not may_be_empty:
+        rows = self._cut(texts, numbers)
+        if not len(rows.lines) and not may_be_empty:
             raise self.error("there are no rows of data. Check the step that wrote it.")
-        return self._interpreted(cut, numbers)
+        return rows
 
     def parts(self, texts: Sequence[int | None], numbers: Sequence[int]) -> Iterator[Rows]:
         """As `read`, in parts that fit the memory. Their texts may be numbered in any way."""
-        for cut in self._grid.parts(self._start, self.header, texts, numbers):
-            yield self._interpreted(cut, numbers)
+        yield self._cut(texts, numbers)
 
     def all_rows(self) -> list[Row]:
         """Every row of data as it stands, for tables whose rows differ in length."""
-        rows = self._grid.all_rows()
-        return [row for row in rows if row.line > self._start.line and not row.is_remark]
+        return [r for r in self._every_row() if r.line > self._start.line and not r.is_remark]
 
-    def _interpreted(self, cut: Cut, numbers: Sequence[int]) -> Rows:
-        self._count_other_rows(*cut.comments)
-        rows, odd = cut.rows, cut.odd_texts
+    def _fill_in(self, rows: Rows, numbers: Sequence[int], odd: Labels, places: Places) -> None:
+        """Put in the `odd` cells, which are no plain numbers. `places` count row after row."""
         if not len(odd):
-            return rows
+            return
         texts = [text.partition(";")[0] if self.has_lists else text for text in odd.names.tolist()]
         try:
             values = interpret(texts, rows.numbers, self.decimal_mark)
-        except UnreadableNumberError as error:
+        except ValueError as error:
             code, problem = error.args
-            row, at = divmod(int(cut.odd_places[np.argmax(odd.codes == code)]), len(numbers))
+            row, at = divmod(int(places[np.argmax(odd.codes == code)]), len(numbers))
             column = self.title(numbers[at]) or numbers[at] + 1
             message = f'"{odd.names[code][:60]}" in column {column} {problem}.'
             raise self.error(message, rows.lines[row]) from None
-        rows.numbers.put(cut.odd_places, np.array(values)[odd.codes])
-        return rows
+        rows.numbers.put(places, np.array(values)[odd.codes])
 
-    def _count_other_rows(self, comments: int, first_comment: int) -> None:
-        above = (row.line for row in self._grid.head if row.line <= self._start.line)
+    def _count_other_rows(self, comments: int = 0, first_comment: int = 0) -> None:
+        above = (row.line for row in self._top if row.line <= self._start.line)
         lines = [*{*above, *self._repeats} - self._headings]
         if count := len(lines) + comments:
             first = min(lines + [first_comment] * bool(comments))
-            self._grid.note(
+            self.note(
                 f"Left out {counted(count, 'row')} of titles, comments or repeated headers "
                 f"(the first: {self.where(first)})."
             )
+
+    def _drops_foot(self, cells: Sequence[str]) -> bool:
+        """Whether the last row holds totals or only marks the end, which is then noted."""
+        label, *rest = [cell for cell in cells if cell] or [""]
+        if not FOOT.fullmatch(label) or not all(map(is_value, rest)):
+            return False
+        self.note(f'Left out 1 row at the end of {self.name}: "{label}".')
+        return True
 
     def other_columns(self, used: Iterable[int | None]) -> list[int]:
         """The columns that are not used, and have a name or hold something."""
@@ -150,8 +181,7 @@ class Sheet:
 
     def count_other_columns(self, used: Iterable[int | None]) -> None:
         if names := [self.label(at) for at in self.other_columns(used)]:
-            count = counted(len(names), "column")
-            self._grid.note(f"Left out {count} of {self.name}: {some_of(names)}.")
+            self.note(f"Left out {counted(len(names), 'column')} of {self.name}: {some_of(names)}.")
 
     def label(self, column: int) -> str:
         return self.title(column) or f"column {column + 1}"
@@ -192,11 +222,8 @@ class Sheet:
         self._check_no_data_above(at)
         self.start_at(at + 1, [row])
         self.header = [""] * self._has_row_names(row.cells, identifiers) + row.cells
-        if self.head and _is_units(self.head[0]):
+        if self.head and all(re.fullmatch(_UNIT, cell) for cell in self.head[0].cells):
             self.start_at(1)
-        if repeats := self._grid.drop_repeats_of(row):
-            self._repeats = repeats
-            self.head = [other for other in self.head if other.cells != row.cells]
 
     def skip_numbered_header(self) -> None:
         """R and pandas save a table that has no column names under V1, V2... or 0, 1..."""
@@ -270,12 +297,9 @@ class Sheet:
     def listed_columns(self) -> str:
         return some_of([name for name in self.header if name] or ["none"], 30)
 
-    def require(
-        self, rows: Rows, labels: Labels, what: str, among: NDArray[np.bool_] | bool = True
-    ) -> None:
+    def require(self, rows: Rows, labels: Labels, what: str, among: Mask | bool = True) -> None:
         """Refuse a column that has an empty cell, in any row or among some."""
-        empty = labels.names == ""
-        if empty.any() and (blank := empty[labels.codes] & among).any():
+        if "" in labels.names and (blank := labels.is_empty & among).any():
             message = f"the {what} is missing. Fill it in, or remove the {self.unit}."
             raise self.error(message, rows.lines[np.argmax(blank)])
 
@@ -288,7 +312,7 @@ class Sheet:
         remedy: str = "Make them agree, or give each its own name.",
     ) -> NDArray[np.intp]:
         """The first row of each name. Later rows may only repeat its details."""
-        first = first_rows_of(labels)
+        first = labels.first_rows()
         earlier = first[labels.codes]
         later = np.flatnonzero(earlier != np.arange(len(labels)))
         for detail, column in details.items() if len(later) else ():
@@ -304,7 +328,3 @@ class Sheet:
                     rows.lines[row],
                 )
         return first
-
-
-def _is_units(row: Row) -> bool:
-    return all(re.fullmatch(r"-?|\[\D+\]|\(\D+\)", cell) for cell in row.cells)

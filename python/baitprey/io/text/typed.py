@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.io.text.files import tidy_name
-from baitprey.io.text.rows import FOOT, HEAD_ROWS, Cut, Grid, Row, Rows, compact
-from baitprey.model.arrays import Labels, as_names
-from baitprey.runtime.errors import BaitpreyError
+from baitprey.io.text.sheet import FOOT, HEAD_ROWS, Row, Rows, Sheet
+from baitprey.model import Labels, Mask, as_names
+from baitprey.runtime import BaitpreyError
 
 Column: TypeAlias = Labels | NDArray[Any]
 """An array holds numbers, and NaN for a missing one."""
@@ -20,75 +21,73 @@ Column: TypeAlias = Labels | NDArray[Any]
 _MOST_RAGGED_CELLS = 10**7
 
 
-class Typed(Grid):
+class Typed(Sheet):
     """The names of the columns are row 1, as they would be in a file."""
 
-    def __init__(self, name: str, header: Iterable[Any], first: Sequence[Column]) -> None:
-        super().__init__(name)
-        self._header = list(map(cell_text, header))
-        self._check_width(len(self._header))
-        self.head = self._as_rows(first)
-        if not self.head:
-            raise BaitpreyError(f"{name} is empty. Check the step that wrote it.")
+    def _begin(self, names: Iterable[Any], first: Sequence[Column]) -> None:
+        self._names = list(map(cell_text, names))
+        self._begin_with(self._as_rows(first))
 
     @abstractmethod
     def _columns(self, positions: Sequence[int]) -> list[Column]: ...
 
-    def _parts(self, positions: Sequence[int]) -> Iterator[list[Column]]:
-        yield self._columns(positions)
-
     def _as_rows(self, columns: Sequence[Column]) -> list[Row]:
         texts = [as_labels(column).texts().tolist() for column in columns]
-        rows = enumerate([self._header, *map(list, zip(*texts, strict=True))], 1)
+        rows = enumerate([self._names, *map(list, zip(*texts, strict=True))], 1)
         return [Row(line, line, list(cells)) for line, cells in rows if any(cells)]
 
-    def all_rows(self) -> list[Row]:
-        columns = self._columns(range(len(self._header)))
+    def _every_row(self) -> list[Row]:
+        columns = self._columns(range(len(self._names)))
         if sum(map(len, columns)) > _MOST_RAGGED_CELLS:
             raise self.error(f"it is over this format's limit of {_MOST_RAGGED_CELLS:,} cells.")
         return self._as_rows(columns)
 
-    def cut(
-        self, start: Row, header: Sequence[str], texts: Sequence[int | None], numbers: Sequence[int]
-    ) -> Cut:
+    def _cut(self, texts: Sequence[int | None], numbers: Sequence[int]) -> Rows:
         positions = self._present(texts, numbers)
         columns = self._columns(positions)
         lines = np.arange(2, len(columns[0]) + 2, dtype=np.uint32)
-        kept = ~self._are_no_data(columns) & (lines > start.line)
+        kept = ~self._are_no_data(columns) & (lines > self._start.line)
         if not kept.all():
             lines, columns = lines[kept], [column[kept] for column in columns]
-        if not start.line and any(self._header):
+        if not self._start.line and any(self._names):
             # A file without a header was loaded as if it had one.
             lines = np.insert(lines, 0, 1)
             pairs = zip(positions, columns, strict=True)
-            columns = [Labels.of([self._header[at], *as_labels(c).texts()]) for at, c in pairs]
-        cut = _cut(lines, dict(zip(positions, columns, strict=True)), texts, numbers)
-        cut.rows.texts[:] = map(compact, cut.rows.texts)
-        return cut
+            columns = [Labels.of([self._names[at], *as_labels(c).texts()]) for at, c in pairs]
+        rows = self._rows(lines, dict(zip(positions, columns, strict=True)), texts, numbers)
+        return replace(rows, texts=[labels.compact() for labels in rows.texts])
 
-    def parts(
-        self, start: Row, header: Sequence[str], texts: Sequence[int | None], numbers: Sequence[int]
-    ) -> Iterator[Cut]:
-        if start.line != 1:
-            yield self.cut(start, header, texts, numbers)
-            return
-        positions, line = self._present(texts, numbers), 2
-        for columns in self._parts(positions):
-            lines = np.arange(line, line := line + len(columns[0]), dtype=np.uint32)
-            yield _cut(lines, dict(zip(positions, columns, strict=True)), texts, numbers)
+    def _rows(
+        self, lines: Any, columns: dict[int, Column], texts: Sequence[Any], numbers: Sequence[int]
+    ) -> Rows:
+        empty = Labels.repeated("", len(lines))
+        labels = [as_labels(columns.get(at, empty)) for at in texts]
+        rows = Rows(lines, labels, np.empty((len(lines), len(numbers)), order="F"))
+        odd, places = [], []
+        for number, at in enumerate(numbers):
+            if isinstance(column := columns.get(at, empty), Labels):
+                rows.numbers[:, number] = np.nan
+                odd.append(column.compact())
+                places.append(np.arange(len(lines)) * len(numbers) + number)
+            else:
+                rows.numbers[:, number] = column
+        self._count_other_rows()
+        if odd:
+            self._fill_in(rows, numbers, Labels.joined(odd), np.concatenate(places))
+        return rows
 
     def _present(self, texts: Sequence[int | None], numbers: Sequence[int]) -> list[int]:
         wanted = dict.fromkeys([*texts, *numbers])
-        return [at for at in wanted if at is not None and at < len(self._header)] or [0]
+        return [at for at in wanted if at is not None and at < len(self._names)] or [0]
 
-    def _are_no_data(self, some: Sequence[Column]) -> NDArray[np.bool_]:
+    def _are_no_data(self, some: Sequence[Column]) -> Mask:
         """Blank rows, and a last one of totals. Only if `some` columns suggest any are all read."""
         blank = _blank(some)
         last = np.flatnonzero(~blank)[-1:]
         labels = [column[last].texts() for column in some if isinstance(column, Labels)]
         if not blank.any() and not any(FOOT.fullmatch(text) for t in labels for text in t):
             return blank
-        columns = self._columns(range(len(self._header)))
+        columns = self._columns(range(len(self._names)))
         blank = _blank(columns)
         for row in np.flatnonzero(~blank)[-1:]:
             blank[row] = self._drops_foot([as_labels(c[[row]]).texts()[0] for c in columns])
@@ -97,12 +96,13 @@ class Typed(Grid):
 
 class Frame(Typed):
     def __init__(self, table: Any, name: str) -> None:
+        super().__init__(name)
         frame = as_frame(table)
         if frame.columns.nlevels > 1:
             raise BaitpreyError("Expected a DataFrame with one row of column names.")
         self._frame = with_index(frame)
         first = [_column(series) for _, series in self._frame.head(HEAD_ROWS).items()]
-        super().__init__(name, self._frame.columns, first)
+        self._begin(self._frame.columns, first)
 
     def _columns(self, positions: Sequence[int]) -> list[Column]:
         return [_column(self._frame.iloc[:, at]) for at in positions]
@@ -153,14 +153,11 @@ def cell_text(cell: Any) -> str:
     if isinstance(cell, str):
         return tidy_name(cell)
     if isinstance(cell, float | np.floating):
-        return "" if cell != cell else str(int(cell) if _is_whole(cell) else cell)
+        is_whole = abs(float(cell)) < 2**53 and cell == int(cell)
+        return "" if cell != cell else str(int(cell) if is_whole else cell)
     if isinstance(cell, list | set | tuple | np.ndarray):
         return ";".join(map(cell_text, cell))
     return "" if cell is None else str(cell)
-
-
-def _is_whole(number: Any) -> bool:
-    return bool(abs(number) < 2**53 and number == int(number))
 
 
 def coded(codes: NDArray[Any], cells: Iterable[Any]) -> Labels:
@@ -175,37 +172,10 @@ def as_labels(column: Column) -> Labels:
     return coded(codes, numbers)
 
 
-def _blank(columns: Sequence[Column]) -> NDArray[np.bool_]:
+def _blank(columns: Sequence[Column]) -> Mask:
     blank = np.ones(len(columns[0]), bool)
     for column in columns:
-        if isinstance(column, Labels):
-            blank &= (column.names == "").take(column.codes)
-        else:
-            blank &= np.isnan(column)
+        blank &= column.is_empty if isinstance(column, Labels) else np.isnan(column)
         if not blank.any():
             break
     return blank
-
-
-def _cut(
-    lines: NDArray[np.uint32],
-    columns: dict[int, Column],
-    texts: Sequence[int | None],
-    numbers: Sequence[int],
-) -> Cut:
-    empty = Labels.repeated("", len(lines))
-    values = np.empty((len(lines), len(numbers)), order="F")
-    places, codes = [np.empty(0, np.intp)], [np.empty(0, np.intp)]
-    names: list[str] = []
-    for number, at in enumerate(numbers):
-        if isinstance(column := columns.get(at, empty), Labels):
-            column = compact(column)
-            values[:, number] = np.nan
-            places.append(np.arange(len(lines)) * len(numbers) + number)
-            codes.append(column.codes.astype(np.intp) + len(names))
-            names += column.names.tolist()
-        else:
-            values[:, number] = column
-    labels = [empty if at is None else as_labels(columns.get(at, empty)) for at in texts]
-    odd = Labels(np.concatenate(codes), as_names(names))
-    return Cut(Rows(lines, labels, values), np.concatenate(places), odd)

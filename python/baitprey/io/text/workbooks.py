@@ -10,26 +10,16 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from baitprey.io.text.files import (
-    PACKED,
-    PathLike,
-    as_path,
-    check_size,
-    damage_reported,
-    load,
-    opens_with,
-)
-from baitprey.runtime.errors import BaitpreyError, import_extra
-from baitprey.runtime.wording import some_of
+from baitprey.io.text.files import PACKED, check_size, damage_reported, load, opens_with
+from baitprey.runtime import BaitpreyError, import_extra, some_of
 
 _DIMENSION = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 _UNCALCULATED = re.compile(rb'(<c r="\w+"(?: s="\d+")?)><f>([^<]*)</f>(?:<v ?/>|<v></v>)?</c>')
 _MOST_EXCEL_CELLS = 10**8
 
 
-def sheet_names(path: PathLike) -> list[str]:
+def sheet_names(path: Path) -> list[str]:
     """A workbook's sheets in their order. Any other file has none."""
-    path = as_path(path)
     book = _open(load(path), path) if any(opens_with(path, magic) for magic in PACKED) else b""
     return [] if isinstance(book, bytes) else list(book.sheet_names)
 
@@ -115,14 +105,13 @@ def _errors_as_text(archive: zipfile.ZipFile) -> bytes | None:
 
 def _rows(sheet: Any, merged: list[Any]) -> list[list[Any]]:
     """A name that is merged down a column, such as the bait of replicates, holds for each row."""
-    rows = [[_cell(cell) for cell in row] for row in sheet.to_python(False)]
+    # Excel holds every number as a float, ids and replicate numbers too.
+    rows = [
+        [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
+        for row in sheet.to_python(False)
+    ]
     for (top, left), (bottom, _) in merged:
         for row in rows[top + 1 : bottom + 1]:
             if left < len(row) and isinstance(rows[top][left], str):
                 row[left] = rows[top][left]
     return rows
-
-
-def _cell(value: Any) -> Any:
-    """Excel holds every number as a float, ids and replicate numbers too."""
-    return int(value) if isinstance(value, float) and value.is_integer() else value
