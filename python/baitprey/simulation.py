@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from baitprey.io import write
-from baitprey.model import Cells, Groups, Labels, Proteins, Runs, Study, Table
+from baitprey.model import Cells, Groups, Labels, Proteins, Runs, Study, Table, as_names
 from baitprey.model.arrays import listed
 from baitprey.model.study import Quantity
 from baitprey.runtime import BaitpreyError, whole_number
@@ -38,9 +38,18 @@ def simulate(
     The genes tell the truth: ``CX3A`` and ``CX3B`` share complex 3, and ``BG17`` is background.
     `planted_complexes` lists them.
 
-    With ``conditions``, every bait has its replicates in each, and the controls are dealt among
-    them. After the first condition, member C of each complex binds 8 times more and member D 8
-    times less. `planted_changes` lists them.
+    Args:
+        seed: The seed of the random draws.
+        baits: How many baits there are.
+        replicates: The runs of each bait in each condition.
+        controls: How many control runs there are. They are dealt among the conditions.
+        proteins: How many proteins there are, the planted ones included.
+        quantity: ``counts`` or ``intensities``.
+        conditions: Their names. After the first, member C of each complex binds 8 times more and
+            member D 8 times less. `planted_changes` lists them.
+
+    Returns:
+        The study.
 
     >>> simulate(baits=2, replicates=2, controls=3, proteins=50).shape
     (7, 50)
@@ -100,7 +109,17 @@ def simulate(
 
 
 def planted_complexes(study: Study) -> Groups:
-    """The true complexes of a study from `simulate`, by gene."""
+    """List the true complexes of a simulated study.
+
+    Args:
+        study: From `simulate`.
+
+    Returns:
+        The complexes by gene, to give as a gold standard, a prior or gene sets.
+
+    >>> planted_complexes(simulate(baits=4)).group.names.tolist()
+    ['CX1', 'CX2']
+    """
     complexes: dict[str, list[str]] = {}
     for gene in study.proteins.genes:
         if gene.startswith("CX"):
@@ -110,7 +129,13 @@ def planted_complexes(study: Study) -> Groups:
 
 @public
 def planted_changes(study: Study) -> Table:
-    """The true changes of a study from `simulate`, with the columns of `baitprey.contrast`.
+    """List the true changes of a simulated study.
+
+    Args:
+        study: From `simulate`, with conditions.
+
+    Returns:
+        A row for each change, under the column names of `baitprey.contrast`.
 
     >>> study = simulate(baits=1, conditions=["DMSO", "drug"])
     >>> planted_changes(study)
@@ -143,15 +168,9 @@ def write_example(folder: Path) -> None:
         quantity="intensities",
         conditions=["DMSO", "drug"],
     )
-    runs = study.runs
-    names = [f"20260114_QE{at + 4101}_{name}" for at, name in enumerate(runs.names)]
-    design = {
-        "run": Labels.of(names),
-        "bait": Labels.of(runs.baits),
-        "type": Labels.of("C" if is_control else "T" for is_control in runs.is_control),
-        "condition": Labels.of(runs.conditions),
-    }
-    write(Table(design), folder / "design.tsv")
+    names = [f"20260114_QE{at + 4101}_{name}" for at, name in enumerate(study.runs.names)]
+    design = study.runs.as_sheet() | {"run": as_names(names)}
+    write(Table({name: Labels.of(cells) for name, cells in design.items()}), folder / "design.tsv")
     write(_protein_groups(study, names), folder / "proteinGroups.txt")
     write(planted_changes.table(study), folder / "changes.tsv")
 

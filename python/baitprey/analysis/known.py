@@ -5,23 +5,20 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.analysis.bait_preys import BaitPreys
-from baitprey.io import read_groups
-from baitprey.model import Field, Groups, Labels, Names, Proteins, Study, Table, as_names
+from baitprey.io.known.priors import GroupSource, read_groups
+from baitprey.model import Field, Groups, Labels, Names, Places, Proteins, Study, Table, as_names
 from baitprey.model.arrays import ranges as ranges
 from baitprey.model.schema import BAIT_PREY
 from baitprey.runtime import Note, some_of
 from baitprey.scores.contrasts.schema import CONTRASTS
 from baitprey.scores.public import public
 from baitprey.scores.results import Scores, load
-
-if TYPE_CHECKING:
-    from baitprey.io.known.priors import GroupSource
 
 BLOCK = 1 << 22
 MOST_CITED = 8
@@ -65,9 +62,8 @@ def with_known(table: Table, known: list[Groups], study: Study | None) -> Table:
     """With ``IsKnown``, and ``KnownFrom`` to say by whom."""
     found = BaitPreys(table, study)
     proteins, bait, prey = _numbered(found)
-    wanted, place = np.unique(
-        bait[found.bait.codes] * len(proteins) + prey[found.prey.codes], False, True
-    )
+    pairs = bait[found.bait.codes] * len(proteins) + prey[found.prey.codes]
+    wanted, place = np.unique(pairs, return_inverse=True)
     sources: dict[int, list[str]] = defaultdict(list)
     is_listed = np.zeros(len(proteins), bool)
     for groups in known:
@@ -120,9 +116,7 @@ def _numbered(found: BaitPreys) -> tuple[Proteins, NDArray[Any], NDArray[Any]]:
     return Proteins.of(genes, genes.values()), bait, prey
 
 
-def _shared_groups(
-    group: NDArray[Any], member: NDArray[Any], wanted: NDArray[Any], proteins: int
-) -> Iterator[tuple[int, int]]:
+def _shared_groups(group: Places, member: Places, wanted: Places, proteins: int) -> Iterator[Any]:
     """The place of each wanted pair with each group that holds it. `group` must be sorted."""
     homes = np.flatnonzero(np.isin(member, wanted // proteins))
     starts = np.searchsorted(group, group[homes])

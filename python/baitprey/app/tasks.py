@@ -1,12 +1,16 @@
 """What the page can ask for. Each task takes what the page sent, and returns what it shows.
 
 The user's `work` has the files by their keys, the grid's rows, and the choices.
+This module runs as a worker in the private folder: a line of JSON names a task, and others answer.
 """
 
 from __future__ import annotations
 
+import importlib
 import json
 import shutil
+import sys
+import traceback
 import warnings
 from functools import lru_cache, partial
 from pathlib import Path
@@ -22,6 +26,8 @@ from baitprey.io.text.workbooks import sheet_names
 from baitprey.model.baits import parts
 from baitprey.reporting.analysis import Analysis, analyse
 from baitprey.runtime import BaitpreyError, Note, counted, some_of
+from baitprey.runtime.errors import BaitpreyWarning
+from baitprey.runtime.progress import LISTENER
 from baitprey.simulation import write_example
 
 READING, JUDGING = ("sheet", "quantity"), ("threshold", "min_fold", "contrast")
@@ -164,3 +170,28 @@ def _inputs(work: Json) -> tuple[Path, list[Path], list[Path]]:
 
 def _path(file: Json) -> Path:
     return find(INPUTS, file["key"])
+
+
+def main(*modules: str) -> None:
+    """Load the modules while nobody waits, then work until the server goes."""
+    for module in modules:
+        importlib.import_module(module)
+    # The page shows them as notes.
+    warnings.simplefilter("ignore", BaitpreyWarning)
+    LISTENER.set(lambda step, share: _send(step=without_folders(step), share=share))
+    for name, given in map(json.loads, sys.stdin.buffer):
+        try:
+            _send(answer=TASKS[name](given))
+        except (BaitpreyError, OSError) as error:
+            _send(error=without_folders(str(error)))
+        except Exception as error:
+            traceback.print_exc()
+            _send(error=f"baitprey failed with {error!r}. Please report what its window shows.")
+
+
+def _send(**message: object) -> None:
+    print(json.dumps(message), flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

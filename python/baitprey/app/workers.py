@@ -48,7 +48,7 @@ class Workers:
     async def _start(self) -> Process:
         # In a session of its own it leaves Ctrl-C to the server. A line may list every gene.
         worker = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-m", "baitprey.app.worker", *self._modules),
+            *(sys.executable, "-m", "baitprey.app.tasks", *self._modules),
             cwd=self._folder,
             stdin=PIPE,
             stdout=PIPE,

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import copy
 import importlib
-from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import click
 
 from baitprey._core import __version__
 from baitprey.cli.process import plain_errors
-from baitprey.runtime.guard import keeping_inputs, will_write
+from baitprey.runtime.guard import keeping_inputs
 
 COMMANDS = (
     "app",
@@ -35,21 +33,11 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = importlib.import_module(f"baitprey.cli.{cmd_name}").command
-        command = copy.copy(command)
-        command.callback = partial(_announcing_output, command.callback)
-        return command
+        return cast(click.Command, importlib.import_module(f"baitprey.cli.{cmd_name}").command)
 
     def invoke(self, ctx: click.Context) -> Any:
         with plain_errors(), keeping_inputs():
             return super().invoke(ctx)
-
-
-def _announcing_output(callback: Any, /, **arguments: Any) -> Any:
-    """With the output known first, an input of that name is refused before any work on it."""
-    if output := arguments.get("output"):
-        will_write(output)
-    return callback(**arguments)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -9,7 +9,11 @@ import click
 
 from baitprey.cli.inputs import INPUT, OPTIONS
 from baitprey.cli.process import say
-from baitprey.runtime import BaitpreyError
+from baitprey.io import check_output, write
+from baitprey.io.drafting import draft
+from baitprey.io.output.files import is_stream
+from baitprey.io.text import as_path
+from baitprey.runtime import BaitpreyError, counted
 
 
 @click.command()
@@ -31,12 +35,6 @@ def command(path: Path, output: str, force: bool, **options: Any) -> None:
 
     INPUT is a table of measurements, FragPipe's experiment annotation or manifest, or an SDRF.
     """
-    from baitprey.io import check_output, write
-    from baitprey.io.drafting import draft
-    from baitprey.io.output.files import is_stream
-    from baitprey.io.text import as_path
-    from baitprey.runtime import counted
-
     check_output(output)
     if as_path(output).is_file() and not is_stream(output) and not force:
         raise BaitpreyError(f"{output} exists, and may hold your edits. Replace it with --force.")

@@ -7,10 +7,9 @@ from typing import Any
 
 import click
 
-from baitprey.analysis.evaluation import Tops, evaluate
-from baitprey.analysis.rankings import names_of
+from baitprey.analysis.evaluation import Tops, evaluate, names_of
 from baitprey.cli.inputs import StudyInput, study_input
-from baitprey.cli.options import Sectioned, function_options
+from baitprey.cli.options import Sectioned, function_options, output_option
 from baitprey.cli.process import say
 from baitprey.io import check_output, read_groups, write
 from baitprey.runtime import BaitpreyError
@@ -55,16 +54,14 @@ def _tops(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> Tops
     "[default: none if SCORES are given, else all that fit but saint, which is slow]",
 )
 @function_options(evaluate, skip=("gold", "top", "study"))
-@click.option(
-    "-o", "--output", default="-", metavar="FILE", help="Where to write. [default: standard output]"
-)
+@output_option("Where to write. [default: standard output]", required=False, default="-")
 def command(
     source: StudyInput,
     tables: tuple[Path, ...],
     gold: Path,
     top: Tops,
     methods: tuple[str, ...],
-    output: str,
+    output: Path,
     options: dict[str, Any],
 ) -> None:
     """Count how many of the best pairs are in a gold standard.

@@ -6,14 +6,15 @@ import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from baitprey.cli.process import say
-
-if TYPE_CHECKING:
-    from baitprey.model import Study
+from baitprey.io.layouts.quantity import QUANTITIES
+from baitprey.io.reading import read, read_beside
+from baitprey.io.text import open_sheet
+from baitprey.model import Study
 
 Command = Callable[..., Any]
 
@@ -33,7 +34,7 @@ OPTIONS = {
     ),
     "quantity": click.option(
         "--quantity",
-        type=click.Choice(["counts", "intensities", "lfq", "ibaq", "log2"], case_sensitive=False),
+        type=click.Choice(QUANTITIES, case_sensitive=False),
         help="What to read; log2 declares logarithms. [default: counts with their intensities]",
     ),
     "controls": click.option(
@@ -86,16 +87,12 @@ class StudyInput:
 
     def read_beside(self, path: Path) -> Study:
         """Another study, with those of the options that apply to it."""
-        from baitprey.io.reading import read_beside
-
         study = read_beside(path, **self.options)
         say(*study.reading_notes)
         return study
 
     def read(self) -> Study:
         """Read the study, and tell the user what was read."""
-        from baitprey.io import read
-
         study = read(self.path, **self.options)
         say(repr(study), *study.notes)
         return study
@@ -103,7 +100,6 @@ class StudyInput:
     def is_results(self) -> bool:
         """Whether INPUT is a table of scores, not a study."""
         from baitprey.io.layouts.recognition import is_results
-        from baitprey.io.text import open_sheet
 
         if not self.path.is_file() or self.path.suffix.lower() == ".h5ad":
             return False

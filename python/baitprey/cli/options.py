@@ -17,6 +17,7 @@ from click.core import ParameterSource
 
 from baitprey.cli.inputs import OPTIONS, Command, StudyInput
 from baitprey.model import Study
+from baitprey.runtime.guard import will_write
 from baitprey.scores.methods import METHODS
 from baitprey.scores.options import Option, options_of
 
@@ -132,8 +133,16 @@ def _literal(text: str) -> Any:
         return text
 
 
-def output_option(help_: str, required: bool = True) -> Callable[[Command], Command]:
-    return click.option("-o", "--output", type=Path, metavar="FILE", help=help_, required=required)
+def output_option(help_: str, required: bool = True, **more: Any) -> Callable[[Command], Command]:
+    """With the output known first, an input of that name is refused before any work on it."""
+
+    def announced(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
+        if path:
+            will_write(path)
+        return path
+
+    more |= {"help": help_, "required": required, "callback": announced}
+    return click.option("-o", "--output", type=Path, metavar="FILE", **more)
 
 
 def table_option(default: str) -> Callable[[Command], Command]:

@@ -120,9 +120,19 @@ class Labels:
 
 
 def distinct_pairs(left: Places, right: Places) -> tuple[Any, Any, NDArray[np.intp]]:
-    """The sorted pairs that two columns of numbers hold, as two columns, and each row's pair."""
-    keys, pair = np.unique(left.astype(np.int64) << 32 | right, return_inverse=True)
-    return (keys >> 32).astype(np.uint32), keys.astype(np.uint32), pair
+    """The sorted pairs that two columns of numbers hold, as two columns, and each row's pair.
+
+    >>> [part.tolist() for part in distinct_pairs(np.array([1, 0, 1]), np.array([4, 2, 4]))]
+    [[0, 1], [2, 4], [1, 0, 1]]
+    """
+    width = int(right.max(initial=0)) + 1
+    keys = left.astype(np.int64) * width + right
+    if keys.max(initial=0) < len(keys):  # Counting is faster than sorting.
+        is_used = np.bincount(keys) > 0
+        keys, pair = np.flatnonzero(is_used), (np.cumsum(is_used) - 1).take(keys)
+    else:
+        keys, pair = np.unique(keys, return_inverse=True)
+    return (keys // width).astype(np.uint32), (keys % width).astype(np.uint32), pair
 
 
 def ranges(starts: Places, sizes: Places) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

@@ -49,7 +49,7 @@ def options_of(function: Callable[..., Any]) -> dict[str, Option]:
 def _option(parameter: inspect.Parameter, namespace: dict[str, Any], docstring: str) -> Option:
     hint = type(parameter.default)
     if parameter.annotation is not parameter.empty:
-        # One by one, as a hint may name what is imported for type checkers alone.
+        # One by one, as a hint may make sense to type checkers alone.
         holder = SimpleNamespace(__annotations__={"hint": parameter.annotation})
         try:
             hint = typing.get_type_hints(holder, namespace, include_extras=True)["hint"]

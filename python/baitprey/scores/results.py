@@ -142,9 +142,12 @@ def _read(sheet: Sheet, expected: tuple[Schema, ...]) -> Table:
     for at, labels in zip(textual, rows.texts, strict=True):
         if names[at] in schema.required:
             sheet.require(rows, labels, names[at])
-        truths = None if names[at] in texts else _truths(labels)
-        plain = (sheet.unguarded(text) for text in labels.names)
-        found[at] = Labels(labels.codes, as_names(plain)) if truths is None else truths
+        # A joined table leaves a cell empty where a method has no row.
+        said = () if names[at] in texts else set(map(str.lower, labels.names)) - {""}
+        if said in ({"true"}, {"false"}, {"true", "false"}):
+            found[at] = labels.where(lambda text: text.lower() == "true")
+        else:
+            found[at] = Labels(labels.codes, as_names(map(sheet.unguarded, labels.names)))
     for at, values in zip(numeric, rows.numbers.T, strict=True):
         whole = all(text.lstrip("-").isdigit() for text in sheet.sample(at)) and len(values)
         whole = whole and (np.abs(values) < 2**53).all() and (values == np.floor(values)).all()
@@ -158,14 +161,6 @@ def _read(sheet: Sheet, expected: tuple[Schema, ...]) -> Table:
 def _numeric(texts: list[str]) -> bool:
     numbers = [is_value(text) or text.lstrip("-").lower() in ("inf", "nan") for text in texts]
     return 2 * sum(numbers) >= len(numbers)
-
-
-def _truths(labels: Labels) -> Column | None:
-    """A joined table leaves a cell empty where a method has no row."""
-    folded = [text.lower() for text in labels.names]
-    if not any(folded) or not set(folded) <= {"true", "false", ""}:
-        return None
-    return np.array([text == "true" for text in folded], bool).take(labels.codes)
 
 
 def _recognise(names: Collection[str], expected: tuple[Schema, ...]) -> Schema:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from baitprey import _core
 from baitprey.model import Cells, Column, Floats, Labels, Mask, Study, Table
-from baitprey.model.arrays import combined
+from baitprey.model.arrays import combined, distinct_pairs
 from baitprey.model.replicates import Replicates
 from baitprey.runtime import Job, some_of, warn
 
@@ -39,9 +40,7 @@ class Spokes:
         sets = Replicates.of(study.runs, across_groups=True) if across_groups else study.replicates
         in_test = (sets.of_run >= 0)[cells.run]
         cells, control_cells = cells[in_test], cells[~in_test]
-        keys = (sets.of_run.astype(np.int64) << 32)[cells.run] | cells.protein
-        keys, pair_of_cell = np.unique(keys, return_inverse=True)
-        bait, prey = (keys >> 32).astype(np.uint32), keys.astype(np.uint32)
+        bait, prey, pair_of_cell = distinct_pairs(sets.of_run[cells.run], cells.protein)
         return cls(study, sets, cells, control_cells, pair_of_cell, bait, prey)
 
     def __len__(self) -> int:
@@ -126,22 +125,16 @@ def by_comparison(
             warn(notes[-1])
         else:
             tables.append(score(part))
-    return Table.concatenate(_with_same_keys(tables)).with_notes(*notes)
-
-
-def _with_same_keys(tables: list[Table]) -> list[Table]:
-    """A part whose runs have no condition or no group lacks that column."""
+    # A part whose runs have no condition or no group lacks that column.
     names = list(tables[0].columns)
     for table in tables:
-        for place, name in enumerate(own := list(table.columns)):
+        for before, name in pairwise(table.columns):
             if name not in names:
-                names.insert(names.index(own[place - 1]) + 1, name)
-
-    def completed(table: Table) -> Table:
+                names.insert(names.index(before) + 1, name)
+    for at, table in enumerate(tables):
         blank = Labels.repeated("", len(table))
-        return replace(table, columns={name: table.columns.get(name, blank) for name in names})
-
-    return list(map(completed, tables))
+        tables[at] = replace(table, columns={n: table.columns.get(n, blank) for n in names})
+    return Table.concatenate(tables).with_notes(*notes)
 
 
 def bayesian_fdr(probability: Floats, *, inclusive: bool = True) -> Floats:

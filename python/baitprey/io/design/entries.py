@@ -30,7 +30,6 @@ class Entries:
     """Under distinct headers."""
     runs: Sequence[Labels]
     """What may name the runs, the likeliest first."""
-    notes: tuple[str, ...] = ()
 
     @classmethod
     def read(cls, sheet: Sheet) -> Entries:
@@ -58,11 +57,10 @@ class Entries:
         found = self.headers([name])
         return self.columns[found[0]].texts().tolist() if found else [""] * len(self.rows.lines)
 
-    def only(self, kept: Mask, note: str) -> Entries:
-        """Some of the rows, with a note on the others. `runs` is for the caller to choose again."""
+    def only(self, kept: Mask) -> Entries:
+        """Some of the rows. `runs` is for the caller to choose again."""
         cells = {header: Labels.of(cells[kept].texts()) for header, cells in self.columns.items()}
-        rows = replace(self.rows, lines=self.rows.lines[kept])
-        return Entries(self.sheet, rows, cells, [], (*self.notes, note))
+        return Entries(self.sheet, replace(self.rows, lines=self.rows.lines[kept]), cells, [])
 
     def with_columns(self, **derived: Iterable[str]) -> Entries:
         """A program's sheet with plain columns added. Those that the user added count first."""
@@ -91,30 +89,22 @@ class Fields:
         if header not in entries.headers(columns.BAIT_PROTEIN):
             self._free.pop(header, None)
         is_control, implied_groups = self._roles(entries.columns.get(header, self._run))
-        notes = []
         if not header:
             self._free.pop(header := self._unnamed_baits(is_control))
-            notes.append(Note(f"Took the baits from the column {header}.", "guess"))
+            entries.sheet.note(Note(f"Took the baits from the column {header}.", "guess"))
         details = {} if implied_groups is None else {"group": implied_groups}
         for what, names in DETAILS.items():
-            if (column := self._take(names)) is not None:
-                details[what] = column
-        bait = entries.columns[header]
-        design = design_of(
-            entries.sheet, entries.rows, self._run, bait, is_control, details, self._free
-        )
-        return replace(design, notes=[*entries.notes, *notes, *design.notes])
+            # Empty columns say nothing, and are not kept.
+            for column in map(self._free.pop, self._headers(names)):
+                if any(column.names):
+                    details[what] = column
+                    break
+        run, bait = self._run, entries.columns[header]
+        return design_of(entries.sheet, entries.rows, run, bait, is_control, details, self._free)
 
     def _headers(self, names: Sequence[str]) -> list[str]:
         self._entries.sheet.find(names)
         return [header for header in self._entries.headers(names) if header in self._free]
-
-    def _take(self, names: Sequence[str]) -> Labels | None:
-        """The first such column that is filled in. Empty ones say nothing, and are not kept."""
-        for header in self._headers(names):
-            if any((column := self._free.pop(header)).names):
-                return column
-        return None
 
     def _bait_header(self) -> str:
         entries = self._entries

@@ -67,7 +67,8 @@ def _from_manifest(entries: Entries) -> Entries:
     if not kept.all():
         files = [stem(file) for file in np.array(entries.texts("file"), object)[~kept]]
         note = f"Left out {counted(len(files), 'run')} for the spectral library: {some_of(files)}."
-        entries = entries.only(kept, Note(note, "dropped", runs=tuple(files)))
+        entries.sheet.note(Note(note, "dropped", runs=tuple(files)))
+        entries = entries.only(kept)
     experiments, replicates = entries.texts("experiment"), entries.texts("bioreplicate")
     names = ["_".join(filter(None, pair)) for pair in zip(experiments, replicates, strict=True)]
     runs = [Labels.of(names), entries.columns[entries.headers(["file"])[0]]]
@@ -91,7 +92,7 @@ def _from_annotation(entries: Entries) -> Entries:
                 f"Took the baits {some_of(split)} from the samples' names, of which FragPipe's "
                 "conditions are only a part. A column named bait overrules that."
             )
-            entries = replace(entries, notes=(Note(note, "guess"),))
+            entries.sheet.note(Note(note, "guess"))
     elif all(map(_is_no_condition, conditions, names)):
         entries = entries.set_aside("condition")
     samples = _bioreplicates(names, entries.texts("replicate")) if is_dia else []
@@ -192,7 +193,8 @@ def _from_sdrf(entries: Entries) -> Entries:
         entries = entries.with_columns(batch=batches, sample=samples)
     note = f"Read {entries.sheet.name} as SDRF, with the baits in {some_of(named)}"
     note += f" and the conditions in {some_of(others)}." if any(conditions) else "."
-    return replace(entries, runs=runs, notes=(note,)).with_columns(
+    entries.sheet.note(note)
+    return replace(entries, runs=runs).with_columns(
         bait=baits, condition=conditions, type=["C" if t else "T" for t in types] * any(types)
     )
 

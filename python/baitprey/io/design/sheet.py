@@ -47,15 +47,8 @@ class DesignSheet:
             self.entries = unmerged(self.entries)
         elif translate := programs.translator(self.sheet.header):
             self.entries = translate(self.entries)
-
-    @property
-    def _first_choice(self) -> Labels:
-        return (self.entries.runs or list(self.entries.columns.values()))[0]
-
-    @property
-    def listed_runs(self) -> list[str]:
-        names: list[str] = self._first_choice.texts().tolist()
-        return names
+        self._likeliest = (self.entries.runs or list(self.entries.columns.values()))[0]
+        self.listed_runs: list[str] = self._likeliest.texts().tolist()
 
     def matches(
         self, runs: Sequence[str], run_of: Callable[[str], str] = str
@@ -67,15 +60,13 @@ class DesignSheet:
             # The sheet may give a run's whole column header, such as "LFQ intensity GFP_1".
             headers = {run_of(name): name for name in column.names if name not in found}
             more, used = match_runs(list(headers), runs), set(found.values())
-            return column, found | {
-                headers[name]: at for name, at in more.items() if at not in used
-            }
+            return column, found | {headers[n]: at for n, at in more.items() if at not in used}
 
         for candidates in (self.entries.runs, self.entries.columns.values()):
             best = max(map(match, candidates), key=lambda result: len(result[1]), default=None)
             if best and best[1]:
                 return best
-        return self._first_choice, {}
+        return self._likeliest, {}
 
     def design(self, runs: Sequence[str], table: str, run_of: Callable[[str], str] = str) -> Design:
         run, found = self.matches(runs, run_of)
@@ -105,12 +96,8 @@ class DesignSheet:
         _check_roles(sheet, design.runs)
         names = [name if name == runs[found[name]] else run_of(name) for name in run.names]
         names = short_names(names if len(set(names)) == len(names) else run.names.tolist())
-        return replace(
-            design,
-            runs=replace(design.runs, names=as_names(names)),
-            notes=[*sheet.notes, *design.notes],
-            places=[found[name] for name in run.names],
-        )
+        named, places = replace(design.runs, names=as_names(names)), [found[n] for n in run.names]
+        return replace(design, runs=named, notes=[*sheet.notes, *design.notes], places=places)
 
     def _settle_first_row(self, run: Labels, found: dict[str, int]) -> None:
         """Only the table's runs show which of two columns is which, and whether they have heads."""
@@ -119,8 +106,8 @@ class DesignSheet:
             entries = replace(entries, columns={**cells, "run": run, "bait": cells["run"]})
         baits, is_run = entries.texts("bait"), [name in found for name in run.texts()]
         if not is_run[0] and all(is_run[1:]) and baits[0] not in baits[1:] and "type" not in cells:
-            note = f"Took the first row of {self.sheet.name} for its header."
-            entries = entries.only(np.array(is_run), note)
+            self.sheet.note(f"Took the first row of {self.sheet.name} for its header.")
+            entries = entries.only(np.array(is_run))
         self.entries = replace(entries, runs=[entries.columns["run"]])
 
 
