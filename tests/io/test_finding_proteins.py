@@ -255,6 +255,18 @@ def test_a_construct_is_found_by_its_id_and_spared_among_contaminants():
     assert proteins(protein=ids, gene=["birA", *GENES[1:]]).bait_proteins[0] == 0
 
 
+@pytest.mark.parametrize("header", ["Fasta headers", "Protein Descriptions"])
+def test_a_fasta_header_tells_the_gene_among_synonyms_and_a_baits_other_name(header):
+    fasta = [">sp|P1|GRB2_HUMAN A GN=GRB2", ">sp|P2|P85B_HUMAN B GN=PIK3R2", ">sp|P3|X_HUMAN GN=Z"]
+    genes = ["ASH;GRB2", "PIK3R2", "C;B"]
+    table = pd.DataFrame({"protein": [*"PQR"], "gene": genes, header: fasta, "a": 9, "b": 1})
+    design = pd.DataFrame({"run": [*"ab"], "bait": ["HCC827_P85B", "P85B_X"], "type": "T"})
+    study = bp.read(table, design)
+    assert list(study.proteins.genes) == ["GRB2;ASH", "PIK3R2", "C;B"]
+    assert list(study.bait_proteins) == [1, -1]
+    assert any("HCC827_P85B = PIK3R2" in note for note in study.notes)
+
+
 def test_numbered_genes_are_no_constructs():
     study = bp.Study.from_matrix([[3, 4]], proteins=["his-1", "gst-1"], baits=["his-1"])
     assert study.bait_matches[0].proteins == (0,)

@@ -13,6 +13,8 @@ import pytest
 from baitprey.cli import score as score_command
 from baitprey.cli.commands import baitprey
 from baitprey.cli.options import method_options
+from baitprey.scores.options import options_of
+from baitprey.scores.results import Scores
 from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -76,6 +78,12 @@ def test_any_hint_gives_a_flag(rank):
     )
     assert "'min', 'max'" in given_("--ties", "dense")
     assert "--notes FILE" in given_("--help")
+
+
+def test_a_hint_that_only_type_checkers_can_read_is_any_value():
+    def mine(study, *, other: "Scores | None" = None): ...
+
+    assert options_of(mine)["other"].types == (object,)
 
 
 def test_a_users_method_runs_from_the_command_line(rank, tmp_path):

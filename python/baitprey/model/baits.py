@@ -48,8 +48,10 @@ class Match(NamedTuple):
 class ProteinFinder:
     """Looks a name up by id or gene, else ignoring case, else by its one word that is a gene."""
 
-    def __init__(self, ids: Sequence[str], genes: Sequence[str]) -> None:
-        self._ids, self._genes = ids, genes
+    def __init__(
+        self, ids: Sequence[str], genes: Sequence[str], entries: Sequence[str] = ()
+    ) -> None:
+        self._ids, self._genes, self._entries = ids, genes, entries
 
     def named(self, name: str) -> list[int]:
         """The proteins that a database means by a name: an id if it is one, else a gene."""
@@ -100,7 +102,7 @@ class ProteinFinder:
         # Building the lookups takes far longer than seeing that no word of a name is anywhere.
         pieces = _words(name)
         if "_exact" not in vars(self) and not any(piece in self._text for piece in pieces or [""]):
-            return Match(())
+            return self._by_entry(pieces)
         if found := self._exact.get(name) or self._members.get(name):
             return Match(tuple(found))
         for spelling in [name] if ";" in name else [name, *parts(name)]:
@@ -115,7 +117,17 @@ class ProteinFinder:
                     return Match(())
                 if words:
                     return Match(tuple(genes[words.pop()]), guessed=True)
-        return Match(())
+        return self._by_entry(pieces)
+
+    def _by_entry(self, words: list[str]) -> Match:
+        """Labs also call a protein as UniProt does: P85B for PIK3R2."""
+        found = [self._of_entries[word] for word in set(words) if word in self._of_entries]
+        return Match(tuple(found[0]), guessed=True) if len(found) == 1 else Match(())
+
+    @cached_property
+    def _of_entries(self) -> Lookup:
+        genes = entry_genes(self._entries) if any(self._entries) else ()
+        return _lookup(map(str.casefold, found) for found in genes)
 
     @cached_property
     def _text(self) -> str:

@@ -28,6 +28,8 @@ class Proteins(Columns):
     """``""`` where unknown."""
     peptides: Floats
     """How many unique peptides identify it in the whole study; NaN where unknown."""
+    entries: Names
+    """UniProt's entry names, or the FASTA headers that hold them. A bait may be named by one."""
 
     @classmethod
     def of(
@@ -37,22 +39,25 @@ class Proteins(Columns):
         lengths: ArrayLike | None = None,
         descriptions: Iterable[str] | None = None,
         peptides: ArrayLike | None = None,
+        entries: Names | None = None,
     ) -> Self:
         """A protein without a gene goes by its id."""
         names = as_names(ids)
         given = names if genes is None else as_names(genes)
-        known = np.full(len(names), np.nan) if lengths is None else np.array(lengths, dtype=float)
+        blank, unknown = np.full(len(names), "", object), np.full(len(names), np.nan)
+        known = unknown if lengths is None else np.array(lengths, dtype=float)
         return cls(
             names,
             np.where(given == "", names, given),
             np.where(known > 0, known, np.nan),
-            np.full(len(names), "", object) if descriptions is None else as_names(descriptions),
-            np.full(len(names), np.nan) if peptides is None else np.array(peptides, dtype=float),
+            blank if descriptions is None else as_names(descriptions),
+            unknown if peptides is None else np.array(peptides, dtype=float),
+            blank if entries is None else entries,
         )
 
     @cached_property
     def finder(self) -> ProteinFinder:
-        return ProteinFinder(self.ids.tolist(), self.genes.tolist())
+        return ProteinFinder(self.ids.tolist(), self.genes.tolist(), self.entries.tolist())
 
     def of_baits(self, runs: Runs, cells: Cells) -> tuple[Match, ...]:
         """For each run, the proteins that are its bait, the most abundant first."""

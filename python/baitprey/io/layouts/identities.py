@@ -20,7 +20,7 @@ from baitprey.runtime import Note, counted
 TEXTS = {
     "gene": columns.GENE,
     "description": columns.DESCRIPTION,
-    "fasta": columns.words("fastaheaders fastaheader pgfastaheaders"),
+    "fasta": columns.words("fastaheaders fastaheader pgfastaheaders proteindescriptions"),
     "entry": columns.words("entryname pgproteinnames"),
 }
 NUMBERS = {
@@ -137,6 +137,11 @@ def proteins_of(ids: Names, said: Mapping[str, Any], notes: list[str]) -> Protei
         taken = set(genes.tolist())
         return (filterfalse(taken.__contains__, found) for found in entry_genes(names))
 
+    headers = np.where(fasta == "", described, fasta)
+    # Some programs list a gene's synonyms by the alphabet, and pictures show the first.
+    for row in [at for at, gene in enumerate(genes.tolist()) if ";" in gene]:
+        if own := re.search(_GENE_FIELD, headers[row]):
+            genes[row] = ";".join(sorted(genes[row].split(";"), key=own[1].__ne__))
     fill("FASTA headers", of_headers, fasta, described, ids)
     fill("entry names, which can differ from the gene", of_entries, entries, ids)
     peptides = said.get("peptides")
@@ -144,9 +149,10 @@ def proteins_of(ids: Names, said: Mapping[str, Any], notes: list[str]) -> Protei
         # To DIA-NN no peptide of a group of several proteins is proteotypic.
         is_group = np.array([";" in name for name in ids.tolist()])
         peptides = np.where(is_group, np.fmax(peptides, said["sequences"]), peptides)
-    headers = np.where(described == "", fasta, described).tolist()
-    descriptions = map(_description, headers) if any(headers) else None
-    return Proteins.of(ids, genes, said.get("length"), descriptions, peptides)
+    texts = np.where(described == "", fasta, described).tolist()
+    descriptions = map(_description, texts) if any(texts) else None
+    entries = np.where(entries == "", headers, entries)
+    return Proteins.of(ids, genes, said.get("length"), descriptions, peptides, entries)
 
 
 def _without_placeholders(genes: Names, notes: list[str]) -> Names:
