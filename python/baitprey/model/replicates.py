@@ -92,11 +92,11 @@ class Replicates:
         for number, key in enumerate(zip(self.groups, self.conditions, strict=True)):
             sets_of[key].append(number)
         sets: dict[tuple[str, str], list[int]] = defaultdict(list)
-        chosen = {}
+        chosen, groups = {}, runs.groups[controls]
         for (group, condition), numbers in sets_of.items():
-            usable = controls[np.isin(runs.groups[controls], [group, ""])]
+            usable = controls[(groups == group) | (groups == "")]
             conditions = runs.conditions[usable]
-            own = usable[np.isin(conditions, [condition, ""])]
+            own = usable[(conditions == condition) | (conditions == "")]
             has_own = np.count_nonzero(conditions == condition) >= LEAST_OWN_CONTROLS
             key = (group, condition if has_own and condition else "")
             chosen[key] = own if key[1] else usable

@@ -171,7 +171,7 @@ class Study:
     @cached_property
     def bait_proteins(self) -> NDArray[np.int64]:
         """For each run, the index of its bait's protein; -1 for controls and unmatched baits."""
-        return np.array([next(iter(match.proteins), -1) for match in self.bait_matches])
+        return np.array([own[0] if own else -1 for own, _ in self.bait_matches])
 
     def is_own(self, run: NDArray[Any], protein: NDArray[Any]) -> Mask:
         """Whether each protein is the bait of the run beside it, an isoform of it, or a tag."""
@@ -319,7 +319,7 @@ class Study:
     def comparisons(self) -> Iterator[Study]:
         """For each of `replicates.comparisons`, its test runs and its controls."""
         for comparison in self.replicates.comparisons:
-            runs = np.union1d(self.replicates.runs_of(comparison.sets), comparison.controls)
+            runs = np.sort(np.append(self.replicates.runs_of(comparison.sets), comparison.controls))
             yield self if len(runs) == len(self.runs) else self.part(runs)
 
     def part(self, picked: NDArray[np.intp]) -> Study:
@@ -336,11 +336,12 @@ class Study:
         runs, proteins = name_order(self.runs.names), name_order(self.proteins.ids)
         run_at, protein_at = (np.argsort(order).astype(np.uint32) for order in (runs, proteins))
         moved = protein_at.tolist()
-        matches = (self.bait_matches[run] for run in runs.tolist())
+        matches = self.bait_matches
+        new = {m: Match(tuple(map(moved.__getitem__, m.proteins)), m.guessed) for m in set(matches)}
         return self._derive(
             runs=self.runs[runs],
             proteins=self.proteins[proteins],
-            bait_matches=tuple(Match(tuple(map(moved.__getitem__, own)), g) for own, g in matches),
+            bait_matches=tuple(new[matches[run]] for run in runs.tolist()),
             **self._changed_cells(lambda cells: cells.above_zero().sorted_as(run_at, protein_at)),
         )
 

@@ -101,19 +101,23 @@ class Table:
     def to_frame(self) -> pd.DataFrame:
         import pandas as pd
 
+        # Columns such as ProteinA and ProteinB share their names.
+        kinds: dict[int, tuple[Any, ...]] = {}
+
         def convert(name: str) -> Any:
             if isinstance(numbers := self.columns[name], np.ndarray):
                 return numbers.astype(np.float64) if numbers.dtype == np.float32 else numbers
             column = self.labels(name)
             if not self.categorical:
                 return column.texts()
-            distinct, categories = pd.factorize(column.names, sort=True)
-            distinct = distinct.astype(np.min_scalar_type(-len(categories) - 1))
-            is_in_order = (distinct == np.arange(len(distinct))).all()
-            codes = (
-                column.codes.astype(distinct.dtype) if is_in_order else distinct.take(column.codes)
-            )
-            return pd.Categorical.from_codes(codes, pd.Index(categories), validate=False)
+            if id(column.names) not in kinds:
+                ranks, categories = pd.factorize(column.names, sort=True)
+                ranks = ranks.astype(np.min_scalar_type(-len(categories) - 1))
+                kinds[id(column.names)] = ranks, pd.CategoricalDtype(pd.Index(categories)), column
+            ranks, kind, _ = kinds[id(column.names)]
+            is_in_order = (ranks == np.arange(len(ranks))).all()
+            codes = column.codes.astype(ranks.dtype) if is_in_order else ranks.take(column.codes)
+            return pd.Categorical.from_codes(codes, dtype=kind, validate=False)
 
         columns, seen = {}, set()
         for name in self.columns:
