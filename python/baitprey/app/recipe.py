@@ -1,7 +1,5 @@
 """What lets the work be done again: the design sheet with the choices made, and the command."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

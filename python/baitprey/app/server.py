@@ -1,7 +1,5 @@
 """The web server: who may ask, and the four things that may be asked for."""
 
-from __future__ import annotations
-
 import asyncio
 import base64
 import hashlib

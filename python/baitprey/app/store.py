@@ -3,8 +3,6 @@
 Each has a folder to itself, named by the key, so that it can keep its own name.
 """
 
-from __future__ import annotations
-
 import re
 import secrets
 from pathlib import Path

@@ -4,8 +4,6 @@ The user's `work` has the files by their keys, the grid's rows, and the choices.
 This module runs as a worker in the private folder: a line of JSON names a task, and others answer.
 """
 
-from __future__ import annotations
-
 import importlib
 import json
 import shutil

@@ -1,7 +1,5 @@
 """Runs tasks in other processes, so that they can be stopped and cannot end the server."""
 
-from __future__ import annotations
-
 import asyncio
 import json
 import sys

@@ -1,7 +1,5 @@
 """``baitprey app``: the whole way from a table to its figures, in a browser."""
 
-from __future__ import annotations
-
 import signal
 import threading
 import webbrowser

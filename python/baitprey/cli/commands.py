@@ -1,7 +1,5 @@
 """The ``baitprey`` command, which loads only the subcommand that is asked for."""
 
-from __future__ import annotations
-
 import importlib
 from typing import Any, cast
 

@@ -1,7 +1,5 @@
 """``baitprey demo``: two simulated studies, their scores and a report."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import click

@@ -1,7 +1,5 @@
 """``baitprey design``: drafts a design sheet."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

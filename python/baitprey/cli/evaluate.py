@@ -1,7 +1,5 @@
 """``baitprey evaluate``: count the known pairs at the top of one or more rankings."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

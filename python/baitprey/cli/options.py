@@ -1,7 +1,5 @@
 """Makes command-line flags of the public functions' own keyword arguments."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import os

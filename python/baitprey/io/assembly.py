@@ -1,7 +1,5 @@
 """Makes a study of measurements: matches the design, drops proteins, adds outside controls."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """What people call their columns. Each list is in order of preference, spelled by `key`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache

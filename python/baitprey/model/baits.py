@@ -1,7 +1,5 @@
 """Finds each bait's own protein, although baits are rarely named exactly as their protein."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Conditions that a design spells into its baits' names, as ``MAFG DMSO`` and ``MAFG drug``."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 

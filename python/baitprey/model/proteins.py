@@ -1,7 +1,5 @@
 """What a study knows of its proteins, and which of them are its baits."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property

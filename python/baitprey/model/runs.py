@@ -1,7 +1,5 @@
 """A study's design: what is known of each run."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self

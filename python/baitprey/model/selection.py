@@ -1,7 +1,5 @@
 """Which runs and proteins a choice by name stands for."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 

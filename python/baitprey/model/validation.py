@@ -1,7 +1,5 @@
 """What every `Study` is checked for, once, wherever it came from."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """The one error type, the one warning type, and the checks that options and extras share."""
 
-from __future__ import annotations
-
 import importlib
 import numbers
 import operator

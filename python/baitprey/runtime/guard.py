@@ -4,8 +4,6 @@ Readers and writers announce their files. The clash is refused as soon as both a
 before the long work if the output is checked first.
 """
 
-from __future__ import annotations
-
 import os
 import stat
 from collections.abc import Iterator

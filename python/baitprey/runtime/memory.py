@@ -1,7 +1,5 @@
 """Refuses work that cannot fit, before it starts."""
 
-from __future__ import annotations
-
 import sys
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """How long work runs: on how many threads, and with a bar when somebody is watching."""
 
-from __future__ import annotations
-
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator

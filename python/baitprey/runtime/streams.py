@@ -1,7 +1,5 @@
 """Standard output and error, which may be closed, full, or a pipe that nobody reads any more."""
 
-from __future__ import annotations
-
 import os
 from contextlib import suppress
 from typing import IO, Any

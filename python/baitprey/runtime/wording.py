@@ -1,7 +1,5 @@
 """Lists and numbers as they stand in messages."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from itertools import islice
 

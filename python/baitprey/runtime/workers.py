@@ -1,7 +1,5 @@
 """Spreads tasks over an executor, and takes their results in order."""
 
-from __future__ import annotations
-
 import pickle
 import warnings
 from collections import deque

@@ -3,8 +3,6 @@
 A method refuses a study only through these, so that the methods offered in its place do fit.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 

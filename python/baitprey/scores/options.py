@@ -1,7 +1,5 @@
 """A public function's options, from its type hints and its docstring. Files are read here."""
 
-from __future__ import annotations
-
 import inspect
 import os
 import re

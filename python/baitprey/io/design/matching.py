@@ -1,7 +1,5 @@
 """Matches the runs of a design sheet to those of a table, but only where the match is unique."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence

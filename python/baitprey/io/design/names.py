@@ -6,8 +6,6 @@ names share. What is left is the bait, or a bait and a condition.
 `genes` are always the table's, in folded case. A gene keeps its number, and is no condition.
 """
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence

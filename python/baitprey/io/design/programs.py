@@ -7,8 +7,6 @@ a 1 of a replicate that was not set. People edit both.
 SDRF-Proteomics, the sample sheet of PRIDE, has a row for each data file and label.
 """
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence

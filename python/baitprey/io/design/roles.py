@@ -1,7 +1,5 @@
 """Which runs are controls, from the many ways to say so, and never the wrong way round."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable
 

@@ -1,7 +1,5 @@
 """Merges the runs of one sample: its repeat injections and its fractions."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from itertools import chain
 

@@ -4,8 +4,6 @@ Without a header, a cell is taken for a member unless something shows that it is
 is taken for one matches no protein and does no harm, while a member that is passed over is lost.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain

@@ -1,7 +1,5 @@
 """Known pairs that claim a physical interaction: edge lists, BioGRID exports and PSI-MITAB."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence

@@ -1,7 +1,5 @@
 """Groups of proteins from any source, told by their format, and MiST's exclusions."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """DIA-NN's main report, which has a row for each precursor."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

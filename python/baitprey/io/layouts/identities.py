@@ -1,7 +1,5 @@
 """What a table says of its proteins: genes, descriptions, lengths, peptides and flags."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping

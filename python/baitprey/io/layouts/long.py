@@ -1,7 +1,5 @@
 """Tables with one value a row: plain lists, CompPASS, MiST, MSstats, Spectronaut and DIA-NN."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping

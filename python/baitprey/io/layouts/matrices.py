@@ -1,7 +1,5 @@
 """A matrix or an AnnData as measurements: which way round it is, and what its sides are called."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path

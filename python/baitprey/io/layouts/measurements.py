@@ -1,7 +1,5 @@
 """What a layout is asked for, and what it hands on: any table's values, before they are a study."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field

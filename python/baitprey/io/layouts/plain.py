@@ -1,7 +1,5 @@
 """Tables that no program's description fits: which columns are runs, and which are proteins."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Collection, Sequence
 from typing import Any

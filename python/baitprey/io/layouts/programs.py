@@ -1,7 +1,5 @@
 """The tables of upstream programs, each described by how it names its columns."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial

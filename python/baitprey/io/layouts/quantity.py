@@ -1,7 +1,5 @@
 """Tells counts from intensities, and both from logarithms, which are undone if declared."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

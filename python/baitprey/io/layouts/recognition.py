@@ -1,7 +1,5 @@
 """Finds the table of proteins, and tells its layout from its first rows."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 

@@ -1,7 +1,5 @@
 """Tables with a row for each protein and a column for each run."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence

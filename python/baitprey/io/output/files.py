@@ -1,7 +1,5 @@
 """Where output goes: checked before the work, and written whole or not at all."""
 
-from __future__ import annotations
-
 import errno
 import os
 import re

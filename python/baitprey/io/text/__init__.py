@@ -1,7 +1,5 @@
 """Opens a file, workbook or DataFrame as a `Sheet` of rows and cells. Knows nothing of proteins."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 

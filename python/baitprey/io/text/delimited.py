@@ -1,7 +1,5 @@
 """Delimited text as rows and columns: its quotes, its widths, and the rows that are no data."""
 
-from __future__ import annotations
-
 import io
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """Bytes from a file: size limits, decompression and decoding."""
 
-from __future__ import annotations
-
 import codecs
 import importlib
 import io

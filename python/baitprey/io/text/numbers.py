@@ -1,7 +1,5 @@
 """Numbers as people write them: missing values, decimal commas and thousands separators."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """The cells of a Parquet file, of which only the columns that are asked for are read."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path

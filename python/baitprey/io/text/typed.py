@@ -1,7 +1,5 @@
 """Tables with typed columns, such as DataFrames. Numbers stay numbers, and no row is a comment."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Workbooks and zip files. A worksheet has no typed columns, so it is printed as exact text."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re
