@@ -380,6 +380,8 @@ _PROGRAMS = (
 
 def program_of(header: Header) -> Program | None:
     """The first program that is beyond doubt, else the one that accounts for most columns."""
-    fits = {program: program.fit(header) for program in _PROGRAMS}
-    best = max(fits, key=fits.__getitem__)
-    return best if fits[best] > 1 else None
+    best, most = None, 1.0
+    for program in _PROGRAMS:
+        if most < inf and (fit := program.fit(header)) > most:
+            best, most = program, fit
+    return best
