@@ -55,11 +55,10 @@ def swapped(study, a, b):
 def unpacked(arrays):
     """The arrays of a page's data."""
     return {
-        name: np.frombuffer(
-            zlib.decompress(base64.b64decode(array["bytes"])),
-            array["type"].removesuffix("Array").lower(),
-        )
+        name: np.frombuffer(planes.reshape(kind.itemsize, -1).T.tobytes(), kind)
         for name, array in arrays.items()
+        for kind in [np.dtype(array["type"].removesuffix("Array").lower())]
+        for planes in [np.frombuffer(zlib.decompress(base64.b64decode(array["bytes"])), np.uint8)]
     }
 
 

@@ -1,3 +1,4 @@
+import base64
 import subprocess
 import sys
 from dataclasses import replace
@@ -13,14 +14,17 @@ import pytest
 from baitprey.analysis.checks.quality import Quality
 from baitprey.cli.commands import baitprey
 from baitprey.model.arrays import as_names
-from baitprey.plots import canvas, grids
-from baitprey.plots.canvas import BLUES, short
-from baitprey.plots.grids import DIAMETER, EDGES
+from baitprey.pictures import canvas, grids, overview, preys, runs
+from baitprey.pictures.graph import network
+from baitprey.pictures.grids import DIAMETER, EDGES
+from baitprey.pictures.lettering import short
+from baitprey.pictures.svg import to_svg
 from baitprey.scores.fit import fitted
 from click.testing import CliRunner
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.colors import to_hex
+from matplotlib.colors import LinearSegmentedColormap, to_hex
 from matplotlib.image import imread
+from matplotlib.transforms import Bbox
 from pictures import HOSTILE, hostile_study, swapped
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist
@@ -51,12 +55,13 @@ def texts_of(figure):
 
 
 def test_the_dot_plot_follows_the_conventions():
-    [axes, _] = bp.plots.dots(SMALL).axes
+    axes = bp.plots.dots(SMALL).axes[0]
     assert [text.get_text() for text in axes.texts] == ["X", "Y", "A", "B"]
     dots = axes.collections[-1]
     assert dots.get_offsets().tolist() == [[0, 0], [1, 0], [0, 1], [1, 1]]
     np.testing.assert_allclose(np.sqrt(dots.get_sizes()) / DIAMETER, [1, 0.25, 0.5, 1])
-    np.testing.assert_allclose(dots.get_facecolors(), BLUES([1.0, 0.5, 0.1, 0.2]))
+    blues = LinearSegmentedColormap.from_list("blues", canvas.BLUES)
+    np.testing.assert_allclose(dots.get_facecolors(), blues([1.0, 0.5, 0.1, 0.2]), atol=0.01)
     assert [to_hex(edge) for edge in dots.get_edgecolors()] == EDGES[[0, 1, 2, 0]].tolist()
 
 
@@ -68,9 +73,9 @@ def test_chosen_baits_and_preys_keep_their_order():
 def layers_of(figure):
     """The points under each entry of the legend."""
     layers = {}
-    for line in figure.axes[0].lines:
-        if not line.get_label().startswith("_"):
-            layers.setdefault(line.get_label(), []).extend(line.get_xydata().round(6).tolist())
+    for dots in figure.axes[0].collections:
+        if not dots.get_label().startswith("_"):
+            layers.setdefault(dots.get_label(), []).extend(dots.get_offsets().round(6).tolist())
     return {name: sorted(points) for name, points in layers.items()}
 
 
@@ -79,8 +84,14 @@ def names_in(figure):
 
 
 def cutoff_of(figure):
-    [line] = [line for line in figure.axes[0].lines if line.is_dashed()]
-    return line.get_xydata()
+    """The ends of its dashed lines."""
+    [lines] = [one for one in figure.axes[0].collections if one.get_linestyle()[0][1]]
+    return np.array(lines.get_segments())
+
+
+def written_over(figure):
+    """The title, the legend and the notes."""
+    return [text.get_text() for text in figure.axes[-1].texts]
 
 
 def changes(fold, height, is_hit):
@@ -106,7 +117,8 @@ def test_the_volcano_of_a_contrast():
     table = bp.contrast(study)
     changed = table.query("IsChanged and Bait == 'CX1A'").sort_values("Log2FoldChange")
     expected = np.column_stack([changed.Log2FoldChange, -np.log10(changed.PValue)])
-    gained, lost, *_ = layers_of(figure).values()
+    layers = {name[:4]: points for name, points in layers_of(figure).items()}
+    gained, lost = layers["Gain"], layers["Lost"]
     np.testing.assert_allclose(lost + gained, expected, atol=1e-6)
     assert max(lost)[0] < 0 < min(gained)[0]
     assert {"CX1A (drug vs DMSO)", *changed.PreyGene} <= set(texts_of(figure))
@@ -124,15 +136,17 @@ def test_no_hit_lies_outside_the_border(seed):
     fold, height = np.random.default_rng(seed).normal(0, 3, (2, 300))
     is_hit = abs(fold * height) > 6
     figure = bp.plots.volcano(changes(fold, abs(height), is_hit), labels=0)
-    x, y = cutoff_of(figure)[1:][np.cumsum(np.isnan(cutoff_of(figure)[1:, 0])) == 0].T
-    is_inside = abs(height) >= np.interp(abs(fold), x, y, left=np.inf) - 1e-9
-    np.testing.assert_array_equal(is_inside, is_hit)
+    for side in (1, -1):
+        ends = cutoff_of(figure)[:, 1] * [side, 1]
+        x, y = ends[ends[:, 0] > 0].T
+        is_inside = abs(height) >= np.interp(fold * side, x, y, left=np.inf) - 1e-9
+        np.testing.assert_array_equal(is_inside, is_hit & (fold * side > 0))
 
 
 def test_the_border_is_level_where_that_parts_the_hits_from_the_rest():
     line = cutoff_of(bp.plots.volcano(changes([5, 1, -2], [9, 2, 1], [True, False, False])))
-    assert set(line[np.isfinite(line[:, 1]), 1]) == {2.5}
-    assert np.nanmin(line[:, 0]) < -5 < 5 < np.nanmax(line[:, 0])
+    assert set(line[..., 1].flat) == {2.5}
+    assert line[..., 0].min() <= 0 < 5 < line[..., 0].max()
 
 
 def test_a_volcano_takes_a_title_a_size_limits_and_colours():
@@ -141,9 +155,10 @@ def test_a_volcano_takes_a_title_a_size_limits_and_colours():
     figure = bp.plots.volcano(table, title="Figure 2", size="single", **look)
     assert "Figure 2" in texts_of(figure)
     np.testing.assert_allclose(figure.get_size_inches() * 25.4, [85, 85])
-    [axes] = figure.axes
+    axes = figure.axes[0]
     assert (axes.get_xlim(), axes.get_ylim()) == (look["xlim"], look["ylim"])
-    marks = {tuple(l.get_xydata()[0]): (l.get_color(), l.get_marker()) for l in axes.lines[:-1]}  # noqa: E741
+    drawn = preys.volcano(table, **look).panels[0].marks
+    marks = {tuple(points[0]): (own.colour, own.shape) for points, own, name in drawn if name}
     assert [marks[1, 3], marks[3, 10], marks[-2, 4]] == [
         ("teal", "o"),
         ("teal", "^"),
@@ -152,15 +167,15 @@ def test_a_volcano_takes_a_title_a_size_limits_and_colours():
     for size in ("50x60", (50, 60)):
         figure = bp.plots.volcano(table, size=size)
         np.testing.assert_allclose(figure.get_size_inches() * 25.4, [50, 60])
-        box = figure.legends[0].get_window_extent(FigureCanvasAgg(figure).get_renderer())
-        assert box.x1 < figure.bbox.x1
-        assert box.y0 > figure.axes[0].bbox.y1
+        for text in figure.axes[-1].texts:
+            box = text.get_window_extent(FigureCanvasAgg(figure).get_renderer())
+            assert box.x1 < figure.bbox.x1
+            assert box.y0 > figure.axes[0].bbox.y1
 
 
 def test_a_long_title_takes_a_second_line():
     title = "Partners of the kinase in resting cells, against GFP"
-    [text] = bp.plots.volcano(SMALL, "A", title=title, size="single").texts
-    assert text.get_text().split("\n") == [
+    assert written_over(bp.plots.volcano(SMALL, "A", title=title, size="single"))[:2] == [
         "Partners of the kinase in resting cells,",
         "against GFP",
     ]
@@ -181,27 +196,39 @@ def test_a_contrast_of_baits_has_a_volcano_for_each_condition():
     table = bp.contrast(study, "CX1A", "CX1B", by="bait")
     alone = bp.plots.volcano(table[table.Condition == "drug"])
     assert layers_of(bp.plots.volcano(table, condition="drug")) == layers_of(alone)
-    assert alone.texts[0].get_text().startswith("CX1A vs CX1B")
+    assert written_over(alone)[0].startswith("CX1A vs CX1B")
 
 
 def test_a_crowded_dot_plot_has_its_dots_as_pixels_and_its_names_as_text(monkeypatch):
     assert svg_of(bp.plots.dots(SMALL)).count(b"<image") == 1
-    monkeypatch.setattr(grids, "MOST_VECTORS", 3)
+    monkeypatch.setattr(bp.plots, "MOST_VECTORS", 3)
     figure = bp.plots.dots(SMALL)
     assert svg_of(figure).count(b"<image") == 2
     assert len(figure.axes[0].collections[-1].get_offsets()) == 4
     assert {*"ABXY"} <= set(texts_of(figure))
 
 
-def test_an_svg_has_its_names_where_matplotlib_would_put_them(monkeypatch):
-    def places():
-        texts = ElementTree.fromstring(svg_of(bp.plots.dots(SMALL))).findall(".//{*}text")
-        return [(text.text, text.attrib) for text in texts if text.text in [*"ABXY"]]
+@pytest.mark.parametrize("make", [grids.dots, network, overview.pca, runs.quality])
+def test_the_svg_of_a_page_has_its_text_where_matplotlib_puts_it(make):
+    svg = ElementTree.fromstring(to_svg(make(STUDY)))
+    left, top = map(float, svg.get("viewBox").split()[:2])
+    figure = getattr(bp.plots, make.__name__)(STUDY)
+    figure.set_dpi(72)
+    FigureCanvasAgg(figure).draw()
+    drawn = [text for text in figure.findobj(mpl.text.Text) if text.get_visible()]
+    texts = svg.findall("{*}text")
+    assert len(texts) > 10
+    for text in texts:
+        x, y = float(text.get("x")) - left, figure.bbox.y1 - float(text.get("y")) + top
+        boxes = [one.get_window_extent() for one in drawn if one.get_text() == text.text]
+        assert any(box.padded(4).contains(x, y) for box in boxes), text.text
 
-    ours = places()
-    monkeypatch.delattr(canvas.Name, "draw")
-    assert len(ours) == 4
-    assert ours == places()
+
+def test_the_svg_of_a_page_has_the_colours_of_the_figure():
+    image = ElementTree.fromstring(to_svg(grids.heatmap(STUDY))).find("{*}image")
+    png = base64.b64decode(image.get("{http://www.w3.org/1999/xlink}href").partition(",")[2])
+    wanted = bp.plots.heatmap(STUDY).axes[0].images[0].get_array()
+    np.testing.assert_allclose(imread(BytesIO(png)), wanted, atol=1e-6)
 
 
 @pytest.mark.parametrize("metric", ["canberra", "euclidean"])
@@ -215,11 +242,12 @@ def test_the_tree_keeps_its_clusters_together(metric):
 
 
 def test_chosen_genes_are_named_beside_their_points():
-    [axes] = bp.plots.volcano(SMALL, "A", labels=["z", "p2"]).axes
+    axes = bp.plots.volcano(SMALL, "A", labels=["z", "p2"]).axes[0]
     assert {text.get_text() for text in axes.texts} == {"Y", "Z"}
     for text in axes.texts:
         point = {"Y": (np.log2(50), 0.1), "Z": (0, 0)}[text.get_text()]
-        apart = axes.transAxes.transform(text.get_position()) - axes.transData.transform(point)
+        apart = text.get_transform().transform(text.get_position())
+        apart -= axes.transData.transform(point)
         assert np.hypot(*apart) * 72 / axes.figure.dpi < 12
     with pytest.warns(bp.BaitpreyWarning, match="no point to name for Z"):
         bp.plots.volcano(SMALL, "B", labels="Z")
@@ -227,10 +255,11 @@ def test_chosen_genes_are_named_beside_their_points():
 
 def test_the_principal_components_are_those_of_the_levels():
     quality = Quality.of(STUDY)
-    levels = quality.dense(quality.levels, np.arange(200))
+    levels = quality.levels(quality.evened(np.arange(200)))
     u, s, _ = np.linalg.svd(levels - levels.mean(axis=0), full_matrices=False)
     figure = bp.plots.pca(STUDY)
-    np.testing.assert_allclose(abs(figure.spots[0][1]), abs(u * s)[:, :2], atol=1e-8)
+    points = np.vstack([dots.get_offsets() for dots in figure.axes[0].collections[1::2]])
+    np.testing.assert_allclose(np.sort(abs(points), 0), np.sort(abs(u * s)[:, :2], 0), atol=1e-8)
     assert figure.axes[0].get_xlabel() == f"PC 1 ({s[0] ** 2 / (s**2).sum():.0%})"
 
 
@@ -239,20 +268,23 @@ def test_runs_and_kinds_of_control_are_named():
     study = study.with_runs(replace(study.runs, baits=as_names([*["CX1A"] * 3, *"GGEE"])))
     for draw in (bp.plots.pca, bp.plots.distributions, bp.plots.heatmap):
         assert {*study.runs.names, "G (control)", "E (control)"} <= set(texts_of(draw(study)))
-    [(_, points, texts, *_)] = bp.plots.distributions(study).spots
-    for (_, median), text in zip(points, texts, strict=True):
+    [panel] = overview.distributions(study).panels
+    assert len(panel.spots) == len(study.runs)
+    for _, y, _, text, _ in panel.spots:
         values = study.to_frame().loc[text.split()[0]]
-        assert median == pytest.approx(np.quantile(values[values > 0], 0.5, method="nearest"))
+        median = np.quantile(values[values > 0], 0.5, method="nearest")
+        assert y == pytest.approx(panel.place([0, median])[1], abs=0.051)
 
 
 def test_the_heatmap_keeps_replicates_together_and_shows_their_values():
-    [axes, _] = bp.plots.heatmap(STUDY, bp.saintexpress(STUDY)).axes
-    shown, names = axes.images[0].get_array(), [text.get_text() for text in axes.texts]
+    panel = grids.heatmap(STUDY, bp.saintexpress(STUDY)).panels[0]
+    shown, names = panel.pixels.codes, [text.text for text in panel.texts]
     genes, runs = names[: len(shown)], names[len(shown) :]
     assert len(list(groupby(run.split("_")[0] for run in runs))) == 5
     even = STUDY.to_frame().div(fitted(STUDY).depths, axis=0).set_axis(STUDY.proteins.genes, axis=1)
     shares = (even / even.max()).loc[runs, genes].to_numpy().T
-    np.testing.assert_allclose(np.exp2(shown).filled(0), np.where(shares, shares.clip(1 / 64), 0))
+    steps = (1 + np.log2(shares.clip(1 / 64)) / 6) * (canvas.SHADES - 1)
+    np.testing.assert_allclose(shown, np.where(shares, steps, canvas.SHADES), atol=0.501)
 
 
 def test_a_method_without_control_groups_has_the_runs_of_all_of_a_baits_groups():
@@ -264,11 +296,11 @@ def test_a_method_without_control_groups_has_the_runs_of_all_of_a_baits_groups()
 
 def test_a_profile_follows_the_conditions_in_the_order_of_the_design():
     study = bp.simulate(baits=1, proteins=100, conditions=["none", "drug"])
-    [axes] = bp.plots.profile(study, "CX1C").axes
+    axes = bp.plots.profile(study, "CX1C").axes[0]
     assert [tick.get_text() for tick in axes.get_xticklabels()] == ["none", "drug"]
     even = study.to_dense()[:, 2] / fitted(study).depths
     means = [even[runs].mean() for runs in study.replicates.members]
-    np.testing.assert_allclose(axes.lines[1].get_ydata(), means)
+    np.testing.assert_allclose(axes.collections[1].get_segments()[0][:, 1], means)
 
 
 def test_no_colour_stands_for_two_complexes():
@@ -276,8 +308,8 @@ def test_no_colour_stands_for_two_complexes():
     table = pd.DataFrame({"Bait": "A", "Prey": genes, "AvgSpec": 9.0, "BFDR": 0.0})
     names = [f"C{number // 2}" for number in range(30)]
     members = pd.DataFrame({"Complex": names, "Protein": genes, "Confidence": 1.0})
-    lines = bp.plots.network(table, complexes=members).axes[0].lines
-    tinted = {to_hex(line.get_color()): len(line.get_xdata()) // 3 for line in lines[1:]}
+    marks = network(table, complexes=members).marks
+    tinted = {look.colour: len(lines) for lines, look, _ in marks if look.size > 8}
     assert list(tinted.values()) == [2] * 8
 
 
@@ -286,33 +318,32 @@ def hits_of(**preys):
     return pd.DataFrame(rows, columns=["Bait", "Prey"]).assign(AvgSpec=9.0, BFDR=0.0)
 
 
-def joined_in(figure, colour):
+def joined_in(picture, colour):
     """For each line of this colour, the names in the boxes at its ends."""
-    [(axes, points, texts, *_)] = figure.spots
-    boxes = [path.get_extents().padded(0.1) for path in axes.collections[0].get_paths()]
-    held = [[t for t, at in zip(texts, points) if b.contains(*at)] for b in boxes]  # noqa: B905
-    [line] = [line for line in axes.lines if line.get_color() == colour]
-    ends = line.get_xydata().reshape(-1, 3, 2)[:, :2].reshape(-1, 2)
+    outlines = np.vstack([points for points, look, _ in picture.marks if look.shape == "polygon"])
+    boxes = [Bbox([one.min(axis=0), one.max(axis=0)]).padded(0.1) for one in outlines]
+    held = [[text for x, y, _, text, _ in picture.spots if b.contains(x, y)] for b in boxes]
+    ends = next(points for points, look, _ in picture.marks if look.colour == colour).reshape(-1, 2)
     names = ["".join(held[[box.contains(*end) for box in boxes].index(True)]) for end in ends]
     return sorted("-".join(sorted(pair)) for pair in zip(names[::2], names[1::2], strict=True))
 
 
 def test_preys_of_the_same_baits_share_a_box_and_known_edges_stand_out():
     table = hits_of(A="uvwxy", B="uvwz")
-    assert joined_in(bp.plots.network(table), canvas.GREY) == ["A-uvw", "A-xy", "B-uvw", "B-z"]
-    figure = bp.plots.network(table, known={"pair": ["A", "u"]})
+    assert joined_in(network(table), canvas.GREY) == ["A-uvw", "A-xy", "B-uvw", "B-z"]
+    figure = network(table, known={"pair": ["A", "u"]})
     assert joined_in(figure, canvas.BLUE) == ["A-u"]
     assert joined_in(figure, canvas.GREY) == ["A-vw", "A-xy", "B-u", "B-vw", "B-z"]
 
 
 def test_a_network_shows_every_hit_between_the_baits_and_preys_that_it_holds():
     table = hits_of(A="xyz", B="zyx").assign(AvgSpec=[9, 8, 7] * 2, FoldChange=[9, 8, 7] * 2)
-    assert joined_in(bp.plots.network(table, most_preys=2), canvas.GREY) == ["A-xz", "B-xz"]
+    assert joined_in(network(table, most_preys=2), canvas.GREY) == ["A-xz", "B-xz"]
 
 
 def test_baits_that_pull_each_other_down_and_pairs_of_preys_are_joined():
     pairs = pd.DataFrame({"ProteinA": [*"xxx"], "ProteinB": [*"yzq"], "Score": [3.0, 2, 1]})
-    figure = bp.plots.network(hits_of(A="Bxy", B="z"), pairs=pairs)
+    figure = network(hits_of(A="Bxy", B="z"), pairs=pairs)
     assert joined_in(figure, canvas.GREY) == ["A-B", "A-xy", "B-z"]
     assert joined_in(figure, canvas.ORANGE) == ["xy-z"]
 
@@ -326,7 +357,7 @@ def test_a_complex_goes_by_its_name_or_by_a_known_one():
 
 
 def test_a_huge_picture_keeps_within_memory(monkeypatch, tmp_path):
-    monkeypatch.setattr(canvas, "MOST_PIXELS", 100_000)
+    monkeypatch.setattr(bp.plots, "MOST_PIXELS", 100_000)
     bp.plots.save(bp.plots.dots(SMALL), tmp_path / "dots.png")
     assert 90_000 < imread(tmp_path / "dots.png")[..., 0].size <= 100_000
 
@@ -348,7 +379,7 @@ def test_stoichiometry_is_the_amount_over_length_for_that_of_the_bait():
 
 def test_a_comparison_sorts_hits_by_their_bait():
     figure = bp.plots.compare(SMALL, "A", "B")
-    [axes] = figure.axes
+    axes = figure.axes[0]
     none = round(axes.get_yticks()[0], 6)
     assert layers_of(figure) == {
         "A only": [[102, 27]],
@@ -362,12 +393,14 @@ def test_a_comparison_sorts_hits_by_their_bait():
 def test_a_big_study_shows_its_best_part_and_says_so():
     study = bp.simulate(baits=100, replicates=2)
     scores = bp.saintexpress(study)
-    assert "The 40 of 100 baits with the most hits." in bp.plots.dots(scores).texts[0].get_text()
-    assert "The 30 of 100 baits" in bp.plots.network(scores).texts[0].get_text()
-    assert "All 208 runs" in bp.plots.quality(study).texts[0].get_text()
+    assert "The 40 of 100 baits with the most hits." in " ".join(
+        written_over(bp.plots.dots(scores))
+    )
+    assert "The 30 of 100 baits" in " ".join(written_over(bp.plots.network(scores)))
+    assert "All 208 runs" in " ".join(written_over(bp.plots.quality(study)))
     figure = bp.plots.run_map(swapped(study, "CX9A_1", "CX8B_2"))
-    assert " of 208 runs" in figure.texts[0].get_text()
-    assert len(figure.axes[0].lines[-1].get_xdata()) == 2
+    assert " of 208 runs" in " ".join(written_over(figure))
+    assert len(figure.axes[0].collections[-1].get_offsets()) == 2
 
 
 @pytest.mark.filterwarnings("ignore:Glyph")
@@ -423,7 +456,8 @@ def test_labels_neither_overlap_nor_leave_the_picture(name):
         figure.set_dpi(200)
         agg = FigureCanvasAgg(figure)
         agg.draw()
-        boxes = [text.get_window_extent(agg.get_renderer()) for text in figure.axes[0].texts]
+        texts = [*figure.axes[-1].texts, *(figure.axes[0].texts if figure.axes[1:] else ())]
+        boxes = [text.get_window_extent(agg.get_renderer()) for text in texts]
         assert len(boxes) >= 4
         assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
         assert not any(a.overlaps(b) for a, b in combinations([box.padded(-1) for box in boxes], 2))
@@ -487,7 +521,7 @@ def files(tmp_path_factory):
         ("heatmap study --bait CX1A --prey CX1C --prey CX1D", "CX1A_2"),
         ("profile study --prey CX1C", "Spectral count"),
         ("stoichiometry study --bait CX1A --marked CX1C", "Fold change over background"),
-        ("dots study --min-fold 4", "fold change ≥ 4"),
+        ("dots study --min-fold 4", "FDR ≤ 0.05 and fold change ≥ 4"),
         ("pca study", "CX1A"),
         ("distributions study", "CX1A_2"),
         ("quality study", "Proteins seen"),

@@ -11,7 +11,6 @@ import baitprey as bp
 import numpy as np
 import pandas as pd
 import pytest
-from baitprey.analysis.checks.quality import Quality
 from baitprey.analysis.interactions import Interactions
 from baitprey.analysis.provenance import without_folders
 from baitprey.model.arrays import as_names
@@ -62,6 +61,15 @@ def test_a_clean_study(page_of):
     ] == len(scores)
     assert page == page_of(STUDY, threads=1)
     assert text == words(page_of(shuffled(STUDY)))
+
+
+def test_a_page_and_its_figures_need_no_matplotlib(tmp_path):
+    code = (
+        "import sys, baitprey as bp; sys.modules['matplotlib'] = None;"
+        "bp.report(bp.simulate(baits=2, proteins=60), 'report.html', figures='figures', mocks=0)"
+    )
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+    assert (tmp_path / "figures" / "network.svg").exists()
 
 
 def test_a_study_of_many_baits_lists_its_complexes(page_of):
@@ -283,7 +291,9 @@ def test_the_command_records_inputs_and_options_but_no_folder(tmp_path):
     text = words(page)
     for name in ("inter.dat", "prey.dat", "bait.dat", "known.tsv"):
         content = (folder / name).read_bytes()
-        assert f"{name} {len(content):,} {hashlib.sha256(content).hexdigest()}" in text
+        assert (
+            f"{name}, {len(content):,} bytes, SHA-256 {hashlib.sha256(content).hexdigest()}" in text
+        )
     for stated in ("4 highest control", "best 2 replicates", "known.tsv.", "seed 7", "BFDR ≤ 0.05"):
         assert stated in text
 
@@ -303,12 +313,12 @@ def test_folders_are_cut_from_text(text, expected):
 
 
 def test_a_long_table_keeps_its_hits_and_its_richest_baits_whole(monkeypatch):
-    found = Interactions.of(bp.saintexpress(STUDY))
+    found = Interactions.of(bp.saintexpress(STUDY), study=STUDY)
     richest = int(np.argmax(found.hits_per_bait))
     wanted = found.is_hit | (found.bait.codes == richest)
     monkeypatch.setattr(data, "MOST_ROWS", wanted.sum() + 1)
     monkeypatch.setattr(data, "LEAST_WHOLE", 1)
-    listing = data.listing(found, Quality.of(STUDY))
+    listing = data.listing(found)
     arrays = unpacked(listing["arrays"])
     assert [entry["bait"] for entry in listing["plotted"]] == [richest]
     ids = STUDY.in_name_order.proteins.ids[arrays["prey"]]
@@ -319,8 +329,8 @@ def test_a_long_table_keeps_its_hits_and_its_richest_baits_whole(monkeypatch):
 
 @pytest.mark.parametrize("method", ["saintexpress", "partners"])
 def test_a_row_has_one_fold_change(method):
-    found = Interactions.of(bp.score(STUDY, f"{method},fold_changes"))
-    listing = data.listing(found, Quality.of(STUDY))
+    found = Interactions.of(bp.score(STUDY, f"{method},fold_changes"), study=STUDY)
+    listing = data.listing(found)
     arrays = unpacked(listing["arrays"])
     [column] = (column for column in listing["columns"] if "Fold" in column["title"])
     fold = arrays[column["array"]]

@@ -105,7 +105,7 @@ def test_a_larger_study_has_its_values_once(tmp_path, monkeypatch):
 def test_a_huge_study_keeps_its_hits_and_says_what_it_leaves_out(tmp_path, monkeypatch):
     monkeypatch.setattr(workbook, "MOST_VALUES", 100)
     monkeypatch.setattr(workbook, "MOST_ROWS", 50)
-    monkeypatch.setattr(contents, "MOST_COMPARED", 50)
+    monkeypatch.setattr(contents, "MANY_PAIRS", 50)
     sheets = sheets_of(tmp_path, STUDY)
     assert "BFDR" not in sheets["Hits"]
     assert sheets["Methods"].Topic[sheets["Methods"].Text.str.contains("SAINT")].tolist() == [

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.model.arrays import Labels, Names, as_names, listed, qualified, unknown_name
-from baitprey.model.baits import ProteinFinder
+from baitprey.model.cells import positions
+from baitprey.model.grid import with_implied_conditions
 from baitprey.model.proteins import Proteins
 from baitprey.model.replicates import set_labels
 from baitprey.model.study import Study
@@ -67,21 +68,29 @@ class BaitPreys:
         return self.table.distinct("Prey")
 
     @cached_property
-    def _gene(self) -> Labels:
-        return self.table.distinct("PreyGene" if "PreyGene" in self.table.columns else "Prey")
+    def preys(self) -> Proteins:
+        """The protein of each of `prey_id`."""
+        first = self.table.take(_a_row_of_each(self.prey_id))
+        genes, texts = (
+            first.labels(name).texts() if name in first.columns else None
+            for name in ("PreyGene", "Description")
+        )
+        return Proteins.of(self.prey_id.names, genes, None, texts)
 
     @cached_property
     def prey(self) -> Labels:
-        """The preys by their leading gene, with the id where two share one."""
-        return protein_labels(self._gene, self.prey_id)
+        """The same by their labels."""
+        return Labels(self.prey_id.codes, protein_labels(self.preys))
 
-    @cached_property
-    def preys(self) -> Proteins:
-        """The protein of each of `prey`."""
-        rows = _a_row_of_each(self.prey)
-        has_texts = "Description" in self.table.columns
-        texts = self.table.labels("Description")[rows].texts() if has_texts else None
-        return Proteins.of(self.prey_id[rows].texts(), self._gene[rows].texts(), None, texts)
+    def places_in(self, study: Study) -> NDArray[np.intp]:
+        """Each of the preys among a study's proteins."""
+        place = {name: at for at, name in enumerate(study.proteins.ids)}
+        if strangers := [name for name in self.preys.ids if name not in place]:
+            raise BaitpreyError(
+                f"The scores are of another study: Prey holds {some_of(strangers)}, which is no id "
+                "of this one."
+            )
+        return np.array([place[name] for name in self.preys.ids], np.intp)
 
     @cached_property
     def bait_proteins(self) -> Proteins:
@@ -99,7 +108,7 @@ class BaitPreys:
             found |= {bait: shift + protein for bait, protein in matches if protein >= 0}
             genes = {bait: gene for bait, gene in zip(runs.baits, runs.genes, strict=True) if gene}
         for name in set(names) - found.keys() - genes.keys():
-            if own := self._finder.find(name).proteins:
+            if own := self.preys.finder.find(name).proteins:
                 found[name] = own[0]
         unmatched = Proteins.of([""] * len(names), [genes.get(name, name) for name in names])
         places = [found.get(name, len(proteins) + at) for at, name in enumerate(names)]
@@ -110,7 +119,7 @@ class BaitPreys:
         """Whether the prey is the bait's own protein. The original program does not mark it."""
         if "IsBait" in self.table.columns:
             return self.table.numbers("IsBait").astype(bool)
-        baits, finder = self._keys["Bait"], self._finder
+        baits, finder = self._keys["Bait"], self.preys.finder
         own = [b << 32 | p for b, name in enumerate(baits.names) for p in finder.find(name)[0]]
         return np.isin(baits.codes.astype(np.int64) << 32 | self.prey.codes, own)
 
@@ -138,30 +147,29 @@ class BaitPreys:
 
     def named(self, name: str) -> list[int]:
         """The preys that have this label, gene or id, if any."""
-        return _places(self.prey.names, name) or self._finder.named(name)
+        return _places(self.prey.names, name) or self.preys.finder.named(name)
 
-    @cached_property
-    def _finder(self) -> ProteinFinder:
-        return ProteinFinder(self.preys.ids.tolist(), self.preys.genes.tolist())
-
-    def grid(self, values: NDArray[Any], preys: NDArray[Any], baits: NDArray[Any]) -> NDArray[Any]:
+    def grid(self, values: NDArray[Any], preys: NDArray[Any], baits: Any) -> NDArray[Any]:
         """A value for each row, as these preys × these baits. What has no row is 0."""
-        row_of, column_of = np.full(len(self.prey.names), -1), np.full(len(self.bait.names), -1)
-        row_of[preys], column_of[baits] = np.arange(len(preys)), np.arange(len(baits))
+        row_of = positions(preys, len(self.prey.names))
+        column_of = positions(baits, len(self.bait.names))
         # All others fall into a last row or column.
         grid = np.zeros((len(preys) + 1, len(baits) + 1), values.dtype)
         grid[row_of[self.prey.codes], column_of[self.bait.codes]] = values
         return grid[:-1, :-1]
 
-    def runs_of(self, study: Study, baits: NDArray[Any]) -> list[NDArray[np.intp]]:
-        """The test runs of each of these baits; of a contrast, those of all conditions."""
-        sets = study.replicates
+    @cached_property
+    def runs(self) -> list[NDArray[np.intp]]:
+        """Each bait's test runs in name order; of a contrast, those of all conditions."""
+        assert self.study is not None
+        study = self.study.in_name_order
+        sets = (with_implied_conditions(study) if self.is_contrast else study).replicates
         theirs = {"Bait": sets.baits, "Condition": sets.conditions, "Group": sets.groups}
         columns = ["Bait"] if self.is_contrast else [name for name in theirs if name in self._keys]
         runs: dict[tuple[str, ...], list[int]] = defaultdict(list)
         for at, members in enumerate(sets.members):
             runs[tuple(theirs[name][at] for name in columns)] += members.tolist()
-        wanted = zip(*(self.key_of_baits(name)[baits] for name in columns), strict=True)
+        wanted = zip(*(self.key_of_baits(name) for name in columns), strict=True)
         return [np.array(runs[key], np.intp) for key in wanted]
 
 
@@ -174,11 +182,11 @@ def one_gene(names: str) -> str:
     return names.lstrip("; ").partition(";")[0].rstrip() or names
 
 
-def protein_labels(genes: Labels, ids: Labels) -> Labels:
-    """A name for each protein, which no other has. `ids` must be distinct."""
-    leading = as_names(map(one_gene, ids.names))
-    ids = Labels(ids.codes, leading) if len(set(leading)) == len(leading) else ids
-    return qualified(Labels(genes.codes, as_names(map(one_gene, genes.names))).distinct(), ids)
+def protein_labels(proteins: Proteins) -> Names:
+    """For each its leading gene, with its id where two share one."""
+    genes, ids = (as_names(map(one_gene, names)) for names in (proteins.genes, proteins.ids))
+    ids = ids if len(set(ids)) == len(ids) else proteins.ids
+    return qualified(Labels.of(genes), Labels.of(ids)).texts()
 
 
 def _a_row_of_each(labels: Labels) -> NDArray[np.intp]:

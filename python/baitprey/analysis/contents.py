@@ -6,37 +6,40 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from baitprey.analysis import provenance
+from baitprey._core import __version__
 from baitprey.analysis.checks.finding import Finding
 from baitprey.analysis.checks.mock_baits import Mock, count_hits, score_mocks
 from baitprey.analysis.checks.quality import Quality
 from baitprey.analysis.checks.runs import of_runs
-from baitprey.analysis.checks.swaps import Swap, find_swaps
-from baitprey.analysis.evidence import Evidence, with_partners
+from baitprey.analysis.evidence import with_partners
 from baitprey.analysis.gene_sets import gene_sets, with_known_names
 from baitprey.analysis.interactions import Interactions
 from baitprey.analysis.known import with_known
 from baitprey.analysis.network import prey_evidence
+from baitprey.analysis.provenance import checksum, describe, without_folders
 from baitprey.model.groups import Groups
 from baitprey.model.study import Study
 from baitprey.model.table import Table
 from baitprey.runtime.errors import BaitpreyError, BaitpreyWarning, warn
 from baitprey.runtime.notes import Note
+from baitprey.runtime.progress import LISTENER
 from baitprey.runtime.wording import counted
 from baitprey.scores.contrasts.contrast import contrast
 from baitprey.scores.methods import METHODS, Method
 from baitprey.scores.scoring import Scoring
 
-MOST_COMPARED = 2_000_000
+MANY_PAIRS = 2_000_000
 
 
 def _heard(make: Callable[..., Table], *arguments: Any, **options: Any) -> Table:
@@ -75,27 +78,14 @@ class Scored:
         return self._contrasts[sides, by]
 
     @cached_property
-    def quality(self) -> Quality:
-        return Quality.of(self.study)
-
-    @cached_property
-    def swaps(self) -> list[Swap]:
-        return find_swaps(self.quality)
-
-    @cached_property
     def run_findings(self) -> list[Finding]:
-        return list(of_runs(self.quality, self.swaps))
+        return list(of_runs(Quality.of(self.study)))
 
     @cached_property
     def deciding(self) -> Method:
         """The method whose column says what a hit is."""
         named = self.score and self.table.schema.get(self.score.rsplit(":", 1)[0])
         return METHODS.get(named.method if named else "", self.scoring.method)
-
-    @property
-    def companion(self) -> Method | None:
-        """The method that the supplement gives for comparison, where memory allows."""
-        return self.scoring.unasked if len(self.table) <= MOST_COMPARED else None
 
     @cached_property
     def mocks(self) -> list[Mock]:
@@ -108,11 +98,34 @@ class Scored:
         return pairs, with_known_names(complexes, self.known + self.sets) if complexes else None
 
     @cached_property
-    def checksums(self) -> list[provenance.Input]:
-        return list(provenance.checksums(self.files))
+    def checksums(self) -> list[str]:
+        return list(map(checksum, self.files))
+
+    @contextmanager
+    def finding_complexes(self) -> Iterator[None]:
+        """In a second thread, as the core needs as long for them as Python does for all else."""
+        has_left = Event()
+
+        def listen(*_: object) -> None:
+            if has_left.is_set():
+                raise CancelledError
+
+        with ThreadPoolExecutor(1, initializer=LISTENER.set, initargs=(listen,)) as pool:
+            is_alone = self.is_huge or self.scoring.options["threads"] == 1
+            work = pool.submit(lambda: is_alone or self.pairs_and_complexes)
+            try:
+                yield
+                work.result()
+            finally:
+                has_left.set()
+
+    @property
+    def is_huge(self) -> bool:
+        """Whether memory is the limit."""
+        return len(self.table) > MANY_PAIRS
 
     def private(self, text: str) -> str:
-        return provenance.without_folders(text, self.files)
+        return without_folders(text, self.files)
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +159,7 @@ class Contents:
                 rate = threshold if found.cutoff.field.role == "rate" else None
                 changes = Interactions.of(table, None, rate, study, True, min_fold=min_fold)
                 if not found.cutoff.is_verdict or found.cutoff.min_fold > 1:
-                    changes = replace(changes, table=with_partners(changes, found, scored.quality))
+                    changes = replace(changes, table=with_partners(changes, found))
         choices = {"threshold": threshold, "min_fold": min_fold, "contrast": contrast, "by": by}
         return cls(scored, choices, found, changes, obstacle)
 
@@ -156,11 +169,7 @@ class Contents:
 
     @property
     def quality(self) -> Quality:
-        return self.scored.quality
-
-    def shown(self, found: Interactions, rows: NDArray[np.intp] | None = None) -> Table:
-        """Rows of the scores or the contrasts with their evidence; by default the hits."""
-        return Evidence(found, found.hits_by_bait if rows is None else rows, self.quality).table()
+        return Quality.of(self.study)
 
     @property
     def summary(self) -> list[str]:
@@ -175,12 +184,16 @@ class Contents:
 
     @property
     def settings(self) -> dict[str, str]:
-        scored, changes = self.scored, self.changes
-        given: dict[str, Any] = {"hit": self.found.rule, "change": changes and changes.rule}
-        given |= {"sets": scored.sets or None, "known": scored.known or None}
-        return provenance.settings(
-            scored.scoring.as_asked(), seed=scored.scoring.options["seed"], **given
-        )
+        """What bears on the result; the number of threads does not."""
+        scored, scoring = self.scored, self.scored.scoring.as_asked()
+        given: dict[str, Any] = {"baitprey": __version__}
+        given["method"] = [method.name for method in scoring.methods]
+        for method in scoring.methods:
+            given |= scoring.settings(method)
+        given |= {"seed": scoring.options["seed"], "hit": self.found.rule}
+        more = {"change": self.changes and self.changes.rule, "sets": scored.sets}
+        given |= {name: own for name, own in (*more.items(), ("known", scored.known)) if own}
+        return {name: describe(value) for name, value in given.items() if name != "threads"}
 
     @cached_property
     def hit_counts(self) -> Table:

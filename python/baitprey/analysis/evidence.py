@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -14,15 +14,13 @@ from numpy.typing import NDArray
 
 from baitprey.analysis.checks.quality import Quality
 from baitprey.analysis.interactions import Interactions
-from baitprey.analysis.known import ranges
 from baitprey.model.arrays import Floats, Labels, Names, as_names
 from baitprey.model.baits import parts
-from baitprey.model.cells import Cells
 from baitprey.model.proteins import Proteins
 from baitprey.model.schema import Field
 from baitprey.model.study import Study
 from baitprey.model.table import Column, Table
-from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime.errors import import_extra
 
 Indices = NDArray[np.intp]
 
@@ -51,24 +49,16 @@ class Runs(NamedTuple):
     lists: Sequence[Indices]
     of_row: NDArray[Any]
 
-    def sums(self, cells: Cells, protein: Indices, per_run: NDArray[Any]) -> tuple[Floats, Floats]:
-        """Over each row's runs, the sum of its protein's values × `per_run`, and that of 1's.
-
-        The cells must be in the order of their runs.
-        """
-        sizes = np.array(list(map(len, self.lists)), np.intp)
-        runs = np.concatenate([np.zeros(0, np.intp), *self.lists])
-        owner = np.repeat(np.arange(len(sizes)), sizes)
-        is_used = np.isin(owner, self.of_row) & (per_run[runs] > 0)
-        runs, owner = runs[is_used], owner[is_used]
-        edges = np.searchsorted(cells.run, np.arange(len(per_run) + 1, dtype=np.uint32))
-        of_cell, at = ranges(edges[runs], np.diff(edges)[runs])
-        keys = owner[of_cell] << 32 | cells.protein[at]
-        wanted, place = np.unique(self.of_row.astype(np.int64) << 32 | protein, False, True)
-        slot = np.searchsorted(wanted, keys)
-        weights = cells.value[at] * per_run[runs][of_cell] * (np.append(wanted, -1)[slot] == keys)
-        counts = np.bincount(owner, minlength=len(sizes))[self.of_row]
-        return np.bincount(slot, weights, len(wanted))[place].astype(float), counts.astype(float)
+    def sums(self, matrix: Any, protein: Indices, per_run: NDArray[Any]) -> tuple[Floats, Floats]:
+        """For each row, the sum of its protein's values × `per_run`, and the runs that count."""
+        used, of_row = np.unique(self.of_row, return_inverse=True)
+        runs = np.concatenate([np.zeros(0, np.intp), *(self.lists[at] for at in used)])
+        ends = np.cumsum([0, *(len(self.lists[at]) for at in used)])
+        weights = import_extra("scipy.sparse", "report").csr_array(
+            (per_run[runs].astype(float), runs, ends), (len(used), len(per_run))
+        )
+        sums = (weights @ matrix).sorted_indices()[of_row, protein] if len(used) else np.zeros(0)
+        return np.ravel(sums), weights.sign().sum(axis=1)[of_row]
 
 
 @dataclass(frozen=True)
@@ -77,7 +67,11 @@ class Evidence:
 
     found: Interactions
     rows: Indices
-    quality: Quality
+
+    @property
+    def quality(self) -> Quality:
+        assert self.found.study is not None
+        return Quality.of(self.found.study)
 
     def table(self) -> Table:
         """Without the columns of which the input says nothing."""
@@ -110,21 +104,20 @@ class Evidence:
         return Table(columns, judged.notes).described_by(schema)
 
     def _columns(self) -> Iterator[tuple[str, Column]]:
-        study, peptides = self.quality.study, self.quality.study.proteins.peptides
+        study, seen = self.quality.study, self.quality.seen
+        is_outside, peptides = study.runs.is_outside, study.proteins.peptides
+        every = np.ones(len(study.runs), bool)
         if self.found.is_contrast:
-            sides = zip(("SeenInA", "SeenInB"), self.sides, strict=True)
-            yield from ((name, self._seen(runs)) for name, runs in sides)
+            for name, runs in zip(("SeenInA", "SeenInB"), self.sides, strict=True):
+                yield name, _fractions(*runs.sums(seen, self.protein, every))
         else:
-            yield "Seen", self._seen(self.own)
-            is_outside = study.runs.is_outside
-            if (study.runs.is_control & ~is_outside).any():
-                yield "SeenInControls", self._seen(self._controls, ~is_outside)
-            if is_outside.any():
-                yield "SeenOutside", self._seen(self._controls, is_outside)
+            yield "Seen", _fractions(*(own := self.own.sums(seen, self.protein, every)))
+            for name, among in (("SeenInControls", ~is_outside), ("SeenOutside", is_outside)):
+                if (study.runs.is_control & among).any():
+                    yield name, _fractions(*self._controls.sums(seen, self.protein, among))
             if not study.runs.is_control.any():
-                seen, runs = self._counted(self.own, None)
-                everywhere = np.bincount(self.quality.seen.protein)[self.protein]
-                yield "SeenWithOthers", _fractions(everywhere - seen, len(study.runs) - runs)
+                others = self.quality.runs_with[self.protein] - own[0]
+                yield "SeenWithOthers", _fractions(others, len(every) - own[1])
         if not np.isnan(peptides).all():
             yield "Peptides", peptides[self.protein]
             level = np.fmin(peptides[self.protein], 2).astype(np.intp)
@@ -135,18 +128,11 @@ class Evidence:
     @cached_property
     def protein(self) -> Indices:
         """Each row's prey among the study's proteins."""
-        position = {name: at for at, name in enumerate(self.quality.study.proteins.ids)}
-        if strangers := set(self.found.preys.ids) - position.keys():
-            raise BaitpreyError(
-                f"The method's Prey must hold the study's ids, not {min(strangers)!r}."
-            )
-        places = np.array([position[name] for name in self.found.preys.ids], np.intp)
-        return places.take(self.found.prey.codes[self.rows])
+        return self.found.places_in(self.quality.study).take(self.found.prey.codes[self.rows])
 
     @cached_property
     def own(self) -> Runs:
-        lists = self.found.runs_of(self.quality.study, np.arange(len(self.found.bait.names)))
-        return Runs(lists, self.found.bait.codes[self.rows])
+        return Runs(self.found.runs, self.found.bait.codes[self.rows])
 
     @cached_property
     def _controls(self) -> Runs:
@@ -178,45 +164,32 @@ class Evidence:
         of_row = found.bait.codes[self.rows]
         return Runs(lists[0], of_row), Runs(lists[1], of_row)
 
-    def _counted(self, runs: Runs, among: NDArray[np.bool_] | None) -> tuple[Floats, Floats]:
-        among = np.ones(len(self.quality.study.runs), bool) if among is None else among
-        return runs.sums(self.quality.seen, self.protein, among)
-
-    def _seen(self, runs: Runs, among: NDArray[np.bool_] | None = None) -> Labels:
-        return _fractions(*self._counted(runs, among))
-
     @cached_property
     def stoichiometry(self) -> Floats:
         """NaN where the prey or the bait has no more than in the controls, or no length."""
         quality, study, own = self.quality, self.quality.study, self.own
-        cells = study.ibaq
-        if cells is None:
-            cells = study.cells if study.intensities is None else study.intensities
-            cells = replace(
-                cells, value=np.nan_to_num(cells.value / study.proteins.lengths[cells.protein])
-            )
-        baits = np.array([study.bait_proteins[runs].max(initial=-1) for runs in own.lists])
+        cells = next(c for c in (study.ibaq, study.intensities, study.cells) if c is not None)
+        weights = ~quality.has_failed / quality.depths_of.get("intensities", quality.depths)
         # Each bait's own protein is one more row.
-        first = np.unique(own.of_row, return_index=True)[1]
-        protein = np.append(self.protein, baits[own.of_row[first]].clip(0))
-        means, depths = [], quality.depths_of.get("intensities", quality.depths)
-        for lists, of_row in (own, self._controls):
-            runs = Runs(lists, np.append(of_row, of_row[first]))
-            sums, sizes = runs.sums(cells, protein, ~quality.has_failed / depths)
+        _, first, of_row = np.unique(own.of_row, return_index=True, return_inverse=True)
+        baits = [study.bait_proteins[own.lists[at]].max(initial=-1) for at in own.of_row[first]]
+        protein, means = np.append(self.protein, np.array(baits, np.intp)), []
+        for lists, numbers in (own, self._controls):
+            runs = Runs(lists, np.append(numbers, numbers[first]))
+            sums, sizes = runs.sums(quality.sparse(cells), protein.clip(0), weights)
             means.append(sums / np.maximum(sizes, 1))
-        net = np.where(means[0] > means[1], means[0] - means[1], np.nan)
-        of_bait = np.full(len(baits), np.nan)
-        of_bait[own.of_row[first]] = net[len(self.rows) :]
-        return np.asarray(net[: len(self.rows)] / np.where(baits < 0, np.nan, of_bait)[own.of_row])
+        net = np.where((means[0] > means[1]) & (protein >= 0), means[0] - means[1], np.nan)
+        net /= study.proteins.lengths[protein] if study.ibaq is None else 1
+        return np.asarray(net[: len(of_row)] / net[len(of_row) :][of_row])
 
 
-def with_partners(changes: Interactions, found: Interactions, quality: Quality) -> Table:
+def with_partners(changes: Interactions, found: Interactions) -> Table:
     """The contrasts, in which a partner is one of these hits on either side."""
-    ours = Evidence(found, np.flatnonzero(found.is_hit), quality)
-    theirs = Evidence(changes, np.arange(len(changes.table)), quality)
+    ours = Evidence(found, np.flatnonzero(found.is_hit))
+    theirs = Evidence(changes, np.arange(len(changes.table)))
 
     def keys(runs: Runs, protein: Indices) -> NDArray[np.int64]:
-        sets = [quality.study.replicates.of_run[own].max(initial=-1) for own in runs.lists]
+        sets = [ours.quality.study.replicates.of_run[own].max(initial=-1) for own in runs.lists]
         return np.asarray(np.array(sets, np.int64)[runs.of_row] << 32 | protein)
 
     hits = keys(ours.own, ours.protein)
@@ -230,12 +203,6 @@ def with_partners(changes: Interactions, found: Interactions, quality: Quality) 
 def can_tell_stoichiometry(study: Study) -> bool:
     has_sizes = study.ibaq is not None or not np.isnan(study.proteins.lengths).all()
     return has_sizes and bool((study.bait_proteins >= 0).any())
-
-
-def stoichiometry(found: Interactions, rows: Indices) -> Floats:
-    """Each row's copies of the prey for one of the bait; NaN where that is unknown."""
-    assert found.study is not None
-    return Evidence(found, rows, Quality.of(found.study)).stoichiometry
 
 
 def _fractions(seen: Floats, runs: Floats) -> Labels:

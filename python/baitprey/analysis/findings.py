@@ -25,7 +25,7 @@ _MORE_CONTROLS = Remedy("Add control runs")
 
 def findings(contents: Contents) -> list[Finding]:
     """The gravest first."""
-    doubts = [*_balance(contents.scored), *_share_of_hits(contents)]
+    doubts = [*_balance(contents), *_share_of_hits(contents)]
     is_biased = any(finding.is_doubt for finding in doubts)
     found = [*contents.scored.run_findings, *doubts, *_controls(contents, is_biased)]
     found += _barren_baits(contents)
@@ -48,8 +48,8 @@ def evens_out_depth(scored: Scored) -> bool:
     return is_asked or method.name in ("partners", "mist", "fold_changes")
 
 
-def _balance(scored: Scored) -> Iterator[Finding]:
-    quality = scored.quality
+def _balance(contents: Contents) -> Iterator[Finding]:
+    scored, quality = contents.scored, contents.quality
     ratios, names = quality.depth_ratios, quality.study.replicates.names
     known = ratios[~np.isnan(ratios)]
     if not len(known):

@@ -72,14 +72,6 @@ class Cutoff:
     def is_verdict(self) -> bool:
         return self.field.role == "hit"
 
-    @property
-    def lenient(self) -> Cutoff | None:
-        """The second cutoff by which an error rate marks near misses: 5% beside 1%."""
-        value = round(self.value * NEAR_MISS, 12)
-        return (
-            Cutoff(self.field, value) if self.field.role == "rate" and 0 < value <= 0.25 else None
-        )
-
     def passes(self, table: Table) -> NDArray[np.bool_]:
         values = table.numbers(self.column)
         return values <= self.value if self.is_rate else values >= self.value
@@ -147,10 +139,8 @@ class Interactions(BaitPreys):
     def judged(self) -> Table:
         """The table, with a verdict that follows the cutoffs in force."""
         name, noun = ("IsChanged", "partner") if self.is_contrast else ("IsHit", "prey")
-        verdict = Field(
-            name, f"Whether this is a {noun} with {self.rule}, and not the bait.", "hit"
-        )
-        fields = (verdict, *(field for field in self.table.schema if field.name != name))
+        meaning = f"Whether this is a {noun} with {self.rule}, and not the bait."
+        fields = (Field(name, meaning, "hit"), *(f for f in self.table.schema if f.name != name))
         table = self.table.with_columns(**{name: self.is_hit})
         return replace(table, schema=replace(table.schema, fields=fields))
 
@@ -172,13 +162,13 @@ class Interactions(BaitPreys):
 
     @cached_property
     def second_tier(self) -> Cutoff | None:
-        """What near misses pass: a wider error rate, or in a contrast the same as partners."""
+        """What near misses pass: 5% beside 1%, or in a contrast the same as partners."""
         if self.is_contrast:
             return self.stated
-        has_verdict = any(
-            f.method == self.cutoff.field.method for f in self.table.schema.all("hit")
-        )
-        return None if has_verdict else self.cutoff.lenient
+        field, wider = self.cutoff.field, round(self.cutoff.value * NEAR_MISS, 12)
+        has_verdict = field.method in (verdict.method for verdict in self.table.schema.all("hit"))
+        has_tier = field.role == "rate" and not has_verdict and 0 < wider <= 0.25
+        return Cutoff(field, wider) if has_tier else None
 
     @cached_property
     def tiers(self) -> NDArray[np.uint8]:
@@ -221,13 +211,11 @@ class Interactions(BaitPreys):
             field = self.p_value
         elif rate and rate.method == self.cutoff.field.method and not field.unit:
             field = rate
-        values = self.table.numbers(field.name).astype(float)
+        values = np.asarray(self.table.numbers(field.name), float)
         if field.better != "low" or (values < 0).any():
             return field.name, values
         least = values.min(where=values > 0, initial=0.001)
-        return f"−log10 {'p' if self.p_value else field.name}", -np.log10(
-            np.maximum(values, least)
-        ) + 0.0
+        return f"−log10 {'p' if self.p_value else field.name}", 0 - np.log10(values.clip(least))
 
     @property
     def cutoff_height(self) -> float | None:
@@ -269,7 +257,7 @@ class Interactions(BaitPreys):
     def fold_change(self) -> NDArray[np.float64]:
         """Over the controls; over the mean of the other baits where the method gives none."""
         if field := self.field("fold", "log2 fold"):
-            values = self.table.numbers(field.name).astype(float)
+            values = np.asarray(self.table.numbers(field.name), float)
             return np.asarray(np.exp2(values) if field.role == "log2 fold" else values)
         amount, prey = self.amount, self.prey.codes
         floor = 0.1 if self.unit == "counts" else amount[amount > 0].min(initial=1.0)
@@ -293,23 +281,24 @@ class Interactions(BaitPreys):
             return "log2 fold change over background"
         return f"log2 fold change over {'controls' if field else 'other baits'}"
 
-    def best_first(self, rows: NDArray[Any]) -> NDArray[np.intp]:
+    def best_first(self, rows: NDArray[Any], most: int | None = None) -> NDArray[np.intp]:
         """Row numbers by falling confidence. Most hits tie at the top, so enrichment is next."""
         field = self.confidence if self.field("hit") and self.p_value else self.cutoff.field
         cost = field.costs(self.table.numbers(field.name)[rows])
         cost = np.round(cost, 2) if field.role == "rate" else cost
-        ties = self.prey.codes[rows], self.bait.codes[rows]
-        return rows.take(np.lexsort((*ties, -self.fold_change[rows], cost, ~self.is_hit[rows])))
+        if most is not None and len(rows) > most:
+            rank = np.where(self.is_hit[rows], -np.inf, cost)
+            is_kept = ~(rank > np.partition(rank, most)[most])
+            rows, cost = rows[is_kept], cost[is_kept]
+        ties = self.bait.codes[rows].astype(np.int64) << 32 | self.prey.codes[rows]
+        order = np.lexsort((ties, -self.fold_change[rows], cost, ~self.is_hit[rows]))
+        return rows.take(order[:most])
 
     @cached_property
     def hits_by_bait(self) -> NDArray[np.intp]:
         """The rows of each bait's hits, the best first."""
         rows = self.best_first(np.flatnonzero(self.is_hit))
         return rows[np.argsort(self.bait.codes[rows], kind="stable")]
-
-    def richest_baits(self, most: int) -> NDArray[np.intp]:
-        """The baits with the most hits, in name order."""
-        return np.sort(np.argsort(-self.hits_per_bait, kind="stable")[:most])
 
     def hits_in_turns(self, baits: NDArray[Any]) -> NDArray[np.intp]:
         """The rows of each bait's best hit, then of each one's second best, and so on."""

@@ -101,7 +101,8 @@ def pair_graph(pairs: Table) -> nx.Graph[str]:
     ]
     both = Table.concatenate(ends)
     ids, genes = both.distinct("id"), both.distinct("gene")
-    nodes = protein_labels(genes, ids).texts()
+    proteins = Proteins.of(ids.names, genes[np.unique(ids.codes, return_index=True)[1]].texts())
+    nodes = protein_labels(proteins)[ids.codes]
     for node, protein, gene in dict.fromkeys(zip(nodes, ids.texts(), genes.texts(), strict=True)):
         graph.add_node(node, Protein=protein, Gene=gene)
     graph.add_edges_from(zip(*np.split(nodes, 2), _attributes(pairs, PAIR_NAMES), strict=True))

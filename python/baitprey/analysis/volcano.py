@@ -18,6 +18,8 @@ LOOKS = {
     OWN: ("#1c2733", 4.6, "D"),
 }
 DOWN = "#0072b2"
+FAR = 1e9
+"""Where a line ends that runs to the edge."""
 
 
 def naming_order(found: Interactions, rows: NDArray[Any]) -> NDArray[np.intp]:
@@ -38,28 +40,35 @@ def naming_order(found: Interactions, rows: NDArray[Any]) -> NDArray[np.intp]:
     return rows.take(np.lexsort((prey, -height, turn, ~found.is_bait[rows])))
 
 
-def border(hits: Floats, others: Floats) -> Floats:
-    """The corners of a line in (|x|, y) that has all hits above and outside it.
+def cutoff_lines(found: Interactions, rows: NDArray[Any]) -> tuple[str, Floats]:
+    """What to call the cutoff of one bait's rows, if anything, and the ends of its lines."""
+    if found.cutoff_height is not None:
+        return "", np.array([[(-FAR, found.cutoff_height), (FAR, found.cutoff_height)]])
+    points = np.column_stack([found.log2_fold[rows], found.height[1][rows]])
+    lines = [np.empty((0, 2, 2))]
+    for side in (1, -1):
+        is_shown = (points[:, 0] * side > 0) & np.isfinite(points[:, 1])
+        hits, others = (
+            points[is_shown & (found.tiers[rows] == t)] * [side, 1] for t in (HIT, OTHER)
+        )
+        if len(hits):
+            corners = _border(hits, others)
+            first = (corners[0, 0], FAR) if corners[0, 0] else corners[0]
+            corners = np.vstack([first, corners, (FAR, corners[-1, 1])])
+            lines.append(np.stack([corners[:-1], corners[1:]], axis=1) * [side, 1])
+    return "Border of the hits" * (len(lines) > 1), np.vstack(lines)
 
-    An error rate that weighs more than the p-value has no level of its own in a volcano. So the
-    line is level only where that parts the hits from the others, and is else the tightest convex
-    one. It goes outwards from its last corner, and straight up from its first unless that is at 0.
 
-    >>> hits = np.array([[1, 9], [-2, 3], [4, 2.9], [6, 2], [7, 8]])
-    >>> border(hits, np.array([[1, 1.5]])).tolist()
-    [[0.0, 1.75]]
-    >>> border(hits, np.array([[1, 4]])).tolist()
-    [[1.0, 9.0], [2.0, 3.0], [6.0, 2.0]]
-    """
+def _border(hits: Floats, others: Floats) -> Floats:
     weakest, highest = hits[:, 1].min(), others[:, 1].max(initial=0)
     if highest < weakest:
         return np.array([[0, min(highest + 0.5, (highest + weakest) / 2)]])
 
-    def slope(a: tuple[float, float], b: tuple[float, float]) -> float:
+    def slope(a: list[float], b: list[float]) -> float:
         return (b[1] - a[1]) / (b[0] - a[0])
 
-    corners: list[tuple[float, float]] = []
-    for point in sorted((abs(x), y) for x, y in hits.tolist()):
+    corners: list[list[float]] = []
+    for point in sorted(hits.tolist()):
         if not corners or point[1] < corners[-1][1]:
             while len(corners) > 1 and slope(*corners[-2:]) >= slope(corners[-1], point):
                 corners.pop()

@@ -69,7 +69,7 @@ def _figure(name: str, given: dict[str, Any]) -> Any:
 
 def _subcommand(name: str) -> click.Command:
     def save(output: Path, dpi: int, **arguments: Any) -> None:
-        bp.plots.canvas.check_format(output)
+        bp.plots.check_format(output)
         given = {key: value for key, value in arguments.items() if value not in (None, ())}
         bp.plots.save(_figure(name, given), output, dpi=dpi)
         say(f"Wrote {output}.")

@@ -88,7 +88,7 @@ def command(
     # SAINT's --no-min-fold is among the options, under the same name.
     analysis = analyse(read_study(source), **choices, **options).at(min_fold=min_fold)
     say(*(f"Found {line}." for line in analysis.contents.summary))
-    say(*(f"{one.level.capitalize()}: {one}" for one in analysis.findings if one.is_doubt))
     analysis.write(paths, title=title, labels=labels, figures=figures)
+    say(*(f"{one.level.capitalize()}: {one}" for one in analysis.findings if one.is_doubt))
     for path in filter(None, (*paths, figures)):
         say(f"Wrote {path}." + " Open it in a browser." * (path.suffix.lower() == ".html"))

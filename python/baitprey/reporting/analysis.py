@@ -16,9 +16,10 @@ import numpy as np
 from baitprey.analysis.checks.finding import Finding
 from baitprey.analysis.checks.mock_baits import MOCKS, MOST_MOCKS, draw_mocks
 from baitprey.analysis.contents import Contents, Scored
+from baitprey.analysis.evidence import Evidence
 from baitprey.analysis.findings import findings
 from baitprey.analysis.known import read_each
-from baitprey.analysis.provenance import input_paths
+from baitprey.analysis.provenance import files_of
 from baitprey.io import read
 from baitprey.io.output.files import atomic, check_writable
 from baitprey.io.text.files import PathLike, as_path
@@ -108,7 +109,7 @@ def analyse(
         # GO's terms have no limit but that of `gene_sets`, which counts the study's genes.
         read_each(sets, max_size=np.iinfo(np.int32).max),
         draw_mocks(study, None, whole_number("mocks", mocks, least=0, most=MOST_MOCKS), seed),
-        input_paths(study, *options.values(), sets, known),
+        files_of([study, *options.values(), sets, known]),
     )
     return Analysis(Contents.of(scored, threshold, min_fold, contrast, by))
 
@@ -137,7 +138,7 @@ class Analysis:
     @cached_property
     def hits(self) -> pd.DataFrame:
         """Each bait's hits, the best first, with the evidence for each."""
-        return self.contents.shown(self.contents.found).to_frame()
+        return Evidence(self.contents.found, self.contents.found.hits_by_bait).table().to_frame()
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -148,7 +149,7 @@ class Analysis:
     def changes(self) -> pd.DataFrame | None:
         """The partners that change; None if nothing was compared."""
         changes = self.contents.changes
-        return self.contents.shown(changes).to_frame() if changes else None
+        return Evidence(changes, changes.hits_by_bait).table().to_frame() if changes else None
 
     @cached_property
     def contrasts(self) -> pd.DataFrame | None:
@@ -192,7 +193,7 @@ class Analysis:
         Args:
             title: Its heading.
             labels: Genes or ids to mark and name in the volcanoes.
-            pictures: False keeps only the volcanoes, which is far quicker.
+            pictures: False keeps only the volcanoes, which is quicker.
 
         Returns:
             The HTML.
@@ -204,7 +205,7 @@ class Analysis:
         import_extra("jinja2", "report")
         from baitprey.reporting.page import render
 
-        return render(self.contents, self.findings, title or TITLE, self._ids(labels), pictures)
+        return render(self.contents, title or TITLE, self._ids(labels), pictures)
 
     @keeping_inputs()
     def write(
@@ -235,7 +236,7 @@ class Analysis:
                 if each.suffix.lower() == ".xlsx":
                     from baitprey.reporting import workbook
 
-                    workbook.write(self.contents, self.findings, title or TITLE, file)
+                    workbook.write(self.contents, title or TITLE, file)
                 else:
                     page = self.page(title=title, labels=marked)
                     file.write_bytes(page.encode("utf-8", "replace"))
@@ -302,7 +303,6 @@ def check_ready(path: Paths, figures: PathLike | None) -> list[Path]:
     if figures is not None:
         folder = as_path(figures)
         check_writable(folder / "volcano.svg" if folder.exists() else folder)
-    draws = figures is not None or any(each.suffix.lower() != ".xlsx" for each in paths)
-    for module in ("scipy", *("matplotlib", "jinja2") * draws):
+    for module in ("scipy", "jinja2"):
         import_extra(module, "report")
     return paths

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from baitprey.analysis.checks.quality import Quality, members_of
 from baitprey.analysis.contents import Contents
 from baitprey.analysis.evidence import Evidence, links_of
-from baitprey.analysis.interactions import HIT, NEAR, OTHER, Cutoff, Interactions
-from baitprey.analysis.volcano import DOWN, LOOKS, border, naming_order
+from baitprey.analysis.interactions import HIT, OTHER, Cutoff, Interactions
+from baitprey.analysis.volcano import DOWN, LOOKS, cutoff_lines, naming_order
 from baitprey.model.arrays import Labels
 from baitprey.model.schema import Field
 from baitprey.model.table import Table
@@ -29,16 +29,15 @@ SMALLEST_SINGLE = float(np.finfo(np.float32).tiny)
 Json = dict[str, Any]
 
 
-def page_data(contents: Contents, complexes: Table | None) -> Json:
-    quality = contents.quality
-    tables = {"scores": listing(contents.found, quality)}
+def page_data(contents: Contents) -> Json:
+    tables = {"scores": listing(contents.found)}
     if contents.changes is not None:
-        tables["changes"] = listing(contents.changes, quality)
-    for name, table in (("sets", contents.gene_sets), ("complexes", complexes)):
-        if table:
-            tables[name] = _plain_listing(table)
+        tables["changes"] = listing(contents.changes)
+    if contents.gene_sets:
+        tables["sets"] = plain_listing(contents.gene_sets)
     plotted = [run for bait in tables["scores"]["plotted"] for run in bait["runs"]]
-    return {"tables": tables, "runs": _runs(quality, plotted), "looks": LOOKS, "down": DOWN}
+    runs = _runs(contents.quality, plotted)
+    return {"tables": tables, "runs": runs, "looks": LOOKS, "down": DOWN}
 
 
 def _packed(values: NDArray[Any]) -> Json:
@@ -49,7 +48,10 @@ def _packed(values: NDArray[Any]) -> Json:
         kind = np.dtype("<f4" if fits else "<f8")
     else:
         kind = np.min_scalar_type(int(values.max(initial=0))).newbyteorder("<")
-    text = base64.b64encode(zlib.compress(values.astype(kind).tobytes(), 1)).decode()
+    # Byte by byte, like parts of the numbers lie together, and runs of them are found at once.
+    planes = values.astype(kind)[:, None].view(np.uint8).T
+    packer = zlib.compressobj(strategy=zlib.Z_RLE)
+    text = base64.b64encode(packer.compress(planes.tobytes()) + packer.flush()).decode()
     return {"type": f"{kind.name.capitalize()}Array", "bytes": text}
 
 
@@ -63,49 +65,36 @@ def _rows_held(found: Interactions) -> tuple[NDArray[np.intp], NDArray[np.intp]]
     needed = is_hit.sum() + np.cumsum((np.bincount(bait) - found.hits_per_bait)[richest])
     whole = np.sort(richest[: max(np.searchsorted(needed, MOST_ROWS, "right"), LEAST_WHOLE)])
     is_whole = np.isin(bait, whole)
-    strong = np.flatnonzero(is_hit | (is_whole & (found.tiers == NEAR)))
-    if len(strong) > 2 * MOST_ROWS:
-        heights = found.height[1]
-        least = np.partition(heights[strong], -MOST_ROWS)[-MOST_ROWS]
-        strong = strong[is_whole[strong] | (heights[strong] >= least)]
-    strong = found.best_first(strong)
-    strong = strong[is_whole[strong] | (np.arange(len(strong)) < MOST_ROWS)]
-    weak = np.flatnonzero(is_whole & ~is_hit & (found.tiers != NEAR))
-    return np.append(strong, weak[np.argsort(-found.height[1][weak], kind="stable")]), whole
+    hits = found.best_first(np.flatnonzero(is_hit))
+    rest = np.flatnonzero(is_whole & ~is_hit)
+    rest = rest[np.argsort(-found.height[1][rest])]
+    return np.append(hits[is_whole[hits] | (np.arange(len(hits)) < MOST_ROWS)], rest), whole
 
 
-def listing(found: Interactions, quality: Quality) -> Json:
+def listing(found: Interactions) -> Json:
     """A table of scores or of contrasts, with what its volcanoes need."""
     rows, whole = _rows_held(found)
-    bait, tiers = found.bait.codes[rows], found.tiers[rows]
-    evidence = Evidence(found, rows, quality)
-    table = evidence.table()
+    bait, tiers, evidence = found.bait.codes[rows], found.tiers[rows], Evidence(found, rows)
+    table, quality = evidence.table(), evidence.quality
     # The texts of the baits share their numbers, and those of the proteins stand once in the page.
     keys = [field.name for field in table.schema.all("key") if field.name != "Prey"]
     shared = {name: Labels(bait, found.key_of_baits(name)) for name in keys}
     labels = np.full(len(quality.study.proteins), "", object)
-    labels[evidence.protein] = found.prey[rows].texts()
+    labels[found.places_in(quality.study)] = found.prey.names
     shared["PreyGene"] = Labels(evidence.protein, labels)
-    points = np.column_stack([found.log2_fold[rows], found.height[1][rows]])
-    named = np.flatnonzero(tiers >= HIT)
-    turn = np.zeros(len(found.table), np.uint32)
-    turn[naming_order(found, rows[named])] = np.arange(len(named))
-    arrays: dict[str, NDArray[Any]] = {
-        "bait": bait,
-        "prey": evidence.protein,
-        "tier": tiers,
-        "turn": turn[rows],
-    }
-    arrays |= {"x": points[:, 0], "y": points[:, 1]}
+    turn, named = np.zeros(len(found.table), np.uint32), rows[tiers >= HIT]
+    turn[naming_order(found, named)] = np.arange(len(named))
+    arrays: dict[str, NDArray[Any]] = {"bait": bait, "prey": evidence.protein, "tier": tiers}
+    arrays |= {"turn": turn[rows], "x": found.log2_fold[rows], "y": found.height[1][rows]}
 
-    runs, hits = found.runs_of(quality.study, whole), found.hits_per_bait
-    places = [quality.samples.codes[own].min() for own in runs]
+    hits, members = found.hits_per_bait, members_of(Labels(bait, found.bait.names))
+    places = [quality.samples.codes[found.runs[at]].min() for at in whole]
     order = np.lexsort((found.row_of_bait[whole], places, -hits[whole] * (len(whole) > FEW_BAITS)))
-    plotted, members = [], members_of(Labels(bait, found.bait.names))
-    for at in order:
-        own = members[whole[at]]
-        line = _cutoff_line(found, points[own], tiers[own])
-        plotted.append({"bait": int(whole[at]), "runs": runs[at].tolist(), "line": line})
+    plotted = []
+    for at in whole[order].tolist():
+        name, lines = cutoff_lines(found, rows[members[at]])
+        runs = found.runs[at].tolist()
+        plotted.append({"bait": at, "runs": runs, "cutoff": [name, lines.tolist()]})
     return _listed(table.with_columns(**shared), arrays, found.stated) | {
         "total": len(found.table),
         "baits": found.bait.names.tolist(),
@@ -116,21 +105,11 @@ def listing(found: Interactions, quality: Quality) -> Json:
             "y": found.height[0],
             "tiers": found.tier_names,
             "isContrast": found.is_contrast,
-            "isLevel": found.cutoff_height is not None,
         },
     }
 
 
-def _cutoff_line(found: Interactions, points: NDArray[Any], tiers: NDArray[Any]) -> list[Any]:
-    if found.cutoff_height is not None:
-        return [[0, found.cutoff_height]]
-    is_shown = np.isfinite(points).all(axis=1)
-    is_other = tiers == OTHER if found.is_contrast else (tiers < HIT) & (points[:, 0] > 0)
-    hits = points[is_shown & (tiers == HIT)]
-    return list(border(hits, points[is_shown & is_other]).tolist()) if len(hits) else []
-
-
-def _plain_listing(table: Table) -> Json:
+def plain_listing(table: Table) -> Json:
     """Any table as it is, with its best rows first if it has an error rate."""
     total, rate, cutoff = len(table), table.schema.first("rate"), None
     if rate is not None:
@@ -177,12 +156,11 @@ def _runs(quality: Quality, plotted: list[int]) -> Json:
         "isControl": study.runs.is_control,
         "isHeld": is_held,
     }
-    for quantity, measured in quality.measured.items():
-        cells = measured if is_held.all() else measured[is_held[measured.run]]
-        arrays[f"{quantity} sizes"] = np.bincount(cells.run, minlength=len(study.runs))
+    for quantity, matrix in quality.measured.items():
+        held = matrix[np.flatnonzero(is_held)]
         # Steps from one protein to the next are mostly 1, and shrink to next to nothing.
-        steps = np.mod(np.diff(cells.protein.astype(np.int64), prepend=0), len(study.proteins))
-        arrays |= {f"{quantity} steps": steps, quantity: cells.value}
+        arrays[f"{quantity} steps"] = np.diff(held.indices, prepend=0) % len(study.proteins)
+        arrays |= {f"{quantity} sizes": np.diff(matrix.indptr) * is_held, quantity: held.data}
         arrays[f"{quantity} depths"] = quality.depths_of[quantity]
     return {
         "arrays": {name: _packed(values) for name, values in arrays.items()},

@@ -4,56 +4,49 @@ from __future__ import annotations
 
 import base64
 import hashlib
-from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import cache
 from importlib.resources import files
-from typing import Any
 
 import jinja2
 import numpy as np
 
-from baitprey._core import __version__
-from baitprey.analysis.checks.finding import Finding
 from baitprey.analysis.contents import Contents
+from baitprey.analysis.findings import findings
 from baitprey.analysis.network import COMPLEX_TRIALS
 from baitprey.model.table import Table
-from baitprey.reporting.data import page_data
+from baitprey.pictures.svg import to_svg
+from baitprey.reporting.data import page_data, plain_listing
 from baitprey.reporting.paragraph import methods_paragraph
+from baitprey.reporting.pictures import network_of, pictures_of
 from baitprey.runtime.wording import counted
 
-MOST_COMPLEXES = 200
 BEST = 5
 SCRIPTS = ("shared.js", "table.js", "volcano.js", "prey.js", "page.js")
 
 
-def render(
-    contents: Contents, findings: Sequence[Finding], title: str, marked: list[str], pictures: bool
-) -> str:
-    drawn, pairs, complexes = {}, None, None
-    if pictures:
-        from baitprey.reporting.pictures import drawings
-
-        drawn, (pairs, complexes) = drawings(contents), contents.scored.pairs_and_complexes
-    spots = {name: drawing.spots for name, drawing in drawn.items()}
+def render(contents: Contents, title: str, marked: list[str], has_pictures: bool) -> str:
+    with contents.scored.finding_complexes() if has_pictures else nullcontext():
+        template, checks, data = _template(), findings(contents), page_data(contents)
+        pictures = dict(pictures_of(contents) if has_pictures else ())
+    pairs, complexes = contents.scored.pairs_and_complexes if has_pictures else (None, None)
+    pictures |= network_of(contents) if has_pictures else {}
+    data["tables"] |= {"complexes": plain_listing(complexes)} if complexes else {}
+    spots = {n: [s for one in (p, *p.panels) for s in one.spots] for n, p in pictures.items()}
     script = "\n".join(map(_asset, SCRIPTS))
-    return _template().render(
+    return template.render(
         title=title,
-        version=__version__,
         contents=contents,
-        found=contents.found,
-        private=contents.scored.private,
         size=_size(contents),
         best=_best(contents),
-        has_pictures=pictures,
+        has_pictures=has_pictures,
         has_pairs=pairs is not None,
-        findings=findings,
-        drawings=drawn,
-        mocks=_mock_rows(contents.hit_counts),
+        findings=checks,
+        drawings={name: to_svg(picture) for name, picture in pictures.items()},
         complexes=_complex_rows(complexes),
         trials=COMPLEX_TRIALS,
-        most_complexes=MOST_COMPLEXES,
-        data=page_data(contents, complexes) | {"spots": spots, "marked": marked},
-        paragraph=methods_paragraph(contents, pictures, "dots" in drawn),
+        data=data | {"spots": spots, "marked": marked},
+        paragraph=methods_paragraph(contents, complexes, has_dots="dots" in pictures),
         style=_asset("page.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -91,17 +84,11 @@ def _size(contents: Contents) -> str:
 def _best(contents: Contents) -> list[str]:
     """The names of the best hits, for those who read the page without its script."""
     found = contents.found
-    rows = found.best_first(np.flatnonzero(found.is_hit))[: 10 * BEST]
+    rows = found.best_first(np.flatnonzero(found.is_hit), 10 * BEST)
     names = found.prey[rows].texts()
     if len(set(contents.study.replicates.baits)) > 1:
         names = found.table.labels("Bait")[rows].texts() + "–" + names
     return list(dict.fromkeys(names))[:BEST]
-
-
-def _mock_rows(hits: Table) -> list[tuple[Any, ...]]:
-    mocks = hits.take(hits.numbers("IsMock"))
-    texts = (mocks.labels(name).texts() for name in ("Bait", "Runs"))
-    return list(zip(*texts, mocks.numbers("Hits").tolist(), strict=True))
 
 
 def _complex_rows(complexes: Table | None) -> list[tuple[str, list[tuple[str, float]]]]:

@@ -10,6 +10,7 @@ from baitprey.analysis.contents import Contents
 from baitprey.analysis.evidence import can_tell_stoichiometry
 from baitprey.analysis.findings import evens_out_depth
 from baitprey.analysis.provenance import describe
+from baitprey.model.table import Table
 from baitprey.runtime.notes import Note
 from baitprey.runtime.wording import counted, some_of
 from baitprey.scores.methods import METHODS, Method
@@ -20,11 +21,19 @@ _MISSING_INTENSITIES = {
 }
 
 
-def methods_paragraph(contents: Contents, has_pairs: bool = True, has_dots: bool = False) -> str:
+def methods_paragraph(
+    contents: Contents,
+    complexes: Table | None,
+    has_dots: bool = False,
+    other: Method | None = None,
+) -> str:
+    """Of an output with these complexes, a dot plot, or an `other` method's scores."""
     # The tests of hits and of changes share some sentences.
     sentences = list(dict.fromkeys([*_data(contents), *_scores(contents), *_analyses(contents)]))
-    pairs, complexes = contents.scored.pairs_and_complexes if has_pairs else (None, None)
-    if pairs is not None:
+    others = {*contents.scored.scoring.as_asked().methods, other} - {contents.scored.deciding}
+    for method in filter(others.__contains__, METHODS.values()):
+        sentences.append(f"For comparison, we give the scores of the {_named(contents, method)}.")
+    if complexes is not None:
         sentences.append(
             "Associations between preys were ranked by their co-enrichment across the baits"
             + (", and clustered into complexes." if complexes else ".")
@@ -61,7 +70,7 @@ def _data(contents: Contents) -> Iterator[str]:
 
 
 def _scores(contents: Contents) -> Iterator[str]:
-    scoring, method, found = contents.scored.scoring, contents.scored.deciding, contents.found
+    method, found = contents.scored.deciding, contents.found
     if method.name == "partners":
         yield from _of_kind(found.table.notes, "method")
     else:
@@ -80,10 +89,6 @@ def _scores(contents: Contents) -> Iterator[str]:
     if any(contents.study.replicates.groups):
         yield "Each bait was compared only with the controls of its group."
     yield f"Preys with {found.rule}, other than the bait itself, were called hits."
-    for other in (*scoring.as_asked().methods, contents.scored.companion):
-        if other and other is not method:
-            where = "the supplement also gives" if other is scoring.unasked else "we also give"
-            yield f"For comparison, {where} the scores of the {_named(contents, other)}."
 
 
 def _analyses(contents: Contents) -> Iterator[str]:
@@ -116,13 +121,9 @@ def _of_kind(notes: Iterable[str], kind: str) -> list[str]:
 
 
 def _named(contents: Contents, method: Method) -> str:
-    return f"{method.title} method{_cited(method)}{_options_clause(contents, method)}"
-
-
-def _cited(method: Method) -> str:
-    """The citation in brackets, without brackets of its own."""
-    citation = re.sub(r" \((\d{4})\)", r", \1", method.citation)
-    return citation and f" ({citation})"
+    # The citation stands in brackets, so it loses its own.
+    citation = method.citation and re.sub(r" \((\d{4})\)", r", \1", f" ({method.citation})")
+    return f"{method.title} method{citation}{_options_clause(contents, method)}"
 
 
 def _options_clause(contents: Contents, method: Method) -> str:

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from baitprey._core import __version__
-from baitprey.analysis.checks.finding import Finding
 from baitprey.analysis.checks.quality import Quality
 from baitprey.analysis.contents import Contents
 from baitprey.analysis.evidence import Evidence
+from baitprey.analysis.findings import findings
 from baitprey.analysis.interactions import Interactions
 from baitprey.io.output.workbook import EXCEL_COLUMNS, EXCEL_ROWS, to_xlsx
 from baitprey.model.arrays import Labels
@@ -43,65 +42,72 @@ _DESIGN = {
 }
 
 
-def write(contents: Contents, findings: Sequence[Finding], title: str, path: Path) -> None:
-    found, changes, quality = contents.found, contents.changes, contents.quality
-    cuts = list[str]()
-
-    def rows_of(scores: Interactions, sheets: tuple[str, str], command: str) -> list[Any]:
-        hits, best = scores.hits_by_bait[: EXCEL_ROWS - 1], _best_rows(scores)
-        wholes = scores.is_hit.sum(), len(scores.table)
-        cuts.extend(
-            f"{name} holds the best {len(rows):,} of {counted(whole, 'row')}; "
-            f"baitprey {command} writes them all."
-            for name, rows, whole in zip(sheets, (hits, best), wholes, strict=True)
-            if len(rows) < whole
+def write(contents: Contents, title: str, path: Path) -> None:
+    scored, quality, cuts = contents.scored, contents.quality, list[str]()
+    # Reviewers ask for SAINTexpress, so its score and its error rate stand beside ours.
+    companion = None if scored.is_huge else scored.scoring.unasked
+    with nullcontext() if scored.is_huge else scored.finding_complexes():
+        checks = [(finding.level.capitalize(), str(finding)) for finding in findings(contents)]
+        other = scored.scoring.table_of(companion, contents.study) if companion else None
+        hits, scores = _sheets(contents.found, other, ("Hits", "All scores", "score"), cuts)
+        changed = contrasts = values = None
+        if contents.changes:
+            names = "Changes", "Contrasts", "contrast"
+            changed, contrasts = _sheets(contents.changes, None, names, cuts)
+    complexes = None if scored.is_huge else scored.pairs_and_complexes[1]
+    if scored.is_huge:
+        cuts.append(
+            "So large a study's complexes are left to baitprey complexes, and the scores of "
+            "SAINTexpress to baitprey score."
         )
-        return [Evidence(scores, rows, quality) for rows in (hits, best)]
-
-    hits, scores = rows_of(found, ("Hits", "All scores"), "score")
-    sheets: dict[str, Table | None] = {}
-    sheets["Hits"], everything = _with_companion(contents, [hits.table(), scores.table()])
-    if contents.scored.companion is not contents.scored.scoring.unasked:
-        cuts.append("SAINTexpress's scores of so large a study are left to baitprey score.")
-    if changes:
-        changed, contrasts = rows_of(changes, ("Changes", "Contrasts"), "contrast")
-        sheets["Changes"] = changed.table()
-    sheets["Gene sets"] = contents.gene_sets
-    sheets["Complexes"] = contents.scored.pairs_and_complexes[1]
-    sheets["All scores"] = everything
-    width = len(quality.study.runs) * len(quality.measured)
-    seen = np.flatnonzero(np.bincount(quality.seen.protein))
-    if width > EXCEL_COLUMNS - 100 or width * min(len(seen), len(everything)) > MOST_VALUES:
+    width, seen = len(quality.order) * len(quality.measured), np.flatnonzero(quality.runs_with)
+    if width > EXCEL_COLUMNS - 100 or width * min(len(seen), len(scores)) > MOST_VALUES:
         cuts.append("The runs' own values are too many for a supplement, and are left out.")
-    elif width * len(everything) <= MOST_VALUES // 2 or len(seen) > len(everything):
-        sheets["All scores"] = _with_runs(everything, quality, scores.protein)
+    elif width * len(scores) <= MOST_VALUES // 2 or len(seen) > len(scores):
+        scores = _with_runs(scores, quality)
     else:
-        sheets["Values"] = _with_runs(_proteins(quality, seen), quality, seen)
-    if changes:
-        sheets["Contrasts"] = contrasts.table()
-    sheets["Design"] = _design(contents)
+        genes, ids = quality.study.proteins.genes, quality.study.proteins.ids
+        proteins = Table({"PreyGene": Labels(seen, genes), "Prey": Labels(seen, ids)})
+        values = _with_runs(proteins.described_by(BAIT_PREY), quality)
+    sheets = {"Hits": hits, "Changes": changed, "Gene sets": contents.gene_sets}
+    sheets |= {"Complexes": complexes, "All scores": scores, "Values": values}
+    sheets |= {"Contrasts": contrasts, "Design": _design(contents)}
     tables = {name: _tidy(table, name) for name, table in sheets.items() if table}
     tables["Legend"] = _texts(("Sheet", "Column", "Meaning"), _legend(tables))
-    tables["Methods"] = _texts(("Topic", "Text"), _about(contents, findings, title, cuts))
+    paragraph = methods_paragraph(contents, complexes, other=companion)
+    notes = [note for note in map(scored.private, contents.notes) if note[1:] not in paragraph]
+    about = [
+        ("Title", title),
+        *(("Result", f"{line}.") for line in contents.summary),
+        ("Methods", paragraph),
+        *checks,
+        *(("Note", note) for note in notes),
+        *(("Limit", cut) for cut in cuts),
+        *(("Option", f"{name}: {value}") for name, value in contents.settings.items()),
+        *(("Input", line) for line in scored.checksums),
+    ]
+    tables["Methods"] = _texts(("Topic", "Text"), about)
     with Job("Writing the supplement") as job:
         to_xlsx(tables, path, job)
 
 
-def _best_rows(found: Interactions) -> NDArray[np.intp]:
-    """In the table's order."""
-    if len(found.table) <= MOST_ROWS:
-        return np.arange(len(found.table))
-    heights = np.nan_to_num(found.height[1]) * (found.is_contrast | (found.fold_change > 1))
-    return np.sort(np.argpartition(-heights - 1e6 * found.is_hit, MOST_ROWS)[:MOST_ROWS])
-
-
-def _with_companion(contents: Contents, tables: list[Table]) -> list[Table]:
-    """Reviewers ask for SAINTexpress, so its score and its error rate stand beside ours."""
-    scored = contents.scored
-    if scored.companion is None:
-        return tables
-    other = scored.scoring.table_of(scored.companion, contents.study)
-    return beside(tables, other, [other.schema.all(role)[0] for role in ("score", "rate")])
+def _sheets(
+    found: Interactions, other: Table | None, names: tuple[str, str, str], cuts: list[str]
+) -> tuple[Table, Table]:
+    """The hits and the best rows. `names` are theirs, and that of the command for the rest."""
+    hits = found.hits_by_bait[: EXCEL_ROWS - 1]
+    best = np.sort(found.best_first(np.arange(len(found.table)), MOST_ROWS))
+    wholes = found.is_hit.sum(), len(found.table)
+    cuts += (
+        f"{name} holds the best {len(rows):,} of {counted(whole, 'row')}; "
+        f"baitprey {names[2]} writes them all."
+        for name, rows, whole in zip(names, (hits, best), wholes, strict=False)
+        if len(rows) < whole
+    )
+    table = Evidence(found, np.append(hits, best)).table()
+    if other is not None:
+        table = beside(table, other, [other.schema.all(role)[0] for role in ("score", "rate")])
+    return table.take(slice(len(hits))), table.take(slice(len(hits), None))
 
 
 def _tidy(table: Table, sheet: str) -> Table:
@@ -116,21 +122,14 @@ def _tidy(table: Table, sheet: str) -> Table:
     return replace(table, columns={name: table.columns[name] for name in names})
 
 
-def _proteins(quality: Quality, rows: NDArray[np.intp]) -> Table:
-    proteins = quality.study.proteins
-    columns = {"PreyGene": Labels(rows, proteins.genes), "Prey": Labels(rows, proteins.ids)}
-    return Table(columns).described_by(BAIT_PREY)
-
-
-def _with_runs(table: Table, quality: Quality, protein: NDArray[np.intp]) -> Table:
+def _with_runs(table: Table, quality: Quality) -> Table:
     """The rows with their protein's value in each run."""
     runs, sets = quality.study.runs, quality.sets.texts()
-    preys, place = np.unique(protein, return_inverse=True)
     columns, fields = dict(table.columns), []
     # Excel takes no notice of case in a header.
     taken = set(map(str.casefold, columns))
-    for number, (quantity, cells) in enumerate(quality.measured.items()):
-        values, what = quality.dense(cells, preys), "spectral count"
+    for number, (quantity, matrix) in enumerate(quality.measured.items()):
+        values, what = matrix[:, table.labels("Prey").codes].toarray(), "spectral count"
         if quantity != "counts":
             values[values == 0], what = np.nan, "intensity, if it was seen,"
         for run in np.argsort(quality.sets.codes, kind="stable"):
@@ -140,7 +139,7 @@ def _with_runs(table: Table, quality: Quality, protein: NDArray[np.intp]) -> Tab
             taken.add(name.casefold())
             kind = "a control" if runs.is_control[run] else "a pull-down"
             fields.append(Field(name, f"The prey's {what} in this run, {kind} ({sets[run]})."))
-            columns[name] = values[run, place]
+            columns[name] = values[run]
     return replace(table, columns=columns, schema=table.schema.with_fields(fields))
 
 
@@ -160,28 +159,10 @@ def _legend(tables: dict[str, Table]) -> Iterator[tuple[str, str, str]]:
         for name in table.columns:
             field = table.schema.get(name) or Field(name, "A column of the method.")
             method = METHODS[field.method].title if field.method in METHODS else ""
-            sheets.setdefault((name, field.meaning + f" ({method})" * bool(method)), []).append(
-                sheet
-            )
+            meaning = field.meaning + f" ({method})" * bool(method)
+            sheets.setdefault((name, meaning), []).append(sheet)
     for (name, meaning), names in sheets.items():
         yield ", ".join(names), name, meaning
-
-
-def _about(
-    contents: Contents, findings: Sequence[Finding], title: str, cuts: list[str]
-) -> Iterator[tuple[str, str]]:
-    yield "Title", title
-    yield from (("Result", f"{line}.") for line in contents.summary)
-    yield "Methods", (paragraph := methods_paragraph(contents))
-    for finding in findings:
-        yield finding.level.capitalize(), str(finding)
-    notes = map(contents.scored.private, contents.notes)
-    yield from (("Note", note) for note in notes if note[1:] not in paragraph)
-    yield from (("Limit", cut) for cut in cuts)
-    yield "Version", f"baitprey {__version__}"
-    yield from (("Option", f"{name}: {value}") for name, value in contents.settings.items())
-    for name, size, sha256 in contents.scored.checksums:
-        yield "Input", f"{name}, {size} bytes, SHA-256 {sha256}"
 
 
 def _texts(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> Table:

@@ -48,19 +48,11 @@ def join(tables: Mapping[str, Table]) -> Table:
     return joined.with_notes(*(note for table in tables.values() for note in table.notes))
 
 
-def beside(tables: list[Table], other: Table, fields: list[Field]) -> list[Table]:
-    """Each table's own rows, with these columns of another's."""
-    keys = [field.name for field in other.schema.all("key") if field.name in tables[0].columns]
-    rows = Table.concatenate([_names(table, keys) for table in tables])
-    spread = _spread(other, [field.name for field in fields], _places(rows, other, keys))
-    ends = np.cumsum([len(table) for table in tables])
-    return [
-        replace(
-            table.with_columns(**spread.take(slice(end - len(table), end)).columns),
-            schema=table.schema.with_fields(fields),
-        )
-        for table, end in zip(tables, ends, strict=True)
-    ]
+def beside(table: Table, other: Table, fields: list[Field]) -> Table:
+    """The table's own rows, with these columns of another's."""
+    keys = [field.name for field in other.schema.all("key") if field.name in table.columns]
+    spread = _spread(other, [field.name for field in fields], _places(table, other, keys))
+    return replace(table.with_columns(**spread.columns), schema=table.schema.with_fields(fields))
 
 
 def _union(tables: list[Table], kind: Schema, naming: list[str]) -> tuple[Table, list[Places]]:

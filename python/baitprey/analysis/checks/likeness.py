@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.analysis.checks.quality import Quality
+from baitprey.analysis.checks.quality import LEAST_PROTEINS, Quality
 from baitprey.model.arrays import Floats
 
 MOST_PROTEINS = 500
-LEAST_PROTEINS = 30
 LEAST_OF_A_KIND = 2
 # Two kinds of control are this many times as far apart as the runs within either, in 1 - r,
 UNLIKE = 1.75
@@ -20,24 +19,15 @@ UNLIKE = 1.75
 LEAST_DROP = 0.25
 
 
-class Components(NamedTuple):
-    places: Floats
-    """Runs × 2."""
-    shares: Floats
-    """Of the variance."""
-    proteins: int
-
-
-def principal_components(quality: Quality) -> Components:
-    """Of the levels of the proteins that vary most."""
-    levels, runs = quality.levels, len(quality.study.runs)
-    means = np.bincount(levels.protein, levels.value) / runs
-    spreads = np.bincount(levels.protein, levels.value**2) / runs - means**2
+def principal_components(quality: Quality) -> tuple[Floats, Floats, int]:
+    """Runs × 2, those axes' shares of the variance, and how many of the most varied proteins."""
+    cells, runs = quality.study.cells, len(quality.order)
+    levels = quality.sparse(cells, quality.levels(cells.value / quality.depths[cells.run]))
+    means = levels.sum(axis=0) / runs
+    spreads = levels.power(2).sum(axis=0) / runs - means**2
     varied = _highest(spreads)
-    matrix = quality.dense(levels, varied)
-    matrix -= means[varied]
-    places, variances = _components(matrix, 2)
-    return Components(places, variances / max(runs * spreads[varied].sum(), 1e-300), len(varied))
+    places, variances = _components(levels[:, varied].toarray() - means[varied], 2)
+    return places, variances / max(runs * spreads[varied].sum(), 1e-300), len(varied)
 
 
 def _highest(values: NDArray[Any]) -> NDArray[np.intp]:
@@ -67,18 +57,18 @@ class UnlikeControls(NamedTuple):
 
 def unlike_controls(quality: Quality) -> Iterator[UnlikeControls]:
     """Controls that serve the same baits, and fall into two kinds by their values alone."""
-    replicates, levels = quality.study.replicates, quality.levels
+    replicates = quality.study.replicates
     for comparison in replicates.comparisons:
         controls = comparison.controls[quality.proteins[comparison.controls] > 0]
         if len(controls) < 2 * LEAST_OF_A_KIND:
             continue
-        own = levels[np.isin(levels.run, controls)]
-        background = _highest(np.bincount(own.protein, own.value))
+        own = quality.matrix[controls].tocoo()
+        levels = quality.levels(own.data / quality.depths[controls][own.row])
+        background = _highest(np.bincount(own.col, levels))
         if len(background) < LEAST_PROTEINS:
             continue
-        matrix = quality.dense(levels, background)
-        tests = replicates.runs_of(comparison.sets)
-        units = _unit_rows(matrix[controls])
+        columns, tests = quality.matrix[:, background], replicates.runs_of(comparison.sets)
+        units = _unit_levels(quality, columns, controls)
         is_second = _components(units - units.mean(axis=0), 1)[0][:, 0] > 0
         sides = ~is_second, is_second
         if min(side.sum() for side in sides) < LEAST_OF_A_KIND:
@@ -86,16 +76,17 @@ def unlike_controls(quality: Quality) -> Iterator[UnlikeControls]:
         centres = np.array([units[side].mean(axis=0) for side in sides])
         sizes = np.array([side.sum() for side in sides])
         # The mean of a kind's correlations, without those of a run with itself.
-        within = float(
-            np.average((sizes * (centres**2).sum(axis=1) - 1) / (sizes - 1), None, sizes)
-        )
+        means = (sizes * (centres**2).sum(axis=1) - 1) / (sizes - 1)
+        within = float(np.average(means, weights=sizes))
         between = float(centres[0] @ centres[1])
         if 1 - between > UNLIKE * (1 - within) and within - between > LEAST_DROP:
-            nearer = (_unit_rows(matrix[tests]) @ _unit_rows(centres).T).argmax(axis=1)
+            centres /= np.linalg.norm(centres, axis=1, keepdims=True)
+            nearer = (_unit_levels(quality, columns, tests) @ centres.T).argmax(axis=1)
             kinds = controls[~is_second], controls[is_second]
             yield UnlikeControls(kinds, (tests[nearer == 0], tests[nearer == 1]), within, between)
 
 
-def _unit_rows(matrix: NDArray[Any]) -> Floats:
+def _unit_levels(quality: Quality, columns: Any, runs: NDArray[np.intp]) -> Floats:
+    matrix = quality.levels(columns[runs].toarray() / quality.depths[runs, None])
     centred = matrix - matrix.mean(axis=1, keepdims=True)
     return np.asarray(centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-9))

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import operator
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +18,8 @@ from baitprey.model.arrays import Floats, Labels, Names, as_names, name_order, q
 from baitprey.model.cells import Cells
 from baitprey.model.grid import with_implied_conditions
 from baitprey.model.study import Study, require_study
-from baitprey.scores.fit import fitted
+from baitprey.runtime.errors import import_extra
+from baitprey.scores.fit import Fit, fitted
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -25,9 +28,11 @@ CONTROLS = "Controls"
 # A protein's mean is taken as if the study had this many more runs without it. Else, with one bait
 # in half of all runs, its partners would pass for background.
 EMPTY_RUNS = 6
-MOST_REPLICATES = 100
+MOST_WITNESSES, NEIGHBOURS = 100, 24
 # With fewer, a few partners would pass for depth.
 LEAST_PROTEINS = 30
+
+_made: WeakKeyDictionary[Study, Quality] = WeakKeyDictionary()
 
 
 def members_of(labels: Labels) -> list[NDArray[np.intp]]:
@@ -48,36 +53,26 @@ def _without_folders(study: Study) -> Study:
 
 @dataclass(frozen=True)
 class Quality:
-    """Measures of each run of `study`, which is `given` in name order and without folders."""
+    """Measures of each run of `study`: in name order, without folders, with implied conditions."""
 
     study: Study
-    given: Study
-    """Its fit is the one source of depths, limits and failed runs."""
+    fit: Fit
+    """The one source of depths, limits and failed runs. Its runs have their names as given."""
+    order: NDArray[np.intp]
+    """For each run, its place in the given study."""
     conditions: tuple[str, ...]
-    """In the order of the design, with those that its baits' names imply."""
+    """In the order of the design."""
 
     @classmethod
-    def of(cls, study: Study | Quality) -> Quality:
-        if isinstance(study, Quality):
-            return study
+    def of(cls, study: Study) -> Quality:
+        """It lives as long as the study does."""
         require_study(study, "A check of the runs")
-        conditions = with_implied_conditions(study).runs.conditions
-        return cls(_without_folders(study.in_name_order), study, tuple(dict.fromkeys(conditions)))
-
-    @cached_property
-    def order(self) -> NDArray[np.intp]:
-        """For each run, its place in `given`."""
-        return name_order(self.given.runs.names)
-
-    @cached_property
-    def given_names(self) -> Names:
-        return self.given.runs.names[self.order]
-
-    @cached_property
-    def by_condition(self) -> Quality:
-        """The same runs, with any conditions split off their baits' names."""
-        study = with_implied_conditions(self.study)
-        return self if study is self.study else replace(self, study=study)
+        if study not in _made:
+            shown = _without_folders(with_implied_conditions(study.in_name_order))
+            order = name_order(study.runs.names)
+            conditions = dict.fromkeys(shown.runs.conditions[np.argsort(order)])
+            _made[study] = cls(shown, fitted(study), order, tuple(conditions))
+        return _made[study]
 
     @property
     def noun(self) -> str:
@@ -130,17 +125,17 @@ class Quality:
 
     @cached_property
     def depths(self) -> Floats:
-        return fitted(self.given).depths[self.order]
+        return self.fit.depths[self.order]
 
     @property
     def depths_of(self) -> dict[str, Floats]:
         """Each quantity has depths of its own."""
-        depths = (measure.depths for measure in fitted(self.given).measures)
+        depths = (measure.depths for measure in self.fit.measures)
         return dict(zip(self.measured, depths, strict=True))
 
     @cached_property
     def has_failed(self) -> NDArray[np.bool_]:
-        return fitted(self.given).has_failed[self.order]
+        return self.fit.has_failed[self.order]
 
     @cached_property
     def depth_ratios(self) -> Floats:
@@ -149,7 +144,7 @@ class Quality:
         It is that of the usual protein, before the fit puts a part of it down to enrichment.
         """
         sets, is_sound = self.study.replicates, ~self.has_failed
-        logs = np.log(fitted(self.given).first_measures[0].depths)
+        logs = np.log(self.fit.first_measures[0].depths)
         is_used = is_sound & (sets.of_run >= 0)
         sums, sizes = (
             np.bincount(sets.of_run[is_used], w, len(sets)) for w in (logs[is_used], None)
@@ -161,46 +156,48 @@ class Quality:
             ratios[comparison.sets] -= logs[controls].mean() if can_tell else np.nan
         return np.asarray(np.exp(ratios))
 
-    @property
-    def measured(self) -> dict[str, Cells]:
-        """The cells of each quantity, the study's own first."""
-        study = self.study
-        more = {} if study.intensities is None else {"intensities": study.intensities}
-        return {study.quantity: study.cells, **more}
-
     @cached_property
-    def seen(self) -> Cells:
-        """1 wherever a run has a protein, by either quantity."""
-        cells, more = self.study.cells, self.study.intensities
-        if more is not None:
-            keys = np.union1d(*(c.run.astype(np.int64) << 32 | c.protein for c in (cells, more)))
-            cells = Cells.of(keys >> 32, keys & 0xFFFFFFFF, keys)
-        return replace(cells, value=np.broadcast_to(1.0, len(cells)))
+    def measured(self) -> dict[str, csr_array[np.float64]]:
+        """Runs × proteins of each quantity, the study's own first."""
+        both = {self.study.quantity: self.study.cells}
+        both |= {} if self.study.intensities is None else {"intensities": self.study.intensities}
+        return {quantity: self.sparse(cells) for quantity, cells in both.items()}
 
     @property
-    def evened(self) -> Cells:
-        """The cells as they would be if all runs were equally deep."""
-        cells = self.study.cells
-        return replace(cells, value=cells.value / self.depths[cells.run])
+    def matrix(self) -> csr_array[np.float64]:
+        return self.measured[self.study.quantity]
 
-    @cached_property
-    def levels(self) -> Cells:
-        """The evened cells as log2(1 + value), so that what was not seen is 0.
-
-        Intensities are measured in the usual run's limit of detection.
-        """
-        cells, is_counts = self.evened, self.study.quantity == "counts"
-        unit = 1.0 if is_counts else np.median(fitted(self.given).limits)
-        return replace(cells, value=np.log2(1 + cells.value / unit))
-
-    def dense(self, cells: Cells, proteins: NDArray[Any]) -> Floats:
-        """Runs × the given proteins, which must be distinct."""
-        column = np.full(len(self.study.proteins), -1)
-        column[proteins] = np.arange(len(proteins))
-        cells = cells[column[cells.protein] >= 0]
-        matrix = np.zeros((len(self.study.runs), len(proteins)))
-        matrix[cells.run, column[cells.protein]] = cells.value
+    def sparse(self, cells: Cells, values: Floats | None = None) -> csr_array[np.float64]:
+        """Cells of the study, or other values in their places, without a copy."""
+        ends = np.searchsorted(cells.run, np.arange(len(self.order) + 1, dtype=np.uint32))
+        places = cells.protein.view(np.int32), ends.astype(np.int32)
+        matrix: csr_array[np.float64] = import_extra("scipy.sparse", "report").csr_array(
+            (cells.value if values is None else values, *places), self.study.shape
+        )
         return matrix
+
+    @cached_property
+    def seen(self) -> csr_array[np.bool_]:
+        """Whether a run has a protein, by either quantity."""
+        return reduce(operator.add, (matrix.astype(bool) for matrix in self.measured.values()))
+
+    @cached_property
+    def runs_with(self) -> NDArray[np.intp]:
+        """For each protein, how many runs saw it."""
+        return np.bincount(self.seen.indices, minlength=len(self.study.proteins))
+
+    @property
+    def proteins_in_all(self) -> int:
+        return int(np.count_nonzero(self.runs_with))
+
+    def evened(self, proteins: NDArray[Any]) -> Floats:
+        """Runs × these proteins, as if all runs were equally deep."""
+        return np.asarray(self.matrix[:, proteins].toarray() / self.depths[:, None])
+
+    def levels(self, evened: Floats) -> Floats:
+        """log2(1 + value), with intensities measured in the usual run's limit of detection."""
+        unit = 1.0 if self.study.quantity == "counts" else np.median(self.fit.limits)
+        return np.asarray(np.log2(1 + evened / unit))
 
     def value(self, run: int, protein: int) -> float:
         return float(self.matrix[run, protein]) if protein >= 0 else 0.0
@@ -218,27 +215,21 @@ class Quality:
         return values[np.where(seen[:, None] > 0, at, -1)]
 
     @cached_property
-    def members(self) -> list[NDArray[np.intp]]:
-        """For each sample, its runs."""
-        return members_of(self.samples)
-
-    @cached_property
     def witnesses(self) -> list[NDArray[np.intp]]:
         """For each sample its runs, or an even sample of very many, to compare others with."""
-        return [runs[:: -(-len(runs) // MOST_REPLICATES)] for runs in self.members]
+        return [runs[:: -(-len(runs) // MOST_WITNESSES)] for runs in members_of(self.samples)]
 
     def replicates_of(self, run: int | np.intp) -> NDArray[np.intp]:
         members: NDArray[np.intp] = self.witnesses[self.samples.codes[run]]
         return np.asarray(members[members != run])
 
-    @cached_property
+    @property
     def proteins(self) -> NDArray[np.intp]:
         return self.study.proteins_seen
 
     @cached_property
     def total(self) -> NDArray[np.float64]:
-        cells = self.study.cells
-        return np.bincount(cells.run, cells.value, len(self.study.runs)).astype(float)
+        return np.asarray(self.matrix.sum(axis=1))
 
     @cached_property
     def bait_value(self) -> NDArray[np.float64]:
@@ -250,46 +241,25 @@ class Quality:
         return np.where(self.study.bait_proteins >= 0, amounts, np.nan)
 
     @cached_property
-    def matrix(self) -> csr_array[np.float64]:
-        return self.study.to_sparse()
-
-    @cached_property
     def agreement(self) -> NDArray[np.float64]:
         """A test run's highest Pearson correlation with a replicate; NaN if it has none.
 
-        It is taken over log(1 + value) of all the study's proteins. Intensities are
-        measured in their run's median, so that a missing value is no outlier.
+        It is taken over log(1 + value) of all the study's proteins. Intensities are measured in
+        their run's median, so that a missing value is no outlier. Of very many replicates, a run
+        meets its neighbours by name.
         """
-        best = np.full(len(self.study.runs), np.nan)
-        for runs in self.members:
-            if len(runs) < 2 or self.study.runs.is_control[runs[0]]:
-                continue
-            for batch in np.array_split(runs, -(-len(runs) // MOST_REPLICATES)):
-                best[batch] = self._best_correlations(batch)
-        return best
-
-    @cached_property
-    def proteins_in_all(self) -> int:
-        return int(np.count_nonzero(np.bincount(self.seen.protein)))
-
-    def _best_correlations(self, runs: NDArray[np.intp]) -> NDArray[np.float64]:
-        matrix = self.matrix
-        parts = [slice(*matrix.indptr[run : run + 2]) for run in runs]
-        seen = np.unique(np.concatenate([matrix.indices[part] for part in parts]))
-        if len(seen) < 3:
-            return np.full(len(runs), np.nan)
-        logs = np.zeros((len(runs), len(seen)))
-        for row, part in zip(logs, parts, strict=True):
-            values = matrix.data[part]
-            unit = 1.0 if self.study.quantity == "counts" or not len(values) else np.median(values)
-            row[np.searchsorted(seen, matrix.indices[part])] = np.log1p(values / unit)
-        # The proteins that none of them saw count too, as zeros.
-        sums = logs.sum(axis=1)
-        products = logs @ logs.T - np.outer(sums, sums) / self.proteins_in_all
-        norms = np.sqrt(np.maximum(products.diagonal(), 1e-18))
-        correlations = (products / np.outer(norms, norms)).clip(-1, 1)
-        np.fill_diagonal(correlations, -1.0)
-        best: NDArray[np.float64] = correlations.max(axis=1)
+        cells, sample, count = self.study.cells, self.samples.codes, self.proteins_in_all
+        unit = 1 if self.study.quantity == "counts" else self.quantiles([0.5])[cells.run, 0]
+        logs = self.sparse(cells, np.log1p(cells.value / unit))
+        sums, best = np.asarray(logs.sum(axis=1)), np.full(len(sample), np.nan)
+        norms = np.sqrt(np.maximum(logs.power(2).sum(axis=1) - sums**2 / count, 1e-18))
+        tests = np.argsort(sample, kind="stable")[: (~self.study.runs.is_control).sum()]
+        for shift in range(1, min(self.study.replicates.sizes.max(), NEIGHBOURS + 1)):
+            a, b = ends = np.array([tests[:-shift], tests[shift:]])
+            a, b = ends[:, (sample[a] == sample[b]) & (self.proteins[ends].max(axis=0) > 2)]
+            products = logs[a].multiply(logs[b]).sum(axis=1) - sums[a] * sums[b] / count
+            for runs in (a, b):
+                best[runs] = np.fmax(best[runs], (products / norms[a] / norms[b]).clip(-1, 1))
         return best
 
     @cached_property
@@ -298,14 +268,12 @@ class Quality:
 
         Plain correlations are high between any two pull-downs, because most of each is background.
         """
-        study, cells = self.study, self.study.cells
-        root = np.sqrt(cells.value / self.total[cells.run])
-        mean = np.bincount(cells.protein, root) / (len(study.runs) + EMPTY_RUNS)
-        excess = root - 2 * mean[cells.protein]
-        cells, excess = cells[excess > 0], excess[excess > 0]
-        norms = np.sqrt(np.bincount(cells.run, excess**2))
-        unit = Cells(cells.run, cells.protein, excess / norms[cells.run])
-        return study.with_cells(unit).to_sparse()
+        cells = self.study.cells
+        roots = self.sparse(cells, np.sqrt(cells.value / np.repeat(self.total, self.proteins)))
+        roots.data -= (2 * roots.sum(axis=0) / (len(self.order) + EMPTY_RUNS))[cells.protein]
+        excess = roots.maximum(0)
+        excess.data /= np.repeat(np.sqrt(excess.power(2).sum(axis=1)), np.diff(excess.indptr))
+        return excess
 
     def similarity(self, rows: NDArray[Any], columns: NDArray[Any]) -> NDArray[np.float64]:
         """From 0 to 1, how much of their signatures runs share: the cosine."""

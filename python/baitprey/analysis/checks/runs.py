@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from baitprey.analysis.checks.finding import Finding, Level, Remedy
 from baitprey.analysis.checks.likeness import unlike_controls
 from baitprey.analysis.checks.quality import Quality
-from baitprey.analysis.checks.swaps import Swap
+from baitprey.analysis.checks.swaps import Swap, find_swaps
 from baitprey.runtime.wording import counted, some_of
 
 MOST_SWAPS = 8
@@ -19,8 +19,8 @@ POOR_AGREEMENT = 0.5
 _LABEL = ("bait", "type", "condition", "gene", "group")
 
 
-def of_runs(quality: Quality, swaps: list[Swap]) -> Iterator[Finding]:
-    yield from _labels(quality, swaps)
+def of_runs(quality: Quality) -> Iterator[Finding]:
+    yield from _labels(quality, swaps := find_swaps(quality))
     # A run under the wrong label looks failed too, but needs its label back and not leaving out.
     is_sound = np.ones(len(quality.proteins), bool)
     is_sound[[run for swap in swaps for run in swap.runs]] = False
@@ -38,12 +38,12 @@ def span(values: NDArray[Any], form: str = ",") -> str:
 
 
 def _about(quality: Quality, runs: Any) -> dict[str, tuple[str, ...]]:
-    return {"runs": tuple(quality.given_names[runs])}
+    return {"runs": tuple(quality.fit.study.runs.names[runs])}
 
 
 def _leaving_out(quality: Quality, runs: NDArray[np.intp]) -> Remedy:
     names = some_of(quality.study.runs.names[runs], 3)
-    return Remedy(f"Leave out {names}", tuple(quality.given_names[runs]))
+    return Remedy(f"Leave out {names}", tuple(quality.fit.study.runs.names[runs]))
 
 
 def _labels(quality: Quality, swaps: list[Swap]) -> Iterator[Finding]:
@@ -65,9 +65,9 @@ def _suspicion(quality: Quality, swap: Swap) -> Finding:
     runs, samples, pair = quality.study.runs, quality.samples, [swap.run, swap.other]
     run, other = runs.names[pair]
     bait, others = samples.names[samples.codes[pair]]
-    sheet, about = quality.given.runs.as_sheet(), _about(quality, swap.runs)
+    sheet, about = quality.fit.study.runs.as_sheet(), _about(quality, swap.runs)
     edits = {
-        quality.given_names[one]: {c: sheet[c][quality.order[like]] for c in _LABEL if c in sheet}
+        sheet["run"][one]: {c: sheet[c][like] for c in _LABEL if c in sheet}
         for one, like in zip(swap.runs, pair[::-1], strict=False)
     }
     if not swap.mutual:
@@ -169,7 +169,7 @@ def _kinds_of_control(quality: Quality) -> Iterator[Finding]:
         "differ in tag, cell line or preparation."
     )
     edits = {
-        quality.given_names[run]: {"group": f"{runs.groups[run]} kind {kind}".strip()}
+        quality.fit.study.runs.names[run]: {"group": f"{runs.groups[run]} kind {kind}".strip()}
         for kind, members in enumerate(zip(split.controls, split.tests, strict=True), 1)
         for run in np.concatenate(members)
     }

@@ -12,7 +12,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations, islice
+from itertools import combinations
 from typing import Literal
 
 import numpy as np
@@ -66,30 +66,28 @@ class _Holders:
     """Which runs hold a run's bait while that run lacks it."""
 
     def __init__(self, quality: Quality) -> None:
-        self._quality, study = quality, quality.study
-        self._columns = quality.matrix.tocsc()
-        self._protein = study.bait_proteins
-        self._least = LEAST_COUNT if study.quantity == "counts" else 0
-        own = quality.bait_value
-        matched = np.flatnonzero(~np.isnan(own))
+        self._quality, self._protein = quality, quality.study.bait_proteins
+        self._least = LEAST_COUNT if quality.study.quantity == "counts" else 0
+        own, sample = quality.bait_value, quality.samples.codes
+        np.fmax.at(best := np.zeros(sample.max() + 1), sample, own)
+        # It has next to none of the bait that a replicate has plenty of.
+        self._lacks_bait = best[sample] > np.maximum(NEXT_TO_NONE * own, self._least)
         # Some pipelines strip the baits' own rows, and then partners hold more than owners.
-        self._kept = (own[matched] > 0).sum() >= LEAST_RECOVERY * len(matched)
-        self._rivals = {run: self._rivals_of(run) for run in matched.tolist()}
+        are_kept = (own > 0).sum() >= LEAST_RECOVERY * (own >= 0).sum()
+        asked = np.flatnonzero((own >= 0) & (are_kept | (best[sample] > FAR_MORE * own)))
+        baits, column = np.unique(self._protein[asked], return_inverse=True)
+        held = quality.matrix[:, baits].tocsc()
+        most = held.max(axis=0).toarray().ravel()[column]
+        plenty = np.maximum(FAR_MORE * own[asked], np.maximum(most * LEAST_SHARE, self._least))
+        # For each run those of other baits that are rich in its own, and far richer than it is.
+        self._rivals: dict[int, list[int]] = {}
+        for at in np.flatnonzero(most >= plenty):
+            cells = slice(*held.indptr[column[at] : column[at] + 2])
+            runs = held.indices[cells][held.data[cells] >= plenty[at]]
+            self._rivals[int(asked[at])] = runs[self._protein[runs] != baits[column[at]]].tolist()
 
     def amount(self, run: int, bait_of: int) -> float:
         return self._quality.value(run, self._protein[bait_of])
-
-    def _rivals_of(self, run: int) -> list[int]:
-        """The runs of other baits that are rich in this one, and far richer than its own run."""
-        own, protein = self._quality.bait_value, self._protein[run]
-        replicates = own[self._quality.replicates_of(run)]
-        if not (self._kept or (replicates > FAR_MORE * own[run]).any()):
-            return []
-        cells = slice(*self._columns.indptr[protein : protein + 2])
-        runs, values = self._columns.indices[cells], self._columns.data[cells]
-        plenty = max(FAR_MORE * own[run], values.max(initial=0) * LEAST_SHARE, self._least)
-        rivals: list[int] = runs[(values >= plenty) & (self._protein[runs] != protein)].tolist()
-        return rivals
 
     def exchanges(self) -> Iterator[Swap]:
         is_control = self._quality.study.runs.is_control
@@ -97,18 +95,10 @@ class _Holders:
             yield from (Swap(run, r, "baits") for r in rivals if run in self._rivals.get(r, ()))
             controls = [rival for rival in rivals if is_control[rival]]
             # A control that is rich in the bait may be carry-over, unless it has its partners too.
-            if len(controls) == 1 and self._takes_place(controls[0], run):
+            if len(controls) == 1 and self._lacks_bait[run] and self._takes_place(controls[0], run):
                 yield Swap(run, controls[0], "baits")
 
-    def _lacks_bait(self, run: int) -> bool:
-        """Whether the run has next to none of the bait that a replicate has plenty of."""
-        own = self._quality.bait_value
-        plenty = max(NEXT_TO_NONE * own[run], self._least)
-        return bool((own[self._quality.replicates_of(run)] > plenty).any())
-
     def _takes_place(self, control: int, run: int) -> bool:
-        if not self._lacks_bait(run):
-            return False
         replicates = self._quality.replicates_of(run)
         likeness = self._quality.similarity(np.array([control, run]), replicates).max(axis=1)
         return bool(likeness[0] > likeness[1])
@@ -116,7 +106,7 @@ class _Holders:
     def impostors(self) -> Iterator[Swap]:
         quality, own = self._quality, self._quality.bait_value
         tests = np.flatnonzero(own > 0)
-        lacking = np.fromiter(islice(filter(self._lacks_bait, self._rivals), MOST_STRAYS), np.intp)
+        lacking = np.flatnonzero(self._lacks_bait)[:MOST_STRAYS]
         likenesses = quality.similarity(lacking, np.arange(len(own)))
         for run, likeness in zip(lacking.tolist(), likenesses, strict=True):
             replicates = quality.replicates_of(run)

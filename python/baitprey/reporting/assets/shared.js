@@ -14,7 +14,11 @@ async function unpack({ type, bytes }) {
   const packed = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) packed[i] = text.charCodeAt(i);
   const stream = new Response(packed).body.pipeThrough(new DecompressionStream("deflate"));
-  return new globalThis[type](await new Response(stream).arrayBuffer());
+  // It holds the first byte of every number, then the second, and so on.
+  const planes = new Uint8Array(await new Response(stream).arrayBuffer());
+  const [width, joined] = [globalThis[type].BYTES_PER_ELEMENT, new Uint8Array(planes.length)];
+  for (let byte = 0, i = 0; byte < width; byte++) for (let at = byte; at < joined.length; at += width) joined[at] = planes[i++];
+  return new globalThis[type](joined.buffer);
 }
 
 async function dataOf(page) {

@@ -25,8 +25,9 @@ function volcanoAxes(svg, about, points, level) {
   left = Math.min(left, (about.isContrast ? -1 : -0.4) * right);
   [left, right] = [left - 0.06 * (right - left), right + 0.1 * (right - left)];
   [low, high] = [low - 0.02 * (high - low), high + 0.1 * (high - low)];
-  const x = (value) => FRAME.left + ((value - left) / (right - left)) * (FRAME.right - FRAME.left);
-  const y = (value) => FRAME.bottom - ((value - low) / (high - low)) * (FRAME.bottom - FRAME.top);
+  const share = (value, from, to) => Math.min(Math.max((value - from) / (to - from), 0), 1);
+  const x = (value) => FRAME.left + share(value, left, right) * (FRAME.right - FRAME.left);
+  const y = (value) => FRAME.bottom - share(value, low, high) * (FRAME.bottom - FRAME.top);
   const signed = (value) => String(value).replace("-", "−");
   line(svg, x(0), FRAME.top, x(0), FRAME.bottom, FAINT);
   line(svg, FRAME.left, FRAME.top, FRAME.left, FRAME.bottom);
@@ -43,14 +44,6 @@ function volcanoAxes(svg, about, points, level) {
   shape(svg, "text", { ...title, x: (FRAME.left + FRAME.right) / 2, y: FRAME.bottom + 24 }, about.x);
   shape(svg, "text", { ...title, transform: `translate(13 ${(FRAME.top + FRAME.bottom) / 2}) rotate(-90)` }, about.y);
   return [x, y];
-}
-
-// One wing of the cutoff: down from the top unless it is level, through its corners, and outwards.
-function drawCutoff(svg, corners, side, x, y) {
-  const points = corners.map(([fold, height]) => [x(side * fold), y(height)]);
-  if (corners[0][0]) points.unshift([points[0][0], FRAME.top]);
-  points.push([side > 0 ? FRAME.right : FRAME.left, points.at(-1)[1]]);
-  shape(svg, "polyline", { points: points.join(" "), fill: "none", stroke: MUTED, "stroke-width": 0.6, ...DASHED });
 }
 
 // Each name goes to the nearest place where it covers no name, no line and no point that matters.
@@ -89,7 +82,7 @@ function nameSpots(svg, wanted, marked) {
 }
 
 // `marked` holds the ids of the preys to name besides the best hits.
-function drawVolcano(table, { bait, runs, line: corners }, marked) {
+function drawVolcano(table, { bait, runs, cutoff: [meaning, lines] }, marked) {
   const { arrays, volcano: about } = table;
   const [genes, ids] = ["PreyGene", "Prey"].map((title) => columnOf(table, title).names);
   const spots = [];
@@ -102,9 +95,9 @@ function drawVolcano(table, { bait, runs, line: corners }, marked) {
   });
   const svg = canvas(400, 318);
   shape(svg, "text", { x: 8, y: 14, "font-size": 10, "font-weight": "bold" }, short(table.baits[bait], 64));
-  const [x, y] = volcanoAxes(svg, about, spots, corners.at(-1)?.[1] ?? 0);
+  const [x, y] = volcanoAxes(svg, about, spots, lines.at(-1)?.[1][1] ?? 0);
   for (const spot of spots) Object.assign(spot, { x: x(spot.fold), y: y(spot.height) });
-  for (const side of corners.length ? [1, -1].slice(0, 1 + about.isContrast) : []) drawCutoff(svg, corners, side, x, y);
+  for (const ends of lines) line(svg, ...ends.flatMap(([fold, height]) => [x(fold), y(height)]), MUTED, DASHED);
 
   const ofTier = (tier) => spots.filter((spot) => spot.tier === tier);
   const layer = (tier) => [about.tiers[tier], ofTier(tier), data.looks[tier]];
@@ -125,9 +118,9 @@ function drawVolcano(table, { bait, runs, line: corners }, marked) {
     shape(svg, "text", { x: left + 5, y: 28.5 }, text);
     left += widthOf(text) + 16;
   }
-  if (corners.length && !about.isLevel) {
+  if (meaning) {
     line(svg, left - 3, 26, left + 7, 26, MUTED, DASHED);
-    shape(svg, "text", { x: left + 10, y: 28.5 }, "Border of the hits");
+    shape(svg, "text", { x: left + 10, y: 28.5 }, meaning);
   }
   const chosen = spots.filter(({ prey }) => marked.has(prey));
   const worthy = spots.filter(({ tier, prey }) => tier >= HIT && !marked.has(prey)).sort((a, b) => a.turn - b.turn);

@@ -9,9 +9,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from matplotlib.collections import PatchCollection
-from matplotlib.lines import Line2D
-from matplotlib.patches import FancyBboxPatch, Patch
 from numpy.typing import NDArray
 
 from baitprey.analysis.exporting import mark_complexes
@@ -20,9 +17,9 @@ from baitprey.analysis.known import read_each, with_known
 from baitprey.analysis.network import hit_graph
 from baitprey.model.arrays import Floats
 from baitprey.model.schema import PAIRS
-from baitprey.plots import canvas
-from baitprey.plots.canvas import GREY, INK, ORANGE, SMALL, Picture, short, styled
-from baitprey.plots.grids import best_hits
+from baitprey.pictures.canvas import BLUE, GREY, INK, ORANGE, WHITE, Look, Picture
+from baitprey.pictures.grids import best_hits
+from baitprey.pictures.lettering import short, text_width
 from baitprey.runtime.errors import BaitpreyError, import_extra
 from baitprey.scores.results import load
 
@@ -35,11 +32,14 @@ if TYPE_CHECKING:
 FEW_BAITS, MOST_IN_ROWS = 8, 40
 WIDTH, GAP, LINE, PATIENCE = 560.0, 22.0, 9.5, 100
 TINTS = ("#99c7e0", "#f5d999", "#99d8c7", "#f3b3d7", "#f9f4b3", "#c3b2ec", "#bec3c8", "#eca699")
-HIT: dict[str, Any] = {"color": GREY, "lw": 0.6, "zorder": 1}
-KNOWN: dict[str, Any] = {"color": canvas.BLUE, "lw": 1.2, "zorder": 1.5}
-TOGETHER: dict[str, Any] = {"color": ORANGE, "lw": 0.6, "ls": (0, (2.5, 1.5)), "zorder": 1}
-FRAMES: dict[bool, Any] = {True: {"fc": "w", "ec": INK, "lw": 1.1}, False: {"fc": "w", "ec": GREY}}
-ROUNDED = "round,pad=0,rounding_size=3"
+HIT, KNOWN, TOGETHER = Look(GREY), Look(BLUE, 1.2), Look(ORANGE, 0.6, "--")
+FRAMES = {
+    "Bait": Look(WHITE, 7, "s", INK, 1.1),
+    "Preys of the same baits": Look(WHITE, 7, "s", GREY),
+}
+# A box's outline is a circle of 3 points, with its quarters moved to the corners.
+_ANGLES = np.radians(np.add.outer([0, 90, 180, 270], [1, 30, 60, 89])).ravel()
+_CIRCLE = 3 * np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 
 
 class _Box(NamedTuple):
@@ -52,8 +52,7 @@ class _Box(NamedTuple):
 
     @classmethod
     def of(cls, nodes: list[str], is_bait: bool) -> _Box:
-        weight = "bold" if is_bait else "normal"
-        cell = max(canvas.text_width(short(node), SMALL, weight) for node in nodes) + 5
+        cell = max(text_width(short(node)) for node in nodes) * (1.06 if is_bait else 1) + 4
         rows = -(-len(nodes) // max(round((len(nodes) * LINE / cell) ** 0.5), 1))
         places = np.column_stack(np.divmod(np.arange(len(nodes)), rows)) * [cell, LINE]
         return cls(nodes, is_bait, cell, places - places.max(axis=0) / 2)
@@ -63,7 +62,6 @@ class _Box(NamedTuple):
         return np.asarray(self.offsets.max(axis=0) + np.array([self.cell, LINE]) / 2 + 1.5)
 
 
-@styled
 def network(
     scores: Scores | Interactions,
     *,
@@ -102,7 +100,7 @@ def network(
     rows = found.hits_in_turns(chosen)
     rows = rows[np.isin(found.prey.codes[rows], preys)]
     if not len(rows):
-        return canvas.message(f"No prey has {found.rule}.")
+        return Picture.saying(f"No prey has {found.rule}.")
     graph = hit_graph(found, rows, found.bait.codes[rows]).to_undirected()
     if complexes is not None:
         mark_complexes(graph, complexes, groups)
@@ -225,33 +223,22 @@ def _draw(
     # A colour that stood for two complexes would join them, so the smallest go without.
     shown = [name for name, size in Counter(sorted(homes[homes != ""])).most_common() if size > 1]
     tints = dict(zip(shown, TINTS, strict=False))
-    keys: list[Any] = [(Patch(**FRAMES[True]), "Bait")]
-    keys += [(Patch(**FRAMES[False]), "Preys of the same baits")]
-    keys += [(Line2D([], [], **look), name) for name, look, ends in lines]
-    keys += [(Patch(fc=tint), short(name, 32)) for name, tint in tints.items()]
-
-    halves = np.array([box.half for box in boxes])
-    width, height = (centres + halves).max(axis=0) + 10
-    picture = Picture.keyed(width + 14, height + 10, keys, note)
-    axes = picture.panel(0, 0, width + 10, height + 10)
-    axes.set(xlim=(-10, width), ylim=(height, -10))
-    axes.set_axis_off()
+    picture, halves = Picture(), np.array([box.half for box in boxes])
     for _, look, ends in lines:
         # A line ends at the height in each box that is nearest to the other.
         at, reach = (of[np.reshape(ends, (-1, 2)).astype(int)] for of in (centres, halves * [0, 1]))
-        canvas.strokes(axes, np.clip(at[:, ::-1], at - reach, at + reach), **look)
-    shapes = [
-        FancyBboxPatch((x, y), across, down, ROUNDED, **FRAMES[box.is_bait])
-        for box, (x, y), (across, down) in zip(boxes, centres - halves, 2 * halves, strict=True)
-    ]
-    axes.add_collection(PatchCollection(shapes, match_original=True, zorder=2))
+        picture.draw(np.clip(at[:, ::-1], at - reach, at + reach), look)
+    outlines = centres[:, None] + np.sign(_CIRCLE) * (halves[:, None] - 3) + _CIRCLE
+    is_bait = np.array([box.is_bait for box in boxes])
+    for look, own in zip(FRAMES.values(), (is_bait, ~is_bait), strict=True):
+        picture.draw(outlines[own], look._replace(shape="polygon"))
     sides = np.stack([places + np.outer(cells - 1, [way, 0]) for way in (-0.5, 0.5)], axis=1)
     for name, tint in tints.items():
-        canvas.strokes(axes, sides[homes == name], color=tint, lw=LINE - 1, zorder=2.5)
+        picture.draw(sides[homes == name], Look(tint, LINE - 1))
     baits = {box.nodes[0] for box in boxes if box.is_bait}
     for name, (x, y) in zip(names, places, strict=True):
-        weight = "bold" if name in baits else "normal"
-        canvas.name_at(axes, x, y + 2.5, short(name), ha="center", weight=weight)
-    ids = [graph.nodes[node].get("Protein", "") for node in names]
-    picture.point_out(axes, places, names, ids, 10)
-    return picture
+        picture.write(x, y + 2.5, short(name), 0.5, is_bold=name in baits)
+    picture.point_out(places, names, [graph.nodes[node].get("Protein", "") for node in names], 10)
+    keys = [(look, name) for name, look, *_ in (*FRAMES.items(), *lines)]
+    picture.key(keys + [(Look(tint, 7, "s"), short(name, 32)) for name, tint in tints.items()])
+    return picture.noted(note)

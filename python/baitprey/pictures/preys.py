@@ -8,27 +8,24 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.colors import is_color_like
-from matplotlib.lines import Line2D
 
-from baitprey.analysis import evidence
+from baitprey.analysis.evidence import Evidence, can_tell_stoichiometry
 from baitprey.analysis.interactions import HIT, NEAR, OTHER, OWN, Interactions
-from baitprey.analysis.volcano import DOWN, LOOKS, border, naming_order
-from baitprey.model.arrays import Floats, listed
+from baitprey.analysis.volcano import DOWN, LOOKS, cutoff_lines, naming_order
+from baitprey.model.arrays import listed
 from baitprey.model.study import Study
-from baitprey.plots import canvas, cloud
-from baitprey.plots.canvas import BLUE, GREY, MUTED, ORANGE, PALETTE, Picture, short, styled
-from baitprey.plots.cloud import LABELS, Labelling, Layer, Size
-from baitprey.runtime.errors import BaitpreyError
+from baitprey.pictures import cloud
+from baitprey.pictures.canvas import BLUE, FAINT, GREY, MUTED, ORANGE, PALETTE, Axis, Look, Picture
+from baitprey.pictures.cloud import LABELS, Labelling, Layer, Size
+from baitprey.pictures.lettering import amount_title, short
+from baitprey.runtime.errors import BaitpreyError, import_extra
 from baitprey.scores.contrasts.contrast import contrast as compare_conditions
 from baitprey.scores.results import Scores
 
 CORE, CROWD = 0.1, 300
-DASHED: dict[str, Any] = {"color": MUTED, "lw": 0.6, "ls": (0, (4, 3)), "zorder": 1}
+DASHED = Look(MUTED, 0.6, "--")
 
 
-@styled
 def volcano(
     scores: Scores | Interactions,
     name: str | None = None,
@@ -85,68 +82,52 @@ def volcano(
     points, tiers = np.column_stack([found.log2_fold[rows], heights[rows]]), found.tiers[rows]
 
     layers = _layers(found, tiers, points[:, 0] < 0, listed(colours))
-    level, hits = found.cutoff_height, points[tiers == HIT]
-    keys = [layer.key for layer in layers]
-    if level is None and len(hits):
-        keys.append((Line2D([], [], **DASHED), "Border of the hits"))
-    # A contrast of baits names its bait itself.
-    usual = re.sub(r"^(.+) \((\1 vs .+?)\)", r"\2", found.bait.names[code])
-    picture, axes = cloud.frame(usual if title is None else title, size, keys)
-    corners = np.vstack([points, np.array([[-1, 0], [1, 1], [0, level or 0]])])
+    meaning, lines = cutoff_lines(found, rows)
+    keys = [layer[:2] for layer in layers] + [(DASHED, meaning)] * bool(meaning)
+    corners = np.vstack([points, [(-1, 0), (1, 1), (0, found.cutoff_height or 0)]])
     corners = np.vstack([corners, corners * [-1 if found.is_contrast else -0.4, 1]])
     low, high = corners.min(axis=0), corners.max(axis=0)
     # Names need room around the outermost points.
     low, high = low - (high - low) * [0.08, 0.02], high + (high - low) * 0.08
-    axes.set(xlim=_limits("xlim", xlim, low[0], high[0]), xlabel=found.fold_title)
-    axes.set(ylim=_limits("ylim", ylim, low[1], high[1]), ylabel=measure)
-    axes.axvline(0, color=canvas.FAINT, lw=0.8, zorder=0)
-    axes.locator_params(nbins=8, steps=[1, 2, 5, 10])
-    line = np.empty((0, 2))
-    if level is not None or len(hits):
-        others = points[tiers == OTHER if found.is_contrast else (tiers < HIT) & (points[:, 0] > 0)]
-        line = _cutoff(axes, border(hits, others) if level is None else np.array([[0, level]]))
-        wings = [line, line * [-1, 1]][: 1 + (found.is_contrast or (hits[:, 0] < 0).any())]
-        canvas.strokes(axes, wings, **DASHED)
-        line = np.vstack([np.linspace(wing[:-1], wing[1:], 40).reshape(-1, 2) for wing in wings])
-    points, preys = cloud.draw_layers(axes, points, layers), found.prey.codes[rows]
-    cloud.name_preys(axes, found, np.vstack([points, line]), preys, tiers >= HIT, labels, marked)
+    x = _axis("xlim", (low[0], high[0]) if xlim is None else xlim, found.fold_title)
+    y = _axis("ylim", (low[1], high[1]) if ylim is None else ylim, measure)
+    # A contrast of baits names its bait itself.
+    usual = re.sub(r"^(.+) \((\1 vs .+?)\)", r"\2", found.bait.names[code])
+    [panel] = (picture := cloud.frame(usual if title is None else title, size, keys, x, y)).panels
+    panel.rule(Look(FAINT, 0.8), [0] * bool(x.low < 0 < x.high))
+    lines = lines.clip((x.low, y.low), (x.high, y.high))
+    panel.draw(lines, DASHED)
+    points = cloud.draw_layers(picture, points, layers)
+    avoided = np.vstack([points, *np.linspace(lines[:, 0], lines[:, 1], 40)])
+    cloud.name_preys(picture, found, avoided, found.prey.codes[rows], tiers >= HIT, labels, marked)
     return picture
-
-
-def _cutoff(axes: Axes, corners: Floats) -> Floats:
-    """The right wing of a border, out to the edges."""
-    (across, up), inner = np.abs(axes.viewLim.get_points()).max(axis=0), corners[0]
-    return np.vstack([[inner[0], up if inner[0] else inner[1]], corners, [across, corners[-1, 1]]])
 
 
 def _layers(found: Interactions, tiers: Any, is_left: Any, colours: list[str]) -> list[Layer]:
     usual = [LOOKS[HIT][0], DOWN, LOOKS[OTHER][0], LOOKS[OWN][0]]
-    if len(colours) > len(usual) or not all(map(is_color_like, colours)):
+    are_colours = (import_extra("matplotlib.colors", "report").is_color_like(c) for c in colours)
+    if len(colours) > len(usual) or not all(are_colours):
         raise BaitpreyError(f"Give up to 4 colours, such as teal or #0072b2, not {colours}.")
     up, down, other, own = colours + usual[len(colours) :]
     names, is_hit = found.tier_names, tiers == HIT
     wings = [(names[HIT], is_hit, up)]
     if found.is_contrast:
         wings = [(f"Gained, {found.rule}", is_hit & ~is_left, up), ("Lost", is_hit & is_left, down)]
-    layers = [
-        Layer(names[NEAR], tiers == NEAR, *LOOKS[NEAR]),
-        Layer(names[OTHER], tiers == OTHER, other, *LOOKS[OTHER][1:]),
-        Layer(names[OWN], tiers == OWN, own, *LOOKS[OWN][1:]),
-    ]
-    size = LOOKS[HIT][1] if is_hit.sum() < CROWD else LOOKS[OTHER][1]
-    counted = [Layer(f"{name} ({has.sum():,})", has, hue, size) for name, has, hue in wings]
-    return counted + [layer for layer in layers if layer.has.any()]
+    size = LOOKS[HIT][1] if is_hit.sum() < CROWD else LOOKS[OTHER][1] + 0.1
+    layers = [(Look(hue, size, "o"), f"{name} ({has.sum():,})", has) for name, has, hue in wings]
+    rest = {NEAR: LOOKS[NEAR][0], OTHER: other, OWN: own}
+    looks = {tier: Look(hue, *LOOKS[tier][1:]) for tier, hue in rest.items() if tier in tiers}
+    return layers + [(look, names[tier], tiers == tier) for tier, look in looks.items()]
 
 
-def _limits(name: str, given: Any, *usual: float) -> Floats:
+def _axis(name: str, ends: Any, title: str) -> Axis:
     with suppress(TypeError, ValueError):
-        low, high = ends = np.array(usual if given is None else given, float)
+        low, high = np.array(ends, float)
         if -np.inf < low < high < np.inf:
-            return ends
-    raise BaitpreyError(f"{name} must be two numbers, the lower one first, not {given!r}.")
+            return Axis.linear(low, high, title, 8)
+    raise BaitpreyError(f"{name} must be two numbers, the lower one first, not {ends!r}.")
 
 
-@styled
 def compare(
     scores: Scores | Interactions,
     first: str,
@@ -170,14 +151,11 @@ def compare(
         The figure, in which the hits that differ most are named.
 
     >>> import baitprey as bp
-    >>> bp.plots.compare(bp.simulate(baits=2), "CX1A", "CX1B").texts[0].get_text()
-    'CX1A against CX1B'
+    >>> bp.plots.compare(bp.simulate(baits=2), "CX1A", "CX1B").axes[0].get_ylabel()
+    'Mean spectral count, CX1B'
     """
     found = Interactions.of(scores, score, threshold, min_fold=min_fold)
-    preys, baits = (
-        np.arange(len(found.prey.names)),
-        np.array([*map(found.find_bait, (first, second))]),
-    )
+    preys, baits = np.arange(len(found.prey.names)), [*map(found.find_bait, (first, second))]
     if baits[0] == baits[1]:
         raise BaitpreyError(f"Name two different baits to compare, not {first!r} twice.")
     amounts, tiers = found.grid(found.amount, preys, baits), found.grid(found.tiers, preys, baits)
@@ -185,27 +163,23 @@ def compare(
     amounts, own = amounts[seen], (tiers[seen] == OWN).any(axis=1)
     a, b = (tiers[seen] == HIT).T & ~own
     layers = [
-        Layer(f"{found.tier_names[HIT]} with both", a & b, PALETTE[3]),
-        Layer(f"{short(first, 20)} only", a & ~b, BLUE),
-        Layer(f"{short(second, 20)} only", b & ~a, ORANGE),
-        Layer("Neither", ~(a | b | own), *LOOKS[OTHER]),
-        *[Layer("Bait", own, *LOOKS[OWN])] * bool(own.any()),
+        (Look(PALETTE[3], 4.4, "o"), f"{found.tier_names[HIT]} with both", a & b),
+        (Look(BLUE, 4.4, "o"), f"{short(first, 20)} only", a & ~b),
+        (Look(ORANGE, 4.4, "o"), f"{short(second, 20)} only", b & ~a),
+        (Look(*LOOKS[OTHER]), "Neither", ~(a | b | own)),
+        *[(Look(*LOOKS[OWN]), "Bait", own)] * bool(own.any()),
     ]
     title = f"{short(first)} against {short(second)}" if title is None else title
-    picture, axes = cloud.frame(title, size, [layer.key for layer in layers])
-    measure = canvas.amount_title(found)
-    axes.set(xlabel=f"{measure}, {short(first)}", ylabel=f"{measure}, {short(second)}")
-    for axis in (axes.xaxis, axes.yaxis):
-        points = canvas.log_axis(axis, amounts)
-    axes.plot(axes.get_xlim(), axes.get_xlim(), color=GREY, lw=0.6, zorder=0)
-    points = cloud.draw_layers(axes, points, layers)
+    x, y = (Axis.log(amounts, f"{amount_title(found)}, {short(name)}") for name in (first, second))
+    picture = cloud.frame(title, size, [layer[:2] for layer in layers], x, y)
+    picture.panels[0].draw([[(x.low, y.low), (x.high, y.high)]], Look(GREY))
+    points = cloud.draw_layers(picture, x.shown(amounts), layers)
     contrast = np.abs(np.log(points[:, 0] / points[:, 1])) + 0.25 * np.log(points.max(axis=1))
     order = np.lexsort((-contrast, ~own))
-    cloud.name_preys(axes, found, points[order], seen[order], (a | b | own)[order], labels)
+    cloud.name_preys(picture, found, points[order], seen[order], (a | b | own)[order], labels)
     return picture
 
 
-@styled
 def stoichiometry(
     study: Study | Interactions,
     name: str | None = None,
@@ -235,7 +209,7 @@ def stoichiometry(
     >>> figure = bp.plots.stoichiometry(bp.simulate(baits=2), "CX1A")
     """
     found = Interactions.of(study, score, threshold, min_fold=min_fold)
-    if found.study is None or not evidence.can_tell_stoichiometry(found.study):
+    if found.study is None or not can_tell_stoichiometry(found.study):
         raise BaitpreyError(
             "Stoichiometry needs the study itself, with iBAQ or the proteins' lengths, and the "
             "bait among its proteins."
@@ -248,27 +222,25 @@ def stoichiometry(
         if not (of_bait := dict(abundances).get(gene := found.bait_proteins.genes[code])):
             raise BaitpreyError(f"abundances must hold the bait's gene, {gene}.")
         heights = np.array([copies.get(prey, np.nan) for prey in range(len(found.prey.names))])
-        heights, measure = (
-            heights[found.prey.codes] / of_bait,
-            "Copies in the cell, for one of the bait",
-        )
-    points = np.column_stack([evidence.stoichiometry(found, rows), heights[rows]])
+        heights = heights[found.prey.codes] / of_bait
+        measure = "Copies in the cell, for one of the bait"
+    points = np.column_stack([Evidence(found, rows).stoichiometry, heights[rows]])
     order = np.argsort(-points[:, 0], kind="stable")
     order = order[(points[order] > 0).all(axis=1)]
     if not len(order):
         bait = short(found.bait.names[code])
-        return canvas.message(f"{bait} has no hit to show, or no amount of its own protein.")
+        return Picture.saying(f"{bait} has no hit to show, or no amount of its own protein.")
     points, preys, is_shown = points[order], found.prey.codes[rows[order]], order >= 0
     part = f" of {len(rows):,}" * (len(order) < len(rows))
-    layer = Layer(f"{found.rule} ({len(order):,}{part})", is_shown, *LOOKS[HIT])
-    band = canvas.dot(canvas.FAINT, 7, marker="s"), "One for ten of the bait, or more"
-    title = found.bait.names[code] if title is None else title
-    picture, axes = cloud.frame(title, size, [layer.key, band])
-    axes.set(xlabel="Copies in the pull-down, for one of the bait", ylabel=measure)
-    canvas.log_axis(axes.xaxis, np.append(points[:, 0], [CORE / 3, 2]))
-    canvas.log_axis(axes.yaxis, np.outer(points[:, 1], [0.8, 1.25]))
-    axes.axvspan(CORE, axes.get_xlim()[1], color=canvas.FAINT, lw=0, zorder=0)
-    axes.axvline(1, color=GREY, lw=0.6, zorder=1)
-    cloud.draw_layers(axes, points, [layer])
-    cloud.name_preys(axes, found, points, preys, is_shown, labels, marked)
+    layer = Look(*LOOKS[HIT]), f"{found.rule} ({len(order):,}{part})", is_shown
+    keys = [layer[:2], (Look(FAINT, 7, "s"), "One for ten of the bait, or more")]
+    across = np.append(points[:, 0], [CORE / 3, 2])
+    x = Axis.log(across, "Copies in the pull-down, for one of the bait")
+    y = Axis.log(np.outer(points[:, 1], [0.8, 1.25]), measure)
+    picture = cloud.frame(found.bait.names[code] if title is None else title, size, keys, x, y)
+    [panel] = picture.panels
+    panel.rule(Look(FAINT, panel.width * (1 - x.shares(CORE))), [np.sqrt(CORE * x.high)])
+    panel.rule(Look(GREY), [1])
+    cloud.draw_layers(picture, points, [layer])
+    cloud.name_preys(picture, found, points, preys, is_shown, labels, marked)
     return picture

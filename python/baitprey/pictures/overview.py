@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
 from baitprey.analysis.bait_preys import protein_labels
@@ -17,9 +15,9 @@ from baitprey.analysis.checks.quality import CONTROLS, Quality
 from baitprey.model import selection
 from baitprey.model.arrays import Floats, Labels, as_names, listed
 from baitprey.model.study import Study
-from baitprey.plots import canvas
-from baitprey.plots.canvas import BLUE, INK, PALETTE, Picture, dot, short, short_runs, styled
-from baitprey.plots.cloud import label_points
+from baitprey.pictures.canvas import BLUE, FAINT, INK, PALETTE, WHITE, Axis, Look, Panel, Picture
+from baitprey.pictures.cloud import label_points
+from baitprey.pictures.lettering import VALUE_TITLES, short, short_runs, text_width
 from baitprey.runtime.errors import BaitpreyError, whole_number
 
 MOST_PREYS, MOST_COLUMNS = 24, 30
@@ -37,14 +35,13 @@ class Kind(NamedTuple):
     is_control: bool
     runs: NDArray[np.intp]
 
-    @property
-    def look(self) -> dict[str, Any]:
-        return {"mec": self.colour, "mew": 0.9, "mfc": "white" if self.is_control else self.colour}
+    def look(self, size: float = 4.4, shape: str = "o") -> Look:
+        return Look(WHITE if self.is_control else self.colour, size, shape, self.colour, alpha=0.85)
 
-    def key(self, is_filled: bool = False) -> tuple[Line2D, str]:
+    def key(self, is_filled: bool = False) -> tuple[Look, str]:
         is_unsaid = self.is_control and not re.search("(?i)control|ctrl", self.name)
-        mark = dot(self.colour, marker="s") if is_filled else dot(self.colour, 4.4, **self.look)
-        return mark, short(self.name) + " (control)" * is_unsaid
+        look = Look(self.colour, 5, "s") if is_filled else self.look()
+        return look, short(self.name) + " (control)" * is_unsaid
 
 
 def kinds_of(quality: Quality) -> list[Kind]:
@@ -61,8 +58,17 @@ def kinds_of(quality: Quality) -> list[Kind]:
     return kinds
 
 
-@styled
-def pca(study: Study | Quality, *, labels: int = 40) -> Picture:
+def columns(count: int, names: Sequence[str], noun: str, y: Axis) -> tuple[Picture, Panel, float]:
+    """A picture of so many columns, with their names or else one title, and a bar's width in it."""
+    width = float(np.clip(14 * count, 120, max(480, 7.6 * len(names))))
+    x = Axis(-0.8, count - 0.2, "" if names else f"{noun} ({count:,})", {})
+    panel = (picture := Picture()).panel(0, 0, width, 154, x, y)
+    panel.rule(Look(FAINT), ys=y.ticks or ())
+    panel.name_columns(names, below=True)
+    return picture, panel, min(width / max(count, 1) * (0.66 if names else 1), 10)
+
+
+def pca(study: Study, *, labels: int = 40) -> Picture:
     """The runs on their first two principal components.
 
     Args:
@@ -76,22 +82,16 @@ def pca(study: Study | Quality, *, labels: int = 40) -> Picture:
     >>> import baitprey as bp
     >>> figure = bp.plots.pca(bp.simulate(baits=2), labels=5)
     """
-    runs = Quality.of(study).by_condition
+    runs = Quality.of(study)
     places, shares, proteins = principal_components(runs)
     if len(places) < 3 or proteins < 2:
-        return canvas.message("Principal components need three runs, and two proteins that vary.")
+        return Picture.saying("Principal components need three runs, and two proteins that vary.")
     kinds, shapes = kinds_of(runs), dict(zip(runs.conditions, MARKERS, strict=False))
     shapes = shapes if 1 < len(runs.conditions) <= len(MARKERS) else {}
-    keys = [kind.key() for kind in kinds]
-    keys += [(dot(INK, marker=m), short(name or "No condition")) for name, m in shapes.items()]
-    note = f"On the {proteins:,} proteins that vary most, as logarithms at an even depth."
-    picture = Picture.keyed(410, 314, keys, note)
-    axes = picture.panel(44, 10, 356, 270)
     margin = np.maximum(np.ptp(places, axis=0), 1) * [0.14, 0.08]
-    across, up = zip(places.min(axis=0) - margin, places.max(axis=0) + margin, strict=True)
-    axes.set(
-        xlim=across, xlabel=f"PC 1 ({shares[0]:.0%})", ylim=up, ylabel=f"PC 2 ({shares[1]:.0%})"
-    )
+    low, high = places.min(axis=0) - margin, places.max(axis=0) + margin
+    x, y = (Axis.linear(low[n], high[n], f"PC {n + 1} ({shares[n]:.0%})", 8) for n in (0, 1))
+    panel = (picture := Picture()).panel(0, 0, 356, 270, x, y)
     sets, sizes = runs.sets.codes, np.bincount(runs.sets.codes)
     centres = np.column_stack([np.bincount(sets, side) / sizes for side in places.T])
     size = 4.6 if len(places) <= 3 * MOST_NAMED else 2.8
@@ -99,14 +99,16 @@ def pca(study: Study | Quality, *, labels: int = 40) -> Picture:
     for kind in kinds:
         joined = kind.runs[np.isin(sizes[sets[kind.runs]], range(2, MOST_JOINED + 1))]
         spokes = np.stack([places[joined], centres[sets[joined]]], axis=1)
-        canvas.strokes(axes, spokes, color=kind.colour, lw=0.5, alpha=0.35, zorder=1)
+        panel.draw(spokes, Look(kind.colour, 0.5, alpha=0.35))
         for marker in np.unique(markers[kind.runs]):
-            chosen = kind.runs[markers[kind.runs] == marker]
-            axes.plot(*places[chosen].T, marker, ms=size, alpha=0.85, **kind.look)
+            panel.draw(places[kind.runs[markers[kind.runs] == marker]], kind.look(size, marker))
     points, texts = _worth_naming(runs, places, centres)
-    label_points(axes, np.vstack([points, places]), texts, whole_number("labels", labels, least=0))
-    picture.point_out(axes, places, _described(runs))
-    return picture
+    most = whole_number("labels", labels, least=0)
+    label_points(picture, np.vstack([points, places]), texts, most)
+    panel.point_out(places, _described(runs))
+    keys = [(Look(INK, 5, shape), short(name or "No condition")) for name, shape in shapes.items()]
+    picture.key([kind.key() for kind in kinds] + keys)
+    return picture.noted(f"On the {proteins:,} proteins that vary most, as logs at an even depth.")
 
 
 def _worth_naming(runs: Quality, places: Floats, centres: Floats) -> tuple[Floats, list[str]]:
@@ -128,8 +130,7 @@ def _described(runs: Quality) -> NDArray[Any]:
     return np.where(names == sets, names, names + " · " + sets)
 
 
-@styled
-def distributions(study: Study | Quality) -> Picture:
+def distributions(study: Study) -> Picture:
     """The spread of each run's values, as they were measured.
 
     Args:
@@ -141,34 +142,31 @@ def distributions(study: Study | Quality) -> Picture:
     >>> import baitprey as bp
     >>> figure = bp.plots.distributions(bp.simulate(baits=2, quantity="intensities"))
     """
-    runs = Quality.of(study).by_condition
+    runs = Quality.of(study)
     quantiles, total = runs.quantiles((0.05, 0.25, 0.5, 0.75, 0.95)), len(runs.study.runs)
     if np.isnan(quantiles).all():
-        return canvas.message("No run has a value.")
+        return Picture.saying("No run has a value.")
     is_named, kinds = total <= MOST_NAMED, kinds_of(runs)
     order = np.lexsort([runs.sets.codes] if is_named else quantiles.T[[3, 2]])
     order = order[np.unique(np.linspace(0, total - 1, MOST_BOXES).round().astype(np.intp))]
     names = short_runs(runs.study.runs.names[order].tolist()) if is_named else []
     note = f"{len(order):,} of {total:,} runs, evenly sampled. " * (len(order) < total)
     note += "Median, quartiles, 5% and 95% of the proteins that a run saw."
-    keys = [kind.key(is_filled=True) for kind in kinds]
-    picture, axes, pitch = canvas.columns(len(order), names, "Runs, by their median", keys, note)
-    axes.set(yscale="log", ylim=(np.nanmin(quantiles) / 1.4, np.nanmax(quantiles) * 1.4))
-    axes.set_ylabel(canvas.VALUE_TITLES[runs.study.quantity])
-    canvas.log_ticks(axes.yaxis)
+    y = Axis.log(quantiles, VALUE_TITLES[study.quantity])
+    picture, panel, pitch = columns(len(order), names, "Runs, by their median", y)
     points = np.stack(np.broadcast_arrays(np.arange(len(order))[:, None], quantiles[order]), axis=2)
     for kind in kinds:
-        own = points[np.isin(order, kind.runs)]
-        canvas.strokes(axes, own[:, [0, 4]], color=kind.colour, lw=min(pitch, 0.7), alpha=0.6)
-        canvas.strokes(axes, own[:, [1, 3]], color=kind.colour, lw=pitch, alpha=0.75)
-    axes.plot(*points[:, 2].T, "_", ms=max(pitch, 1), mew=1.2, color=INK)
-    picture.point_out(axes, points[:, 2], _described(runs)[order])
-    return picture
+        own = points[np.isin(order, kind.runs) & (runs.proteins[order] > 0)]
+        panel.draw(own[:, [0, 4]], Look(kind.colour, min(pitch, 0.7), alpha=0.6))
+        panel.draw(own[:, [1, 3]], Look(kind.colour, pitch, alpha=0.75))
+        panel.draw(own[:, [2]] + [(-0.35, 0), (0.35, 0)], Look(INK, 1.2))
+    panel.point_out(points[:, 2], _described(runs)[order])
+    picture.key([kind.key(is_filled=True) for kind in kinds])
+    return picture.noted(note)
 
 
-@styled
 def profile(
-    study: Study | Quality, preys: str | Iterable[str], *, baits: Iterable[str] | None = None
+    study: Study, preys: str | Iterable[str], *, baits: Iterable[str] | None = None
 ) -> Picture:
     """A prey's value in every run, over the conditions or else the baits.
 
@@ -183,46 +181,47 @@ def profile(
     >>> import baitprey as bp
     >>> figure = bp.plots.profile(bp.simulate(baits=2, conditions=["DMSO", "drug"]), "CX1C")
     """
-    quality = Quality.of(study).by_condition
+    quality = Quality.of(study)
     proteins, runs = quality.study.proteins, quality.study.runs
     found = (selection.named_proteins(proteins, name).nonzero()[0] for name in listed(preys))
     chosen = np.array(list(dict.fromkeys(p for some in found for p in some.tolist())), np.intp)
     if not 0 < len(chosen) <= MOST_PREYS:
         raise BaitpreyError(f"Name between 1 and {MOST_PREYS} preys, not {len(chosen)}.")
-    values, ids = quality.dense(quality.evened, chosen), proteins.ids[chosen]
+    values, ids = quality.evened(chosen), proteins.ids[chosen]
     tests, note = _tests(quality, values, baits)
-    lines, columns = [Kind("Test runs", BLUE, False, tests)], quality.sets
+    lines, sets = [Kind("Test runs", BLUE, False, tests)], quality.sets
     if runs.has_conditions:
         own = zip(sorted(set(runs.baits[tests])), PALETTE, strict=False)
         lines = [
             Kind(bait, colour, False, tests[runs.baits[tests] == bait]) for bait, colour in own
         ]
         places = np.array([quality.conditions.index(name) for name in runs.conditions])
-        columns = Labels(places, as_names(name or "No condition" for name in quality.conditions))
+        sets = Labels(places, as_names(name or "No condition" for name in quality.conditions))
     if len(controls := quality.controls_of(tests)):
         lines.append(Kind(CONTROLS, NEUTRALS[1], True, controls))
     shown = np.concatenate([line.runs for line in lines])
-    used, column = np.unique(columns.codes[shown], return_inverse=True)
-    names = [short(name) for name in columns.names[used]]
+    used, column = np.unique(sets.codes[shown], return_inverse=True)
+    names = [short(name) for name in sets.names[used]]
 
     width = float(np.clip(len(names) * (4 + 7 * len(lines)), 160, 480))
-    is_upright = canvas.widest(names) + 4 > width / len(names)
-    step = width + 50, HEIGHT + 30 + (canvas.widest(names) if is_upright else 10)
-    across = int(np.clip(PAGE // step[0], 1, len(chosen)))
-    size = 12 + across * step[0], 4 + -(-len(chosen) // across) * step[1]
-    note += "Each dot is a run, at an even depth."
-    picture = Picture.keyed(*size, [line.key() for line in lines], note)
-    for at, gene in enumerate(
-        protein_labels(Labels.of(proteins.genes[chosen]), Labels.of(ids)).texts()
-    ):
-        axes = picture.panel(52 + at % across * step[0], 20 + at // across * step[1], width, HEIGHT)
-        axes.set_title(short(gene), size=9, weight="bold", loc="left", pad=4)
-        axes.set_ylabel(canvas.VALUE_TITLES[quality.study.quantity] * (at % across == 0))
-        axes.set_xlim(-0.5, len(names) - 0.5)
-        axes.set_xticks(range(len(names)), names, rotation=90 * is_upright)
-        points = _panel(axes, quality.study, lines, column, values[shown, at])
-        picture.point_out(axes, points, runs.names[shown], [ids[at]] * len(shown))
-    return picture
+    widest, picture = max(map(text_width, names)), Picture()
+    is_upright = widest + 4 > width / len(names)
+    x = Axis(-0.5, len(names) - 0.5, "", {} if is_upright else dict(enumerate(names)))
+    step = np.array([width + 50, HEIGHT + 30 + (widest if is_upright else 10)])
+    genes = protein_labels(proteins[chosen])
+    for at, (gene, own) in enumerate(zip(genes, values[shown].T, strict=True)):
+        top, left = step[::-1] * divmod(at, max(PAGE // step[0], 1))
+        title, most = VALUE_TITLES[study.quantity] * (not left), own.max(initial=5)
+        is_counts = study.quantity == "counts"
+        y = Axis.linear(-0.05 * most, 1.08 * most, title) if is_counts else Axis.log(own, title)
+        panel = picture.panel(left, top, width, HEIGHT, x, y)
+        panel.write(left, top - 4, short(gene), size=9, is_bold=True)
+        panel.name_columns(names * is_upright, below=True)
+        points = np.column_stack([column, y.shown(own)])
+        _draw_runs(panel, lines, points, runs.has_conditions)
+        panel.point_out(points, runs.names[shown], [ids[at]] * len(shown))
+    picture.key([line.key() for line in lines])
+    return picture.noted(note + "Each dot is a run, at an even depth.")
 
 
 def _tests(
@@ -245,17 +244,9 @@ def _tests(
     return np.flatnonzero(is_test), note
 
 
-def _panel(
-    axes: Axes, study: Study, lines: list[Kind], column: NDArray[np.intp], values: Floats
-) -> Floats:
-    """Draw one prey, from the column and the value of each line's runs, and return their points."""
-    if is_log := study.quantity != "counts":
-        values = canvas.log_axis(axes.yaxis, values)
-    else:
-        axes.set_ylim(np.array([-0.05, 1.08]) * values.max(initial=1))
-        canvas.round_ticks(axes.yaxis)
-    lanes = len(lines) if study.runs.has_conditions else 1
-    points = np.column_stack([column, values]).astype(float)
+def _draw_runs(panel: Panel, lines: list[Kind], points: Floats, is_joined: bool) -> None:
+    """Spread the points of each line's runs in their columns, and draw them with their means."""
+    lanes, is_log = len(lines) if is_joined else 1, panel.y.is_log
     parts = np.split(points, np.cumsum([len(line.runs) for line in lines]))
     for at, (line, own) in enumerate(zip(lines, parts, strict=False)):
         means, shift = [], 0.6 * ((at % lanes + 0.5) / lanes - 0.5)
@@ -264,7 +255,6 @@ def _panel(
             own[together, 0] += shift + np.linspace(-0.3, 0.3, len(heights) + 2)[1:-1] / lanes
             # On a logarithmic axis, the mean that the eye expects.
             means.append((x + shift, np.exp(np.log(heights).mean()) if is_log else heights.mean()))
-        axes.plot(*own.T, "o", ms=3.4, alpha=0.85, **line.look)
-        shape = "-" if study.runs.has_conditions else "_"
-        axes.plot(*np.transpose(means), shape, color=line.colour, lw=1.1, ms=9)
-    return points
+        panel.draw(own, line.look(3.4))
+        dashes = np.array(means)[:, None] + [(-0.25, 0), (0.25, 0)]
+        panel.draw([means] if is_joined else dashes, Look(line.colour, 1.1))

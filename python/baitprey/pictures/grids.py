@@ -12,32 +12,26 @@ from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize, to_rgba_array
-from matplotlib.ticker import LogLocator
 from numpy.typing import NDArray
 
 from baitprey.analysis.checks.quality import Quality, members_of
 from baitprey.analysis.interactions import HIT, NEAR, Interactions
-from baitprey.model.arrays import Floats
+from baitprey.model.arrays import Floats, Labels
 from baitprey.model.study import Study
-from baitprey.plots import canvas
-from baitprey.plots.canvas import Picture, dot, number, short_runs, styled, widest
-from baitprey.plots.overview import kinds_of
-from baitprey.runtime.errors import BaitpreyError, whole_number
-from baitprey.runtime.wording import some_of
+from baitprey.pictures.canvas import BLUES, GREY, INK, MUTED, WHITE, Axis, Look, Picture, shaded
+from baitprey.pictures.lettering import amount_title, number, short_runs
+from baitprey.pictures.overview import kinds_of
+from baitprey.runtime.errors import BaitpreyError, import_extra, whole_number
 
 if TYPE_CHECKING:
     from baitprey.scores.results import Scores
 
-LIMIT, MOST_VECTORS = 600, 50_000
+LIMIT = 600
 DOT_PITCH, DIAMETER, COUNT_CAP = 11.0, 9.0, 50.0
 EDGES = np.array(["#071b3a", "#2f86cf", "#b9d9f2"])
 MOST_RUNS, MOST_CONTROLS, MOST_BAITS, FEW_BAITS = 80, 20, 60, 20
 PITCH, TREE, HALVINGS = 8.0, 30.0, 6
-HEAT = LinearSegmentedColormap.from_list(
-    "amounts", ["#f6f4dc", "#8fd0b9", "#2f96c2", "#23499b", "#0a1a45"]
-).with_extremes(bad="white")
+HEAT = ("#f6f4dc", "#8fd0b9", "#2f96c2", "#23499b", "#0a1a45")
 
 
 def best_hits(
@@ -48,7 +42,8 @@ def best_hits(
     most_preys: int,
 ) -> tuple[NDArray[np.intp], NDArray[np.intp], str]:
     """The named baits and preys, or else the best, and a note on what that leaves out."""
-    columns, note = found.richest_baits(whole_number("most_baits", most_baits)), ""
+    richest = np.argsort(-found.hits_per_bait, kind="stable")
+    columns, note = np.sort(richest[: whole_number("most_baits", most_baits)]), ""
     if baits is not None:
         columns = found.find_baits(baits)
     elif len(columns) < len(found.bait.names):
@@ -71,7 +66,7 @@ def clustered(values: Floats, metric: str = "euclidean") -> tuple[list[int], Flo
 
     Two branches are turned so that their most similar ends meet.
     """
-    from scipy.cluster.hierarchy import linkage
+    linkage = import_extra("scipy.cluster.hierarchy", "report").linkage
     from scipy.spatial.distance import pdist, squareform
 
     distances = pdist(values, metric)  # type: ignore[call-overload]
@@ -89,7 +84,6 @@ def clustered(values: Floats, metric: str = "euclidean") -> tuple[list[int], Flo
     return leaves[-1], np.reshape(forks, (-1, 4, 2))
 
 
-@styled
 def dots(
     scores: Scores | Interactions,
     *,
@@ -123,7 +117,7 @@ def dots(
         raise BaitpreyError(f"cap must be a number above 0, not {cap}.")
     columns, rows, note = best_hits(found, baits, preys, most_baits, most_preys)
     if not len(rows) or not len(columns):
-        return canvas.message(f"No prey has {found.rule}.")
+        return Picture.saying(f"No prey has {found.rule}.")
     # A bait's own protein would dwarf its amounts as a prey of the others.
     excess = np.maximum(found.amount - found.background, 0) * ~found.is_bait
     amounts, tiers = found.grid(excess, rows, columns), found.grid(found.tiers, rows, columns)
@@ -132,54 +126,43 @@ def dots(
     amounts, tiers = amounts[np.ix_(down, across)], tiers[np.ix_(down, across)]
     genes, names = found.prey.names[rows[down]], found.bait.names[columns[across]]
 
-    left, top = widest(genes) + 12, widest(names) + 12
-    width, height = DOT_PITCH * len(names), DOT_PITCH * len(genes)
-    picture = Picture.sized(left + width + 132, top + max(height, 178) + 6, note)
-    axes = picture.grid(left, top, width, height, amounts.shape)
-    canvas.name_rows(axes, range(len(genes)), genes)
-    canvas.name_columns(axes, range(len(names)), names)
-    lying = [[(-0.5, y), (len(names) - 0.5, y)] for y in range(len(genes))]
-    upright = [[(x, -0.5), (x, len(genes) - 0.5)] for x in range(len(names))]
-    canvas.strokes(axes, lying + upright, color="#f0f3f5", lw=0.5, zorder=0)
+    picture = Picture()
+    panel = picture.grid(0, DOT_PITCH * len(names), DOT_PITCH * len(genes), *amounts.shape)
+    panel.name_rows(genes)
+    panel.name_columns(names)
+    panel.rule(Look("#f0f3f5", 0.5), range(len(names)), range(len(genes)))
     row, column = amounts.nonzero()
-    values, is_crowd = amounts[row, column], len(row) > MOST_VECTORS
-    fills = _dot_keys(picture, found, values, cap, left + width + 14, top).to_rgba(values)
-    areas, edges = (DIAMETER * values / amounts.max(axis=1)[row]) ** 2, to_rgba_array(EDGES)
-    edges = edges[HIT - tiers[row, column]]
-    axes.scatter(column, row, areas, fills, edgecolors=edges, lw=1, rasterized=is_crowd)
-    texts, ids = genes[row] + " with " + names[column], found.preys.ids[rows[down][row]]
-    picture.point_out(axes, np.column_stack([column, row]), texts, ids)
-    return picture
+    values, points = amounts[row, column], np.column_stack([column, row])
+    fills = shaded(BLUES, _dot_keys(picture, found, values, cap).shares(values)).texts()
+    sizes, edges = DIAMETER * values / amounts.max(axis=1)[row], EDGES[HIT - tiers[row, column]]
+    panel.draw(points, Look(fills, sizes, "o", edges, 1))
+    panel.point_out(points, genes[row] + " with " + names[column], found.preys.ids[rows[down][row]])
+    return picture.noted(note)
 
 
-def _dot_keys(
-    picture: Picture, found: Interactions, values: Floats, cap: float | None, x: float, y: float
-) -> ScalarMappable:
+def _dot_keys(picture: Picture, found: Interactions, values: Floats, cap: float | None) -> Axis:
     """Draw the legends, and return the scale of the fills."""
     if found.unit == "counts" or not len(values):
-        most = cap or COUNT_CAP
-        norm, ticks = Normalize(0, most), {0: "0", most / 2: number(most / 2)}
-        ticks[most] = f"≥{number(most)}"
+        scale = Axis(0, most := cap or COUNT_CAP)
+        ticks = {0: "0", 0.5: number(most / 2), 1: f"≥{number(most)}"}
     else:
         most = cap or values.max()
-        norm = LogNorm(least := np.clip(values.min(), most / 1e4, most / 10), most, clip=True)
-        decades = LogLocator(numticks=4).tick_values(least, most)
-        ticks = {tick: number(tick) for tick in decades if least <= tick <= most}
-    title = canvas.amount_title(found)
-    title += "\nabove background" * bool(found.field("background", "controls"))
-    scale = ScalarMappable(norm, canvas.BLUES)
-    picture.colour_bar(x, y + 22, scale, title, ticks)
-    sizes = [(dot(canvas.INK, DIAMETER * share), f"{share:.0%}") for share in (1, 0.5, 0.25)]
-    picture.key(x, y + 58, sizes, title="Of the prey's largest", labelspacing=0.7)
+        scale = Axis(np.clip(values.min(), most / 1e4, most / 10), most, is_log=True)
+        decades = 10 ** np.arange(np.ceil(np.log10(scale.low)), np.log10(most) + 1e-9)
+        ticks = dict(zip(scale.shares(decades), map(number, decades), strict=True))
+    title = amount_title(found) + "\nabove background" * bool(found.field("background", "controls"))
+    left = picture.colour_bar(0, BLUES, title, ticks)
+    sizes = [(Look(INK, DIAMETER * share, "o"), f"{share:.0%}") for share in (1, 0.5, 0.25)]
     steps = zip(EDGES, (found.tier_names[HIT], found.tier_names[NEAR], "No hit"), strict=True)
-    rings = [(dot("white", 8, mec=e, mew=1.2), s.replace(" and ", ",\n")) for e, s in steps if s]
-    picture.key(x, y + 124, rings, title="Confidence", labelspacing=0.7)
+    rings = [(Look(WHITE, 7, "o", edge, 1.2), name) for edge, name in steps if name]
+    for top, title, keys in ((60, "Of the prey's largest", sizes), (112, "Confidence", rings)):
+        picture.write(left, top, title)
+        picture.key(keys, left, top + 4)
     return scale
 
 
-@styled
 def heatmap(
-    study: Study | Quality,
+    study: Study,
     scores: Scores | Interactions | None = None,
     *,
     baits: Iterable[str] | None = None,
@@ -206,55 +189,42 @@ def heatmap(
     >>> figure = bp.plots.heatmap(bp.simulate(baits=2), baits=["CX1A"], most_preys=10)
     """
     quality = Quality.of(study)
-    scores = quality.given if scores is None else scores
-    found = Interactions.of(scores, score, threshold, or_contrasts=True, min_fold=min_fold)
+    scores = study if scores is None else scores
+    found = Interactions.of(scores, score, threshold, study, True, min_fold)
     most = MOST_BAITS if len(found.bait.names) <= MOST_RUNS else FEW_BAITS
     chosen, rows, note = best_hits(found, baits, preys, most, most_preys)
     if not len(rows) or not len(chosen):
-        return canvas.message(f"No prey has {found.rule}.")
-    ids, position = (
-        found.preys.ids[rows],
-        {id: at for at, id in enumerate(quality.study.proteins.ids)},
-    )
-    if strangers := [name for name in ids if name not in position]:
-        raise BaitpreyError(f"The scores are of another study, which has {some_of(strangers)}.")
-    quality = quality.by_condition if found.is_contrast else quality
-    columns = _columns(quality, np.concatenate(found.runs_of(quality.study, chosen)))
+        return Picture.saying(f"No prey has {found.rule}.")
+    proteins = found.places_in(quality.study)[rows]
+    columns = _columns(quality, np.concatenate([found.runs[bait] for bait in chosen]))
     note += "A column is the mean of its replicates." * any(len(own) > 1 for _, own in columns)
-    of_runs = quality.dense(quality.evened, np.array([position[name] for name in ids]))
+    of_runs = quality.evened(proteins)
     amounts = np.column_stack([of_runs[runs].mean(axis=0) for _, runs in columns])
     shares = amounts / np.maximum(amounts.max(axis=1, keepdims=True), 1e-300)
     logs = np.log2(np.maximum(shares, 2.0**-HALVINGS))
     (down, lying), (across, upright) = clustered(logs), clustered(logs.T)
     genes, names = found.prey.names[rows[down]], [columns[at][0] for at in across]
     firsts = [columns[at][1][0] for at in across]
-    kinds = [kind for kind in kinds_of(quality.by_condition) if np.isin(kind.runs, firsts).any()]
-    keys = [kind.key(is_filled=True) for kind in kinds]
-    keys.append((dot("white", marker="s", mec=canvas.GREY, mew=0.6), "Not seen"))
+    kinds = [kind for kind in kinds_of(quality) if np.isin(kind.runs, firsts).any()]
 
-    left, top = widest(genes) + 12, TREE + 18
     width, height = max(PITCH * len(names), 20 * min(len(names), 8)), PITCH * len(genes)
-    beside, below = left + width + TREE + 14, height + widest(names) + 10
-    size = beside + max(widest(name for _, name in keys) + 30, 104)
-    picture = Picture.sized(size, top + max(below, 46 + 10.5 * len(keys)), note)
-    axes = picture.grid(left, top, width, height, logs.shape)
-    shown = np.where(amounts > 0, logs, np.nan)[np.ix_(down, across)]
-    image = axes.imshow(shown, HEAT, vmin=-HALVINGS, vmax=0)
-    canvas.name_rows(axes, range(len(genes)), genes)
-    canvas.name_columns(axes, range(len(names)), names, below=True)
-    colours = to_rgba_array([kind.colour for run in firsts for kind in kinds if run in kind.runs])
-    band = (-0.5, len(names) - 0.5, -0.5 - 2 / PITCH, -0.5 - 8 / PITCH)
-    axes.imshow(colours[None], extent=band, clip_on=False)
-    per_point = len(names) / width
-    upright = upright * [1, -TREE / PITCH] + [0, -0.5 - 10 / PITCH]
-    lying = lying[..., ::-1] * [TREE * per_point, 1] + [len(names) - 0.5 + 2 * per_point, 0]
-    canvas.strokes(axes, np.vstack([upright, lying]), color=canvas.MUTED, lw=0.5, clip_on=False)
-    ticks: dict[float, str] = {-6: "≤1/64", -4: "1/16", -2: "1/4", 0: "1"}
-    picture.colour_bar(beside + 6, top + 12, image, "Of the prey's highest", ticks)
-    picture.key(beside - 4, top + 42, keys)
+    panel = (picture := Picture()).grid(0, width, height, *logs.shape)
+    shown = np.where(amounts > 0, 1 + logs / HALVINGS, np.nan)
+    panel.pixels = shaded(HEAT, shown[np.ix_(down, across)])
+    panel.name_rows(genes)
+    panel.name_columns(names, below=True)
+    colours = Labels.of(kind.colour for run in firsts for kind in kinds if run in kind.runs)
+    picture.grid(-8, width, 6, 1, len(names)).pixels = colours[None]
+    upright = (upright + np.array([0.5, 0])) * [width / len(names), -TREE] - [0, 10]
+    lying = lying[..., ::-1] * [TREE, PITCH] + [width + 2, PITCH / 2]
+    picture.draw(np.vstack([upright, lying]), Look(MUTED, 0.5))
+    ticks = {0: "≤1/64", 1 / 3: "1/16", 2 / 3: "1/4", 1: "1"}
+    left = picture.colour_bar(0, HEAT, "Of the prey's highest", ticks)
+    keys = [kind.key(is_filled=True) for kind in kinds]
+    picture.key([*keys, (Look(WHITE, 5, "s", GREY, 0.6), "Not seen")], left, 42)
     middles = np.column_stack([np.full(len(genes), (len(names) - 1) / 2), range(len(genes))])
-    picture.point_out(axes, middles, genes, ids[down], width / 2 + left)
-    return picture
+    panel.point_out(middles, genes, found.preys.ids[rows[down]], width / 2 + 60)
+    return picture.noted(note)
 
 
 def _columns(quality: Quality, tests: NDArray[Any]) -> list[tuple[str, NDArray[np.intp]]]:

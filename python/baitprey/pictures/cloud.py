@@ -7,22 +7,22 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from baitprey.analysis.interactions import Interactions
 from baitprey.model.arrays import Floats, listed
-from baitprey.plots import canvas
-from baitprey.plots.canvas import INK, SMALL, Keys, Picture, dot, short, text_width
+from baitprey.pictures.canvas import INK, MIDDLE, MUTED, Axis, Keys, Look, Picture
+from baitprey.pictures.lettering import SMALL, short, text_width
 from baitprey.runtime.errors import BaitpreyError, warn, whole_number
 from baitprey.runtime.wording import some_of
 
 Labelling: TypeAlias = int | str | Iterable[str]
 Size: TypeAlias = str | tuple[float, float]
+Layer: TypeAlias = tuple[Look, str, NDArray[np.bool_]]
+"""A look, its name, and the preys that have it."""
 
 LABELS, SURE_LABELS = 20, 5
 SIZES = {"single": (85, 85), "middle": (114, 102), "double": (174, 135)}
@@ -32,37 +32,19 @@ HALF_HEIGHT = 0.58 * SMALL
 POINT_RADIUS, APART = 3.0, 5.0
 GAPS = np.array([4.0, 9, 15, 22, *range(30, 300, 8)])
 _ANGLES = np.radians([0, 180, 90, 270, 60, 120, 300, 240, 30, 150, 330, 210])
-_WAYS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+_WAYS = np.column_stack([np.cos(_ANGLES), -np.sin(_ANGLES)])
 _STEPS = np.linspace(0.1, 0.9, 9)[:, None]
 
 
-class Layer(NamedTuple):
-    """Preys that look alike."""
-
-    name: str
-    has: NDArray[np.bool_]
-    colour: str
-    size: float = 4.4
-    marker: str = "o"
-
-    @property
-    def key(self) -> tuple[Artist, str]:
-        return dot(self.colour, self.size, marker=self.marker), self.name
-
-
-def frame(title: str, size: Size, keys: Keys) -> tuple[Picture, Axes]:
-    """A picture of exactly this size. Its legend takes as many rows as it needs."""
-    width, height = np.array(_millimetres(size)) * 72 / 25.4
-    lines = textwrap.wrap(short(title, int(width / 3)), int(width / 6))
-    picture, top = Picture.sized(width, height), 7 + 13.0 * len(lines)
-    picture.text(12 / width, 1 - 7 / height, "\n".join(lines), size=10, weight="bold", va="top")
-    for rows in range(1, len(keys) + 1):
-        columns = np.array_split([text_width(name) + 22 for _, name in keys], -(-len(keys) // rows))
-        if sum(map(max, columns)) < width - 6:
-            break
-    picture.key(8, top, keys, len(columns))
-    top += canvas.KEY_LINE * len(columns[0]) + 6
-    return picture, picture.panel(42, top, width - 50, height - top - 30)
+def frame(title: str, size: Size, keys: Keys, x: Axis, y: Axis) -> Picture:
+    """A picture of exactly this size, with one panel. Its legend takes the rows that it needs."""
+    picture = Picture(np.array(_millimetres(size)) * 72 / 25.4)
+    (width, height), top = picture.bounds[1], 3.0
+    for line in textwrap.wrap(short(title, int(width / 3)), int(width / 6)):
+        picture.write(12, top := top + 12, line, size=10, is_bold=True)
+    top = picture.key(keys, 8, top + 5, width - 12) + 6
+    picture.panel(42, top, width - 50, height - top - 30, x, y)
+    return picture
 
 
 def _millimetres(size: Size) -> tuple[float, float]:
@@ -77,25 +59,24 @@ def _millimetres(size: Size) -> tuple[float, float]:
     )
 
 
-def draw_layers(axes: Axes, points: Floats, layers: Iterable[Layer]) -> Floats:
-    """Return the points as drawn: one beyond the limits, which must be final, is on their edge.
+def draw_layers(picture: Picture, points: Floats, layers: Iterable[Layer]) -> Floats:
+    """Return the points as drawn: one beyond the limits is on their edge.
 
     Of those that fall on one spot only one is drawn, which keeps files small and editors quick.
     """
-    shown: Floats = np.clip(points, *axes.viewLim.get_points())
-    spots = np.round(axes.transData.transform(shown) * 72 / axes.figure.dpi / SPOT) @ [1, 1 << 20]
+    [panel] = picture.panels
+    shown: Floats = points.clip((panel.x.low, panel.y.low), (panel.x.high, panel.y.high))
+    spots = np.round(panel.place(shown) / SPOT) @ [1, 1 << 20]
     is_beyond = (shown != points).any(axis=1)
-    for name, has, colour, size, marker in layers:
-        look: dict[str, Any] = {"ms": size, "mew": 0, "color": colour, "alpha": 0.85}
-        for part, shape in ((has & ~is_beyond, marker), (has & is_beyond, "^")):
-            if part.any():
-                apart = shown[part][np.unique(spots[part], return_index=True)[1]]
-                axes.plot(*apart.T, shape, label=name, zorder=size, clip_on=False, **look)
+    for look, name, has in sorted(layers, key=lambda layer: layer[0].size):
+        for part, shape in ((has & ~is_beyond, look.shape), (has & is_beyond, "^")):
+            apart = shown[part][np.unique(spots[part], return_index=True)[1]]
+            panel.draw(apart, look._replace(shape=shape, alpha=0.85), name)
     return shown
 
 
 def name_preys(
-    axes: Axes,
+    picture: Picture,
     found: Interactions,
     points: Floats,
     preys: NDArray[Any],
@@ -115,22 +96,20 @@ def name_preys(
     order = np.append(np.flatnonzero(is_marked), np.flatnonzero(worthy & ~is_marked))
     names, sure = found.prey.names[preys[order]].tolist(), int(is_marked.sum())
     avoided = np.vstack([points[order], points[len(preys) :]])
-    named = label_points(axes, avoided, names, sure + most, sure + min(most, SURE_LABELS))
-    rings: dict[str, Any] = {"mfc": "none", "mec": INK, "mew": 0.5, "clip_on": False}
-    axes.plot(*points[order[named]].T, "o", ms=5, zorder=8, **rings)
+    named = label_points(picture, avoided, names, sure + most, sure + min(most, SURE_LABELS))
+    picture.panels[0].draw(points[order[named]], Look("none", 5, "o", INK, 0.5))
 
 
 def label_points(
-    axes: Axes, points: NDArray[Any], names: Sequence[str], most: int, sure: int = 0
+    picture: Picture, points: NDArray[Any], names: Sequence[str], most: int, sure: int = 0
 ) -> list[int]:
     """Name the first points that have room, at most so many, and say which these are.
 
-    The other points are only avoided. The first `sure` are named even if that covers some. The
-    limits of the axes must be final.
+    The other points are only avoided. The first `sure` are named even if that covers some.
     """
-    per_pixel = 72 / axes.figure.dpi
-    spots = (axes.transData.transform(points.reshape(-1, 2)) - axes.bbox.p0) * per_pixel
-    frame = np.array(axes.bbox.size) * per_pixel
+    [panel] = picture.panels
+    spots = panel.place(points.reshape(-1, 2))
+    frame = np.array([(panel.left, panel.top), (panel.right, panel.bottom)])
     # What is taken, as rows of centre and half size.
     labels, marks = np.empty((0, 4)), _boxes(spots, POINT_RADIUS)
     leaders, named = [], list[int]()
@@ -147,13 +126,12 @@ def label_points(
             place = place or find(marks, GAPS[5:10]) or find(marks[:0], GAPS) or (spot + half, spot)
         if place is not None:
             centre, tip = place
-            x, y = (centre - [0, canvas.MIDDLE * SMALL]) / frame
-            canvas.name_at(axes, x, y, name, ha="center", transform=axes.transAxes, zorder=9)
+            panel.write(centre[0], centre[1] + MIDDLE * SMALL, name, 0.5)
             named.append(at)
-            leaders.append([spot / frame, tip / frame])
+            leaders.append([spot + (tip - spot) * 2.5 / max(np.hypot(*tip - spot), 1), tip])
             labels = np.vstack([labels, [*centre, *half]])
             marks = np.vstack([marks, _boxes(spot + _STEPS * (tip - spot), 0.3)])
-    canvas.strokes(axes, leaders, color=canvas.MUTED, lw=0.5, transform=axes.transAxes, zorder=2)
+    picture.draw(leaders, Look(MUTED, 0.5))
     return named
 
 
@@ -174,7 +152,7 @@ def _free_place(
     taken = np.vstack([labels, marks[is_near]])
     tips = spot + gaps[:, None, None] * _WAYS
     tips, centres = tips.reshape(-1, 2), (tips + half * np.sign(_WAYS.round(6))).reshape(-1, 2)
-    inside = ((centres >= half) & (centres + half <= frame)).all(axis=1)
+    inside = ((centres - half >= frame[0]) & (centres + half <= frame[1])).all(axis=1)
     for way in np.flatnonzero(inside & ~_touch(centres, half, taken)):
         if not _touch(spot + _STEPS * (tips[way] - spot), np.zeros(2), labels).any():
             return centres[way], tips[way]

@@ -1,0 +1,1 @@
+"""What each picture shows, free of matplotlib. `baitprey.plots` makes figures of them."""
