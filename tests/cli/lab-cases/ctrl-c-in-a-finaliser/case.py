@@ -7,12 +7,17 @@ import sys
 
 
 def press(*_):
-    if "matplotlib" in sys.modules:
-        gc.callbacks.remove(press)
-        signal.raise_signal(signal.SIGINT)
+    gc.callbacks.remove(press)
+    signal.raise_signal(signal.SIGINT)
+
+
+def collect_once_the_page_is_begun(event, arguments):
+    if event == "import" and arguments[0] == "baitprey.reporting.page":
+        gc.callbacks.append(press)
+        gc.collect()
 
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
-gc.callbacks.append(press)
+sys.addaudithook(collect_once_the_page_is_begun)
 sys.argv = ["baitprey", "report", "table.tsv", "--design", "design.tsv", "-o", "r.html"]
 runpy.run_module("baitprey", run_name="__main__")
