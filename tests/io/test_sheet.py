@@ -54,6 +54,14 @@ def test_names_of_any_length_stay_apart(names):
     assert list(Delimited(text.encode(), "table").read([0]).texts[0].texts()) == names
 
 
+@pytest.mark.parametrize(
+    ("separator", "cell", "expected"),
+    [(",", "'+dox", "+dox"), (";", "'+dox", "+dox"), (",", "'a", "'a"), ("\t", "'+dox", "'+dox")],
+)
+def test_only_the_apostrophe_of_our_csv_comes_off(separator, cell, expected):
+    assert Delimited(f"a{separator}b\n".encode(), "table").unguarded(cell) == expected
+
+
 def test_a_lone_quote_swallows_no_rows(save):
     rows = ['a~A~P1~1~"5 prime', "a~A~P2~2~x", 'a~A~P3~3~3 prime"']
     text = "run~bait~prey~count~description\n" + "\n".join(rows)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from baitprey.analysis.bait_preys import BaitPreys
 from baitprey.io.known.priors import GroupSource, read_groups
 from baitprey.model import Field, Groups, Labels, Names, Places, Proteins, Study, Table, as_names
-from baitprey.model.arrays import ranges as ranges
+from baitprey.model.arrays import ranges
 from baitprey.model.schema import BAIT_PREY
 from baitprey.runtime import Note, some_of
 from baitprey.scores.contrasts.schema import CONTRASTS

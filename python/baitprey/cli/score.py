@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -103,7 +103,7 @@ class _Summary:
         self._best: str | None = None
         self._known: int | None = None
         self._verdicts: Counter[Field] = Counter()
-        self._rates: dict[Field, list[int]] = {}
+        self._rates: dict[Field, Counter[float]] = defaultdict(Counter)
 
     def of(self, table: Table) -> Table:
         if not self.rows and len(table) and "GeneA" in table.columns:
@@ -119,8 +119,7 @@ class _Summary:
             rates = table.numbers(field.name)
             if "IsBait" in table.columns:
                 rates = rates[~table.numbers("IsBait")]
-            hits = self._rates.setdefault(field, [0] * len(HIT_RATES))
-            hits[:] = (n + int((rates <= r).sum()) for n, r in zip(hits, HIT_RATES, strict=True))
+            self._rates[field].update({rate: int((rates <= rate).sum()) for rate in HIT_RATES})
         return table
 
     def lines(self) -> Iterator[str]:
@@ -132,8 +131,7 @@ class _Summary:
             yield f"Found {counted(hits, 'hit')} ({field.name}){known}."
         deciding = {field.method for field in self._verdicts}
         for field, counts in self._rates.items():
-            parts = zip(counts, HIT_RATES, strict=True)
-            found = " and ".join(f"{n:,} at {field.name} ≤ {rate:.0%}" for n, rate in parts)
+            found = " and ".join(f"{counts[r]:,} at {field.name} ≤ {r:.0%}" for r in HIT_RATES)
             if not deciding:
                 yield f"Found {found}."
             elif field.method not in deciding:

@@ -161,6 +161,7 @@ class Study:
 
     @cached_property
     def replicates(self) -> Replicates:
+        """Which runs are replicates, and which controls each such set is compared with."""
         return Replicates.of(self.runs)
 
     @cached_property

@@ -99,6 +99,7 @@ class Table:
         return replace(first, columns=columns).with_notes(*(n for t in tables for n in t.notes))
 
     def to_frame(self) -> pd.DataFrame:
+        """The columns as a DataFrame, with the notes in ``attrs["notes"]``."""
         import pandas as pd
 
         # Columns such as ProteinA and ProteinB share their names.

@@ -38,9 +38,8 @@ class Entries:
         for number, (header, cells) in enumerate(zip(sheet.header, rows.texts, strict=True), 1):
             if header or any(cells.names):
                 name = sheet.unguarded(header) or f"column {number}"
-                found[f"{name} ({number})" if name in found else name] = cells.mapped(
-                    sheet.unguarded
-                )
+                name += f" ({number})" * (name in found)
+                found[name] = cells.mapped(sheet.unguarded)
         entries = cls(sheet, rows, found, [])
         return replace(entries, runs=[found[header] for header in entries.headers(RUN)])
 
