@@ -9,7 +9,7 @@ import baitprey as bp
 
 
 def test_type_checkers_and_programs_see_the_same_names():
-    tree = ast.parse(Path(bp.__file__).read_text("utf-8"))
+    tree = ast.parse(Path(bp.__file__).with_suffix(".pyi").read_text("utf-8"))
     declared = {node.asname for node in ast.walk(tree) if isinstance(node, ast.alias)} - {None}
     assert declared == set(dir(bp))
     assert all(getattr(bp, name) is not None for name in declared)

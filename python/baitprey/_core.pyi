@@ -24,6 +24,7 @@ __all__ = [
     "available_memory",
     "average_linkage",
     "best_first",
+    "cells_of_product",
     "compare",
     "draw_trials",
     "enrich",
@@ -46,6 +47,7 @@ __all__ = [
     "step_up",
     "use_vector_level",
     "vector_levels",
+    "ward_tree",
 ]
 
 __version__: str
@@ -82,6 +84,8 @@ def join_values(
 def best_first(
     group: NDArray[np.uint32], scores: list[_Floats], tie: NDArray[np.uint32], job: Job
 ) -> NDArray[np.uintp]: ...
+def cells_of_product(left: Cells, right: Cells, rows: _Numbers, columns: _Numbers) -> _Floats: ...
+def ward_tree(rows: list[list[float]], by_canberra: bool) -> tuple[list[int], list[Any]]: ...
 def available_memory() -> int: ...
 
 @final

@@ -11,6 +11,7 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
+from baitprey import _core
 from baitprey.analysis.checks.quality import Quality
 from baitprey.cli.commands import baitprey
 from baitprey.model.arrays import as_names
@@ -234,9 +235,9 @@ def test_the_svg_of_a_page_has_the_colours_of_the_figure():
 @pytest.mark.parametrize("metric", ["canberra", "euclidean"])
 def test_the_tree_keeps_its_clusters_together(metric):
     values = np.random.default_rng(0).normal(size=(40, 12)).clip(0)
-    order, forks = grids.clustered(values, metric)
+    order, forks = _core.ward_tree(values.tolist(), metric == "canberra")
     expected = hierarchy.linkage(pdist(values, metric), "ward")
-    np.testing.assert_allclose(forks[:, 1, 1], expected[:, 2] / expected[-1, 2])
+    np.testing.assert_allclose(np.array(forks)[:, 1, 1], expected[:, 2] / expected[-1, 2])
     clusters = hierarchy.fcluster(expected, 6, "maxclust")
     assert len(list(groupby(clusters[order]))) == 6
 

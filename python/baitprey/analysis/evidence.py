@@ -12,15 +12,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.analysis.checks.quality import Quality
+from baitprey.analysis.checks.quality import Quality, product
 from baitprey.analysis.interactions import Interactions
-from baitprey.model.arrays import Floats, Labels, Names, as_names
+from baitprey.model import Cells
+from baitprey.model.arrays import Floats, Labels, Names, as_names, distinct_pairs
 from baitprey.model.baits import parts
 from baitprey.model.proteins import Proteins
 from baitprey.model.schema import Field
 from baitprey.model.study import Study
 from baitprey.model.table import Column, Table
-from baitprey.runtime.errors import import_extra
 
 Indices = NDArray[np.intp]
 
@@ -49,16 +49,13 @@ class Runs(NamedTuple):
     lists: Sequence[Indices]
     of_row: NDArray[Any]
 
-    def sums(self, matrix: Any, protein: Indices, per_run: NDArray[Any]) -> tuple[Floats, Floats]:
+    def sums(self, cells: Cells, protein: Indices, per_run: NDArray[Any]) -> tuple[Floats, Floats]:
         """For each row, the sum of its protein's values × `per_run`, and the runs that count."""
-        used, of_row = np.unique(self.of_row, return_inverse=True)
-        runs = np.concatenate([np.zeros(0, np.intp), *(self.lists[at] for at in used)])
-        ends = np.cumsum([0, *(len(self.lists[at]) for at in used)])
-        weights = import_extra("scipy.sparse", "report").csr_array(
-            (per_run[runs].astype(float), runs, ends), (len(used), len(per_run))
-        )
-        sums = (weights @ matrix).sorted_indices()[of_row, protein] if len(used) else np.zeros(0)
-        return np.ravel(sums), weights.sign().sum(axis=1)[of_row]
+        runs = np.concatenate([np.zeros(0, np.intp), *self.lists])
+        owner = np.repeat(np.arange(len(self.lists)), list(map(len, self.lists)))
+        weights = Cells.of(owner, runs, per_run[runs]).above_zero()
+        sizes = np.bincount(weights.run, minlength=len(self.lists)).astype(float)
+        return product(weights, cells, self.of_row, protein), sizes[self.of_row]
 
 
 @dataclass(frozen=True)
@@ -176,7 +173,7 @@ class Evidence:
         protein, means = np.append(self.protein, np.array(baits, np.intp)), []
         for lists, numbers in (own, self._controls):
             runs = Runs(lists, np.append(numbers, numbers[first]))
-            sums, sizes = runs.sums(quality.sparse(cells), protein.clip(0), weights)
+            sums, sizes = runs.sums(cells, protein.clip(0), weights)
             means.append(sums / np.maximum(sizes, 1))
         net = np.where((means[0] > means[1]) & (protein >= 0), means[0] - means[1], np.nan)
         net /= study.proteins.lengths[protein] if study.ibaq is None else 1
@@ -206,8 +203,8 @@ def can_tell_stoichiometry(study: Study) -> bool:
 
 
 def _fractions(seen: Floats, runs: Floats) -> Labels:
-    keys, codes = np.unique(runs.astype(np.int64) << 32 | seen.astype(np.int64), False, True)
-    return Labels(codes, as_names(f"{key & 0xFFFFFFFF}/{key >> 32}" for key in keys.tolist()))
+    runs, seen, codes = distinct_pairs(runs.astype(np.intp), seen.astype(np.intp))
+    return Labels(codes, as_names(map("{}/{}".format, seen, runs)))
 
 
 @lru_cache(maxsize=1)

@@ -8,12 +8,12 @@ the confidence.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from baitprey._core import ward_tree
 from baitprey.analysis.checks.quality import Quality, members_of
 from baitprey.analysis.interactions import HIT, NEAR, Interactions
 from baitprey.model.arrays import Floats, Labels
@@ -21,7 +21,7 @@ from baitprey.model.study import Study
 from baitprey.pictures.canvas import BLUES, GREY, INK, MUTED, WHITE, Axis, Look, Picture, shaded
 from baitprey.pictures.lettering import amount_title, number, short_runs
 from baitprey.pictures.overview import kinds_of
-from baitprey.runtime.errors import BaitpreyError, import_extra, whole_number
+from baitprey.runtime.errors import BaitpreyError, whole_number
 
 if TYPE_CHECKING:
     from baitprey.scores.results import Scores
@@ -61,29 +61,6 @@ def best_hits(
     return columns, rows, note
 
 
-def clustered(values: Floats, metric: str = "euclidean") -> tuple[list[int], Floats]:
-    """The rows' order by Ward's linkage, and each fork's corners: along the leaves, and up to 1.
-
-    Two branches are turned so that their most similar ends meet.
-    """
-    linkage = import_extra("scipy.cluster.hierarchy", "report").linkage
-    from scipy.spatial.distance import pdist, squareform
-
-    distances = pdist(values, metric)  # type: ignore[call-overload]
-    mergers = linkage(distances, "ward") if len(distances) else np.empty((0, 4))
-    between, pairs = squareform(distances), mergers[:, :2].astype(int)
-    leaves = [[row] for row in range(len(values))]
-    for a, b in pairs:
-        turns = product(*((side, side[::-1]) for side in (leaves[a], leaves[b])))
-        left, right = min(turns, key=lambda sides: between[sides[0][-1], sides[1][0]])
-        leaves.append(left + right)
-    tips, forks = [(place, 0.0) for place in np.argsort(leaves[-1])], []
-    for (a, b), height in zip(pairs, mergers[:, 2] / mergers[:, 2].max(initial=1e-9), strict=True):
-        forks.append([tips[a], (tips[a][0], height), (tips[b][0], height), tips[b]])
-        tips.append(((tips[a][0] + tips[b][0]) / 2, height))
-    return leaves[-1], np.reshape(forks, (-1, 4, 2))
-
-
 def dots(
     scores: Scores | Interactions,
     *,
@@ -121,8 +98,10 @@ def dots(
     # A bait's own protein would dwarf its amounts as a prey of the others.
     excess = np.maximum(found.amount - found.background, 0) * ~found.is_bait
     amounts, tiers = found.grid(excess, rows, columns), found.grid(found.tiers, rows, columns)
-    down = clustered(amounts, "canberra")[0] if preys is None else range(len(rows))
-    across = clustered(amounts.T, "canberra")[0] if baits is None else range(len(columns))
+    down = ward_tree(amounts.tolist(), by_canberra=True)[0] if preys is None else range(len(rows))
+    across = (
+        ward_tree(amounts.T.tolist(), by_canberra=True)[0] if baits is None else range(len(columns))
+    )
     amounts, tiers = amounts[np.ix_(down, across)], tiers[np.ix_(down, across)]
     genes, names = found.prey.names[rows[down]], found.bait.names[columns[across]]
 
@@ -202,7 +181,7 @@ def heatmap(
     amounts = np.column_stack([of_runs[runs].mean(axis=0) for _, runs in columns])
     shares = amounts / np.maximum(amounts.max(axis=1, keepdims=True), 1e-300)
     logs = np.log2(np.maximum(shares, 2.0**-HALVINGS))
-    (down, lying), (across, upright) = clustered(logs), clustered(logs.T)
+    (down, lying), (across, upright) = (ward_tree(m.tolist(), False) for m in (logs, logs.T))
     genes, names = found.prey.names[rows[down]], [columns[at][0] for at in across]
     firsts = [columns[at][1][0] for at in across]
     kinds = [kind for kind in kinds_of(quality) if np.isin(kind.runs, firsts).any()]
@@ -215,9 +194,10 @@ def heatmap(
     panel.name_columns(names, below=True)
     colours = Labels.of(kind.colour for run in firsts for kind in kinds if run in kind.runs)
     picture.grid(-8, width, 6, 1, len(names)).pixels = colours[None]
-    upright = (upright + np.array([0.5, 0])) * [width / len(names), -TREE] - [0, 10]
-    lying = lying[..., ::-1] * [TREE, PITCH] + [width + 2, PITCH / 2]
-    picture.draw(np.vstack([upright, lying]), Look(MUTED, 0.5))
+    above = np.reshape(upright, (-1, 4, 2)) * [width / len(names), -TREE]
+    picture.draw(above + np.array([width / len(names) / 2, -10]), Look(MUTED, 0.5))
+    beside = np.reshape(lying, (-1, 4, 2))[..., ::-1] * [TREE, PITCH]
+    picture.draw(beside + np.array([width + 2, PITCH / 2]), Look(MUTED, 0.5))
     ticks = {0: "≤1/64", 1 / 3: "1/16", 2 / 3: "1/4", 1: "1"}
     left = picture.colour_bar(0, HEAT, "Of the prey's highest", ticks)
     keys = [kind.key(is_filled=True) for kind in kinds]

@@ -303,6 +303,6 @@ def check_ready(path: Paths, figures: PathLike | None) -> list[Path]:
     if figures is not None:
         folder = as_path(figures)
         check_writable(folder / "volcano.svg" if folder.exists() else folder)
-    for module in ("scipy", "jinja2"):
-        import_extra(module, "report")
+    if any(each.suffix.lower() != ".xlsx" for each in paths):
+        import_extra("jinja2", "report")
     return paths

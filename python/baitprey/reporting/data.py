@@ -156,11 +156,12 @@ def _runs(quality: Quality, plotted: list[int]) -> Json:
         "isControl": study.runs.is_control,
         "isHeld": is_held,
     }
-    for quantity, matrix in quality.measured.items():
-        held = matrix[np.flatnonzero(is_held)]
+    for quantity, measured in quality.measured.items():
+        cells = measured if is_held.all() else measured[is_held[measured.run]]
+        arrays[f"{quantity} sizes"] = np.bincount(cells.run, minlength=len(study.runs))
         # Steps from one protein to the next are mostly 1, and shrink to next to nothing.
-        arrays[f"{quantity} steps"] = np.diff(held.indices, prepend=0) % len(study.proteins)
-        arrays |= {f"{quantity} sizes": np.diff(matrix.indptr) * is_held, quantity: held.data}
+        steps = np.diff(cells.protein.astype(np.int32), prepend=0) % len(study.proteins)
+        arrays |= {f"{quantity} steps": steps, quantity: cells.value}
         arrays[f"{quantity} depths"] = quality.depths_of[quantity]
     return {
         "arrays": {name: _packed(values) for name, values in arrays.items()},

@@ -125,11 +125,12 @@ def _tidy(table: Table, sheet: str) -> Table:
 def _with_runs(table: Table, quality: Quality) -> Table:
     """The rows with their protein's value in each run."""
     runs, sets = quality.study.runs, quality.sets.texts()
+    preys, place = np.unique(table.labels("Prey").codes, return_inverse=True)
     columns, fields = dict(table.columns), []
     # Excel takes no notice of case in a header.
     taken = set(map(str.casefold, columns))
-    for number, (quantity, matrix) in enumerate(quality.measured.items()):
-        values, what = matrix[:, table.labels("Prey").codes].toarray(), "spectral count"
+    for number, (quantity, cells) in enumerate(quality.measured.items()):
+        values, what = quality.dense(cells, preys), "spectral count"
         if quantity != "counts":
             values[values == 0], what = np.nan, "intensity, if it was seen,"
         for run in np.argsort(quality.sets.codes, kind="stable"):
@@ -139,7 +140,7 @@ def _with_runs(table: Table, quality: Quality) -> Table:
             taken.add(name.casefold())
             kind = "a control" if runs.is_control[run] else "a pull-down"
             fields.append(Field(name, f"The prey's {what} in this run, {kind} ({sets[run]})."))
-            columns[name] = values[run]
+            columns[name] = values[run, place]
     return replace(table, columns=columns, schema=table.schema.with_fields(fields))
 
 

@@ -5,6 +5,7 @@ mod job;
 mod matrix;
 mod order;
 mod profiles;
+mod report;
 mod saint;
 mod saintexpress;
 mod text;
@@ -69,6 +70,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     matrix::register(module)?;
     order::register(module)?;
     profiles::register(module)?;
+    report::register(module)?;
     saint::register(module)?;
     saintexpress::register(module)?;
     text::register(module)

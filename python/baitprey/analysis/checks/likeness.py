@@ -22,11 +22,11 @@ LEAST_DROP = 0.25
 def principal_components(quality: Quality) -> tuple[Floats, Floats, int]:
     """Runs × 2, those axes' shares of the variance, and how many of the most varied proteins."""
     cells, runs = quality.study.cells, len(quality.order)
-    levels = quality.sparse(cells, quality.levels(cells.value / quality.depths[cells.run]))
-    means = levels.sum(axis=0) / runs
-    spreads = levels.power(2).sum(axis=0) / runs - means**2
+    levels = quality.levels(cells.value / quality.depths[cells.run])
+    means = np.bincount(cells.protein, levels) / runs
+    spreads = np.bincount(cells.protein, levels**2) / runs - means**2
     varied = _highest(spreads)
-    places, variances = _components(levels[:, varied].toarray() - means[varied], 2)
+    places, variances = _components(quality.levels(quality.evened(varied)) - means[varied], 2)
     return places, variances / max(runs * spreads[varied].sum(), 1e-300), len(varied)
 
 
@@ -62,13 +62,13 @@ def unlike_controls(quality: Quality) -> Iterator[UnlikeControls]:
         controls = comparison.controls[quality.proteins[comparison.controls] > 0]
         if len(controls) < 2 * LEAST_OF_A_KIND:
             continue
-        own = quality.matrix[controls].tocoo()
-        levels = quality.levels(own.data / quality.depths[controls][own.row])
-        background = _highest(np.bincount(own.col, levels))
+        own = quality.study.cells[np.isin(quality.study.cells.run, controls)]
+        levels = quality.levels(own.value / quality.depths[own.run])
+        background = _highest(np.bincount(own.protein, levels))
         if len(background) < LEAST_PROTEINS:
             continue
-        columns, tests = quality.matrix[:, background], replicates.runs_of(comparison.sets)
-        units = _unit_levels(quality, columns, controls)
+        tests = replicates.runs_of(comparison.sets)
+        units = _unit_levels(quality, background, controls)
         is_second = _components(units - units.mean(axis=0), 1)[0][:, 0] > 0
         sides = ~is_second, is_second
         if min(side.sum() for side in sides) < LEAST_OF_A_KIND:
@@ -81,12 +81,12 @@ def unlike_controls(quality: Quality) -> Iterator[UnlikeControls]:
         between = float(centres[0] @ centres[1])
         if 1 - between > UNLIKE * (1 - within) and within - between > LEAST_DROP:
             centres /= np.linalg.norm(centres, axis=1, keepdims=True)
-            nearer = (_unit_levels(quality, columns, tests) @ centres.T).argmax(axis=1)
+            nearer = (_unit_levels(quality, background, tests) @ centres.T).argmax(axis=1)
             kinds = controls[~is_second], controls[is_second]
             yield UnlikeControls(kinds, (tests[nearer == 0], tests[nearer == 1]), within, between)
 
 
-def _unit_levels(quality: Quality, columns: Any, runs: NDArray[np.intp]) -> Floats:
-    matrix = quality.levels(columns[runs].toarray() / quality.depths[runs, None])
+def _unit_levels(quality: Quality, proteins: Any, runs: NDArray[np.intp]) -> Floats:
+    matrix = quality.levels(quality.evened(proteins, runs))
     centred = matrix - matrix.mean(axis=1, keepdims=True)
     return np.asarray(centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-9))

@@ -2,33 +2,31 @@
 
 from __future__ import annotations
 
-import operator
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
+from baitprey import _core
 from baitprey.analysis.provenance import without_folders
 from baitprey.model.arrays import Floats, Labels, Names, as_names, name_order, qualified
-from baitprey.model.cells import Cells
+from baitprey.model.cells import Cells, positions
 from baitprey.model.grid import with_implied_conditions
 from baitprey.model.study import Study, require_study
-from baitprey.runtime.errors import import_extra
+from baitprey.runtime import Job
 from baitprey.scores.fit import Fit, fitted
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 CONTROLS = "Controls"
 # A protein's mean is taken as if the study had this many more runs without it. Else, with one bait
 # in half of all runs, its partners would pass for background.
 EMPTY_RUNS = 6
-MOST_WITNESSES, NEIGHBOURS = 100, 24
+NEIGHBOURS = 50
+"""Of very many replicates, a run is compared with so many on either side by name."""
 # With fewer, a few partners would pass for depth.
 LEAST_PROTEINS = 30
 
@@ -39,6 +37,11 @@ def members_of(labels: Labels) -> list[NDArray[np.intp]]:
     """For each name, the rows that have it."""
     ends = np.cumsum(np.bincount(labels.codes, minlength=len(labels.names)))
     return np.split(np.argsort(labels.codes, kind="stable"), ends[:-1])
+
+
+def product(left: Cells, right: Cells, rows: NDArray[Any], columns: NDArray[Any]) -> Floats:
+    """These cells of the product of two matrices, whose runs are their rows."""
+    return _core.cells_of_product(left, right, rows.astype(np.uint32), columns.astype(np.uint32))
 
 
 def _without_folders(study: Study) -> Study:
@@ -156,43 +159,38 @@ class Quality:
             ratios[comparison.sets] -= logs[controls].mean() if can_tell else np.nan
         return np.asarray(np.exp(ratios))
 
-    @cached_property
-    def measured(self) -> dict[str, csr_array[np.float64]]:
-        """Runs × proteins of each quantity, the study's own first."""
-        both = {self.study.quantity: self.study.cells}
-        both |= {} if self.study.intensities is None else {"intensities": self.study.intensities}
-        return {quantity: self.sparse(cells) for quantity, cells in both.items()}
+    @property
+    def measured(self) -> dict[str, Cells]:
+        """The cells of each quantity, the study's own first."""
+        more = {} if self.study.intensities is None else {"intensities": self.study.intensities}
+        return {self.study.quantity: self.study.cells, **more}
 
     @property
-    def matrix(self) -> csr_array[np.float64]:
-        return self.measured[self.study.quantity]
-
-    def sparse(self, cells: Cells, values: Floats | None = None) -> csr_array[np.float64]:
-        """Cells of the study, or other values in their places, without a copy."""
-        ends = np.searchsorted(cells.run, np.arange(len(self.order) + 1, dtype=np.uint32))
-        places = cells.protein.view(np.int32), ends.astype(np.int32)
-        matrix: csr_array[np.float64] = import_extra("scipy.sparse", "report").csr_array(
-            (cells.value if values is None else values, *places), self.study.shape
-        )
-        return matrix
-
-    @cached_property
-    def seen(self) -> csr_array[np.bool_]:
-        """Whether a run has a protein, by either quantity."""
-        return reduce(operator.add, (matrix.astype(bool) for matrix in self.measured.values()))
+    def seen(self) -> Cells:
+        """1 wherever a run has a protein, by either quantity."""
+        cells, more = self.study.cells, self.study.intensities
+        cells = cells if more is None else cells.followed_by(more).largest_of_each()
+        return replace(cells, value=np.ones(len(cells)))
 
     @cached_property
     def runs_with(self) -> NDArray[np.intp]:
         """For each protein, how many runs saw it."""
-        return np.bincount(self.seen.indices, minlength=len(self.study.proteins))
+        return np.bincount(self.seen.protein, minlength=len(self.study.proteins))
 
     @property
     def proteins_in_all(self) -> int:
         return int(np.count_nonzero(self.runs_with))
 
-    def evened(self, proteins: NDArray[Any]) -> Floats:
-        """Runs × these proteins, as if all runs were equally deep."""
-        return np.asarray(self.matrix[:, proteins].toarray() / self.depths[:, None])
+    def dense(self, cells: Cells, proteins: Any, runs: Any = slice(None)) -> Floats:
+        """These runs × these proteins, which must be distinct."""
+        rows, columns = map(positions, (runs, proteins), self.study.shape)
+        part, matrix = cells.moved(rows, columns), np.zeros((rows.max() + 1, len(proteins)))
+        matrix[part.run, part.protein] = part.value
+        return matrix
+
+    def evened(self, proteins: Any, runs: Any = slice(None)) -> Floats:
+        """The same of the study's values, as if all runs were equally deep."""
+        return np.asarray(self.dense(self.study.cells, proteins, runs) / self.depths[runs, None])
 
     def levels(self, evened: Floats) -> Floats:
         """log2(1 + value), with intensities measured in the usual run's limit of detection."""
@@ -200,7 +198,9 @@ class Quality:
         return np.asarray(np.log2(1 + evened / unit))
 
     def value(self, run: int, protein: int) -> float:
-        return float(self.matrix[run, protein]) if protein >= 0 else 0.0
+        cells = self.study.cells
+        own = cells[slice(*np.searchsorted(cells.run, np.array([run, run + 1], np.uint32)))]
+        return float(own.value[own.protein == protein].sum())
 
     def quantiles(self, shares: Sequence[float]) -> Floats:
         """Runs × shares: the values as they were measured. NaN for an empty run."""
@@ -214,22 +214,20 @@ class Quality:
         at = (np.cumsum(seen) - seen)[:, None] + np.outer(seen - 1, shares).round().astype(np.intp)
         return values[np.where(seen[:, None] > 0, at, -1)]
 
-    @cached_property
-    def witnesses(self) -> list[NDArray[np.intp]]:
-        """For each sample its runs, or an even sample of very many, to compare others with."""
-        return [runs[:: -(-len(runs) // MOST_WITNESSES)] for runs in members_of(self.samples)]
-
     def replicates_of(self, run: int | np.intp) -> NDArray[np.intp]:
-        members: NDArray[np.intp] = self.witnesses[self.samples.codes[run]]
-        return np.asarray(members[members != run])
+        members = np.flatnonzero(self.samples.codes == self.samples.codes[run])
+        return np.asarray(members[members != run][: 2 * NEIGHBOURS])
 
     @property
     def proteins(self) -> NDArray[np.intp]:
         return self.study.proteins_seen
 
+    def sums(self, cells: Cells, power: int = 1) -> Floats:
+        return np.bincount(cells.run, cells.value**power, len(self.order)).astype(float)
+
     @cached_property
     def total(self) -> NDArray[np.float64]:
-        return np.asarray(self.matrix.sum(axis=1))
+        return self.sums(self.study.cells)
 
     @cached_property
     def bait_value(self) -> NDArray[np.float64]:
@@ -245,37 +243,50 @@ class Quality:
         """A test run's highest Pearson correlation with a replicate; NaN if it has none.
 
         It is taken over log(1 + value) of all the study's proteins. Intensities are measured in
-        their run's median, so that a missing value is no outlier. Of very many replicates, a run
-        meets its neighbours by name.
+        their run's median, so that a missing value is no outlier.
         """
-        cells, sample, count = self.study.cells, self.samples.codes, self.proteins_in_all
+        cells, count = self.study.cells, self.proteins_in_all
         unit = 1 if self.study.quantity == "counts" else self.quantiles([0.5])[cells.run, 0]
-        logs = self.sparse(cells, np.log1p(cells.value / unit))
-        sums, best = np.asarray(logs.sum(axis=1)), np.full(len(sample), np.nan)
-        norms = np.sqrt(np.maximum(logs.power(2).sum(axis=1) - sums**2 / count, 1e-18))
-        tests = np.argsort(sample, kind="stable")[: (~self.study.runs.is_control).sum()]
-        for shift in range(1, min(self.study.replicates.sizes.max(), NEIGHBOURS + 1)):
-            a, b = ends = np.array([tests[:-shift], tests[shift:]])
-            a, b = ends[:, (sample[a] == sample[b]) & (self.proteins[ends].max(axis=0) > 2)]
-            products = logs[a].multiply(logs[b]).sum(axis=1) - sums[a] * sums[b] / count
-            for runs in (a, b):
-                best[runs] = np.fmax(best[runs], (products / norms[a] / norms[b]).clip(-1, 1))
-        return best
+        logs = replace(cells, value=np.log1p(cells.value / unit))
+        sums = self.sums(logs)
+        norms = np.sqrt(np.maximum(self.sums(logs, 2) - sums**2 / count, 1e-18))
+        a, b, products = self.with_replicates(
+            logs, np.flatnonzero(self.study.replicates.of_run >= 0)
+        )
+        correlations = (products - sums[a] * sums[b] / count) / norms[a] / norms[b]
+        can_tell = np.maximum(self.proteins[a], self.proteins[b]) > 2
+        np.fmax.at(best := np.full(len(sums), np.nan), a[can_tell], correlations[can_tell])
+        return best.clip(-1, 1)
+
+    def with_replicates(self, cells: Cells, runs: NDArray[Any]) -> tuple[Any, Any, Floats]:
+        """Each run with each of its replicates, and the sum of the products of their values."""
+        sample = self.samples.codes
+        order = runs[np.argsort(sample[runs], kind="stable")].astype(np.uint32)
+        reach = min(np.bincount(sample[runs]).max(initial=1) - 1, NEIGHBOURS)
+        near = np.arange(len(order))[:, None] + np.arange(-reach, reach + 1)
+        a, b = np.broadcast_arrays(order[:, None], order[near.clip(0, len(order) - 1)])
+        a, b = np.array([a, b])[:, (sample[a] == sample[b]) & (a != b)].copy()
+        turned, shape = Cells(cells.protein, cells.run, cells.value), self.study.shape[::-1]
+        with Job("Comparing replicates", threads=1) as job:
+            return a, b, _core.pair_products(turned, shape, a, b, job)
 
     @cached_property
-    def signatures(self) -> csr_array[np.float64]:
+    def signatures(self) -> Cells:
         """What sets each run apart, as unit rows: √share beyond twice the protein's mean √share.
 
         Plain correlations are high between any two pull-downs, because most of each is background.
         """
         cells = self.study.cells
-        roots = self.sparse(cells, np.sqrt(cells.value / np.repeat(self.total, self.proteins)))
-        roots.data -= (2 * roots.sum(axis=0) / (len(self.order) + EMPTY_RUNS))[cells.protein]
-        excess = roots.maximum(0)
-        excess.data /= np.repeat(np.sqrt(excess.power(2).sum(axis=1)), np.diff(excess.indptr))
-        return excess
+        roots = np.sqrt(cells.value / np.repeat(self.total, self.proteins))
+        means = np.bincount(cells.protein, roots) / (len(self.order) + EMPTY_RUNS)
+        roots -= (2 * means)[cells.protein]
+        excess = replace(cells, value=roots).above_zero()
+        return replace(excess, value=excess.value / np.sqrt(self.sums(excess, 2))[excess.run])
 
-    def similarity(self, rows: NDArray[Any], columns: NDArray[Any]) -> NDArray[np.float64]:
+    def similarity(self, rows: NDArray[Any], columns: NDArray[Any]) -> Floats:
         """From 0 to 1, how much of their signatures runs share: the cosine."""
-        shared: NDArray[np.float64] = (self.signatures[rows] @ self.signatures[columns].T).toarray()
-        return shared
+        own = self.signatures
+        theirs = own.moved(positions(columns, len(self.order)))
+        at = np.repeat(rows, len(columns)), np.tile(np.arange(len(columns)), len(rows))
+        shared = product(own, Cells(theirs.protein, theirs.run, theirs.value), *at)
+        return shared.reshape(len(rows), len(columns))

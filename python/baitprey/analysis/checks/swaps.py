@@ -10,6 +10,7 @@ sign alone raises an alarm. A run is named only on evidence from two sides:
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
@@ -19,6 +20,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.analysis.checks.quality import Quality
+from baitprey.analysis.clustering import matches
+from baitprey.model import Floats
 
 FAR_MORE = 4
 NEXT_TO_NONE = 10
@@ -75,16 +78,19 @@ class _Holders:
         # Some pipelines strip the baits' own rows, and then partners hold more than owners.
         are_kept = (own > 0).sum() >= LEAST_RECOVERY * (own >= 0).sum()
         asked = np.flatnonzero((own >= 0) & (are_kept | (best[sample] > FAR_MORE * own)))
-        baits, column = np.unique(self._protein[asked], return_inverse=True)
-        held = quality.matrix[:, baits].tocsc()
-        most = held.max(axis=0).toarray().ravel()[column]
-        plenty = np.maximum(FAR_MORE * own[asked], np.maximum(most * LEAST_SHARE, self._least))
+        cells = quality.study.cells
+        np.maximum.at(most := np.zeros(quality.study.shape[1]), cells.protein, cells.value)
+        asked = asked[most[self._protein[asked]] >= FAR_MORE * own[asked]]
+        rich = cells[cells.value >= np.maximum(most * LEAST_SHARE, self._least)[cells.protein]]
+        rich = rich[np.isin(rich.protein, self._protein[asked])]
+        rich = rich[self._protein[rich.run] != rich.protein]
+        rich = rich[np.argsort(rich.protein, kind="stable")]
+        run, at = matches(self._protein[asked], rich.protein)
         # For each run those of other baits that are rich in its own, and far richer than it is.
-        self._rivals: dict[int, list[int]] = {}
-        for at in np.flatnonzero(most >= plenty):
-            cells = slice(*held.indptr[column[at] : column[at] + 2])
-            runs = held.indices[cells][held.data[cells] >= plenty[at]]
-            self._rivals[int(asked[at])] = runs[self._protein[runs] != baits[column[at]]].tolist()
+        self._rivals = defaultdict[int, list[int]](list)
+        is_rival = rich.value[at] >= FAR_MORE * own[asked[run]]
+        for one, rival in np.column_stack([asked[run], rich.run[at]])[is_rival].tolist():
+            self._rivals[one].append(rival)
 
     def amount(self, run: int, bait_of: int) -> float:
         return self._quality.value(run, self._protein[bait_of])
@@ -141,19 +147,15 @@ def _by_profile(quality: Quality, holders: _Holders) -> Iterator[Swap]:
     yield from (Swap(run, other, "profiles") for _, run, other in sorted(found))
 
 
-def _strays(
-    quality: Quality, runs: NDArray[np.intp]
-) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+def _strays(quality: Quality, runs: NDArray[np.intp]) -> tuple[NDArray[np.intp], Floats]:
     """The runs that are far more like another sample, and how like their replicates they are."""
     sample = quality.samples.codes
-    others = np.intersect1d(runs, np.concatenate(quality.witnesses))
-    at_home, away = np.zeros((2, len(runs)))
-    for rows in np.array_split(np.arange(len(runs)), len(runs) * len(others) // BLOCK_CELLS + 1):
-        likeness = quality.similarity(runs[rows], others)
-        likeness[runs[rows, None] == others] = 0
-        same = sample[runs[rows], None] == sample[others]
-        at_home[rows] = likeness.max(axis=1, where=same, initial=0)
-        away[rows] = likeness.max(axis=1, where=~same, initial=0)
-    pull = away - 2 * at_home
+    a, _, likeness = quality.with_replicates(quality.signatures, runs)
+    np.maximum.at(at_home := np.zeros(len(sample)), a, likeness)
+    pull, loose = np.zeros(len(sample)), runs[2 * at_home[runs] + LEAST_PULL < 1]
+    for rows in np.array_split(loose, len(loose) * len(runs) // BLOCK_CELLS + 1):
+        is_foreign = sample[rows, None] != sample[runs]
+        away = quality.similarity(rows, runs).max(axis=1, where=is_foreign, initial=0)
+        pull[rows] = away - 2 * at_home[rows]
     strays = np.sort(np.argsort(-pull)[: min((pull > LEAST_PULL).sum(), MOST_STRAYS)])
-    return runs[strays], at_home[strays]
+    return strays, at_home[strays]

@@ -8,15 +8,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from html import escape
 from typing import TYPE_CHECKING, Any
-from xml.sax.saxutils import escape
 
 if TYPE_CHECKING:
     import networkx as nx
 
 TYPES = {bool: "boolean", int: "long", float: "double", str: "string"}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_ENTITIES = {'"': "&quot;", "\t": "&#9;", "\n": "&#10;", "\r": "&#13;"}
+_SPACES = {ord(space): f"&#{ord(space)};" for space in "\t\n\r"}
 
 
 def graphml_lines(graph: nx.Graph[str]) -> Iterator[str]:
@@ -57,4 +57,4 @@ def _data(about: Mapping[str, Any], keys: Mapping[str, tuple[str, str]]) -> str:
 
 def _text(text: str) -> str:
     """The text escaped, with a mark for each character that XML cannot hold."""
-    return escape(_NOT_XML.sub("\ufffd", text), _ENTITIES)
+    return escape(_NOT_XML.sub("\ufffd", text)).translate(_SPACES)
