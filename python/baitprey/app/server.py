@@ -38,7 +38,6 @@ MOST_FILE_BYTES, MOST_TASK_BYTES = 4 * 10**9, 10**8
 SCRIPTS = ("shared.js", "files.js", "grid.js", "result.js", "app.js")
 # These have their own process, so that a moved cutoff never waits for a picture.
 DRAWING_TASKS = ("pictures", "bundle")
-PAGE = "baitprey.reporting.page"
 # The token is in the address, which no link may pass on.
 HEADERS = {
     "Cache-Control": "no-store",
@@ -65,7 +64,7 @@ def serve(port: int, announce: Callable[[str], object]) -> None:
 
 class _Server(uvicorn.Server):
     def __init__(self, folder: Path, port: int, token: str) -> None:
-        self.quick, self.drawing = Workers(folder, PAGE), Workers(folder, PAGE, "baitprey.plots")
+        self.quick, self.drawing = Workers(folder), Workers(folder)
         app = Starlette(
             routes=[
                 Route("/", _page),

@@ -170,10 +170,9 @@ def _path(file: Json) -> Path:
     return find(INPUTS, file["key"])
 
 
-def main(*modules: str) -> None:
-    """Load the modules while nobody waits, then work until the server goes."""
-    for module in modules:
-        importlib.import_module(module)
+def main() -> None:
+    """Load the page's modules while nobody waits, then work until the server goes."""
+    importlib.import_module("baitprey.reporting.page")
     # The page shows them as notes.
     warnings.simplefilter("ignore", BaitpreyWarning)
     LISTENER.set(lambda step, share: _send(step=without_folders(step), share=share))
@@ -192,4 +191,4 @@ def _send(**message: object) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

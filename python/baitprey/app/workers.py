@@ -12,10 +12,10 @@ DIED = b'{"error": "The work stopped, perhaps for lack of memory. Your choices a
 
 
 class Workers:
-    """One process waits between tasks, with `modules` loaded and its last analysis at hand."""
+    """One process waits between tasks, with its modules loaded and its last analysis at hand."""
 
-    def __init__(self, folder: Path, *modules: str) -> None:
-        self._folder, self._modules = folder, modules
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
         self._started: list[Process] = []
         self._waiting: Process | None = None
 
@@ -46,7 +46,7 @@ class Workers:
     async def _start(self) -> Process:
         # In a session of its own it leaves Ctrl-C to the server. A line may list every gene.
         worker = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-m", "baitprey.app.tasks", *self._modules),
+            *(sys.executable, "-m", "baitprey.app.tasks"),
             cwd=self._folder,
             stdin=PIPE,
             stdout=PIPE,

@@ -56,7 +56,7 @@ def say(*lines: str) -> None:
 def prepare_process() -> None:
     """What only a program may do to its process, and a library must not."""
     # Imports make many objects that live to the end, and looking through them is wasted time.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     # A Windows pipe has a code page that lacks most letters. Tables bypass it, as UTF-8.
     if isinstance(sys.stdout, io.TextIOWrapper):

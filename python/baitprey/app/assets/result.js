@@ -68,7 +68,7 @@ function adopt({ choices, remedies }) {
   if (!drawer) drawPictures();
 }
 
-// Pictures take seconds, so they follow by themselves, and skip cutoffs that were only passed.
+// Pictures take longer, so they follow by themselves, and skip cutoffs that were only passed.
 async function drawPictures() {
   const showShare = (_, share) => (byId("drawing").querySelector("progress").value = share);
   byId("drawing").hidden = false;
