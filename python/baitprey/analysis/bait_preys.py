@@ -11,15 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.arrays import Labels, Names, as_names, listed, qualified, unknown_name
+from baitprey.model import Labels, Names, Proteins, Study, Table, as_names
+from baitprey.model.arrays import listed, qualified, unknown_name
 from baitprey.model.cells import positions
 from baitprey.model.grid import with_implied_conditions
-from baitprey.model.proteins import Proteins
 from baitprey.model.replicates import set_labels
-from baitprey.model.study import Study
-from baitprey.model.table import Table
-from baitprey.runtime.errors import BaitpreyError
-from baitprey.runtime.wording import some_of
+from baitprey.runtime import BaitpreyError, some_of
 from baitprey.scores.contrasts.schema import CONTRASTS
 
 

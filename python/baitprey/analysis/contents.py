@@ -28,13 +28,10 @@ from baitprey.analysis.interactions import Interactions
 from baitprey.analysis.known import with_known
 from baitprey.analysis.network import prey_evidence
 from baitprey.analysis.provenance import checksum, describe, without_folders
-from baitprey.model.groups import Groups
-from baitprey.model.study import Study
-from baitprey.model.table import Table
-from baitprey.runtime.errors import BaitpreyError, BaitpreyWarning, warn
-from baitprey.runtime.notes import Note
+from baitprey.model import Groups, Study, Table
+from baitprey.runtime import BaitpreyError, Note, counted, warn
+from baitprey.runtime.errors import BaitpreyWarning
 from baitprey.runtime.progress import LISTENER
-from baitprey.runtime.wording import counted
 from baitprey.scores.contrasts.contrast import contrast
 from baitprey.scores.methods import METHODS, Method
 from baitprey.scores.scoring import Scoring

@@ -14,13 +14,9 @@ from numpy.typing import NDArray
 
 from baitprey.analysis.checks.quality import Quality, product
 from baitprey.analysis.interactions import Interactions
-from baitprey.model import Cells
+from baitprey.model import Cells, Column, Field, Proteins, Study, Table
 from baitprey.model.arrays import Floats, Labels, Names, as_names, distinct_pairs
 from baitprey.model.baits import parts
-from baitprey.model.proteins import Proteins
-from baitprey.model.schema import Field
-from baitprey.model.study import Study
-from baitprey.model.table import Column, Table
 
 Indices = NDArray[np.intp]
 

@@ -14,13 +14,10 @@ from baitprey.analysis.interactions import Cutoff, Interactions
 from baitprey.analysis.known import read_each, with_known
 from baitprey.analysis.network import add_complexes, hit_graph, pair_graph, prey_evidence
 from baitprey.io.output.graphml import graphml_lines
-from baitprey.io.text.files import as_path
-from baitprey.model.arrays import Labels
-from baitprey.model.groups import Groups
+from baitprey.io.text import as_path
+from baitprey.model import Column, Groups, Labels, Study, Table
 from baitprey.model.schema import BAIT_PREY, PAIRS
-from baitprey.model.study import Study
-from baitprey.model.table import Column, Table
-from baitprey.runtime.errors import BaitpreyError, import_extra, whole_number
+from baitprey.runtime import BaitpreyError, import_extra, whole_number
 from baitprey.runtime.guard import keeping_inputs, will_read, will_write
 from baitprey.scores.results import COMPLEXES, Results, Scores, load
 

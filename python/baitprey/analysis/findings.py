@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from baitprey.analysis.checks.finding import Finding, Level, Remedy
 from baitprey.analysis.checks.runs import span
 from baitprey.analysis.contents import Contents, Scored
-from baitprey.runtime.wording import counted, some_of
+from baitprey.runtime import counted, some_of
 from baitprey.scores.balance import TOO_DEEP, TOO_SHALLOW
 
 MOCK_SHARE = 0.1

@@ -21,16 +21,13 @@ from baitprey import _core
 from baitprey.analysis.clustering import LEAST_MEMBERS, matches
 from baitprey.analysis.interactions import Cutoff
 from baitprey.io.known.priors import GroupSource, read_groups
-from baitprey.model.arrays import Labels, as_names, combined, listed
+from baitprey.model import Column, Groups, Labels, Proteins, Study, Table, as_names
+from baitprey.model.arrays import combined, listed
 from baitprey.model.baits import ProteinFinder
-from baitprey.model.groups import Groups, expand
-from baitprey.model.proteins import Proteins
+from baitprey.model.groups import expand
 from baitprey.model.schema import BAIT_PREY
-from baitprey.model.study import Study, require_study
-from baitprey.model.table import Column, Table
-from baitprey.runtime.errors import BaitpreyError, warn, whole_number
-from baitprey.runtime.notes import Note
-from baitprey.runtime.wording import counted, some_of
+from baitprey.model.study import require_study
+from baitprey.runtime import BaitpreyError, Note, counted, some_of, warn, whole_number
 from baitprey.scores.contrasts.schema import CONTRASTS
 from baitprey.scores.preys.partners import partners
 from baitprey.scores.public import public

@@ -12,11 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.analysis.bait_preys import BaitPreys
-from baitprey.model.arrays import Floats
-from baitprey.model.schema import BAIT_PREY, Field, Role
-from baitprey.model.study import Study
-from baitprey.model.table import Table
-from baitprey.runtime.errors import BaitpreyError, real_number
+from baitprey.model import Field, Floats, Study, Table
+from baitprey.model.schema import BAIT_PREY, Role
+from baitprey.runtime import BaitpreyError, real_number
 from baitprey.scores.contrasts.schema import CONTRASTS
 from baitprey.scores.results import Scores, chosen_field, load
 

@@ -13,11 +13,8 @@ from numpy.typing import NDArray
 from baitprey.analysis.bait_preys import protein_labels
 from baitprey.analysis.complexes import pairs_and_complexes
 from baitprey.analysis.interactions import Interactions
-from baitprey.model.arrays import Labels, Names, as_names
-from baitprey.model.proteins import Proteins
-from baitprey.model.study import Study
-from baitprey.model.table import Column, Table
-from baitprey.runtime.errors import BaitpreyError, import_extra
+from baitprey.model import Column, Labels, Names, Proteins, Study, Table, as_names
+from baitprey.runtime import BaitpreyError, import_extra
 
 if TYPE_CHECKING:
     import networkx as nx

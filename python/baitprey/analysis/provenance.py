@@ -10,9 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from baitprey.io.text.files import as_path
-from baitprey.model.groups import Groups
-from baitprey.model.study import Study
+from baitprey.io.text import as_path
+from baitprey.model import Groups, Study
 
 # The folders of an absolute path: after a drive, a server, a tilde or a bare slash.
 _FOLDERS = re.compile(

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.analysis.interactions import HIT, NEAR, OTHER, OWN, Interactions
-from baitprey.model.arrays import Floats
+from baitprey.model import Floats
 
 # For each tier its colour, size and marker. The losses of a contrast have a colour of their own.
 LOOKS = {

@@ -9,9 +9,8 @@ import click
 from baitprey.cli.inputs import Command, StudyInput, study_input
 from baitprey.cli.options import method_options
 from baitprey.cli.process import say
-from baitprey.model.study import Study
-from baitprey.model.table import Table
-from baitprey.runtime.errors import BaitpreyError
+from baitprey.model import Study, Table
+from baitprey.runtime import BaitpreyError
 from baitprey.scores.methods import METHODS
 from baitprey.scores.results import load
 from baitprey.scores.scoring import Scoring

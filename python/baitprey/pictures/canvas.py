@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from baitprey.model.arrays import Floats, Labels, as_names
+from baitprey.model import Floats, Labels, as_names
 from baitprey.pictures.lettering import NORMAL, SMALL, number, short, text_width
 
 # Okabe and Ito's colours, which stay apart in every kind of colour blindness.

@@ -13,11 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.analysis.interactions import Interactions
-from baitprey.model.arrays import Floats, listed
+from baitprey.model import Floats
+from baitprey.model.arrays import listed
 from baitprey.pictures.canvas import INK, MIDDLE, MUTED, Axis, Keys, Look, Picture
 from baitprey.pictures.lettering import SMALL, short, text_width
-from baitprey.runtime.errors import BaitpreyError, warn, whole_number
-from baitprey.runtime.wording import some_of
+from baitprey.runtime import BaitpreyError, some_of, warn, whole_number
 
 Labelling: TypeAlias = int | str | Iterable[str]
 Size: TypeAlias = str | tuple[float, float]

@@ -9,8 +9,7 @@ import numpy as np
 from baitprey.analysis.evaluation import EVALUATION
 from baitprey.pictures.canvas import DASHES, INK, PALETTE, Axis, Look, Picture
 from baitprey.pictures.lettering import number, short
-from baitprey.runtime.errors import BaitpreyError
-from baitprey.runtime.wording import some_of
+from baitprey.runtime import BaitpreyError, some_of
 from baitprey.scores.results import Scores, load
 
 

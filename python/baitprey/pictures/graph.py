@@ -15,12 +15,12 @@ from baitprey.analysis.exporting import mark_complexes
 from baitprey.analysis.interactions import Interactions
 from baitprey.analysis.known import read_each, with_known
 from baitprey.analysis.network import hit_graph
-from baitprey.model.arrays import Floats
+from baitprey.model import Floats
 from baitprey.model.schema import PAIRS
 from baitprey.pictures.canvas import BLUE, GREY, INK, ORANGE, WHITE, Look, Picture
 from baitprey.pictures.grids import best_hits
 from baitprey.pictures.lettering import short, text_width
-from baitprey.runtime.errors import BaitpreyError, import_extra
+from baitprey.runtime import BaitpreyError, import_extra
 from baitprey.scores.results import load
 
 if TYPE_CHECKING:

@@ -16,12 +16,11 @@ from numpy.typing import NDArray
 from baitprey._core import ward_tree
 from baitprey.analysis.checks.quality import Quality, members_of
 from baitprey.analysis.interactions import HIT, NEAR, Interactions
-from baitprey.model.arrays import Floats, Labels
-from baitprey.model.study import Study
+from baitprey.model import Floats, Labels, Study
 from baitprey.pictures.canvas import BLUES, GREY, INK, MUTED, WHITE, Axis, Look, Picture, shaded
 from baitprey.pictures.lettering import amount_title, number, short_runs
 from baitprey.pictures.overview import kinds_of
-from baitprey.runtime.errors import BaitpreyError, whole_number
+from baitprey.runtime import BaitpreyError, whole_number
 
 if TYPE_CHECKING:
     from baitprey.scores.results import Scores

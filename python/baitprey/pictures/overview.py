@@ -12,13 +12,12 @@ from numpy.typing import NDArray
 from baitprey.analysis.bait_preys import protein_labels
 from baitprey.analysis.checks.likeness import principal_components
 from baitprey.analysis.checks.quality import CONTROLS, Quality
-from baitprey.model import selection
-from baitprey.model.arrays import Floats, Labels, as_names, listed
-from baitprey.model.study import Study
+from baitprey.model import Floats, Labels, Study, as_names, selection
+from baitprey.model.arrays import listed
 from baitprey.pictures.canvas import BLUE, FAINT, INK, PALETTE, WHITE, Axis, Look, Panel, Picture
 from baitprey.pictures.cloud import label_points
 from baitprey.pictures.lettering import VALUE_TITLES, short, short_runs, text_width
-from baitprey.runtime.errors import BaitpreyError, whole_number
+from baitprey.runtime import BaitpreyError, whole_number
 
 MOST_PREYS, MOST_COLUMNS = 24, 30
 PAGE, HEIGHT = 640.0, 104.0

@@ -12,13 +12,13 @@ import numpy as np
 from baitprey.analysis.evidence import Evidence, can_tell_stoichiometry
 from baitprey.analysis.interactions import HIT, NEAR, OTHER, OWN, Interactions
 from baitprey.analysis.volcano import DOWN, LOOKS, cutoff_lines, naming_order
+from baitprey.model import Study
 from baitprey.model.arrays import listed
-from baitprey.model.study import Study
 from baitprey.pictures import cloud
 from baitprey.pictures.canvas import BLUE, FAINT, GREY, MUTED, ORANGE, PALETTE, Axis, Look, Picture
 from baitprey.pictures.cloud import LABELS, Labelling, Layer, Size
 from baitprey.pictures.lettering import amount_title, short
-from baitprey.runtime.errors import BaitpreyError, import_extra
+from baitprey.runtime import BaitpreyError, import_extra
 from baitprey.scores.contrasts.contrast import contrast as compare_conditions
 from baitprey.scores.results import Scores
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from baitprey.analysis.checks import mock_baits as mocks
 from baitprey.analysis.checks.quality import Quality, members_of
 from baitprey.analysis.checks.swaps import find_swaps
-from baitprey.model.study import Study
+from baitprey.model import Study
 from baitprey.pictures import canvas
 from baitprey.pictures.canvas import BLUE, FAINT, ORANGE, RED, WHITE, Axis, Look, Picture
 from baitprey.pictures.lettering import NORMAL, SMALL, number

@@ -10,7 +10,7 @@ from html import escape
 
 import numpy as np
 
-from baitprey.model.arrays import Floats, Labels
+from baitprey.model import Floats, Labels
 from baitprey.pictures.canvas import DASHES, Look, Panel, Picture
 
 # Each marker as a star: its tips, the angle of one, and how far out tips and notches lie.

@@ -22,21 +22,20 @@ from baitprey.analysis.known import read_each
 from baitprey.analysis.provenance import files_of
 from baitprey.io import read
 from baitprey.io.output.files import atomic, check_writable
-from baitprey.io.text.files import PathLike, as_path
+from baitprey.io.text import PathLike, as_path
+from baitprey.model import Study
 from baitprey.model.arrays import listed
 from baitprey.model.grid import with_implied_conditions
 from baitprey.model.selection import named_proteins
-from baitprey.model.study import Study
-from baitprey.runtime.errors import BaitpreyError, import_extra, whole_number
+from baitprey.runtime import BaitpreyError, Note, import_extra, whole_number
 from baitprey.runtime.guard import keeping_inputs, will_read
-from baitprey.runtime.notes import Note
 from baitprey.scores.scoring import Scoring
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from baitprey.io.known.priors import GroupSource
-    from baitprey.io.text.sheet import Source
+    from baitprey.io.text import Source
 
 Paths: TypeAlias = PathLike | list[PathLike] | tuple[PathLike, ...]
 

@@ -14,9 +14,7 @@ from baitprey.analysis.contents import Contents
 from baitprey.analysis.evidence import Evidence, links_of
 from baitprey.analysis.interactions import HIT, OTHER, Cutoff, Interactions
 from baitprey.analysis.volcano import DOWN, LOOKS, cutoff_lines, naming_order
-from baitprey.model.arrays import Labels
-from baitprey.model.schema import Field
-from baitprey.model.table import Table
+from baitprey.model import Field, Labels, Table
 
 MOST_ROWS = 250_000
 MOST_VALUES = 1_500_000

@@ -14,12 +14,12 @@ import numpy as np
 from baitprey.analysis.contents import Contents
 from baitprey.analysis.findings import findings
 from baitprey.analysis.network import COMPLEX_TRIALS
-from baitprey.model.table import Table
+from baitprey.model import Table
 from baitprey.pictures.svg import to_svg
 from baitprey.reporting.data import page_data, plain_listing
 from baitprey.reporting.paragraph import methods_paragraph
 from baitprey.reporting.pictures import network_of, pictures_of
-from baitprey.runtime.wording import counted
+from baitprey.runtime import counted
 
 BEST = 5
 SCRIPTS = ("shared.js", "table.js", "volcano.js", "prey.js", "page.js")

@@ -10,9 +10,8 @@ from baitprey.analysis.contents import Contents
 from baitprey.analysis.evidence import can_tell_stoichiometry
 from baitprey.analysis.findings import evens_out_depth
 from baitprey.analysis.provenance import describe
-from baitprey.model.table import Table
-from baitprey.runtime.notes import Note
-from baitprey.runtime.wording import counted, some_of
+from baitprey.model import Table
+from baitprey.runtime import Note, counted, some_of
 from baitprey.scores.methods import METHODS, Method
 
 _MISSING_INTENSITIES = {

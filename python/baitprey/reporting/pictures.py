@@ -15,7 +15,7 @@ from baitprey.analysis.interactions import Interactions
 from baitprey.pictures import graph, grids, overview, preys, runs
 from baitprey.pictures.canvas import Picture
 from baitprey.pictures.svg import to_svg
-from baitprey.runtime.progress import track
+from baitprey.runtime import track
 
 PROFILES, PROFILED_BAITS = 6, 3
 

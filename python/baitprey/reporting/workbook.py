@@ -16,12 +16,10 @@ from baitprey.analysis.evidence import Evidence
 from baitprey.analysis.findings import findings
 from baitprey.analysis.interactions import Interactions
 from baitprey.io.output.workbook import EXCEL_COLUMNS, EXCEL_ROWS, to_xlsx
-from baitprey.model.arrays import Labels
-from baitprey.model.schema import BAIT_PREY, Field, Schema
-from baitprey.model.table import Column, Table
+from baitprey.model import Column, Field, Labels, Schema, Table
+from baitprey.model.schema import BAIT_PREY
 from baitprey.reporting.paragraph import methods_paragraph
-from baitprey.runtime.progress import Job
-from baitprey.runtime.wording import counted
+from baitprey.runtime import Job, counted
 from baitprey.scores.joined import beside
 from baitprey.scores.methods import METHODS
 

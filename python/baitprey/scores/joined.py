@@ -9,10 +9,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.arrays import Labels, combined
-from baitprey.model.lists import Lists
-from baitprey.model.schema import Field, Schema
-from baitprey.model.table import Column, Table
+from baitprey.model import Column, Field, Labels, Lists, Schema, Table
+from baitprey.model.arrays import combined
 from baitprey.scores.methods import KINDS, METHODS
 
 Places = NDArray[np.int32]

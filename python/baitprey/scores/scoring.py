@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from baitprey.model.study import Study, require_study
-from baitprey.model.table import Table
-from baitprey.runtime.errors import BaitpreyError, BaitpreyWarning, warn, whole_number
+from baitprey.model import Study, Table
+from baitprey.model.study import require_study
+from baitprey.runtime import BaitpreyError, warn, whole_number
+from baitprey.runtime.errors import BaitpreyWarning
 from baitprey.scores.joined import join
 from baitprey.scores.methods import KINDS, METHODS, Method, find_method, methods_of
 from baitprey.scores.public import Pending, finished, public

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.analysis.checks.quality import LEAST_PROTEINS, Quality
-from baitprey.model.arrays import Floats
+from baitprey.model import Floats
 
 MOST_PROTEINS = 500
 LEAST_OF_A_KIND = 2

@@ -16,12 +16,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.analysis.interactions import Interactions
-from baitprey.model.arrays import Labels
-from baitprey.model.schema import Field, Schema
-from baitprey.model.study import Study
-from baitprey.model.table import Column, Table
-from baitprey.runtime.errors import BaitpreyError, BaitpreyWarning, whole_number
-from baitprey.runtime.progress import track
+from baitprey.model import Column, Field, Labels, Schema, Study, Table
+from baitprey.runtime import BaitpreyError, track, whole_number
+from baitprey.runtime.errors import BaitpreyWarning
 from baitprey.scores.methods import METHODS, Method
 from baitprey.scores.public import public
 from baitprey.scores.scoring import Scoring

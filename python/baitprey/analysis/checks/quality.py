@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 
 from baitprey import _core
 from baitprey.analysis.provenance import without_folders
-from baitprey.model.arrays import Floats, Labels, Names, as_names, name_order, qualified
-from baitprey.model.cells import Cells, positions
+from baitprey.model import Cells, Floats, Labels, Names, Study, as_names
+from baitprey.model.arrays import name_order, qualified
+from baitprey.model.cells import positions
 from baitprey.model.grid import with_implied_conditions
-from baitprey.model.study import Study, require_study
+from baitprey.model.study import require_study
 from baitprey.runtime import Job
 from baitprey.scores.fit import Fit, fitted
 

@@ -12,7 +12,7 @@ from baitprey.analysis.checks.finding import Finding, Level, Remedy
 from baitprey.analysis.checks.likeness import unlike_controls
 from baitprey.analysis.checks.quality import Quality
 from baitprey.analysis.checks.swaps import Swap, find_swaps
-from baitprey.runtime.wording import counted, some_of
+from baitprey.runtime import counted, some_of
 
 MOST_SWAPS = 8
 POOR_AGREEMENT = 0.5

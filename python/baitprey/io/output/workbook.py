@@ -25,10 +25,8 @@ from baitprey.io.output.xlsx_parts import (
     sheet_start,
     text_cell,
 )
-from baitprey.model.arrays import Labels
-from baitprey.model.table import Table
-from baitprey.runtime.errors import BaitpreyError
-from baitprey.runtime.progress import Job
+from baitprey.model import Labels, Table
+from baitprey.runtime import BaitpreyError, Job
 
 EXCEL_ROWS, EXCEL_COLUMNS, _EXCEL_CHARACTERS, _EXCEL_TITLE = 1_048_576, 16_384, 32_767, 31
 _EXCEL_HEIGHT = 409
