@@ -7,8 +7,6 @@
 """
 
 # ruff: noqa: E402
-from __future__ import annotations
-
 import functools
 import os
 import warnings
@@ -19,7 +17,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Any, ParamSpec
 
-from baitprey.runtime.errors import BaitpreyError, import_extra
+from baitprey.runtime import BaitpreyError, import_extra
 
 import_extra("matplotlib", "report")
 
@@ -32,7 +30,7 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.font_manager import fontManager
 
 from baitprey.io import atomic
-from baitprey.pictures import curves, graph, grids, overview, preys, runs
+from baitprey.pictures import checks, graph, grids, overview, preys
 from baitprey.pictures.canvas import DASHES, INK, MUTED, TICK, Panel, Picture
 from baitprey.pictures.lettering import NORMAL, SMALL
 
@@ -166,14 +164,14 @@ def save(figure: figures.Figure, path: str | os.PathLike[str], *, dpi: int = 300
 compare = _as_figure(preys.compare)
 distributions = _as_figure(overview.distributions)
 dots = _as_figure(grids.dots)
-evaluation = _as_figure(curves.evaluation)
+evaluation = _as_figure(checks.evaluation)
 heatmap = _as_figure(grids.heatmap)
-mock_baits = _as_figure(runs.mock_baits)
+mock_baits = _as_figure(checks.mock_baits)
 network = _as_figure(graph.network)
 pca = _as_figure(overview.pca)
 profile = _as_figure(overview.profile)
-quality = _as_figure(runs.quality)
-run_map = _as_figure(runs.run_map)
+quality = _as_figure(checks.quality)
+run_map = _as_figure(checks.run_map)
 stoichiometry = _as_figure(preys.stoichiometry)
 volcano = _as_figure(preys.volcano)
 __all__ = sorted(

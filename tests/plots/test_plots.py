@@ -15,7 +15,7 @@ from baitprey import _core
 from baitprey.analysis.checks.quality import Quality
 from baitprey.cli.commands import baitprey
 from baitprey.model.arrays import as_names
-from baitprey.pictures import canvas, grids, overview, preys, runs
+from baitprey.pictures import canvas, checks, grids, overview, preys
 from baitprey.pictures.graph import network
 from baitprey.pictures.grids import DIAMETER, EDGES
 from baitprey.pictures.lettering import short
@@ -209,7 +209,7 @@ def test_a_crowded_dot_plot_has_its_dots_as_pixels_and_its_names_as_text(monkeyp
     assert {*"ABXY"} <= set(texts_of(figure))
 
 
-@pytest.mark.parametrize("make", [grids.dots, network, overview.pca, runs.quality])
+@pytest.mark.parametrize("make", [grids.dots, network, overview.pca, checks.quality])
 def test_the_svg_of_a_page_has_its_text_where_matplotlib_puts_it(make):
     svg = ElementTree.fromstring(to_svg(make(STUDY)))
     left, top = map(float, svg.get("viewBox").split()[:2])

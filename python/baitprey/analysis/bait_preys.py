@@ -1,7 +1,5 @@
 """Who is who in any table of baits and preys: their names, and their proteins."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -52,7 +50,7 @@ class BaitPreys:
     @cached_property
     def row_of_bait(self) -> NDArray[np.intp]:
         """One row of each of the baits."""
-        return _a_row_of_each(self.bait)
+        return self.bait.first_rows()
 
     def key_of_baits(self, column: str) -> Names:
         """For each of the baits, its ``Bait``, ``Condition``, ``Contrast`` or ``Group``."""
@@ -67,7 +65,7 @@ class BaitPreys:
     @cached_property
     def preys(self) -> Proteins:
         """The protein of each of `prey_id`."""
-        first = self.table.take(_a_row_of_each(self.prey_id))
+        first = self.table.take(self.prey_id.first_rows())
         genes, texts = (
             first.labels(name).texts() if name in first.columns else None
             for name in ("PreyGene", "Description")
@@ -184,12 +182,6 @@ def protein_labels(proteins: Proteins) -> Names:
     genes, ids = (as_names(map(one_gene, names)) for names in (proteins.genes, proteins.ids))
     ids = ids if len(set(ids)) == len(ids) else proteins.ids
     return qualified(Labels.of(genes), Labels.of(ids)).texts()
-
-
-def _a_row_of_each(labels: Labels) -> NDArray[np.intp]:
-    rows = np.zeros(len(labels.names), np.intp)
-    rows[labels.codes] = np.arange(len(labels))
-    return rows
 
 
 def _places(names: Names, name: str) -> list[int]:

@@ -19,7 +19,7 @@ import numpy as np
 
 from baitprey._core import __version__
 from baitprey.analysis.checks.finding import Finding
-from baitprey.analysis.checks.mock_baits import Mock, count_hits, score_mocks
+from baitprey.analysis.checks.mock_baits import count_hits, score_mocks
 from baitprey.analysis.checks.quality import Quality
 from baitprey.analysis.checks.runs import of_runs
 from baitprey.analysis.evidence import with_partners
@@ -85,7 +85,7 @@ class Scored:
         return METHODS.get(named.method if named else "", self.scoring.method)
 
     @cached_property
-    def mocks(self) -> list[Mock]:
+    def mocks(self) -> list[Table]:
         return score_mocks(self.study, self.scoring, self.deciding, self.score, self.draws)
 
     @cached_property
@@ -195,7 +195,7 @@ class Contents:
     @cached_property
     def hit_counts(self) -> Table:
         """Of each real and mock bait."""
-        return count_hits(self.study, self.found, self.scored.mocks)
+        return count_hits(self.study, self.found, self.scored.draws, self.scored.mocks)
 
     @cached_property
     def gene_sets(self) -> Table | None:

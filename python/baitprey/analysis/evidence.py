@@ -1,7 +1,5 @@
 """A pair as its reader weighs it: one fold change, its error rate, and the evidence behind them."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

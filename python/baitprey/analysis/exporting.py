@@ -9,17 +9,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from baitprey import io
-from baitprey.analysis.gene_sets import with_known_names
 from baitprey.analysis.interactions import Cutoff, Interactions
 from baitprey.analysis.known import read_each, with_known
-from baitprey.analysis.network import add_complexes, hit_graph, pair_graph, prey_evidence
+from baitprey.analysis.network import hit_graph, mark_complexes, pair_graph, prey_evidence
 from baitprey.io.output.graphml import graphml_lines
 from baitprey.io.text import as_path
-from baitprey.model import Column, Groups, Labels, Study, Table
+from baitprey.model import Column, Labels, Study, Table
 from baitprey.model.schema import BAIT_PREY, PAIRS
 from baitprey.runtime import BaitpreyError, import_extra, whole_number
 from baitprey.runtime.guard import keeping_inputs, will_read, will_write
-from baitprey.scores.results import COMPLEXES, Results, Scores, load
+from baitprey.scores.results import Results, Scores, load
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -52,9 +51,9 @@ def to_networkx(
             none for a pair table.
         min_fold: The least fold change of a hit.
         top: Keep only so many of the best edges.
-        complexes: The table of `baitprey.complexes`, or its path, to mark their members. A study
-            of 8 baits or more gets those of its report.
-        known: Interactions or complexes, which give edges ``IsKnown``, and complexes their names.
+        complexes: The table of complexes, or its path, to mark their members. A study of 8 baits
+            or more gets those of its report.
+        known: Interactions or complexes, which give edges IsKnown, and complexes their names.
         study: What the table came from, which knows the proteins of baits that have no row.
 
     Returns:
@@ -82,16 +81,6 @@ def to_networkx(
     if complexes is not None:
         mark_complexes(graph, complexes, groups)
     return graph
-
-
-def mark_complexes(graph: nx.Graph[str], complexes: Results, known: list[Groups]) -> None:
-    """Give members ``Complex`` and ``Complexes``, and the first one's ``ComplexName``."""
-    members = with_known_names(load(complexes, COMPLEXES), known)
-    add_complexes(graph, members)
-    names = dict(zip(*(members.labels(c).texts() for c in ("Complex", "Name")), strict=True))
-    for about in graph.nodes.values():
-        if "Complex" in about:
-            about["ComplexName"] = names[about["Complex"]]
 
 
 def _best_pairs(table: Table, score: str | None, threshold: float | None) -> Table:

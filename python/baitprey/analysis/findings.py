@@ -1,7 +1,5 @@
 """What the reader should know before anything else: the checks of the runs, and of the hits."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, get_args
 

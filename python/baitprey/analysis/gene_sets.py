@@ -12,18 +12,19 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from baitprey import _core
+from baitprey.analysis.bait_preys import BaitPreys
 from baitprey.analysis.clustering import LEAST_MEMBERS, matches
 from baitprey.analysis.interactions import Cutoff
 from baitprey.io.known.priors import GroupSource, read_groups
 from baitprey.model import Column, Groups, Labels, Proteins, Study, Table, as_names
-from baitprey.model.arrays import combined, listed
-from baitprey.model.baits import ProteinFinder
+from baitprey.model.arrays import combined, distinct_pairs, listed
 from baitprey.model.groups import expand
 from baitprey.model.schema import BAIT_PREY
 from baitprey.model.study import require_study
@@ -81,13 +82,13 @@ def gene_sets(
     _, first_row, of_row = np.unique(lists, return_index=True, return_inverse=True)
     genes = Labels.of(proteins.genes.tolist()).distinct()
     row, protein = _among(proteins, table.distinct("Prey"), notes)
-    of_hit, gene = _distinct_pairs(of_row[row], genes.codes[protein])
+    of_hit, gene, _ = distinct_pairs(of_row[row], genes.codes[protein])
 
     # GO's terms have no limit but the one here, which counts the study's genes.
     groups = read_groups(sets, max_size=sys.maxsize)
     of_member, members, matched = groups.match(proteins)
     names = Labels(of_member, groups.group.names).distinct()
-    member, group = _distinct_pairs(genes.codes[members], names.codes)
+    member, group, _ = distinct_pairs(genes.codes[members], names.codes)
     sizes = np.bincount(group)
     is_tested = (sizes >= LEAST_OVERLAP) & (sizes <= max_size)
     if not is_tested.any():
@@ -95,30 +96,22 @@ def gene_sets(
             f"No set has {LEAST_OVERLAP} to {max_size:,} of the study's genes. {matched}"
         )
     member, group = member[is_tested[group]], group[is_tested[group]]
-    sets_of_gene = np.split(group, np.searchsorted(member, np.arange(1, len(genes.names))))
 
-    row, group = expand(gene, [own.tolist() for own in sets_of_gene])
-    pairs = of_hit[row] * len(sizes) + group
-    order = np.argsort(pairs, kind="stable")
-    starts = np.flatnonzero(np.diff(pairs[order], prepend=-1))
-    of_test, group = np.divmod(pairs[order[starts]], len(sizes))
-    overlap, drawn = np.diff(starts, append=len(pairs)), np.bincount(of_hit)[of_test]
+    row, at = matches(gene, member)
+    of_test, group, test = distinct_pairs(of_hit[row], group[at])
+    overlap, drawn = np.bincount(test, minlength=len(group)), np.bincount(of_hit)[of_test]
     cases = np.array([overlap, drawn, sizes[group]], float)
     p = _core.hypergeometric_tail(cases[0], cases[1], cases[2], len(genes.names))
     ranked, tests, fdr = np.lexsort((p, of_test)), int(is_tested.sum()), np.empty(len(p))
     for own in np.split(ranked, np.flatnonzero(np.diff(of_test)) + 1):
         fdr[own] = benjamini_hochberg(p[own], tests)
 
-    shown = ranked[overlap[ranked] >= LEAST_OVERLAP]
+    shown, ends = ranked[overlap[ranked] >= LEAST_OVERLAP], np.cumsum(overlap)
     of_test, group, overlap, drawn = of_test[shown], group[shown], overlap[shown], drawn[shown]
-    texts, begins = genes.names[gene[row[order]]].tolist(), starts[shown]
-
-    def shared(rows: Any) -> Iterator[list[str]]:
-        spans = zip(begins[rows].tolist(), overlap[rows].tolist(), strict=True)
-        return (texts[start : start + size] for start, size in spans)
-
-    like, sure = np.zeros(len(shown), np.intp), fdr[shown] <= CUTOFF
-    like[sure] = [*_near_copies(of_test[sure], group[sure] + 1, map(set, shared(sure)))]
+    texts, ends = genes.names[gene[row[np.argsort(test, kind="stable")]]].tolist(), ends[shown]
+    shared = [texts[end - size : end] for end, size in zip(ends, overlap, strict=True)]
+    like, sure = np.zeros(len(shown), np.intp), np.flatnonzero(fdr[shown] <= CUTOFF)
+    like[sure] = [*_near_copies(of_test[sure], group[sure] + 1, (set(shared[at]) for at in sure))]
     columns: dict[str, Column] = {name: key[first_row[of_test]] for name, key in keys.items()}
     columns |= {
         "Set": Labels(group, names.names),
@@ -129,7 +122,7 @@ def gene_sets(
         "FoldEnrichment": overlap / drawn / (sizes[group] / len(genes.names)),
         "PValue": p[shown],
         "FDR": fdr[shown],
-        "Genes": Labels(np.arange(len(shown)), as_names(map(", ".join, shared(...)))),
+        "Genes": Labels(np.arange(len(shown)), as_names(map(", ".join, shared))),
         "Like": Labels(like, as_names(["", *names.names])),
     }
     method = (
@@ -157,35 +150,26 @@ def with_known_names(members: Table, known: list[Groups]) -> Table:
     The two must share three proteins. A group names only the complex that is most like it.
     """
     complexes, ids = members.distinct("Complex"), members.distinct("Protein")
+    genes = members.labels("Gene") if "Gene" in members.columns else ids
+    proteins = Proteins.of(ids.names, genes[ids.first_rows()].texts())
     names = members.labels("Name" if "Name" in members.columns else "Complex").texts()
     matched: list[tuple[float, int, str]] = []
     for groups in known if len(members) else ():
         with suppress(BaitpreyError):  # None of its members is in a complex.
-            group, protein, _ = groups.match(_proteins(members, "Protein", "Gene"))
+            group, protein, _ = groups.match(proteins)
             order = np.argsort(protein)
             row, at = matches(ids.codes, protein[order])
-            pairs = np.column_stack([complexes.codes[row], group[order][at]])
-            pairs, shared = np.unique(pairs, axis=0, return_counts=True)
-            ours, theirs = pairs.T
+            ours, theirs, pair = distinct_pairs(complexes.codes[row], group[order][at])
+            shared = np.bincount(pair)
             sizes = np.bincount(complexes.codes)[ours] + np.bincount(groups.group.codes)[theirs]
             likeness = shared / np.maximum(sizes - shared, shared) * (shared >= LEAST_MEMBERS)
-            like = likeness >= ALIKE
-            matched += zip(
-                -likeness[like], ours[like], groups.group.names[theirs[like]], strict=True
-            )
+            alike = zip(-likeness, ours, groups.group.names[theirs], strict=True)
+            matched += compress(alike, likeness >= ALIKE)
     given: dict[int, str] = {}
     for _, number, name in sorted(matched):
         if name not in given.values():
             given.setdefault(number, name)
     return members.with_columns(Name=Labels.of(map(given.get, complexes.codes, names)))
-
-
-def _distinct_pairs(
-    first: NDArray[np.integer], second: NDArray[np.integer]
-) -> tuple[Indices, Indices]:
-    keys = np.sort(first.astype(np.int64) << 32 | second)
-    keys = keys[np.diff(keys, prepend=-1) != 0]
-    return keys >> 32, keys & 0xFFFF_FFFF
 
 
 def _hits(hits: Any, study: Study | None, all_rows: bool) -> tuple[Table, Proteins, list[str]]:
@@ -210,15 +194,14 @@ def _hits(hits: Any, study: Study | None, all_rows: bool) -> tuple[Table, Protei
         is_up = (table.numbers("Log2FoldChange") > 0).astype(np.intp)
         table = table.with_columns(Direction=Labels(is_up, as_names(["down", "up"])))
     if study is None:
-        return table.take(chosen), _proteins(table, "Prey", "PreyGene"), notes
+        return table.take(chosen), BaitPreys(table, None).preys, notes
     seen = np.flatnonzero(np.bincount(study.cells.protein))
     return table.take(chosen), study.proteins[seen], notes
 
 
 def _among(proteins: Proteins, preys: Labels, notes: list[str]) -> tuple[Indices, Indices]:
     """Each row with each protein that it names. Those that name none are added to the notes."""
-    finder = ProteinFinder(proteins.ids.tolist(), proteins.genes.tolist())
-    found = [finder.named(name) for name in preys.names.tolist()]
+    found = [proteins.finder.named(name) for name in preys.names.tolist()]
     if strays := [name for name, own in zip(preys.names, found, strict=True) if not own]:
         if len(strays) == len(found):
             raise BaitpreyError(
@@ -229,11 +212,3 @@ def _among(proteins: Proteins, preys: Labels, notes: list[str]) -> tuple[Indices
         notes.append(Note(text, "dropped"))
         warn(notes[-1])
     return expand(preys.codes, found)
-
-
-def _proteins(table: Table, ids: str, genes: str) -> Proteins:
-    names = table.distinct(ids)
-    rows = np.unique(names.codes, return_index=True)[1]
-    return Proteins.of(
-        names.names, table.labels(genes if genes in table.columns else ids)[rows].texts()
-    )

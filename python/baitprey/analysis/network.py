@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 
 from baitprey.analysis.bait_preys import protein_labels
 from baitprey.analysis.complexes import pairs_and_complexes
+from baitprey.analysis.gene_sets import with_known_names
 from baitprey.analysis.interactions import Interactions
-from baitprey.model import Column, Labels, Names, Proteins, Study, Table, as_names
+from baitprey.model import Column, Groups, Labels, Names, Proteins, Study, Table, as_names
 from baitprey.runtime import BaitpreyError, import_extra
+from baitprey.scores.results import COMPLEXES, Results, load
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -37,10 +39,9 @@ def prey_evidence(
     return pairs.take(slice(np.count_nonzero(np.bincount(study.cells.protein)))), members
 
 
-def hit_graph(found: Interactions, rows: NDArray[Any], baits: NDArray[Any]) -> nx.DiGraph[str]:
+def hit_graph(found: Interactions, rows: NDArray[Any], baits: NDArray[Any]) -> nx.Graph[str]:
     """The baits, with an arrow to the prey of each row that carries the row's scores."""
-    _check_size(len(rows))
-    graph: nx.DiGraph[str] = import_extra("networkx", "network").DiGraph()
+    graph = _empty("DiGraph", len(rows))
     node_of_prey, preys = _nodes_of_preys(found), np.unique(found.prey.codes[rows])
     bait_of_node = {name: code for code, name in enumerate(found.bait.names)}
     pulled = [bait_of_node[node] for node in node_of_prey[preys] if node in bait_of_node]
@@ -74,35 +75,31 @@ def _nodes_of_preys(found: Interactions) -> Names:
     return as_names(map(owner.get, found.preys.ids, found.prey.names))
 
 
-def add_complexes(graph: nx.Graph[str], members: Table) -> None:
-    """Give the nodes ``Complex``, the one that each most surely is in, and ``Complexes``, all."""
+def mark_complexes(graph: nx.Graph[str], complexes: Results, known: list[Groups]) -> None:
+    """Give members ``Complex``, the one that each most surely is in, its name, and all of them."""
+    members = with_known_names(load(complexes, COMPLEXES), known)
+    homes = defaultdict[Any, dict[str, str]](dict)
     members = members.take(np.argsort(-members.numbers("Confidence"), kind="stable"))
-    homes = defaultdict(list)
-    for protein, name in zip(
-        *(members.labels(c).texts() for c in ("Protein", "Complex")), strict=True
-    ):
-        homes[protein].append(name)
+    texts = (members.labels(column).texts() for column in ("Protein", "Complex", "Name"))
+    for protein, number, name in zip(*texts, strict=True):
+        homes[protein][number] = name
     for about in graph.nodes.values():
-        if names := homes.get(about.get("Protein")):
-            about.update(Complex=names[0], Complexes="|".join(names))
+        if own := homes.get(about.get("Protein")):
+            first = next(iter(own))
+            about.update(Complex=first, Complexes="|".join(own), ComplexName=own[first])
 
 
 def pair_graph(pairs: Table) -> nx.Graph[str]:
     """An edge for each row of a pair table."""
-    _check_size(len(pairs))
-    graph: nx.Graph[str] = import_extra("networkx", "network").Graph()
-    ends = [
-        Table({"id": pairs.distinct(f"Protein{end}"), "gene": pairs.distinct(gene)})
-        for end in "AB"
-        for gene in [f"Gene{end}" if f"Gene{end}" in pairs.columns else f"Protein{end}"]
-    ]
-    both = Table.concatenate(ends)
-    ids, genes = both.distinct("id"), both.distinct("gene")
-    proteins = Proteins.of(ids.names, genes[np.unique(ids.codes, return_index=True)[1]].texts())
-    nodes = protein_labels(proteins)[ids.codes]
-    for node, protein, gene in dict.fromkeys(zip(nodes, ids.texts(), genes.texts(), strict=True)):
-        graph.add_node(node, Protein=protein, Gene=gene)
-    graph.add_edges_from(zip(*np.split(nodes, 2), _attributes(pairs, PAIR_NAMES), strict=True))
+    graph = _empty("Graph", len(pairs))
+    named = PAIR_NAMES[2:] if pairs.columns.keys() >= set(PAIR_NAMES) else PAIR_NAMES[:2]
+    ids, genes = (Labels.joined([*map(pairs.labels, ends)]) for ends in (PAIR_NAMES[:2], named))
+    ids = ids.distinct()
+    proteins = Proteins.of(ids.names, genes[ids.first_rows()].texts())
+    nodes = protein_labels(proteins)
+    graph.add_nodes_from(zip(nodes, _attributes(_described(proteins)), strict=True))
+    ends = np.split(nodes[ids.codes], 2)
+    graph.add_edges_from(zip(*ends, _attributes(pairs, PAIR_NAMES), strict=True))
     return graph
 
 
@@ -121,9 +118,11 @@ def _attributes(table: Table, skipped: tuple[str, ...] = ()) -> Iterator[dict[st
         }
 
 
-def _check_size(edges: int) -> None:
+def _empty(kind: str, edges: int) -> nx.Graph[str]:
     if edges > MOST_EDGES:
         raise BaitpreyError(
             f"The graph would have {edges:,} edges, and the limit is {MOST_EDGES:,}. "
             "Keep the best with top (--top), or choose a stricter threshold."
         )
+    graph: nx.Graph[str] = getattr(import_extra("networkx", "network"), kind)()
+    return graph

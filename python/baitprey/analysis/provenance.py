@@ -1,7 +1,5 @@
 """What was done: the inputs and options, without the folders that they lay in."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import re

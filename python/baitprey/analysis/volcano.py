@@ -1,7 +1,5 @@
 """What the volcanoes of the figures and of the page share: looks, names, and the hits' border."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

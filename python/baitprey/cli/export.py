@@ -1,26 +1,22 @@
 """``baitprey export``: scores for Cytoscape or ProHits-viz."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 
 import click
 
-from baitprey.analysis.exporting import export, is_graph
+from baitprey.analysis.exporting import export, is_graph, to_networkx
 from baitprey.analysis.interactions import Interactions
 from baitprey.cli.inputs import StudyInput
 from baitprey.cli.options import Sectioned, output_option
 from baitprey.cli.process import say
-from baitprey.cli.scored import read_scores, scored_input
+from baitprey.cli.scored import CUTOFFS, flags, read_scores, scored_input
+from baitprey.scores.options import options_of
 
 
 @click.command(cls=Sectioned)
 @output_option(".graphml for Cytoscape; .tsv or .txt for ProHits-viz.")
-@click.option("--min-fold", type=float, help="The least fold change of a hit.")
-@click.option("--top", type=int, help="Keep only so many of the network's best edges.")
-@click.option("--complexes", type=Path, metavar="FILE", help="The table of baitprey complexes.")
-@click.option("--known", type=Path, metavar="FILE", help="Interactions or complexes, to mark.")
+@flags(options_of(to_networkx), ("study", *CUTOFFS))
 @scored_input
 def command(
     source: StudyInput, output: Path, method: str | None, options: dict[str, Any], **choices: Any

@@ -1,8 +1,5 @@
 """``baitprey plot``: a subcommand for each function of `baitprey.plots`, with its options."""
 
-from __future__ import annotations
-
-import inspect
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,11 +8,11 @@ import click
 
 import baitprey as bp
 from baitprey.analysis.interactions import Interactions
-from baitprey.cli.inputs import INPUT, Command, study_input
+from baitprey.cli.inputs import INPUT, study_input
 from baitprey.cli.options import Sectioned, output_option
 from baitprey.cli.process import say
-from baitprey.cli.scored import CUTOFFS, read_scores, read_study, scored_input
-from baitprey.scores.options import Option, options_of
+from baitprey.cli.scored import CUTOFFS, flags, read_scores, read_study, scored_input
+from baitprey.scores.options import options_of
 
 
 def _names(text: str) -> list[str]:
@@ -35,18 +32,7 @@ FLAGS: dict[str, dict[str, Any]] = {
     "labels": {"type": _number_or_names, "metavar": "N|GENES"},
     **{name: {"type": _names, "metavar": "A,B,..."} for name in ("marked", "colours")},
     **{name: {"type": float, "nargs": 2, "metavar": "LOW HIGH"} for name in ("xlim", "ylim")},
-    **{name: {"type": Path, "metavar": "FILE"} for name in ("pairs", "complexes", "known")},
 }
-
-
-def _flag(option: Option) -> Command:
-    default = f" [default: {option.default}]" * isinstance(option.default, int | str)
-    settings: dict[str, Any] = {"help": option.help + default, **FLAGS.get(option.name, {})}
-    settings.setdefault("type", next((t for t in (float, int) if t in option.types), str))
-    flag = "--" + settings.pop("flag", option.name).replace("_", "-")
-    return click.option(
-        flag, option.name, required=option.default is inspect.Parameter.empty, **settings
-    )
 
 
 def _figure(name: str, given: dict[str, Any]) -> Any:
@@ -68,9 +54,8 @@ def _figure(name: str, given: dict[str, Any]) -> Any:
 
 
 def _subcommand(name: str) -> click.Command:
-    def save(output: Path, dpi: int, **arguments: Any) -> None:
+    def save(output: Path, dpi: int, **given: Any) -> None:
         bp.plots.check_format(output)
-        given = {key: value for key, value in arguments.items() if value not in (None, ())}
         bp.plots.save(_figure(name, given), output, dpi=dpi)
         say(f"Wrote {output}.")
 
@@ -81,18 +66,9 @@ def _subcommand(name: str) -> click.Command:
     is_scored = "score" in own or name == "mock_baits"
     built = (INPUT if name == "evaluation" else scored_input if is_scored else study_input)(save)
     dpi = click.IntRange(30, 1200)
-    for add in reversed(
-        [
-            output_option("The picture to write: .pdf, .svg or .png."),
-            click.option("--dpi", type=dpi, default=300, help="Of a PNG. [default: 300]"),
-            *(
-                _flag(own[key])
-                for key in own
-                if key not in ("scores", "second", "abundances", *CUTOFFS)
-            ),
-        ]
-    ):
-        built = add(built)
+    built = flags(own, ("scores", "second", "abundances", *CUTOFFS), **FLAGS)(built)
+    built = click.option("--dpi", type=dpi, default=300, help="Of a PNG. [default: 300]")(built)
+    built = output_option("The picture to write: .pdf, .svg or .png.")(built)
     about = draw.__doc__.partition("\n")[0]
     return click.command(name.replace("_", "-"), Sectioned, help=about)(built)
 

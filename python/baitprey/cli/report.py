@@ -7,12 +7,19 @@ from typing import Any
 
 import click
 
-from baitprey.analysis.checks.mock_baits import MOCKS
 from baitprey.cli.inputs import StudyInput, study_input
 from baitprey.cli.options import Sectioned, method_options
 from baitprey.cli.process import say
-from baitprey.cli.scored import hit_options, read_study
-from baitprey.reporting.analysis import analyse, check_ready
+from baitprey.cli.scored import CUTOFFS, flags, hit_options, read_study
+from baitprey.reporting.analysis import Analysis, analyse, check_ready
+from baitprey.scores.options import options_of
+
+FLAGS: dict[str, Any] = {
+    "figures": {"type": Path, "metavar": "FOLDER"},
+    "labels": {"flag": "label", "metavar": "GENE", "multiple": True},
+    "contrast": {"nargs": 2, "metavar": "A B"},
+    "by": {"type": click.Choice(["condition", "bait"])},
+}
 
 
 @click.command(cls=Sectioned)
@@ -27,68 +34,24 @@ from baitprey.reporting.analysis import analyse, check_ready
     show_default=True,
     help="A page (.html) or a workbook (.xlsx). Give it twice for both.",
 )
-@click.option("--figures", type=Path, metavar="FOLDER", help="Also write each picture as SVG.")
+@flags(options_of(Analysis.write), ["path"], **FLAGS)
 @study_input
-@click.option(
-    "--contrast",
-    nargs=2,
-    metavar="A B",
-    help="Compare A with B. [default: each condition with the first]",
-)
-@click.option(
-    "--by",
-    type=click.Choice(["condition", "bait"]),
-    default="condition",
-    help="What A and B are. [default: condition]",
-)
-@click.option(
-    "--min-fold", type=float, metavar="F", help="The least fold change of a hit or a change."
-)
-@click.option(
-    "--sets",
-    type=Path,
-    metavar="FILE",
-    multiple=True,
-    help="Gene sets (GMT, GAF, complexes) to test the hits for. Repeatable.",
-)
-@click.option(
-    "--known",
-    type=Path,
-    metavar="FILE",
-    multiple=True,
-    help="Known interactions or complexes, to mark the hits. Repeatable.",
-)
-@click.option(
-    "--label",
-    "labels",
-    metavar="GENE",
-    multiple=True,
-    help="Mark and name this prey in the volcanoes. Repeatable.",
-)
-@click.option("--title", metavar="TEXT", help="The page's heading.")
-@click.option("--mocks", default=MOCKS, show_default=True, help="Mock baits to score; 0 for none.")
+@flags(options_of(analyse), ("design", "method", "seed", "threads", *CUTOFFS), **FLAGS)
 @hit_options
 @method_options("bait-prey")
-def command(
-    source: StudyInput,
-    paths: tuple[Path, ...],
-    figures: Path | None,
-    title: str | None,
-    min_fold: float | None,
-    labels: tuple[str, ...],
-    options: dict[str, Any],
-    **choices: Any,
-) -> None:
+def command(source: StudyInput, paths: tuple[Path, ...], options: Any, **given: Any) -> None:
     """Write a report on a study's quality, hits and changes.
 
     INPUT is a table of proteins × runs, or a folder with inter.dat, prey.dat and bait.dat.
     The report is one page that works offline, or a workbook for a supplement.
     """
-    check_ready(paths, figures)
+    output = {name: given.pop(name) for name in ("title", "labels", "figures") if name in given}
+    check_ready(paths, figures := output.get("figures"))
     # SAINT's --no-min-fold is among the options, under the same name.
-    analysis = analyse(read_study(source), **choices, **options).at(min_fold=min_fold)
+    min_fold = given.pop("min_fold", None)
+    analysis = analyse(read_study(source), **given, **options).at(min_fold=min_fold)
     say(*(f"Found {line}." for line in analysis.contents.summary))
-    analysis.write(paths, title=title, labels=labels, figures=figures)
+    analysis.write(paths, **output)
     say(*(f"{one.level.capitalize()}: {one}" for one in analysis.findings if one.is_doubt))
     for path in filter(None, (*paths, figures)):
         say(f"Wrote {path}." + " Open it in a browser." * (path.suffix.lower() == ".html"))

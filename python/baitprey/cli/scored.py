@@ -1,7 +1,9 @@
 """What the commands that show scores share: their options, and an INPUT of either kind."""
 
-from __future__ import annotations
-
+import functools
+import inspect
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import click
@@ -11,39 +13,49 @@ from baitprey.cli.options import method_options
 from baitprey.cli.process import say
 from baitprey.model import Study, Table
 from baitprey.runtime import BaitpreyError
-from baitprey.scores.methods import METHODS
+from baitprey.scores.methods import methods_of
+from baitprey.scores.options import Option
 from baitprey.scores.results import load
 from baitprey.scores.scoring import Scoring
 
 CUTOFFS = ("score", "threshold")
+_FILES = {name: {"type": Path, "metavar": "FILE"} for name in ("pairs", "complexes")}
+_FILES |= {name: {"type": Path, "metavar": "FILE", "multiple": True} for name in ("known", "sets")}
+
+
+def flags(options: Mapping[str, Option], skip: Iterable[str], **special: Any) -> Command:
+    """Add a flag for each option, with `special` settings. Only those given are passed on."""
+    wanted = [option for name, option in options.items() if name not in skip]
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def with_given(**arguments: Any) -> Any:
+            idle = {option.name for option in wanted if arguments[option.name] in (None, ())}
+            return command(**{name: arguments[name] for name in arguments.keys() - idle})
+
+        for option in reversed(wanted):
+            own: dict[str, Any] = {"flag": option.name, "help": option.help}
+            own["type"] = next((kind for kind in (float, int) if kind in option.types), str)
+            own |= (_FILES | special).get(option.name, {})
+            own["help"] += " Repeatable." * ("multiple" in own)
+            own["help"] += f" [default: {option.default}]" * isinstance(option.default, int | str)
+            own["required"] = option.default is inspect.Parameter.empty
+            click.option("--" + own.pop("flag").replace("_", "-"), option.name, **own)(with_given)
+        return with_given
+
+    return decorate
 
 
 def hit_options(command: Command) -> Command:
     """Add ``--method``, ``--score`` and ``--threshold``."""
-    names = ", ".join(method.name for method in METHODS.values() if method.kind == "bait-prey")
-    options = (
-        click.option(
-            "-m",
-            "--method",
-            metavar="NAME",
-            help=f"How to score a study: {names}. Each takes the options that it has in "
-            "baitprey score. [default: partners]",
-        ),
-        click.option(
-            "--score",
-            metavar="COLUMN",
-            help="The column that decides what a hit is; one of your own as NAME:high or NAME:low. "
-            "[default: the method's]",
-        ),
-        click.option(
-            "--threshold",
-            type=float,
-            help="The cutoff on that column. [default: the usual one, such as 0.01 for BFDR]",
-        ),
-    )
-    for option in reversed(options):
-        command = option(command)
-    return command
+    names = ", ".join(method.name for method in methods_of("bait-prey"))
+    threshold = "The cutoff on that column. [default: the usual one, such as 0.05 for FDR]"
+    score = "The column that decides what a hit is; one of your own as NAME:high or NAME:low."
+    method = f"How to score a study: {names}. Each takes the options that it has in baitprey score."
+    click.option("--threshold", type=float, help=threshold)(command)
+    click.option("--score", metavar="COLUMN", help=f"{score} [default: the method's]")(command)
+    help_ = f"{method} [default: partners]"
+    return click.option("-m", "--method", metavar="NAME", help=help_)(command)
 
 
 def scored_input(command: Command) -> Command:

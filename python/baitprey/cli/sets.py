@@ -1,7 +1,5 @@
 """``baitprey sets``: which known sets of genes are over-represented among the hits."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

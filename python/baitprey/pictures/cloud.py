@@ -1,7 +1,5 @@
 """A cloud of points: its title, size and legend, and names that cover nothing that matters."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 from collections.abc import Iterable, Sequence

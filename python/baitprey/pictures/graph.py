@@ -11,23 +11,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.analysis.exporting import mark_complexes
 from baitprey.analysis.interactions import Interactions
 from baitprey.analysis.known import read_each, with_known
-from baitprey.analysis.network import hit_graph
+from baitprey.analysis.network import hit_graph, mark_complexes
+from baitprey.io.known.priors import GroupSource
 from baitprey.model import Floats
 from baitprey.model.schema import PAIRS
 from baitprey.pictures.canvas import BLUE, GREY, INK, ORANGE, WHITE, Look, Picture
 from baitprey.pictures.grids import best_hits
 from baitprey.pictures.lettering import short, text_width
-from baitprey.runtime import BaitpreyError, import_extra
-from baitprey.scores.results import load
+from baitprey.runtime import BaitpreyError
+from baitprey.scores.results import Results, Scores, load
 
 if TYPE_CHECKING:
     import networkx as nx
-
-    from baitprey.io.known.priors import GroupSource
-    from baitprey.scores.results import Results, Scores
 
 FEW_BAITS, MOST_IN_ROWS = 8, 40
 WIDTH, GAP, LINE, PATIENCE = 560.0, 22.0, 9.5, 100
@@ -92,7 +89,6 @@ def network(
     >>> import baitprey as bp
     >>> figure = bp.plots.network(bp.simulate(baits=4), known={"a pair": ["CX1A", "CX1C"]})
     """
-    import_extra("networkx", "report")
     found, groups = Interactions.of(scores, score, threshold, min_fold=min_fold), read_each(known)
     if groups:
         found = replace(found, table=with_known(found.table, groups, found.study))

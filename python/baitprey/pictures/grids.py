@@ -8,7 +8,7 @@ the confidence.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,9 +21,7 @@ from baitprey.pictures.canvas import BLUES, GREY, INK, MUTED, WHITE, Axis, Look,
 from baitprey.pictures.lettering import amount_title, number, short_runs
 from baitprey.pictures.overview import kinds_of
 from baitprey.runtime import BaitpreyError, whole_number
-
-if TYPE_CHECKING:
-    from baitprey.scores.results import Scores
+from baitprey.scores.results import Scores
 
 LIMIT = 600
 DOT_PITCH, DIAMETER, COUNT_CAP = 11.0, 9.0, 50.0

@@ -1,7 +1,5 @@
 """Names and numbers as pictures show them, and the room that they take."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from itertools import takewhile

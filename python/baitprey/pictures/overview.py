@@ -1,7 +1,5 @@
 """Values run by run, coloured by bait and kind of control: of all proteins, or of a few preys."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """A picture as SVG, in which every mark is an element and all text stays text."""
 
-from __future__ import annotations
-
 import base64
 import struct
 import zlib

@@ -64,13 +64,13 @@ def analyse(
     Args:
         source: A study, or anything that `baitprey.read` takes.
         design: The design sheet, for a table.
-        contrast: Two conditions ``(A, B)``, for A over B. By default each against the first.
-        by: ``bait`` compares two baits instead.
+        contrast: Two conditions A and B, to compare A with B. By default each with the first.
+        by: What A and B are: condition or bait.
         threshold: The highest FDR of a hit or a change; 0.05 by default. With another
             ``method`` or ``score``, the cutoff on its column.
         min_fold: The least fold change of a hit or a change, such as 2. By default any.
-        known: Known interactions or complexes to mark: a file, or a list of files.
-        sets: Gene sets to test the hits for: a file, or a list of files.
+        known: Known interactions or complexes to mark the hits with, in one file or several.
+        sets: Gene sets to test the hits for, in one file or several.
         method: Bait–prey methods, joined by commas. By default those of `baitprey.score`.
         score: The column that decides what a hit is; the method's usual one by default.
         mocks: How many sets of controls to score as a bait; 0 leaves that check out.

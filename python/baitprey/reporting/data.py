@@ -1,7 +1,5 @@
 """The numbers that the page holds, from which its script draws the tables and the volcanoes."""
 
-from __future__ import annotations
-
 import base64
 import zlib
 from typing import Any
@@ -158,7 +156,7 @@ def _runs(quality: Quality, plotted: list[int]) -> Json:
         cells = measured if is_held.all() else measured[is_held[measured.run]]
         arrays[f"{quantity} sizes"] = np.bincount(cells.run, minlength=len(study.runs))
         # Steps from one protein to the next are mostly 1, and shrink to next to nothing.
-        steps = np.diff(cells.protein.astype(np.int32), prepend=0) % len(study.proteins)
+        steps = np.mod(np.diff(cells.protein.astype(np.int32), prepend=0), len(study.proteins))
         arrays |= {f"{quantity} steps": steps, quantity: cells.value}
         arrays[f"{quantity} depths"] = quality.depths_of[quantity]
     return {

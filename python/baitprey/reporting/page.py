@@ -1,7 +1,5 @@
 """Fills the page's template with the findings, the pictures and the tables."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 from contextlib import nullcontext

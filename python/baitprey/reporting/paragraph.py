@@ -1,7 +1,5 @@
 """The paragraph for a manuscript's methods."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 

@@ -1,7 +1,5 @@
 """The pictures that have something to say of a study, for the page and for files."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -12,7 +10,7 @@ from numpy.typing import NDArray
 from baitprey.analysis.contents import Contents
 from baitprey.analysis.evidence import Evidence
 from baitprey.analysis.interactions import Interactions
-from baitprey.pictures import graph, grids, overview, preys, runs
+from baitprey.pictures import checks, graph, grids, overview, preys
 from baitprey.pictures.canvas import Picture
 from baitprey.pictures.svg import to_svg
 from baitprey.runtime import track
@@ -25,18 +23,18 @@ def pictures_of(contents: Contents) -> Iterator[tuple[str, Picture]]:
     study, found, changes = contents.study, contents.found, contents.changes
     count, proteins = len(study.runs), contents.quality.proteins_in_all
     hits = np.count_nonzero(np.bincount(found.prey.codes[found.is_hit]))
-    yield "quality", runs.quality(study)
+    yield "quality", checks.quality(study)
     # Most counts are 1 or 2, which shows only where each run has a box to itself.
     if proteins > 4 and (study.quantity != "counts" or count <= overview.MOST_NAMED):
         yield "distributions", overview.distributions(study)
     if count > 3 and proteins > 4:
         yield "pca", overview.pca(study)
     if count > 2:
-        yield "map", runs.run_map(study)
+        yield "map", checks.run_map(study)
     if (sized := _sized_hits(found)).any():
         yield "stoichiometry", preys.stoichiometry(found, found.bait.names[sized.argmax()])
     if len(contents.hit_counts) > 1 and hits:
-        yield "hits", runs.mock_baits(contents.hit_counts)
+        yield "hits", checks.mock_baits(contents.hit_counts)
     if hits > 1 and count > 2:
         yield "heatmap", grids.heatmap(study, found)
     if np.count_nonzero(found.hits_per_bait) > 1:

@@ -1,7 +1,5 @@
 """The supplement: a workbook with the results, the design, a legend and the methods."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Several methods' scores side by side in one table."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace

@@ -15,14 +15,16 @@ use crate::sparse::{Cells, Rows};
 /// ```
 pub fn cells_of_product(left: Cells, right: Cells, rows: &[u32], columns: &[u32]) -> Vec<f64> {
     let (height, inner) = (extent(left.run, rows), extent(left.protein, right.run));
-    let by_row = |cells: Cells, count| {
-        Rows::group(count, cells.iter().map(|(row, column, value)| (row, (column, value))))
-    };
-    let mut sums = vec![0.0; extent(right.protein, columns)];
-    let (left, right) = (by_row(left, height), by_row(right, inner));
     let wanted = Rows::group(height, rows.iter().enumerate().map(|(at, &row)| (row as usize, at)));
+    let left = left.iter().filter(|&(row, ..)| !wanted[row].is_empty());
+    let left = Rows::group(height, left.map(|(row, step, weight)| (row, (step, weight))));
+    let mut is_needed = vec![false; inner];
+    left.items().iter().for_each(|&(step, _)| is_needed[step] = true);
+    let mut sums = vec![0.0; extent(right.protein, columns)];
+    let right = right.iter().filter(|&(step, ..)| is_needed[step]);
+    let right = Rows::group(inner, right.map(|(step, column, value)| (step, (column, value))));
     let mut found = vec![0.0; rows.len()];
-    for (own, places) in left.rows().zip(wanted.rows()).filter(|(_, places)| !places.is_empty()) {
+    for (own, places) in left.rows().zip(wanted.rows()) {
         for &(step, weight) in own {
             right[step].iter().for_each(|&(column, value)| sums[column] += weight * value);
         }

@@ -1,24 +1,10 @@
 """What a check found, and what to do about it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 Level: TypeAlias = Literal["problem", "caution", "note", "good"]
-Kind: TypeAlias = Literal[
-    "warning",
-    "labels",
-    "failed runs",
-    "recovery",
-    "depth",
-    "replicates",
-    "controls",
-    "mock baits",
-    "hits",
-    "contrast",
-]
 
 
 @dataclass(frozen=True)
@@ -41,7 +27,8 @@ class Finding:
     """One thing that a reader should know before trusting the hits.
 
     Attributes:
-        kind: What was checked.
+        kind: What was checked: ``labels``, ``failed runs``, ``recovery``, ``depth``,
+            ``replicates``, ``controls``, ``mock baits``, ``hits``, ``contrast`` or ``warning``.
         level: ``problem``, ``caution``, ``note`` or ``good``.
         headline: One sentence.
         detail: The evidence.
@@ -49,7 +36,7 @@ class Finding:
         fields: The ``runs`` or ``baits`` that it concerns.
     """
 
-    kind: Kind
+    kind: str
     level: Level
     headline: str
     detail: str = ""

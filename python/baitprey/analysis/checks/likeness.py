@@ -1,9 +1,8 @@
 """How the runs relate as wholes: their principal components, and controls that are of two kinds."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +25,9 @@ def principal_components(quality: Quality) -> tuple[Floats, Floats, int]:
     means = np.bincount(cells.protein, levels) / runs
     spreads = np.bincount(cells.protein, levels**2) / runs - means**2
     varied = _highest(spreads)
-    places, variances = _components(quality.levels(quality.evened(varied)) - means[varied], 2)
+    matrix = quality.dense(replace(cells, value=levels), varied)
+    matrix -= means[varied]
+    places, variances = _components(matrix, 2)
     return places, variances / max(runs * spreads[varied].sum(), 1e-300), len(varied)
 
 
@@ -46,17 +47,12 @@ def _components(centred: Floats, count: int) -> tuple[Floats, Floats]:
     return np.pad(places, ((0, 0), missing)), np.pad(variances, missing)
 
 
-class UnlikeControls(NamedTuple):
-    controls: tuple[NDArray[np.intp], NDArray[np.intp]]
-    tests: tuple[NDArray[np.intp], NDArray[np.intp]]
-    """The test runs that are more like the first kind, and those more like the second."""
-    within: float
-    between: float
-    """Mean correlations."""
+def unlike_controls(quality: Quality) -> Iterator[tuple[float, float, Any, Any]]:
+    """Controls that serve the same baits, and fall into two kinds by their values alone.
 
-
-def unlike_controls(quality: Quality) -> Iterator[UnlikeControls]:
-    """Controls that serve the same baits, and fall into two kinds by their values alone."""
+    Yields the mean correlations within a kind and between the two, the controls of each kind, and
+    the test runs that are more like each.
+    """
     replicates = quality.study.replicates
     for comparison in replicates.comparisons:
         controls = comparison.controls[quality.proteins[comparison.controls] > 0]
@@ -83,7 +79,7 @@ def unlike_controls(quality: Quality) -> Iterator[UnlikeControls]:
             centres /= np.linalg.norm(centres, axis=1, keepdims=True)
             nearer = (_unit_levels(quality, background, tests) @ centres.T).argmax(axis=1)
             kinds = controls[~is_second], controls[is_second]
-            yield UnlikeControls(kinds, (tests[nearer == 0], tests[nearer == 1]), within, between)
+            yield within, between, kinds, (tests[nearer == 0], tests[nearer == 1])
 
 
 def _unit_levels(quality: Quality, proteins: Any, runs: NDArray[np.intp]) -> Floats:

@@ -10,7 +10,7 @@ from __future__ import annotations
 import warnings
 from dataclasses import replace
 from itertools import cycle
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,12 +40,6 @@ MOCK_BAITS = Schema(
         Field("Hits", "Its number of hits."),
     ),
 )
-
-
-class Mock(NamedTuple):
-    runs: list[int]
-    table: Table
-    """Its own rows."""
 
 
 @public
@@ -89,7 +83,7 @@ def mock_baits(
         )
     real = Interactions.of(scoring.table(study), score, threshold)
     deciding = METHODS.get(real.cutoff.field.method, scoring.method)
-    return count_hits(study, real, score_mocks(study, scoring, deciding, score, draws))
+    return count_hits(study, real, draws, score_mocks(study, scoring, deciding, score, draws))
 
 
 def draw_mocks(study: Study, replicates: int | None, mocks: int, seed: int) -> list[list[int]]:
@@ -105,10 +99,15 @@ def draw_mocks(study: Study, replicates: int | None, mocks: int, seed: int) -> l
     pools = [pool for pool in groups.values() if len(pool) > least]
     uses = np.zeros(len(runs), int)
     draws: list[list[int]] = []
-    for pool, wanted in zip(cycle(pools), _real_sizes(study, mocks)):
-        size = replicates or min(wanted, len(pool) // 2)
+    # One run gives far more false hits than two, so sizes are spread as the real baits' are.
+    sizes = np.sort(study.replicates.sizes)
+    for pool, place in zip(cycle(pools), range(mocks)):
+        size = replicates or min(sizes[int((place + 0.5) / mocks * len(sizes))], len(pool) // 2)
         for attempt in range(ATTEMPTS):
-            order = _shuffle_by_kind(study, pool, rng)
+            # Controls that share a bait name stay together, as a real bait's replicates would.
+            shuffled = rng.permutation(pool)
+            kinds = Labels.of(runs.baits[shuffled]).codes
+            order = shuffled[np.argsort(kinds, kind="stable")].tolist()
             # Once the fair choice is taken, any other will do.
             draw = sorted((sorted(order, key=uses.__getitem__) if attempt < 5 else order)[:size])
             if draw not in draws:
@@ -118,26 +117,10 @@ def draw_mocks(study: Study, replicates: int | None, mocks: int, seed: int) -> l
     return draws
 
 
-def _real_sizes(study: Study, mocks: int) -> list[int]:
-    """Numbers of runs that are spread as the real baits' are.
-
-    One run gives far more false hits than two, so only equal sizes make a fair comparison.
-    """
-    sizes = np.sort(study.replicates.sizes)
-    return [int(sizes[int((i + 0.5) / mocks * len(sizes))]) for i in range(mocks)]
-
-
-def _shuffle_by_kind(study: Study, pool: list[int], rng: np.random.Generator) -> list[int]:
-    """Controls that share a bait name stay together, as a real bait's replicates would."""
-    shuffled = rng.permutation(pool)
-    kinds = Labels.of(study.runs.baits[shuffled]).codes
-    order: list[int] = shuffled[np.argsort(kinds, kind="stable")].tolist()
-    return order
-
-
 def score_mocks(
     study: Study, scoring: Scoring, deciding: Method, score: str | None, draws: list[list[int]]
-) -> list[Mock]:
+) -> list[Table]:
+    """Each mock bait's own rows."""
     scoring = scoring.only(deciding.name)
     if score is None:
         # A prior has no part in the usual cutoff, and a large one takes long to read and fit.
@@ -148,30 +131,25 @@ def score_mocks(
     for draw in track(draws, "Mock baits", len(draws)):
         with warnings.catch_warnings(action="ignore", category=BaitpreyWarning):
             table = scoring.table(_with_mock(company, (np.cumsum(kept) - 1)[draw]))
-        baits = table.labels("Bait")
-        mocks.append(Mock(draw, table.take(np.flatnonzero((baits.names == _MOCK)[baits.codes]))))
+        mocks.append(table.take(table.labels("Bait").where(_MOCK.__eq__)))
     return mocks
 
 
-def count_hits(study: Study, real: Interactions, mocks: list[Mock]) -> Table:
+def count_hits(study: Study, real: Interactions, draws: list[Any], mocks: list[Table]) -> Table:
     """The table of `mock_baits`, at the real baits' cutoffs."""
-    rows: list[tuple[str, bool, list[str], int]] = []
     # Beside another method's, a column's name may have gained its own method's.
-    field = real.cutoff.field
+    field, sets = real.cutoff.field, study.replicates
     own = replace(field, name=field.name.removesuffix(f"_{field.method}"))
     cutoff = replace(real.cutoff, field=own)
-    for number, (runs, table) in enumerate(mocks, 1):
-        hits = Interactions(table, None, cutoff).passes(cutoff)
-        rows.append((f"Mock {number}", True, list(study.runs.names[runs]), int(hits.sum())))
-    found = dict(zip(real.bait.names, real.hits_per_bait.tolist(), strict=True))
-    members = dict(zip(study.replicates.names, study.replicates.members, strict=True))
-    for bait in sorted(members):
-        rows.append((bait, False, list(study.runs.names[members[bait]]), found.get(bait, 0)))
+    hits = [Interactions(table, None, cutoff).passes(cutoff).sum() for table in mocks]
+    found = dict(zip(real.bait.names, real.hits_per_bait, strict=True))
+    members = dict(sorted(zip(sets.names, sets.members, strict=True)))
+    runs = *draws, *members.values()
     columns: dict[str, Column] = {
-        "Bait": Labels.of(row[0] for row in rows),
-        "IsMock": np.array([row[1] for row in rows]),
-        "Runs": Labels.of("|".join(sorted(row[2])) for row in rows),
-        "Hits": np.array([row[3] for row in rows]),
+        "Bait": Labels.of([*(f"Mock {at + 1}" for at in range(len(mocks))), *members]),
+        "IsMock": np.repeat([True, False], [len(mocks), len(members)]),
+        "Runs": Labels.of("|".join(sorted(study.runs.names[own])) for own in runs),
+        "Hits": np.array(hits + [found.get(bait, 0) for bait in members]),
     }
     return Table(columns, notes=(f"A hit has {real.rule}.",), schema=MOCK_BAITS)
 
@@ -190,6 +168,5 @@ def _with_mock(study: Study, draw: NDArray[np.intp]) -> Study:
     baits[draw], is_control[draw] = _MOCK, False
     conditions = study.runs.conditions.copy()
     conditions[draw] = conditions[draw[0]] if len(set(conditions[draw])) == 1 else ""
-    return study.with_runs(
-        replace(study.runs, baits=baits, is_control=is_control, conditions=conditions)
-    )
+    runs = replace(study.runs, baits=baits, is_control=is_control, conditions=conditions)
+    return study.with_runs(runs)

@@ -1,7 +1,5 @@
 """What the runs say of an experiment, whatever a hit is."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 
@@ -152,11 +150,10 @@ def _kinds_of_control(quality: Quality) -> Iterator[Finding]:
     splits = list(unlike_controls(quality))
     if not splits:
         return
-    split, runs = max(splits, key=lambda s: s.within - s.between), quality.study.runs
-    kinds = " with ".join(
-        f"{counted(len(c), 'control')} ({some_of(runs.names[c], 3)})" for c in split.controls
-    )
-    baits = [sorted(set(quality.samples[tests].texts())) for tests in split.tests]
+    within, between, controls, tests = max(splits, key=lambda split: split[0] - split[1])
+    runs = quality.study.runs
+    kinds = (f"{counted(len(c), 'control')} ({some_of(runs.names[c], 3)})" for c in controls)
+    baits = [sorted(set(quality.samples[own].texts())) for own in tests]
     if all(baits):
         first, second = (some_of(names, 3) for names in baits)
         nearer = f"Runs of {first} are more like the first, and of {second} the second."
@@ -164,17 +161,17 @@ def _kinds_of_control(quality: Quality) -> Iterator[Finding]:
         nearer = f"All their baits' runs are more like the {'first' if baits[0] else 'second'}."
     others = f" The controls of {counted(len(splits) - 1, 'more comparison')} are split too."
     detail = (
-        f"Compare {kinds}: they correlate by {split.within:.2f} within a kind, and by "
-        f"{split.between:.2f} between the two. {nearer}{others * (len(splits) > 1)} They may "
+        f"Compare {' with '.join(kinds)}: they correlate by {within:.2f} within a kind, and by "
+        f"{between:.2f} between the two. {nearer}{others * (len(splits) > 1)} They may "
         "differ in tag, cell line or preparation."
     )
     edits = {
-        quality.fit.study.runs.names[run]: {"group": f"{runs.groups[run]} kind {kind}".strip()}
-        for kind, members in enumerate(zip(split.controls, split.tests, strict=True), 1)
+        str(quality.fit.study.runs.names[run]): {"group": f"{runs.groups[run]} kind {kind}".strip()}
+        for kind, members in enumerate(zip(controls, tests, strict=True), 1)
         for run in np.concatenate(members)
     }
     remedy = Remedy("Give each bait its own kind of control, in a group column", edits=edits)
-    about = _about(quality, np.concatenate(split.controls))
+    about = _about(quality, np.concatenate(controls))
     yield Finding("controls", "caution", "The controls are of unlike kinds.", detail, remedy, about)
 
 

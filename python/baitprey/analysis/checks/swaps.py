@@ -8,8 +8,6 @@ sign alone raises an alarm. A run is named only on evidence from two sides:
 - one run lacks its bait, holds another, and resembles that bait's runs.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,32 +1,34 @@
-"""Tables as the sheets of an xlsx file: a zip of XML parts, of which the core prints the rows."""
+"""Tables as an xlsx file (ECMA-376): a zip of XML parts, of which the core prints the rows."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import numpy as np
 
 from baitprey import _core
 from baitprey.io.output.printing import CELLS_AT_ONCE, plain_numbers
-from baitprey.io.output.xlsx_parts import (
-    FIRST_OF_NUMBERS,
-    LINK,
-    TEXT,
-    WRAPPED,
-    letters,
-    link_parts,
-    other_parts,
-    sheet_path,
-    sheet_start,
-    text_cell,
-)
 from baitprey.model import Labels, Table
 from baitprey.runtime import BaitpreyError, Job
+
+BOLD, TEXT, WRAPPED, LINK, FIRST_OF_NUMBERS = range(1, 6)
+"""The styles of cells. Those for each format of numbers come last."""
+
+_XML = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
+_SCHEMAS = "http://schemas.openxmlformats.org"
+_MAIN = f'xmlns="{_SCHEMAS}/spreadsheetml/2006/main"'
+_RELATIONS = f"{_SCHEMAS}/officeDocument/2006/relationships"
+_SHEET = "xl/worksheets/sheet{}.xml"
+_KIND = "application/vnd.openxmlformats"
+_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
+# What XML cannot hold is spelled _xHHHH_, and so is an underscore that would read as such.
+_SPECIAL = re.compile('[&<>"\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)')
+_TEXT_FORMAT, _FIRST_OWN_FORMAT = 49, 164
 
 EXCEL_ROWS, EXCEL_COLUMNS, _EXCEL_CHARACTERS, _EXCEL_TITLE = 1_048_576, 16_384, 32_767, 31
 _EXCEL_HEIGHT = 409
@@ -52,7 +54,7 @@ class _Column:
 
     def part(self, at: int, rows: slice) -> tuple[Any, str, int]:
         values = self.values[rows]
-        return values if self.cells is None else (values, self.cells), letters(at), self.style
+        return values if self.cells is None else (values, self.cells), _letters(at), self.style
 
 
 def within_limits(parts: Iterable[Table]) -> Table:
@@ -73,30 +75,23 @@ def to_xlsx(sheets: Mapping[str, Table], path: Path, job: Job) -> None:
     tables = list(sheets.values())
     formats = [{name: _format(table, name) for name in table.columns} for table in tables]
     codes = sorted({code for own in formats for code in own.values()} - {""})
-    areas = [f"A1:{letters(len(table.columns) - 1)}{len(table) + 1}" for table in tables]
+    areas = [f"A1:{_letters(len(table.columns) - 1)}{len(table) + 1}" for table in tables]
     done, total = 0, sum(len(table) * len(table.columns) for table in tables)
-    with (
-        path.open("wb") as file,
-        ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as book,
-    ):
-
-        def put(name: str, text: str) -> None:
-            with book.open(name, "w") as part:
-                part.write(text.encode())
-
-        for name, text in other_parts(_titles(sheets), areas, codes).items():
-            put(name, text)
+    parts = _other_parts(_titles(sheets), areas, codes)
+    with path.open("wb") as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as book:
+        for name, text in parts.items():
+            book.writestr(ZipInfo(name), text, ZIP_DEFLATED)
         for number, (table, cells) in enumerate(zip(tables, areas, strict=True), 1):
             columns = [_column(table, *entry, codes) for entry in formats[number - 1].items()]
-            links, relations = link_parts(number, _links(table))
+            links, relations = _links(table, number)
             for name, text in relations.items():
-                put(name, text)
+                book.writestr(ZipInfo(name), text, ZIP_DEFLATED)
             # Some programs fail on the large form of zip, so it is used only where it must be.
             size = len(table) * sum((column.bytes_a_row for column in columns), _BYTES_OF_A_NUMBER)
-            with book.open(sheet_path(number), "w", force_zip64=size > 2e9) as part:
+            with book.open(_SHEET.format(number), "w", force_zip64=size > 2e9) as part:
                 named = zip(table.columns, columns, strict=True)
                 widths = [max(c.width, min(len(name), _WIDEST) + 5) for name, c in named]
-                part.write(sheet_start(cells, list(table.columns), widths).encode())
+                part.write(_sheet_start(cells, list(table.columns), widths).encode())
                 for rows, pieces in _rows(columns, len(table)):
                     part.writelines(pieces)
                     done += rows * len(columns)
@@ -120,13 +115,17 @@ def _rows(columns: list[_Column], count: int) -> Iterator[tuple[int, list[bytes]
         yield rows, [re.sub(rb'<row r="(\d+)"', sized, b"".join(pieces))] if wrapped else pieces
 
 
-def _links(table: Table) -> dict[str, str]:
-    """Our own links, by their cells. No other text becomes one."""
+def _links(table: Table, number: int) -> tuple[str, dict[str, str]]:
+    """What ends a sheet that has links of ours, and their part. No other text becomes one."""
     if "UniProt" not in table.columns or len(table) > _MOST_LINKS:
-        return {}
-    column = letters(list(table.columns).index("UniProt"))
+        return "", {}
+    column = _letters(list(table.columns).index("UniProt"))
     texts = enumerate(table.labels("UniProt").texts(), 2)
-    return {f"{column}{row}": text for row, text in texts if _UNIPROT.fullmatch(text)}
+    links = {f"{column}{row}": text for row, text in texts if _UNIPROT.fullmatch(text)}
+    listed = "".join(f'<hyperlink ref="{c}" r:id="rId{at}"/>' for at, c in enumerate(links, 1))
+    targets = _relations([("hyperlink", url) for url in links.values()], ' TargetMode="External"')
+    ending = f'<hyperlinks xmlns:r="{_RELATIONS}">{listed}</hyperlinks>' * bool(links)
+    return ending, {f"xl/worksheets/_rels/sheet{number}.xml.rels": _XML + targets}
 
 
 def _format(table: Table, name: str) -> str:
@@ -163,8 +162,8 @@ def _column(table: Table, name: str, code: str, codes: list[str]) -> _Column:
 
 def _text_column(column: Labels, style: int) -> _Column:
     """Text cells, so that no name becomes a formula, a date or a link."""
-    used, codes = np.unique(column.codes, return_inverse=True)
-    texts: list[str] = column.names[used].tolist()
+    column = column.compact()
+    codes, texts = column.codes, column.names.tolist()
     longest = max(texts, key=len, default="")
     if len(longest) > _EXCEL_CHARACTERS:
         raise BaitpreyError(
@@ -173,7 +172,7 @@ def _text_column(column: Labels, style: int) -> _Column:
         )
     # Wrapping suits a page of sentences, but would make a long table's rows uneven.
     wraps = len(longest) > _WIDEST and longest.rstrip().endswith(".") and len(column) <= 1000
-    cells = [text_cell(text, WRAPPED if wraps else style) for text in texts]
+    cells = [_text_cell(text, WRAPPED if wraps else style) for text in texts]
     sizes = np.fromiter((len(cell.encode("utf-8", "replace")) for cell in cells), np.int64)
     # A few groups of many proteins would make a long table's columns wide.
     lengths = np.array([*map(len, texts), 0])
@@ -200,3 +199,122 @@ def _titles(names: Iterable[str]) -> list[str]:
             title, number = f"{title[: _EXCEL_TITLE - 6]} {number}", number + 1
         titles[title.casefold()] = title
     return list(titles.values())[1:]
+
+
+def _escaped(text: str) -> str:
+    return _SPECIAL.sub(lambda sign: _ENTITIES.get(sign[0], f"_x{ord(sign[0]):04X}_"), text)
+
+
+def _text_cell(text: str, style: int) -> str:
+    """All of a cell that follows its address."""
+    if not text:
+        return "/>"
+    space = "" if text == text.strip() and "\n" not in text else ' xml:space="preserve"'
+    return f' s="{style}" t="inlineStr"><is><t{space}>{_escaped(text)}</t></is></c>'
+
+
+def _letters(column: int) -> str:
+    """A column's name, counting from 0.
+
+    >>> _letters(25), _letters(27)
+    ('Z', 'AB')
+    """
+    before, last = divmod(column, 26)
+    return (_letters(before - 1) if before else "") + chr(ord("A") + last)
+
+
+def _sheet_start(cells: str, headers: Sequence[str], widths: Sequence[int]) -> str:
+    """Up to the end of the first row."""
+    first = "".join(f'<c r="{_letters(at)}1"{_text_cell(h, BOLD)}' for at, h in enumerate(headers))
+    columns = "".join(
+        f'<col min="{at}" max="{at}" width="{width}" customWidth="1"/>'
+        for at, width in enumerate(widths, 1)
+    )
+    return (
+        f'{_XML}<worksheet {_MAIN}><dimension ref="{cells}"/><sheetViews>'
+        '<sheetView workbookViewId="0">'
+        '<pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/>'
+        f'</sheetView></sheetViews><cols>{columns}</cols><sheetData><row r="1">{first}</row>'
+    )
+
+
+def _other_parts(
+    titles: Sequence[str], areas: Sequence[str], codes: Sequence[str]
+) -> dict[str, str]:
+    """All but the sheets, by their paths in the zip."""
+    sheets = [("worksheet", _SHEET.format(number)) for number in range(1, len(titles) + 1)]
+    parts = [*sheets, ("styles", "xl/styles.xml")]
+    kinds = "".join(
+        f'<Override PartName="/{path}" '
+        f'ContentType="{_KIND}-officedocument.spreadsheetml.{kind}+xml"/>'
+        for kind, path in [("sheet.main", "xl/workbook.xml"), *parts]
+    )
+    texts = {
+        "[Content_Types].xml": (
+            f'<Types xmlns="{_SCHEMAS}/package/2006/content-types">'
+            f'<Default Extension="rels" ContentType="{_KIND}-package.relationships+xml"/>'
+            f'<Default Extension="xml" ContentType="application/xml"/>{kinds}</Types>'
+        ),
+        "_rels/.rels": _relations([("officeDocument", "xl/workbook.xml")]),
+        "xl/_rels/workbook.xml.rels": _relations([(k, p.removeprefix("xl/")) for k, p in parts]),
+        "xl/workbook.xml": _workbook(list(map(_escaped, titles)), areas),
+        "xl/styles.xml": _styles(codes),
+    }
+    return {path: _XML + text for path, text in texts.items()}
+
+
+def _relations(targets: Sequence[tuple[str, str]], mode: str = "") -> str:
+    listed = "".join(
+        f'<Relationship Id="rId{number}" Type="{_RELATIONS}/{kind}" Target="{path}"{mode}/>'
+        for number, (kind, path) in enumerate(targets, 1)
+    )
+    return f'<Relationships xmlns="{_SCHEMAS}/package/2006/relationships">{listed}</Relationships>'
+
+
+def _workbook(titles: Sequence[str], areas: Sequence[str]) -> str:
+    sheets, filters = "", ""
+    for at, (title, cells) in enumerate(zip(titles, areas, strict=True)):
+        sheets += f'<sheet name="{title}" sheetId="{at + 1}" r:id="rId{at + 1}"/>'
+        quoted, fixed = title.replace("'", "''"), re.sub(r"[A-Z]+|\d+", r"$\g<0>", cells)
+        filters += (
+            f'<definedName name="_xlnm._FilterDatabase" localSheetId="{at}" hidden="1">'
+            f"'{quoted}'!{fixed}</definedName>"
+        )
+    return (
+        f'<workbook {_MAIN} xmlns:r="{_RELATIONS}"><bookViews><workbookView/></bookViews>'
+        f"<sheets>{sheets}</sheets><definedNames>{filters}</definedNames></workbook>"
+    )
+
+
+def _styles(codes: Sequence[str]) -> str:
+    def style(number_format: int = 0, font: int = 0, wrap: int = 0) -> str:
+        # Text keeps its distance from a number on its left.
+        is_text = font or wrap or number_format == _TEXT_FORMAT
+        indent = ' horizontal="left" indent="1"' * bool(is_text)
+        return (
+            f'<xf numFmtId="{number_format}" fontId="{font}" fillId="0" borderId="0" xfId="0" '
+            'applyNumberFormat="1" applyFont="1" applyAlignment="1">'
+            f'<alignment{indent} vertical="top" wrapText="{wrap}"/></xf>'
+        )
+
+    own = dict(enumerate(codes, _FIRST_OWN_FORMAT))
+    formats = "".join(
+        f'<numFmt numFmtId="{at}" formatCode="{_escaped(c)}"/>' for at, c in own.items()
+    )
+    # Excel shows #### for a long text in its text format.
+    styles = [style(), style(font=1), style(_TEXT_FORMAT), style(wrap=1), style(font=2)]
+    styles += map(style, own)
+    font = '<sz val="11"/><name val="Calibri"/><family val="2"/></font>'
+    return (
+        f"<styleSheet {_MAIN}>"
+        + (f'<numFmts count="{len(own)}">{formats}</numFmts>' if own else "")
+        + f'<fonts count="3"><font>{font}<font><b/>{font}<font><u/><color rgb="FF0563C1"/>{font}'
+        '</fonts><fills count="2">'
+        '<fill><patternFill patternType="none"/></fill>'
+        '<fill><patternFill patternType="gray125"/></fill></fills><borders count="1">'
+        "<border><left/><right/><top/><bottom/><diagonal/></border></borders>"
+        '<cellStyleXfs count="1"><xf numFmtId="0" fontId="0" fillId="0" borderId="0"/>'
+        f'</cellStyleXfs><cellXfs count="{len(styles)}">{"".join(styles)}</cellXfs>'
+        '<cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles>'
+        "</styleSheet>"
+    )
