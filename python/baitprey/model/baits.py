@@ -6,6 +6,9 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 Lookup = dict[str, list[int]]
 Fold = Callable[[str], str]
 
@@ -79,13 +82,10 @@ class ProteinFinder:
     def _constructs(self) -> Lookup:
         """The proteins that have a tag in their name, by what is left without it."""
         text = self._text.translate(str.maketrans("_ ./:", "-----"))
-        signs = [*_TAGS, *(f"-{w}" for w in _TAG_WORDS), *(f"{w}-" for w in _TAG_WORDS)]
-        starts = sorted(
-            m.start() for sign in signs if sign in text for m in re.finditer(sign, text)
-        )
+        signs = (*_TAGS, *(f"-{w}" for w in _TAG_WORDS), *(f"{w}-" for w in _TAG_WORDS))
         lookup: dict[str, set[int]] = {}
         line = 0
-        for previous, start in pairwise([0, *starts]):
+        for previous, start in pairwise([0, *_starts_of(signs, text)]):
             line += text.count("\n", previous, start)
             protein = line % len(self._ids)
             name = (self._genes if line >= len(self._ids) else self._ids)[protein]
@@ -185,6 +185,19 @@ def entry_genes(names: Sequence[str]) -> list[list[str]]:
     if 2 * sum(map(bool, bare)) > len(names):
         full = [a + b for a, b in zip(full, bare, strict=True)]
     return [list(dict.fromkeys(genes)) if len(genes) > 1 else genes for genes in full]
+
+
+def _starts_of(signs: tuple[str, ...], text: str) -> list[int]:
+    """One pass over each place's next three letters is far quicker than a search for each sign."""
+
+    def triples(text: str) -> NDArray[np.uint16]:
+        letters = np.frombuffer(text.encode("ascii", "replace"), np.uint8).astype(np.uint16) & 31
+        return letters[:-2] << 10 | letters[1:-1] << 5 | letters[2:]
+
+    is_start = np.zeros(1 << 15, bool)
+    is_start[triples("".join(sign[:3] for sign in signs))[::3]] = True
+    likely = np.flatnonzero(is_start.take(triples(text))).tolist()
+    return [at for at in likely if text.startswith(signs, at)]
 
 
 def _words(name: str) -> list[str]:
