@@ -155,7 +155,7 @@ class Contents:
             else:
                 rate = threshold if found.cutoff.field.role == "rate" else None
                 changes = Interactions.of(table, None, rate, study, True, min_fold=min_fold)
-                if not found.cutoff.is_verdict or found.cutoff.min_fold > 1:
+                if found.cutoff.field.role != "hit" or found.cutoff.min_fold > 1:
                     changes = replace(changes, table=with_partners(changes, found))
         choices = {"threshold": threshold, "min_fold": min_fold, "contrast": contrast, "by": by}
         return cls(scored, choices, found, changes, obstacle)
@@ -167,6 +167,17 @@ class Contents:
     @property
     def quality(self) -> Quality:
         return Quality.of(self.study)
+
+    @property
+    def runs_in_words(self) -> str:
+        sets, controls = self.study.replicates, int(self.study.runs.is_control.sum())
+        baits, conditions = sorted(set(sets.baits)), len(set(sets.conditions))
+        return (
+            f"{counted(len(self.study.runs) - controls, 'pull-down')} of "
+            f"{', '.join(baits) if len(baits) <= 3 else counted(len(baits), 'bait')}"
+            f"{f' in {conditions} conditions' * (conditions > 1)} and "
+            f"{counted(controls, 'negative control') if controls else 'no controls'}"
+        )
 
     @property
     def summary(self) -> list[str]:

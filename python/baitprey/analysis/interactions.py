@@ -58,26 +58,18 @@ class Cutoff:
         return cls(chosen_field(table, field.name) if score is None else field, float(value))
 
     @property
-    def column(self) -> str:
-        return self.field.name
-
-    @property
     def is_rate(self) -> bool:
         """Whether lower is better, as with an error rate."""
         return self.field.better == "low"
 
-    @property
-    def is_verdict(self) -> bool:
-        return self.field.role == "hit"
-
     def passes(self, table: Table) -> NDArray[np.bool_]:
-        values = table.numbers(self.column)
+        values = table.numbers(self.field.name)
         return values <= self.value if self.is_rate else values >= self.value
 
     def __str__(self) -> str:
-        if self.is_verdict:
-            return f"{self.column} = true"
-        return f"{self.column} {'≤' if self.is_rate else '≥'} {self.value:g}"
+        if self.field.role == "hit":
+            return f"{self.field.name} = true"
+        return f"{self.field.name} {'≤' if self.is_rate else '≥'} {self.value:g}"
 
 
 @dataclass(frozen=True)
@@ -146,7 +138,7 @@ class Interactions(BaitPreys):
     def stated(self) -> Cutoff:
         """A verdict is stated by its error rate, unless it was made at other cutoffs."""
         rate = self.field("rate")
-        if self.cutoff.is_verdict and rate and rate.cutoff is not None:
+        if self.cutoff.field.role == "hit" and rate and rate.cutoff is not None:
             usual = Cutoff(rate, rate.cutoff)
             if np.array_equal(self.passes(usual) & self._is_eligible, self.is_hit):
                 return usual
@@ -219,9 +211,9 @@ class Interactions(BaitPreys):
     def cutoff_height(self) -> float | None:
         """Where the cutoff lies on that axis, if it is one of it."""
         cutoff, title = self.stated, self.height[0]
-        if cutoff.value > 0 and title == f"−log10 {cutoff.column}":
+        if cutoff.value > 0 and title == f"−log10 {cutoff.field.name}":
             return -math.log10(cutoff.value)
-        return cutoff.value if title == cutoff.column else None
+        return cutoff.value if title == cutoff.field.name else None
 
     @property
     def amount_field(self) -> Field:

@@ -276,10 +276,7 @@ def report(
 
     Args:
         study: A study, or anything that `baitprey.read` takes.
-        path: A page, ending in ``.html``; a workbook, ending in ``.xlsx``; or a list of them.
-        title: The heading.
-        labels: Genes or ids to mark and name in the volcanoes.
-        figures: A folder, which gets each volcano and each picture of the page as SVG.
+        path, title, labels, figures: As for `Analysis.write`.
         options: Those of `analyse`.
 
     >>> import baitprey as bp, tempfile

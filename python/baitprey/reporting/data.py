@@ -137,8 +137,7 @@ def _listed(table: Table, arrays: dict[str, NDArray[Any]], cutoff: Cutoff | None
         "length": len(table),
         "arrays": {name: _packed(values) for name, values in arrays.items()},
         "columns": columns,
-        "cutoff": cutoff
-        and {"column": cutoff.column, "value": f"{cutoff.value:.12g}", "isRate": cutoff.is_rate},
+        "cutoff": cutoff and [cutoff.field.name, f"{cutoff.value:.12g}", cutoff.is_rate],
     }
 
 

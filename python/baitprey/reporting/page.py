@@ -35,7 +35,6 @@ def render(contents: Contents, title: str, marked: list[str], has_pictures: bool
     return template.render(
         title=title,
         contents=contents,
-        size=_size(contents),
         best=_best(contents),
         has_pictures=has_pictures,
         has_pairs=pairs is not None,
@@ -67,16 +66,6 @@ def _template() -> jinja2.Template:
 
 def _asset(name: str) -> str:
     return files("baitprey.reporting").joinpath("assets", name).read_text("utf-8")
-
-
-def _size(contents: Contents) -> str:
-    study = contents.study
-    controls, baits = int(study.runs.is_control.sum()), sorted(set(study.replicates.baits))
-    return (
-        f"{counted(len(study.runs) - controls, 'pull-down')} of "
-        f"{', '.join(baits) if len(baits) <= 3 else counted(len(baits), 'bait')}, "
-        f"{counted(controls, 'control')} and {counted(contents.quality.proteins_in_all, 'protein')}"
-    )
 
 
 def _best(contents: Contents) -> list[str]:

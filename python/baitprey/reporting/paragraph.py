@@ -45,25 +45,16 @@ def methods_paragraph(
 
 def _data(contents: Contents) -> Iterator[str]:
     study = contents.study
-    controls, sets = int(study.runs.is_control.sum()), study.replicates
     is_ours = contents.scored.deciding.name == "partners"
     quantities = list(contents.quality.measured)[: 1 + is_ours]
     values = " and ".join(quantities).replace("counts", "spectral counts").capitalize()
     source = f", as reported by {study.program}," if study.program else ""
-    conditions = (
-        f" in {counted(len(set(sets.conditions)), 'condition')}" * study.runs.has_conditions
-    )
     yield (
         f"{values} of {counted(contents.quality.proteins_in_all, 'protein')}{source} from "
-        f"{counted(len(study.runs) - controls, 'purification')} of "
-        f"{counted(len(set(sets.baits)), 'bait')}{conditions} and "
-        f"{counted(controls, 'negative control') if controls else 'no negative controls'} were "
-        f"analysed with baitprey {__version__}."
+        f"{contents.runs_in_words} were analysed with baitprey {__version__}."
     )
-    dropped = _of_kind(study.notes, "dropped")
-    yield from (f"We {note[0].lower()}{note[1:]}" for note in dropped)
-    if not dropped:
-        yield "No protein or run of the input was removed."
+    dropped = [f"We {note[0].lower()}{note[1:]}" for note in _of_kind(study.notes, "dropped")]
+    yield from dropped or ["No protein or run of the input was removed."]
 
 
 def _scores(contents: Contents) -> Iterator[str]:

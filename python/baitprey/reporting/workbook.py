@@ -18,8 +18,8 @@ from baitprey.model import Column, Field, Labels, Schema, Table
 from baitprey.model.schema import BAIT_PREY
 from baitprey.reporting.paragraph import methods_paragraph
 from baitprey.runtime import Job, counted
-from baitprey.scores.joined import beside
 from baitprey.scores.methods import METHODS
+from baitprey.scores.scoring import beside
 
 # Journals take files of 20 to 30 MB, and a cell comes to about 8 bytes.
 MOST_ROWS = 50_000

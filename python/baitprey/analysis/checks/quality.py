@@ -205,15 +205,10 @@ class Quality:
 
     def quantiles(self, shares: Sequence[float]) -> Floats:
         """Runs × shares: the values as they were measured. NaN for an empty run."""
-        cells, seen = self.study.cells, self.proteins
-        logs = np.log(cells.value)
-        low = logs.min(initial=0)
-        span = logs.max(initial=0) - low + 1
-        # One sort orders the values within each run.
-        ordered = np.sort(cells.run + (logs - low) / span) - cells.run
-        values = np.append(np.exp(ordered * span + low), np.nan)
-        at = (np.cumsum(seen) - seen)[:, None] + np.outer(seen - 1, shares).round().astype(np.intp)
-        return values[np.where(seen[:, None] > 0, at, -1)]
+        values = np.split(self.study.cells.value, np.cumsum(self.proteins)[:-1])
+        places = np.outer(self.proteins - 1, shares).round().astype(np.intp)
+        pairs = zip(values, places, strict=True)
+        return np.array([np.sort(own)[at] if len(own) else at * np.nan for own, at in pairs])
 
     def replicates_of(self, run: int | np.intp) -> NDArray[np.intp]:
         members = np.flatnonzero(self.samples.codes == self.samples.codes[run])

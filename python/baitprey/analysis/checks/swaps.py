@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from baitprey.analysis.checks.quality import Quality
 from baitprey.analysis.clustering import matches
-from baitprey.model import Floats
+from baitprey.model import Floats, Places
 
 FAR_MORE = 4
 NEXT_TO_NONE = 10
@@ -99,20 +99,17 @@ class _Holders:
             yield from (Swap(run, r, "baits") for r in rivals if run in self._rivals.get(r, ()))
             controls = [rival for rival in rivals if is_control[rival]]
             # A control that is rich in the bait may be carry-over, unless it has its partners too.
-            if len(controls) == 1 and self._lacks_bait[run] and self._takes_place(controls[0], run):
-                yield Swap(run, controls[0], "baits")
-
-    def _takes_place(self, control: int, run: int) -> bool:
-        replicates = self._quality.replicates_of(run)
-        likeness = self._quality.similarity(np.array([control, run]), replicates).max(axis=1)
-        return bool(likeness[0] > likeness[1])
+            if len(controls) == 1 and self._lacks_bait[run]:
+                both, replicates = np.array([*controls, run]), self._quality.replicates_of(run)
+                theirs, own = self._quality.similarity(both, replicates).max(axis=1)
+                if theirs > own:
+                    yield Swap(run, controls[0], "baits")
 
     def impostors(self) -> Iterator[Swap]:
         quality, own = self._quality, self._quality.bait_value
         tests = np.flatnonzero(own > 0)
         lacking = np.flatnonzero(self._lacks_bait)[:MOST_STRAYS]
-        likenesses = quality.similarity(lacking, np.arange(len(own)))
-        for run, likeness in zip(lacking.tolist(), likenesses, strict=True):
+        for run, likeness in _likenesses(quality, lacking, np.arange(len(own))):
             replicates = quality.replicates_of(run)
             pull = likeness[tests] - 2 * likeness[replicates].max()
             for other in tests[np.argsort(-pull)[: min((pull > LEAST_PULL).sum(), 5)]].tolist():
@@ -145,15 +142,18 @@ def _by_profile(quality: Quality, holders: _Holders) -> Iterator[Swap]:
     yield from (Swap(run, other, "profiles") for _, run, other in sorted(found))
 
 
+def _likenesses(quality: Quality, runs: Places, others: Places) -> Iterator[tuple[int, Floats]]:
+    for block in np.array_split(runs, len(runs) * len(others) // BLOCK_CELLS + 1):
+        yield from zip(block.tolist(), quality.similarity(block, others), strict=True)
+
+
 def _strays(quality: Quality, runs: NDArray[np.intp]) -> tuple[NDArray[np.intp], Floats]:
     """The runs that are far more like another sample, and how like their replicates they are."""
     sample = quality.samples.codes
     a, _, likeness = quality.with_replicates(quality.signatures, runs)
     np.maximum.at(at_home := np.zeros(len(sample)), a, likeness)
     pull, loose = np.zeros(len(sample)), runs[2 * at_home[runs] + LEAST_PULL < 1]
-    for rows in np.array_split(loose, len(loose) * len(runs) // BLOCK_CELLS + 1):
-        is_foreign = sample[rows, None] != sample[runs]
-        away = quality.similarity(rows, runs).max(axis=1, where=is_foreign, initial=0)
-        pull[rows] = away - 2 * at_home[rows]
+    for run, likeness in _likenesses(quality, loose, runs):
+        pull[run] = likeness.max(where=sample[runs] != sample[run], initial=0) - 2 * at_home[run]
     strays = np.sort(np.argsort(-pull)[: min((pull > LEAST_PULL).sum(), MOST_STRAYS)])
     return strays, at_home[strays]

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import numpy as np
@@ -41,8 +40,7 @@ _LARGE, _SMALL = "0.00E+00", "[=0]0;[<0.001]0.0E+00;0.000"
 _TRUTH, _POINTS_A_LINE = '"TRUE";"TRUE";"FALSE"', 15
 
 
-@dataclass(frozen=True)
-class _Column:
+class _Column(NamedTuple):
     values: np.ndarray[Any, Any]
     """Numbers, or codes for `cells`."""
     cells: _core.EscapedNames | None = None

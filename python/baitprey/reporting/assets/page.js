@@ -46,7 +46,7 @@ function point(figure, event) {
 }
 
 function listBest(table, bait, into) {
-  const wanted = ["PreyGene", /Fold|FC_A/, table.cutoff.column, /^Seen(?!Out)/, "IsKnown"];
+  const wanted = ["PreyGene", /Fold|FC_A/, table.cutoff[0], /^Seen(?!Out)/, "IsKnown"];
   const columns = table.columns.filter(({ title }) => wanted.some((one) => one.test?.(title) ?? one === title));
   const rows = [];
   const { tier, bait: baits } = table.arrays;

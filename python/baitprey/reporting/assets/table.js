@@ -73,12 +73,12 @@ class Grid {
 
   // A typed threshold takes the place of the method's own verdict.
   judge() {
-    const { arrays, cutoff } = this.table;
+    const [{ arrays }, [title, , isRate]] = [this.table, this.table.cutoff ?? []];
     const typed = this.part("threshold")?.value ?? "";
     if (!typed) return (row) => arrays.tier[row] === HIT;
-    const scores = arrays[columnOf(this.table, cutoff.column).array];
+    const scores = arrays[columnOf(this.table, title).array];
     const [limit] = scores.constructor.name.startsWith("Float") ? scores.constructor.of(+typed) : [+typed];
-    const passes = (score) => (cutoff.isRate ? score <= limit : score >= limit);
+    const passes = (score) => (isRate ? score <= limit : score >= limit);
     return (row) => arrays.tier[row] !== OWN && passes(scores[row]);
   }
 
