@@ -135,3 +135,10 @@ def test_the_command_takes_a_study_or_a_table(tmp_path, monkeypatch):
         assert table.schema.kind == "gene sets"
         assert {field.name for field in table.schema} == set(table.columns)
         assert table.labels("Set").texts()[0] == "CX1"
+
+
+def test_a_protein_group_is_listed_by_one_gene():
+    genes = ["A;A2", "B", *(f"G{number}" for number in range(8))]
+    table = pd.DataFrame({"Bait": "X", "Prey": [*"abcdefghij"], "PreyGene": genes})
+    table["BFDR"] = [0.0] * 2 + [1.0] * 8
+    assert bp.gene_sets(table, {"pair": ["A2", "B"]}).Genes.tolist() == ["A, B"]

@@ -132,22 +132,19 @@ def test_the_hits_that_stand_out_on_either_axis_and_wing_are_named_first():
     assert set(names_in(figure)) == {"G59", "G60", "G61"}
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_no_hit_lies_outside_the_border(seed):
-    fold, height = np.random.default_rng(seed).normal(0, 3, (2, 300))
-    is_hit = abs(fold * height) > 6
-    figure = bp.plots.volcano(changes(fold, abs(height), is_hit), labels=0)
-    for side in (1, -1):
-        ends = cutoff_of(figure)[:, 1] * [side, 1]
-        x, y = ends[ends[:, 0] > 0].T
-        is_inside = abs(height) >= np.interp(fold * side, x, y, left=np.inf) - 1e-9
-        np.testing.assert_array_equal(is_inside, is_hit & (fold * side > 0))
+def test_each_wing_has_a_cutoff_between_its_hits_and_the_rest():
+    figure = bp.plots.volcano(changes([5, 1, -2, -1], [9, 2, 5, 4.5], [True, False] * 2))
+    left, right = figure.axes[0].get_xlim()
+    np.testing.assert_allclose(
+        cutoff_of(figure), [[(0, 2.5), (right, 2.5)], [(0, 4.75), (left, 4.75)]]
+    )
+    assert "Cutoff" in written_over(figure)
 
 
-def test_the_border_is_level_where_that_parts_the_hits_from_the_rest():
-    line = cutoff_of(bp.plots.volcano(changes([5, 1, -2], [9, 2, 1], [True, False, False])))
-    assert set(line[..., 1].flat) == {2.5}
-    assert line[..., 0].min() <= 0 < 5 < line[..., 0].max()
+def test_a_line_with_other_preys_above_it_is_not_called_a_cutoff():
+    figure = bp.plots.volcano(changes([5, 4, 1, -2], [9, 3, 6, 1], [True, True, False, False]))
+    np.testing.assert_allclose(cutoff_of(figure)[..., 1], [[3, 3]])
+    assert {"Cutoff", "Weakest hit"} & set(written_over(figure)) == {"Weakest hit"}
 
 
 def test_a_volcano_takes_a_title_a_size_limits_and_colours():

@@ -18,7 +18,7 @@ from baitprey.runtime import BaitpreyError, some_of
 from baitprey.scores.contrasts.schema import CONTRASTS
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class BaitPreys:
     table: Table
     study: Study | None

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,7 @@ Indices = NDArray[np.intp]
 
 UNIPROT = "https://www.uniprot.org/uniprotkb/"
 _ACCESSION = re.compile(r"(?:[OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d(?:[A-Z][A-Z\d]{2}\d){1,2})(?:-\d+)?")
+_OF_HITS: WeakKeyDictionary[Interactions, Floats] = WeakKeyDictionary()
 _MEANINGS = {
     "FoldChange": "The prey's amount with the bait, over that in the controls or other baits.",
     "Seen": "In how many of the bait's runs the prey was seen, out of all.",
@@ -194,6 +196,14 @@ def with_partners(changes: Interactions, found: Interactions) -> Table:
 def can_tell_stoichiometry(study: Study) -> bool:
     has_sizes = study.ibaq is not None or not np.isnan(study.proteins.lengths).all()
     return has_sizes and bool((study.bait_proteins >= 0).any())
+
+
+def stoichiometry_of_hits(found: Interactions) -> Floats:
+    """For each row, with NaN for those that are no hits."""
+    if found not in _OF_HITS:
+        _OF_HITS[found] = ratios = np.full(len(found.table), np.nan)
+        ratios[found.is_hit] = Evidence(found, np.flatnonzero(found.is_hit)).stoichiometry
+    return _OF_HITS[found]
 
 
 def _fractions(seen: Floats, runs: Floats) -> Labels:

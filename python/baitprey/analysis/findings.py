@@ -62,18 +62,18 @@ def _balance(contents: Contents) -> Iterator[Finding]:
         "The amount of background differs between the controls and "
         f"{counted(len(apart), quality.noun)}."
     )
-    listed = some_of(f"{names[at]} has {ratios[at]:.2g} times theirs" for at in apart)
+    listed = some_of(f"{names[at]} ({ratios[at]:.2g} times theirs)" for at in apart)
     level: Level
     if evens_out_depth(scored):
         is_far = (np.abs(np.log(known)) > np.log(FAR_APART)).sum() >= len(ratios) / 4
         level, remedy = "caution" if is_far else "note", _LIKE_CONTROLS
-        detail = f"{listed}. The hits allow for that."
+        detail = f"See {listed}. The hits allow for that."
     else:
         is_grave = (ratios > TOO_DEEP).sum() >= len(ratios) / 4
         level, remedy = "problem" if is_grave else "caution", Remedy("Use the default method")
         detail = (
-            f"{listed}. {scored.deciding.title} takes the values as they are, so background passes "
-            "for partners of a bait that has more, and partners of one that has less are lost."
+            f"See {listed}. {scored.deciding.title} takes the values as they are, so background "
+            "passes for partners of a bait that has more, and those of one that has less are lost."
         )
     yield Finding("depth", level, headline, detail, remedy, {"baits": tuple(names[apart])})
 

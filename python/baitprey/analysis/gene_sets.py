@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey import _core
-from baitprey.analysis.bait_preys import BaitPreys
+from baitprey.analysis.bait_preys import BaitPreys, one_gene
 from baitprey.analysis.clustering import LEAST_MEMBERS, matches
 from baitprey.analysis.interactions import Cutoff
 from baitprey.io.known.priors import GroupSource, read_groups
@@ -108,8 +108,8 @@ def gene_sets(
 
     shown, ends = ranked[overlap[ranked] >= LEAST_OVERLAP], np.cumsum(overlap)
     of_test, group, overlap, drawn = of_test[shown], group[shown], overlap[shown], drawn[shown]
-    texts, ends = genes.names[gene[row[np.argsort(test, kind="stable")]]].tolist(), ends[shown]
-    shared = [texts[end - size : end] for end, size in zip(ends, overlap, strict=True)]
+    texts = as_names(map(one_gene, genes.names))[gene[row[np.argsort(test, kind="stable")]]]
+    shared = [texts[end - size : end] for end, size in zip(ends[shown], overlap, strict=True)]
     like, sure = np.zeros(len(shown), np.intp), np.flatnonzero(fdr[shown] <= CUTOFF)
     like[sure] = [*_near_copies(of_test[sure], group[sure] + 1, (set(shared[at]) for at in sure))]
     columns: dict[str, Column] = {name: key[first_row[of_test]] for name, key in keys.items()}

@@ -72,7 +72,7 @@ class Cutoff:
         return f"{self.field.name} {'≤' if self.is_rate else '≥'} {self.value:g}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Interactions(BaitPreys):
     """A table of contrasts is one too: its hits are the changes, and a bait has a contrast."""
 

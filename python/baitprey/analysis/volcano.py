@@ -1,12 +1,12 @@
-"""What the volcanoes of the figures and of the page share: looks, names, and the hits' border."""
+"""What the volcanoes of the figures and of the page share: looks, names, and the cutoff."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.analysis.interactions import HIT, NEAR, OTHER, OWN, Interactions
-from baitprey.model import Floats
 
 # For each tier its colour, size and marker. The losses of a contrast have a colour of their own.
 LOOKS = {
@@ -38,37 +38,23 @@ def naming_order(found: Interactions, rows: NDArray[Any]) -> NDArray[np.intp]:
     return rows.take(np.lexsort((prey, -height, turn, ~found.is_bait[rows])))
 
 
-def cutoff_lines(found: Interactions, rows: NDArray[Any]) -> tuple[str, Floats]:
-    """What to call the cutoff of one bait's rows, if anything, and the ends of its lines."""
-    if found.cutoff_height is not None:
-        return "", np.array([[(-FAR, found.cutoff_height), (FAR, found.cutoff_height)]])
-    points = np.column_stack([found.log2_fold[rows], found.height[1][rows]])
-    lines = [np.empty((0, 2, 2))]
-    for side in (1, -1):
-        is_shown = (points[:, 0] * side > 0) & np.isfinite(points[:, 1])
-        hits, others = (
-            points[is_shown & (found.tiers[rows] == t)] * [side, 1] for t in (HIT, OTHER)
-        )
-        if len(hits):
-            corners = _border(hits, others)
-            first = (corners[0, 0], FAR) if corners[0, 0] else corners[0]
-            corners = np.vstack([first, corners, (FAR, corners[-1, 1])])
-            lines.append(np.stack([corners[:-1], corners[1:]], axis=1) * [side, 1])
-    return "Border of the hits" * (len(lines) > 1), np.vstack(lines)
+def cutoffs(found: Interactions, rows: NDArray[Any]) -> dict[int, tuple[str, list[Any]]]:
+    """For each bait of the rows, a legend's name for its cutoff and that line's ends on each wing.
 
-
-def _border(hits: Floats, others: Floats) -> Floats:
-    weakest, highest = hits[:, 1].min(), others[:, 1].max(initial=0)
-    if highest < weakest:
-        return np.array([[0, min(highest + 0.5, (highest + weakest) / 2)]])
-
-    def slope(a: list[float], b: list[float]) -> float:
-        return (b[1] - a[1]) / (b[0] - a[0])
-
-    corners: list[list[float]] = []
-    for point in sorted(hits.tolist()):
-        if not corners or point[1] < corners[-1][1]:
-            while len(corners) > 1 and slope(*corners[-2:]) >= slope(corners[-1], point):
-                corners.pop()
-            corners.append(point)
-    return np.array(corners)
+    An error rate that weighs more than the p-value has no level of its own. The line then lies
+    between the hits and the other preys if they are apart, and else at the weakest hit.
+    """
+    if (level := found.cutoff_height) is not None:
+        return defaultdict(lambda: ("", [[(-FAR, level), (FAR, level)]]))
+    height, tiers = found.height[1][rows], found.tiers[rows]
+    wings = 2 * found.bait.codes[rows] + (found.log2_fold[rows] < 0)
+    weakest, highest = np.full((2, 2 * len(found.bait.names)), [[np.inf], [0]])
+    np.fmin.at(weakest, wings[tiers == HIT], height[tiers == HIT])
+    np.fmax.at(highest, wings[tiers == OTHER], height[tiers == OTHER])
+    levels = np.minimum(weakest, np.minimum(highest + 0.5, (highest + weakest) / 2))
+    named = defaultdict[int, tuple[str, list[Any]]](lambda: ("", []))
+    for wing in np.flatnonzero(weakest < np.inf).tolist():
+        (name, lines), y = named[wing // 2], float(levels[wing])
+        name = (name or "Cutoff") if highest[wing] < y else "Weakest hit"
+        named[wing // 2] = name, [*lines, [(0, y), (-FAR if wing % 2 else FAR, y)]]
+    return named

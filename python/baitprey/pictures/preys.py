@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from baitprey.analysis.evidence import Evidence, can_tell_stoichiometry
+from baitprey.analysis.evidence import can_tell_stoichiometry, stoichiometry_of_hits
 from baitprey.analysis.interactions import HIT, NEAR, OTHER, OWN, Interactions
-from baitprey.analysis.volcano import DOWN, LOOKS, cutoff_lines, naming_order
+from baitprey.analysis.volcano import DOWN, LOOKS, cutoffs, naming_order
 from baitprey.model import Study
 from baitprey.model.arrays import listed
 from baitprey.pictures import cloud
@@ -82,7 +82,7 @@ def volcano(
     points, tiers = np.column_stack([found.log2_fold[rows], heights[rows]]), found.tiers[rows]
 
     layers = _layers(found, tiers, points[:, 0] < 0, listed(colours))
-    meaning, lines = cutoff_lines(found, rows)
+    meaning, ends = cutoffs(found, rows)[code]
     keys = [layer[:2] for layer in layers] + [(DASHED, meaning)] * bool(meaning)
     corners = np.vstack([points, [(-1, 0), (1, 1), (0, found.cutoff_height or 0)]])
     corners = np.vstack([corners, corners * [-1 if found.is_contrast else -0.4, 1]])
@@ -95,7 +95,8 @@ def volcano(
     usual = re.sub(r"^(.+) \((\1 vs .+?)\)", r"\2", found.bait.names[code])
     [panel] = (picture := cloud.frame(usual if title is None else title, size, keys, x, y)).panels
     panel.rule(Look(FAINT, 0.8), [0] * bool(x.low < 0 < x.high))
-    lines = lines.clip((x.low, y.low), (x.high, y.high))
+    lines = np.reshape(ends, (-1, 2, 2)).clip((x.low, -np.inf), (x.high, np.inf))
+    lines = lines[(y.low <= lines[:, 0, 1]) & (lines[:, 0, 1] <= y.high)]
     panel.draw(lines, DASHED)
     points = cloud.draw_layers(picture, points, layers)
     avoided = np.vstack([points, *np.linspace(lines[:, 0], lines[:, 1], 40)])
@@ -224,7 +225,7 @@ def stoichiometry(
         heights = np.array([copies.get(prey, np.nan) for prey in range(len(found.prey.names))])
         heights = heights[found.prey.codes] / of_bait
         measure = "Copies in the cell, for one of the bait"
-    points = np.column_stack([Evidence(found, rows).stoichiometry, heights[rows]])
+    points = np.column_stack([stoichiometry_of_hits(found)[rows], heights[rows]])
     order = np.argsort(-points[:, 0], kind="stable")
     order = order[(points[order] > 0).all(axis=1)]
     if not len(order):

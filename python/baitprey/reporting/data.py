@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.analysis.checks.quality import Quality, members_of
+from baitprey.analysis.checks.quality import Quality
 from baitprey.analysis.contents import Contents
 from baitprey.analysis.evidence import Evidence, links_of
 from baitprey.analysis.interactions import HIT, OTHER, Cutoff, Interactions
-from baitprey.analysis.volcano import DOWN, LOOKS, cutoff_lines, naming_order
+from baitprey.analysis.volcano import DOWN, LOOKS, cutoffs, naming_order
 from baitprey.model import Field, Labels, Table
 
 MOST_ROWS = 250_000
@@ -83,14 +83,11 @@ def listing(found: Interactions) -> Json:
     arrays: dict[str, NDArray[Any]] = {"bait": bait, "prey": evidence.protein, "tier": tiers}
     arrays |= {"turn": turn[rows], "x": found.log2_fold[rows], "y": found.height[1][rows]}
 
-    hits, members = found.hits_per_bait, members_of(Labels(bait, found.bait.names))
+    hits, lines = found.hits_per_bait, cutoffs(found, rows)
     places = [quality.samples.codes[found.runs[at]].min() for at in whole]
     order = np.lexsort((found.row_of_bait[whole], places, -hits[whole] * (len(whole) > FEW_BAITS)))
-    plotted = []
-    for at in whole[order].tolist():
-        name, lines = cutoff_lines(found, rows[members[at]])
-        runs = found.runs[at].tolist()
-        plotted.append({"bait": at, "runs": runs, "cutoff": [name, lines.tolist()]})
+    baits = whole[order].tolist()
+    plotted = [{"bait": at, "runs": found.runs[at].tolist(), "cutoff": lines[at]} for at in baits]
     return _listed(table.with_columns(**shared), arrays, found.stated) | {
         "total": len(found.table),
         "baits": found.bait.names.tolist(),

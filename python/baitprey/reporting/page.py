@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from collections import defaultdict
 from contextlib import nullcontext
 from functools import cache
 from importlib.resources import files
@@ -9,6 +10,7 @@ from importlib.resources import files
 import jinja2
 import numpy as np
 
+from baitprey.analysis.bait_preys import one_gene
 from baitprey.analysis.contents import Contents
 from baitprey.analysis.findings import findings
 from baitprey.analysis.network import COMPLEX_TRIALS
@@ -40,7 +42,7 @@ def render(contents: Contents, title: str, marked: list[str], has_pictures: bool
         has_pairs=pairs is not None,
         findings=checks,
         drawings={name: to_svg(picture) for name, picture in pictures.items()},
-        complexes=_complex_rows(complexes),
+        complexes=complexes and list(_members(complexes).items()),
         trials=COMPLEX_TRIALS,
         data=data | {"spots": spots, "marked": marked},
         paragraph=methods_paragraph(contents, complexes, has_dots="dots" in pictures),
@@ -78,11 +80,10 @@ def _best(contents: Contents) -> list[str]:
     return list(dict.fromkeys(names))[:BEST]
 
 
-def _complex_rows(complexes: Table | None) -> list[tuple[str, list[tuple[str, float]]]]:
+def _members(complexes: Table) -> dict[str, list[tuple[str, float]]]:
     """Each complex with its members' genes and confidence, in the table's order."""
-    members: dict[str, list[tuple[str, float]]] = {}
-    if complexes is not None:
-        texts = (complexes.distinct(name).texts() for name in ("Complex", "Name", "Gene"))
-        for *names, gene, confidence in zip(*texts, complexes.numbers("Confidence"), strict=True):
-            members.setdefault(" ".join(dict.fromkeys(names)), []).append((gene, float(confidence)))
-    return list(members.items())
+    members = defaultdict(list)
+    texts = (complexes.labels(name).texts() for name in ("Complex", "Name", "Gene"))
+    for number, name, gene, confidence in zip(*texts, complexes.numbers("Confidence"), strict=True):
+        members[f"{number} {name}"].append((one_gene(gene), confidence))
+    return members

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.analysis.contents import Contents
-from baitprey.analysis.evidence import Evidence
+from baitprey.analysis.evidence import stoichiometry_of_hits
 from baitprey.analysis.interactions import Interactions
 from baitprey.pictures import checks, graph, grids, overview, preys
 from baitprey.pictures.canvas import Picture
@@ -78,6 +78,6 @@ def svg_files(contents: Contents, marked: list[str]) -> Iterator[tuple[str, str]
 
 def _sized_hits(found: Interactions) -> NDArray[np.intp]:
     """For each bait its hits with a stoichiometry, if they are enough for a picture."""
-    rows = found.hits_by_bait[Evidence(found, found.hits_by_bait).stoichiometry > 0]
-    counts = np.bincount(found.bait.codes[rows], minlength=len(found.bait.names))
+    sized = found.bait.codes[stoichiometry_of_hits(found) > 0]
+    counts = np.bincount(sized, minlength=len(found.bait.names))
     return counts * (counts > 2)

@@ -72,7 +72,7 @@ def within_limits(parts: Iterable[Table]) -> Table:
 def to_xlsx(sheets: Mapping[str, Table], path: Path, job: Job) -> None:
     tables = list(sheets.values())
     formats = [{name: _format(table, name) for name in table.columns} for table in tables]
-    codes = sorted({code for own in formats for code in own.values()} - {""})
+    codes = sorted({code for own in formats for code in own.values()})
     areas = [f"A1:{_letters(len(table.columns) - 1)}{len(table) + 1}" for table in tables]
     done, total = 0, sum(len(table) * len(table.columns) for table in tables)
     parts = _other_parts(_titles(sheets), areas, codes)
@@ -130,14 +130,14 @@ def _format(table: Table, name: str) -> str:
     """How a column is shown: fractions to a few digits, while the cells keep them all."""
     values = table.numbers(name) if table.has_numbers(name) else np.zeros(0, int)
     if values.dtype.kind != "f":
-        return _TRUTH * (values.dtype.kind == "b")
+        return _TRUTH if values.dtype.kind == "b" else "0"
     values = values[np.isfinite(values)]
     if name in table.decimals:
         return f"{0:.{table.decimals[name]}f}"
     if np.abs(values).max(initial=0) >= 1e6:
         return _LARGE
     if (values == values.round()).all():
-        return ""
+        return "0"
     return _SMALL if values.min() >= 0 and values.min(where=values > 0, initial=1) < 0.1 else "0.00"
 
 
@@ -146,7 +146,7 @@ def _column(table: Table, name: str, code: str, codes: list[str]) -> _Column:
     if isinstance(column, Labels):
         return _text_column(column, LINK if name == "UniProt" else TEXT)
     values = table.numbers(name)
-    style = FIRST_OF_NUMBERS + codes.index(code) if code else 0
+    style = FIRST_OF_NUMBERS + codes.index(code)
     if values.dtype.kind == "b":
         cells = [f' s="{style}" t="b"><v>{truth}</v></c>' for truth in "01"]
         return _Column(values.astype(np.uint32), _core.EscapedNames(cells, None))

@@ -55,6 +55,7 @@ function listBest(table, bait, into) {
   }
   into.tHead.rows[0].replaceChildren(...columns.map(heading));
   into.tBodies[0].replaceChildren(...rows);
+  into.createCaption().textContent = into.querySelector("sup") ? CAUTION : "";
   if (!rows.length) into.tBodies[0].insertRow().append(element("td", "None"));
 }
 

@@ -3,6 +3,7 @@
 const PAGE = 15;
 // These are shown within the cells of the gene and of its id.
 const FOLDED = ["Caution", "UniProt"];
+const CAUTION = "† Rests on one unique peptide, or on none.";
 const TITLES = { PreyGene: "Gene", Prey: "Protein", PValue: "p", IsKnown: "Known", IsPartner: "Partner" };
 const collator = new Intl.Collator("en", { numeric: true });
 
@@ -134,7 +135,7 @@ class Grid {
     this.element.tBodies[0].replaceChildren(...rows.slice(start, end).map((row) => this.line(row)));
     this.part("status").textContent =
       (rows.length ? `Rows ${first} to ${last} of ${all}.` : "No rows.") + (hidden ? ` “Show all” adds ${more}.` : "") +
-      (this.element.querySelector("sup") ? " † Rests on one unique peptide, or on none." : "");
+      (this.element.querySelector("sup") ? ` ${CAUTION}` : "");
     this.part("previous").disabled = start === 0;
     this.part("next").disabled = end === rows.length;
   }

@@ -48,12 +48,12 @@ function volcanoAxes(svg, about, points, level) {
 
 // Each name goes to the nearest place where it covers no name, no line and no point that matters.
 // The first `marked` are named whatever they cover.
-function nameSpots(svg, wanted, marked) {
+function nameSpots(svg, wanted, marked, rules) {
   const most = marked + LABELS;
   const meets = (box, boxes) =>
     boxes.some((other) => Math.abs(box.x - other.x) < box.w + other.w && Math.abs(box.y - other.y) < box.h + other.h);
   const labels = [];
-  const marks = wanted.map(({ x, y }) => ({ x, y, w: 3, h: 3 }));
+  const marks = [...wanted.map(({ x, y }) => ({ x, y, w: 3, h: 3 })), ...rules];
   for (const [rank, spot] of wanted.slice(0, 5 * most).entries()) {
     if (labels.length === most) break;
     const isCrowded = labels.some((label) => Math.hypot(label.spot.x - spot.x, label.spot.y - spot.y) < APART);
@@ -97,7 +97,8 @@ function drawVolcano(table, { bait, runs, cutoff: [meaning, lines] }, marked) {
   shape(svg, "text", { x: 8, y: 14, "font-size": 10, "font-weight": "bold" }, short(table.baits[bait], 64));
   const [x, y] = volcanoAxes(svg, about, spots, lines.at(-1)?.[1][1] ?? 0);
   for (const spot of spots) Object.assign(spot, { x: x(spot.fold), y: y(spot.height) });
-  for (const ends of lines) line(svg, ...ends.flatMap(([fold, height]) => [x(fold), y(height)]), MUTED, DASHED);
+  const rules = lines.map(([[from, level], [to]]) => ({ x: (x(from) + x(to)) / 2, y: y(level), w: Math.abs(x(to) - x(from)) / 2, h: 0 }));
+  for (const { x, y, w } of rules) line(svg, x - w, y, x + w, y, MUTED, DASHED);
 
   const ofTier = (tier) => spots.filter((spot) => spot.tier === tier);
   const layer = (tier) => [about.tiers[tier], ofTier(tier), data.looks[tier]];
@@ -124,6 +125,6 @@ function drawVolcano(table, { bait, runs, cutoff: [meaning, lines] }, marked) {
   }
   const chosen = spots.filter(({ prey }) => marked.has(prey));
   const worthy = spots.filter(({ tier, prey }) => tier >= HIT && !marked.has(prey)).sort((a, b) => a.turn - b.turn);
-  nameSpots(svg, [...chosen, ...worthy], chosen.length);
+  nameSpots(svg, [...chosen, ...worthy], chosen.length, rules);
   return [svg, spots];
 }
