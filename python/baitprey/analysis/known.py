@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from baitprey.analysis.bait_preys import BaitPreys
 from baitprey.io.known.priors import GroupSource, read_groups
 from baitprey.model import Field, Groups, Labels, Names, Places, Proteins, Study, Table, as_names
-from baitprey.model.arrays import ranges
+from baitprey.model.arrays import places_among, ranges
 from baitprey.model.schema import BAIT_PREY
 from baitprey.runtime import Note, some_of
 from baitprey.scores.contrasts.schema import CONTRASTS
@@ -109,11 +109,8 @@ def _numbered(found: BaitPreys) -> tuple[Proteins, NDArray[Any], NDArray[Any]]:
     ids = np.where(baits.ids == "", baits.genes, baits.ids)
     genes = dict(zip(found.preys.ids, found.preys.genes, strict=True))
     genes = genes | dict(zip(ids, baits.genes, strict=True)) | genes
-    number = {name: at for at, name in enumerate(genes)}
-    bait, prey = (
-        np.array([number[n] for n in names], np.int64) for names in (ids, found.preys.ids)
-    )
-    return Proteins.of(genes, genes.values()), bait, prey
+    proteins = Proteins.of(genes, genes.values())
+    return proteins, places_among(ids, proteins.ids), places_among(found.preys.ids, proteins.ids)
 
 
 def _shared_groups(group: Places, member: Places, wanted: Places, proteins: int) -> Iterator[Any]:

@@ -28,6 +28,12 @@ def name_order(names: Names) -> NDArray[np.intp]:
     return np.array(sorted(range(len(names)), key=names.tolist().__getitem__), dtype=np.intp)
 
 
+def places_among(wanted: Names, names: Names) -> NDArray[np.intp]:
+    """Where each wanted name stands among the distinct `names`, or -1."""
+    place = dict(zip(names.tolist(), range(len(names)), strict=True))
+    return np.fromiter(map(place.get, wanted.tolist(), [-1] * len(wanted)), np.intp)
+
+
 def listed(names: str | Iterable[object] | None) -> list[str]:
     """One name, several or none as a list."""
     if names is None:
