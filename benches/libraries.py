@@ -1,8 +1,11 @@
-"""Why two pieces are our own: times them against the libraries that have them.
+"""Why three pieces are our own: times them against the libraries that have them.
 
 GraphML is written by NetworkX too, and SciPy has average linkage, but only on dense distances.
+NetworkX has a layout by springs, but a page would have to import it.
 """
 
+import subprocess
+import sys
 import tempfile
 import time
 import tracemalloc
@@ -13,6 +16,7 @@ import networkx as nx
 import numpy as np
 from baitprey import _core
 from baitprey.io.output.graphml import graphml_lines
+from baitprey.pictures.graph import _spread
 from scipy.cluster.hierarchy import linkage
 
 EDGES, PROTEINS = 20_000, 4000
@@ -40,3 +44,9 @@ weights = rng.random(pairs := PROTEINS * (PROTEINS - 1) // 2) * (rng.random(pair
 edges = [column[weights > 0] for column in (*np.uint32(np.triu_indices(PROTEINS, 1)), weights)]
 measure(f"Linkage of {PROTEINS:,} proteins", lambda: _core.average_linkage(PROTEINS, *edges, 0.5))
 measure("By SciPy", lambda: linkage(1 - weights, "average"))
+
+boxes = nx.barabasi_albert_graph(100, 2, seed=0)
+measure("Layout of 100 boxes", lambda: _spread(nx.to_numpy_array(boxes), np.ones((100, 2))))
+measure("By NetworkX", lambda: nx.spring_layout(boxes, iterations=100, seed=0))
+code = "from time import process_time as now; t = now(); import networkx; print(now() - t)"
+print(f"Its import: {float(subprocess.check_output([sys.executable, '-c', code])):.3f} s")

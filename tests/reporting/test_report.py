@@ -63,9 +63,10 @@ def test_a_clean_study(page_of):
     assert text == words(page_of(shuffled(STUDY)))
 
 
-def test_a_page_and_its_figures_need_neither_matplotlib_nor_scipy(tmp_path):
+def test_a_page_and_its_figures_import_no_slow_library(tmp_path):
     code = (
-        "import sys, baitprey as bp; sys.modules.update(matplotlib=None, scipy=None);"
+        "import sys, baitprey as bp;"
+        "sys.modules.update(matplotlib=None, scipy=None, networkx=None);"
         "bp.report(bp.simulate(baits=2, proteins=60), 'report.html', figures='figures', mocks=0)"
     )
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)

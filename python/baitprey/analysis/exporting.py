@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
     from baitprey.io.known.priors import GroupSource
 
+MOST_EDGES = 1_000_000
 AMOUNTS = {"counts": "AvgSpec", "intensities": "AvgIntensity"}
 PRESELECTED = ("BFDR", "FDR", "SaintScore", "AvgP", "MaxP")
 """ProHits-viz takes the first of these that a table has for its score."""
@@ -64,7 +65,7 @@ def to_networkx(
     >>> graph.has_edge("CX1A", "CX1C"), graph.nodes["CX1A"]["IsBait"]
     (True, True)
     """
-    import_extra("networkx", "network")
+    networkx = import_extra("networkx", "network")
     table, groups = load(scores, BAIT_PREY, PAIRS), read_each(known)
     study = scores if isinstance(scores, Study) else study
     best = slice(None if top is None else whole_number("top", top))
@@ -73,14 +74,26 @@ def to_networkx(
         found = Interactions.of(table, score, threshold, study, min_fold=min_fold)
         rows = found.best_first(np.flatnonzero(found.is_hit))[best]
         baits = np.arange(len(found.bait.names)) if top is None else found.bait.codes[rows]
-        graph: nx.Graph[str] = hit_graph(found, rows, baits)
+        graph: nx.Graph[str] = networkx.DiGraph()
+        nodes, edges = hit_graph(found, _within_limit(rows), baits)
     else:
-        graph = pair_graph(_best_pairs(table, score, threshold).take(best))
+        graph = networkx.Graph()
+        nodes, edges = pair_graph(_within_limit(_best_pairs(table, score, threshold).take(best)))
     if complexes is None and study is not None:
         complexes = prey_evidence(study)[1]
     if complexes is not None:
-        mark_complexes(graph, complexes, groups)
+        mark_complexes(nodes, complexes, groups)
+    graph.update(((*ends, about) for ends, about in edges.items()), nodes.items())
     return graph
+
+
+def _within_limit(edges: Any) -> Any:
+    if len(edges) > MOST_EDGES:
+        raise BaitpreyError(
+            f"The graph would have {len(edges):,} edges, and the limit is {MOST_EDGES:,}. "
+            "Keep the best with top (--top), or choose a stricter threshold."
+        )
+    return edges
 
 
 def _best_pairs(table: Table, score: str | None, threshold: float | None) -> Table:

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.analysis.interactions import Interactions
 from baitprey.analysis.known import read_each, with_known
-from baitprey.analysis.network import hit_graph, mark_complexes
+from baitprey.analysis.network import Nodes, hit_graph, mark_complexes
 from baitprey.io.known.priors import GroupSource
 from baitprey.model import Floats
 from baitprey.model.schema import PAIRS
@@ -23,11 +23,8 @@ from baitprey.pictures.lettering import short, text_width
 from baitprey.runtime import BaitpreyError
 from baitprey.scores.results import Results, Scores, load
 
-if TYPE_CHECKING:
-    import networkx as nx
-
 FEW_BAITS, MOST_IN_ROWS = 8, 40
-WIDTH, GAP, LINE, PATIENCE = 560.0, 22.0, 9.5, 100
+WIDTH, GAP, LINE, TURNS = 560.0, 22.0, 9.5, 100
 TINTS = ("#99c7e0", "#f5d999", "#99d8c7", "#f3b3d7", "#f9f4b3", "#c3b2ec", "#bec3c8", "#eca699")
 HIT, KNOWN, TOGETHER = Look(GREY), Look(BLUE, 1.2), Look(ORANGE, 0.6, "--")
 FRAMES = {
@@ -97,58 +94,56 @@ def network(
     rows = rows[np.isin(found.prey.codes[rows], preys)]
     if not len(rows):
         return Picture.saying(f"No prey has {found.rule}.")
-    graph = hit_graph(found, rows, found.bait.codes[rows]).to_undirected()
+    nodes, edges = hit_graph(found, rows, found.bait.codes[rows])
     if complexes is not None:
-        mark_complexes(graph, complexes, groups)
+        mark_complexes(nodes, complexes, groups)
+    is_known = defaultdict[str, dict[str, bool]](dict)
+    for (a, b), about in edges.items():
+        is_known[a][b] = is_known[b][a] = about.get("IsKnown", False)
     # In a big study most preys were also a bait, but one whose hits are not shown.
-    boxes = list(_boxes(graph, set(found.bait[rows].texts())))
+    shown, alike = set(found.bait[rows].texts()), defaultdict(list)
+    for node in sorted(nodes, key=lambda node: (nodes[node].get("Complex", "~"), node)):
+        alike[node if node in shown else frozenset(is_known[node].items())].append(node)
+    boxes = [_Box.of(own, own[0] in shown) for own in alike.values()]
     box_of = {node: at for at, box in enumerate(boxes) for node in box.nodes}
-    hits, old = list[tuple[int, int]](), list[tuple[int, int]]()
-    for ends, edge in {(box_of[a], box_of[b]): (a, b) for a, b in graph.edges}.items():
-        (old if graph.edges[edge].get("IsKnown") else hits).append(ends)
-    links = [] if pairs is None else _links(graph, box_of, pairs)
+    joined = {(box_of[a], box_of[b]): is_known[a][b] for a, b in edges}
+    hits, old = ([ends for ends in joined if joined[ends] == kind] for kind in (False, True))
+    links = [] if pairs is None else _links(nodes, box_of, is_known, pairs)
     lines = [(found.rule, HIT, hits), *[("Known", KNOWN, old)] * found.table.has_numbers("IsKnown")]
     lines += [("Found together", TOGETHER, links)] * (pairs is not None)
-    return _draw(graph, boxes, _arranged(boxes, hits + old + links), lines, note)
+    return _draw(nodes, boxes, _arranged(boxes, hits + old + links), lines, note)
 
 
-def _boxes(graph: nx.Graph[str], baits: set[str]) -> Iterator[_Box]:
-    alike = defaultdict(list)
-    for node in sorted(graph, key=lambda node: (graph.nodes[node].get("Complex", "~"), node)):
-        edges = frozenset((bait, about.get("IsKnown")) for bait, about in graph[node].items())
-        alike[node if node in baits else edges].append(node)
-    return (_Box.of(nodes, nodes[0] in baits) for nodes in alike.values())
-
-
-def _links(graph: nx.Graph[str], box_of: dict[str, int], pairs: Scores) -> list[tuple[int, int]]:
+def _links(nodes: Nodes, box_of: dict[str, int], hits: Any, pairs: Scores) -> list[tuple[int, int]]:
     """For each box, the other box that it has its best pair with, of those that are no hit."""
     table = load(pairs, PAIRS)
     score = table.schema.first("score")
     if score is None or "ProteinA" not in table.columns:
         raise BaitpreyError("pairs must be a pair table, with ProteinA, ProteinB and Score.")
     # A protein that is several baits goes by its node as a prey, which comes last.
-    node_of = {about.get("Protein", ""): node for node, about in graph.nodes.items()}
+    node_of = {about.get("Protein", ""): node for node, about in nodes.items()}
     ends = table.labels("ProteinA"), table.labels("ProteinB")
     is_shown = (np.array([name in node_of for name in end.names], bool)[end.codes] for end in ends)
     rows = np.flatnonzero(np.logical_and(*is_shown))
     rows = rows[np.argsort(score.costs(table.numbers(score.name)[rows]), kind="stable")]
     best: dict[int, tuple[int, int]] = {}
     for a, b in zip(*(map(node_of.__getitem__, end[rows].texts()) for end in ends), strict=True):
-        if box_of[a] != box_of[b] and not graph.has_edge(a, b):
+        if box_of[a] != box_of[b] and b not in hits[a]:
             best = dict.fromkeys(link := (box_of[a], box_of[b]), link) | best
     return sorted(set(best.values()))
 
 
 def _arranged(boxes: list[_Box], edges: list[tuple[int, int]]) -> Floats:
     """Centres at which no boxes overlap. Each component is laid out alone, and they lie in rows."""
-    import networkx as nx
-
     halves, places = np.array([box.half for box in boxes]), np.zeros((len(boxes), 2))
-    graph: nx.Graph[int] = nx.empty_graph(len(boxes))
-    graph.add_edges_from(edges)
+    every, group = np.zeros((len(boxes), len(boxes))), np.arange(len(boxes))
+    for a, b in edges:
+        every[a, b] = every[b, a] = 1
+        group[group == group[b]] = group[a]
     x = y = row_height = 0.0
-    for own in sorted(map(sorted, nx.connected_components(graph)), key=lambda c: (-len(c), c)):
-        joined, is_bait = nx.to_numpy_array(graph, own), np.array([boxes[at].is_bait for at in own])
+    components = (np.flatnonzero(group == number) for number in np.unique(group))
+    for own in sorted(components, key=lambda own: (-len(own), own[0])):
+        joined, is_bait = every[np.ix_(own, own)], np.array([boxes[at].is_bait for at in own])
         is_plain = not joined[is_bait[:, None] == is_bait].any() and len(own) <= MOST_IN_ROWS
         if is_plain and is_bait.sum() <= FEW_BAITS:
             centres = _in_rows(joined, is_bait, halves[own])
@@ -168,7 +163,7 @@ def _in_rows(joined: Floats, is_bait: NDArray[np.bool_], half: Floats) -> Floats
     rows: dict[int, list[Any]] = {0: list(np.flatnonzero(is_bait)), 1: [], -1: []}
     for box in sorted(np.flatnonzero(~is_bait), key=lambda box: -half[box, 0]):
         min(rows[1], rows[-1], key=lambda row: half[row, 0].sum()).append(box)
-    centres, gap = np.zeros_like(half), 12 * joined.sum() ** 0.45
+    centres, gap = np.zeros_like(half), 10 * joined.sum() ** 0.45 + half[is_bait, 0].sum() / 10
     for side, row in rows.items():
         row.sort(key=lambda box: joined[box] @ centres[:, 0] / max(joined[box].sum(), 1))
         widths = 2 * half[row, 0] + 10
@@ -178,44 +173,49 @@ def _in_rows(joined: Floats, is_bait: NDArray[np.bool_], half: Floats) -> Floats
 
 
 def _spread(joined: Floats, half: Floats) -> Floats:
-    """By springs, with the long side lying, on an area that grows with the boxes and the lines."""
-    import networkx as nx
+    """By springs (Fruchterman and Reingold 1991), with the long side lying.
 
+    The area grows with the boxes and the lines. NetworkX takes several times as long to import
+    (benches/libraries.py).
+    """
     # A box with few lines stays close to its baits.
-    graph = nx.from_numpy_array(3 * joined / np.minimum.outer(*[joined.sum(axis=0)] * 2))
-    start = nx.spectral_layout(graph) if len(graph) > 2 else None
-    centres = np.array([*nx.spring_layout(graph, pos=start, iterations=100, seed=0).values()])
+    pulls, rest = 3 * joined / np.minimum.outer(*[joined.sum(axis=0)] * 2), len(half) ** -0.5
+    start = np.linalg.eigh(np.diag(pulls.sum(axis=0)) - pulls)[1][:, np.arange(1, 3) % len(half)]
+    at = start @ [1, 1j] / np.abs(start).max() + 1e-3 * np.exp(1j * np.arange(len(half)))
+    for step in np.linspace(0.2, 0.002, TURNS):
+        distances = np.abs(apart := at[:, None] - at).clip(0.01)
+        forces = (apart * (rest**2 / distances**2 - pulls * distances / rest)).sum(axis=1)
+        at += step * forces / np.abs(forces).clip(0.01)
+    centres = np.column_stack([at.real, at.imag]) / np.abs(at - at.mean()).max()
     centres = centres @ np.linalg.svd(centres - centres.mean(axis=0))[2].T
     spans = np.maximum(np.ptp(centres, axis=0), 0.3)
-    area = 8 * half.prod(axis=1).sum() + 1000 * graph.size()
+    area = 8 * half.prod(axis=1).sum() + 500 * joined.sum()
     across = min(np.sqrt(area * max(spans[0] / spans[1], 1.3)), WIDTH)
     return np.asarray(centres / spans * [across, min(area / across, 0.85 * across)])
 
 
 def _separated(centres: Floats, half: Floats) -> Floats:
     """Push boxes apart, each pair the way it overlaps least; widen all if they stay jammed."""
-    needed = half[:, None] + half + 8
-    # Boxes on one spot part by their number.
-    nudge = 1e-6 * np.subtract.outer(*[np.arange(len(half))] * 2)[..., None]
+    needed, centres = half.T[:, None] + half.T[..., None] + 8, centres.T
+    needed[:, *np.diag_indices(len(half))] = 0
     for turn in itertools.count():
-        apart = centres[:, None] - centres + nudge
+        apart = centres[..., None] - centres[:, None]
         overlap = needed - np.abs(apart)
-        touching = (overlap > 0).all(axis=2) & ~np.eye(len(half), dtype=bool)
-        if not touching.any():
+        a, b = np.nonzero((overlap[0] > 0) & (overlap[1] > 0))
+        if not len(a):
             break
-        shorter = overlap.argmin(axis=2)[..., None] == np.arange(2)
-        pushes = np.sign(apart) * (overlap + 0.5) * (shorter & touching[..., None])
-        centres = (centres + 0.5 * pushes.sum(axis=1)) * (1.02 if turn > PATIENCE else 1)
-    return centres
+        way, centres = overlap[:, a, b].argmin(axis=0), centres * (1.02 if turn > TURNS else 1)
+        # Boxes on one spot part by their number.
+        signs = np.sign(apart[way, a, b] + 1e-6 * (a - b))
+        np.add.at(centres, (way, a), 0.5 * signs * (overlap[way, a, b] + 0.5))
+    return centres.T
 
 
-def _draw(
-    graph: nx.Graph[str], boxes: list[_Box], centres: Floats, lines: list[Any], note: str
-) -> Picture:
+def _draw(nodes: Nodes, boxes: list[_Box], centres: Floats, lines: list[Any], note: str) -> Picture:
     names = [node for box in boxes for node in box.nodes]
     places = np.vstack([at + box.offsets for at, box in zip(centres, boxes, strict=True)])
     cells = np.array([box.cell for box in boxes for _ in box.nodes])
-    homes = np.array([graph.nodes[node].get("ComplexName", "") for node in names])
+    homes = np.array([nodes[node].get("ComplexName", "") for node in names])
     # A colour that stood for two complexes would join them, so the smallest go without.
     shown = [name for name, size in Counter(sorted(homes[homes != ""])).most_common() if size > 1]
     tints = dict(zip(shown, TINTS, strict=False))
@@ -234,7 +234,7 @@ def _draw(
     baits = {box.nodes[0] for box in boxes if box.is_bait}
     for name, (x, y) in zip(names, places, strict=True):
         picture.write(x, y + 2.5, short(name), 0.5, is_bold=name in baits)
-    picture.point_out(places, names, [graph.nodes[node].get("Protein", "") for node in names], 10)
+    picture.point_out(places, names, [nodes[node].get("Protein", "") for node in names], 10)
     keys = [(look, name) for name, look, *_ in (*FRAMES.items(), *lines)]
     picture.key(keys + [(Look(tint, 7, "s"), short(name, 32)) for name, tint in tints.items()])
     return picture.noted(note)
