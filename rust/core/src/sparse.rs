@@ -51,6 +51,15 @@ impl<T: Copy + Default> Rows<T> {
 }
 
 impl<T> Rows<T> {
+    pub fn of(rows: impl Iterator<Item = impl Iterator<Item = T>>) -> Self {
+        let (mut starts, mut items) = (vec![0], Vec::new());
+        for row in rows {
+            items.extend(row);
+            starts.push(items.len());
+        }
+        Self { starts, items }
+    }
+
     pub fn count(&self) -> usize {
         self.starts.len() - 1
     }

@@ -9,8 +9,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use fearless_simd::{Simd, dispatch};
 use rayon::prelude::*;
 
-use super::layout::{Layout, Row};
+use super::layout::Layout;
 use super::ranking::{Estimate, Key, Precision, Ranking};
+use super::row::Row;
 use crate::{Job, Result, vector};
 
 /// What scoring a pair costs, in co-occurrences. It only makes progress even.
@@ -56,7 +57,7 @@ impl<R: RowScore> AnyScore for R {
         job.expect(task.rows.clone().map(|protein| work(layout, protein)).sum());
         let (level, next) = (vector::level(), AtomicUsize::new(0));
         let results = rayon::broadcast(|_| {
-            let (mut row, mut scratch) = (Row::new(layout), R::Scratch::default());
+            let (mut row, mut scratch) = (Row::default(), R::Scratch::default());
             // Rare proteins come first: they have the best pairs, which raise the floor.
             while let Some(protein) = task.rows.clone().nth_back(next.fetch_add(1, Relaxed)) {
                 row.start(layout, protein);
@@ -108,14 +109,14 @@ impl Engine {
 
     /// For each row, its pairs.
     pub fn count_pairs(&self, job: &Job) -> Result<Vec<u64>> {
-        let (layout, level) = (&self.layout, vector::level());
+        let layout = &self.layout;
         let count = |row: &mut Row, protein| {
             row.start(layout, protein);
-            dispatch!(level, simd => row.find_all(simd, layout));
+            row.find_all(layout);
             job.advance(work(layout, protein)).map(|()| row.partners.len() as u64)
         };
         job.expect(self.work().iter().sum());
-        self.rows().into_par_iter().map_init(|| Row::new(layout), count).collect()
+        self.rows().into_par_iter().map_init(Row::default, count).collect()
     }
 
     /// For each protein, its `count` best partners with a positive score, padded with scores of 0.

@@ -8,8 +8,9 @@ use rayon::prelude::*;
 
 use super::engine::{RowScore, Walk};
 use super::formula::{Block, Formula, LeastMargins, Wanted};
-use super::layout::{Layout, Row};
+use super::layout::Layout;
 use super::ranking::{Estimate, Precision};
+use super::row::Row;
 use super::shortlist::{Bounds, SLACK, Shortlist};
 use super::tallies::Tallies;
 use super::trials::{Trials, per_trial, presence};
@@ -17,6 +18,13 @@ use crate::{Job, Result, vector};
 
 /// Where bounds have ruled out too little of a row, so many go without them.
 const ROWS_OF_PAUSE: u32 = 15;
+
+/// How many more rows go without each kind of bound.
+#[derive(Default)]
+pub struct Pauses {
+    shortlist: u32,
+    ceiling: u32,
+}
 
 pub struct Ensemble<T: Trials, F: Formula> {
     pub blocks: Vec<Block<T, F>>,
@@ -54,21 +62,25 @@ impl<T: Trials, F: Formula> Ensemble<T, F> {
         &self,
         simd: S,
         Walk { layout, job, .. }: Walk,
-        row: &Row,
+        row: &mut Row,
         tallies: &mut Tallies<T>,
         wanted: Wanted,
     ) -> Result<Vec<Estimate>> {
         let mut estimates = vec![Estimate::default(); row.partners.len()];
         let (formula, trials) = (&self.bounds.formula, self.bounds.trials);
         let share = (trials as f64).recip();
-        tallies.start(layout, row, self.blocks.len());
+        tallies.start(layout, row);
         for (block, done) in self.blocks.iter().zip((0..).step_by(T::COUNT)) {
             job.check()?;
             let in_block = (trials - done).min(T::COUNT);
             let is_trial = presence::<T, S>(simd, &T::in_first(in_block));
             tallies.fill(simd, layout, row, &block.cells);
-            for (place, (pair, estimate)) in row.pairs().zip(&mut estimates).enumerate() {
-                let mut values = tallies.take(simd, place, pair.partner, &block.cells);
+            let mut ahead = row.pairs().skip(2);
+            for (pair, estimate) in row.pairs().zip(&mut estimates) {
+                if let Some(pair) = ahead.next().filter(|_| T::COUNT > 1) {
+                    F::prefetch(&block.margins, &pair);
+                }
+                let mut values = tallies.take(simd, pair.partner);
                 let sum = formula.score(simd, block, &pair, &mut values, wanted);
                 estimate.score += sum * share;
                 if wanted == Wanted::Each {
@@ -79,14 +91,13 @@ impl<T: Trials, F: Formula> Ensemble<T, F> {
                     estimate.standard_error += (squares + sum * mean) * share;
                 }
             }
-            tallies.clear(row);
         }
         Ok(estimates)
     }
 }
 
 impl<T: Trials, F: Formula> RowScore for Ensemble<T, F> {
-    type Scratch = (Tallies<T>, Shortlist, u32);
+    type Scratch = (Tallies<T>, Shortlist, Pauses);
     const PRECISION: Precision = T::PRECISION;
 
     #[inline(always)]
@@ -95,22 +106,35 @@ impl<T: Trials, F: Formula> RowScore for Ensemble<T, F> {
         simd: S,
         walk: Walk,
         row: &mut Row,
-        (tallies, shortlist, pause): &mut Self::Scratch,
+        (tallies, shortlist, pauses): &mut Self::Scratch,
     ) -> Result<Vec<Estimate>> {
-        if let Some(floor) = walk.floor.filter(|&floor| floor > 0.0 && *pause == 0) {
-            let needed = floor * (1.0 - SLACK);
-            shortlist.find(simd, walk.layout, &self.blocks, &self.bounds, needed, row);
-            if F::HAS_CEILING {
-                let mut ceilings =
-                    self.means(simd, walk, row, tallies, Wanted::Ceiling)?.into_iter();
+        let needed = walk.floor.filter(|&floor| floor > 0.0).map(|floor| floor * (1.0 - SLACK));
+        pauses.shortlist = match needed {
+            Some(needed) if pauses.shortlist == 0 => {
+                shortlist.find(simd, walk.layout, &self.blocks, &self.bounds, needed, row);
+                // Listing the meetings with so many would take longer than walking them all.
+                if 2 * row.partners.len() > row.protein {
+                    ROWS_OF_PAUSE
+                } else {
+                    row.shorten();
+                    0
+                }
+            }
+            _ => pauses.shortlist.saturating_sub(1),
+        };
+        if !row.is_short {
+            row.find_all(walk.layout);
+        }
+        pauses.ceiling = match needed {
+            Some(needed) if F::HAS_CEILING && pauses.ceiling == 0 => {
+                let ceilings = self.means(simd, walk, row, tallies, Wanted::Ceiling)?;
+                let mut ceilings = ceilings.into_iter();
                 row.partners.retain(|_| ceilings.next().is_some_and(|most| most.score >= needed));
                 row.shorten();
+                if 2 * row.partners.len() > row.protein { ROWS_OF_PAUSE } else { 0 }
             }
-            *pause = if 2 * row.partners.len() > row.protein { ROWS_OF_PAUSE } else { 0 };
-        } else {
-            *pause = pause.saturating_sub(1);
-            row.find_all(simd, walk.layout);
-        }
+            _ => pauses.ceiling.saturating_sub(1),
+        };
         let mut estimates = self.means(simd, walk, row, tallies, self.wanted)?;
         if self.wanted == Wanted::Each {
             for Estimate { score, standard_error } in &mut estimates {

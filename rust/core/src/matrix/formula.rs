@@ -2,8 +2,9 @@
 
 use fearless_simd::Simd;
 
-use super::layout::{Layout, Pair};
+use super::layout::Layout;
 use super::real::Real;
+use super::row::Pair;
 use super::trials::Trials;
 
 /// It must give 0 in a trial that has no cell at all.
@@ -11,6 +12,8 @@ pub trait Formula: Send + Sync + 'static {
     /// Whatever can be known of one block of trials without going through the pairs.
     type Margins<T: Trials>: Send + Sync;
     const HAS_CEILING: bool = false;
+    /// Whether its bound asks for `Events::most`, which takes time to count.
+    const NEEDS_MOST: bool = false;
 
     /// May remove cells that should not count as co-occurrences.
     fn margins<T: Trials, S: Simd>(
@@ -19,6 +22,9 @@ pub trait Formula: Send + Sync + 'static {
         layout: &Layout,
         cells: &mut [T::Cell],
     ) -> (Self::Margins<T>, LeastMargins);
+
+    /// Starts to load the margins that `score` will soon need.
+    fn prefetch<T: Trials>(_margins: &Self::Margins<T>, _pair: &Pair) {}
 
     /// The sum of a pair's scores in the trials, given its co-occurrences in each.
     fn score<T: Trials, S: Simd>(
@@ -60,6 +66,9 @@ pub struct LeastMargins {
     /// For each protein, the least that it loses as a bait in a trial that has its partner, and in
     /// how many trials it is itself. Empty if the formula has no losses.
     pub losses: Vec<(f32, f32)>,
+    /// If a protein's factor is a usual one instead: the most that the trials with a smaller one
+    /// add to any of its pairs, all together.
+    pub excess: Vec<f32>,
 }
 
 impl LeastMargins {
@@ -72,6 +81,7 @@ impl LeastMargins {
         for (loss, other) in self.losses.iter_mut().zip(other.losses) {
             *loss = (loss.0.min(other.0), loss.1 + other.1);
         }
+        self.excess.iter_mut().zip(other.excess).for_each(|(excess, other)| *excess += other);
         Self { total: self.total.max(other.total), ..self }
     }
 }

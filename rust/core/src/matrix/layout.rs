@@ -7,16 +7,20 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use fearless_simd::{prelude::*, u8x64};
 use rayon::prelude::*;
 
 use super::Purifications;
 use crate::sparse::Rows;
-use crate::vector;
+use crate::vector::prefetch;
+
+/// So many bytes of a run are asked for ahead of time, and the rest bit by bit. More would stall.
+const AT_ONCE: usize = 256;
 
 pub struct Layout {
     /// For each run, its proteins in ascending order. A cell is an index into these items.
     pub runs: Rows<u32>,
+    /// For each run, the same as bits. Words without any are left out.
+    pub words: Rows<Word>,
     /// For each protein, its cells.
     pub proteins: Rows<Place>,
     pub bait_of_run: Vec<u32>,
@@ -37,21 +41,13 @@ pub struct Place {
     pub cell: u32,
 }
 
-/// A cell in which one protein of a pair is prey to the other.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Spoke {
-    pub partner: u32,
-    pub bait: u32,
-    pub prey: u32,
-    pub run: u32,
-    pub cell: u32,
-}
-
-pub struct Pair<'a> {
-    pub protein: usize,
-    pub partner: usize,
-    /// Sorted by bait.
-    pub spokes: &'a [Spoke],
+/// Which of 64 consecutive proteins a run holds.
+#[derive(Clone, Copy, Default)]
+pub struct Word {
+    /// The first of these proteins is 64 times this.
+    pub index: u32,
+    pub first_cell: u32,
+    pub bits: u64,
 }
 
 impl Layout {
@@ -74,13 +70,17 @@ impl Layout {
         let by_run =
             proteins.entries().map(|(protein, place)| (place.run as usize, protein as u32));
         let runs = Rows::group(study.bait_of_run.len(), by_run);
-        let mut next: Vec<usize> = (0..runs.count()).map(|run| runs.span(run).start).collect();
-        let mut given_cell = vec![0; runs.items().len()];
-        for place in proteins.items_mut() {
-            let cell = &mut next[place.run as usize];
-            given_cell[*cell] = std::mem::replace(&mut place.cell, *cell as u32);
-            *cell += 1;
-        }
+        let renumber = || {
+            let mut next: Vec<usize> = (0..runs.count()).map(|run| runs.span(run).start).collect();
+            let mut given_cell = vec![0; runs.items().len()];
+            for place in proteins.items_mut() {
+                let cell = &mut next[place.run as usize];
+                given_cell[*cell] = std::mem::replace(&mut place.cell, *cell as u32);
+                *cell += 1;
+            }
+            given_cell
+        };
+        let (given_cell, words) = rayon::join(renumber, || words_of(&runs));
 
         let baits = study.bait_of_run.iter().map(|&bait| number[bait as usize]);
         let runs_of_bait = Rows::group(study.proteins, baits.clone().zip(0..));
@@ -92,6 +92,7 @@ impl Layout {
         let bait_of_run = baits.map(|bait| bait as u32).collect();
         Self {
             runs,
+            words,
             proteins,
             bait_of_run,
             runs_of_bait,
@@ -109,15 +110,17 @@ impl Layout {
 
     /// The cells of a place's run that belong to more frequent proteins.
     #[inline]
-    fn cells_before(&self, place: Place) -> Range<usize> {
+    pub fn cells_before(&self, place: Place) -> Range<usize> {
         self.runs.span(place.run as usize).start..place.cell as usize
     }
 
-    /// The part of a span that belongs to this protein and rarer ones.
-    #[inline]
-    pub fn starting_at(&self, first: usize, span: &Range<usize>) -> Range<usize> {
-        let proteins = if first == 0 { &[] } else { &self.runs.items()[span.clone()] };
-        span.start + proteins.partition_point(|&protein| (protein as usize) < first)..span.end
+    /// In each of a protein's runs, the cells of those from `first`, a multiple of 64, up to it.
+    #[inline(always)]
+    pub fn cells_from(&self, first: usize, protein: usize) -> impl Iterator<Item = Range<usize>> {
+        self.words_in(&self.proteins[protein]).map(move |(place, words)| {
+            let word = words.iter().find(|word| 64 * word.index as usize >= first);
+            word.map_or(place.cell, |word| word.first_cell) as usize..place.cell as usize
+        })
     }
 
     /// Visits the protein of each cell in some of a row's spans, with what `cells` holds for the
@@ -131,15 +134,18 @@ impl Layout {
     ) {
         for (at, span) in spans.iter().enumerate() {
             // Runs are short and scattered, so the processor would notice the pattern too late.
-            if let Some(ahead) = spans.get(at + 2) {
-                prefetch::<_, 24>(&cells[ahead.start..=ahead.end]);
-                prefetch::<_, 6>(&self.runs.items()[ahead.start..=ahead.end]);
-            }
+            let ahead = spans.get(at + 2).unwrap_or(span);
+            prefetch(self.runs.items().as_ptr().wrapping_add(ahead.start), AT_ONCE);
+            prefetch(cells.as_ptr().wrapping_add(ahead.start), AT_ONCE);
+            prefetch(cells.as_ptr().wrapping_add(ahead.end), 1);
+            let mut later = cells.as_ptr().wrapping_add(ahead.start).wrapping_byte_add(AT_ONCE);
             let own = cells[span.end];
             let (partners, last_partners) = self.runs.items()[span.clone()].as_chunks::<4>();
             let (cells, last_cells) = cells[span.clone()].as_chunks::<4>();
             // Reading a few partners at once keeps each read from waiting for the last write.
             for (&[a, b, c, d], cells) in partners.iter().zip(cells) {
+                prefetch(later, 1);
+                later = later.wrapping_add(4);
                 visit(a as usize, &own, &cells[0]);
                 visit(b as usize, &own, &cells[1]);
                 visit(c as usize, &own, &cells[2]);
@@ -151,6 +157,17 @@ impl Layout {
         }
     }
 
+    /// Each place with the words of its run.
+    #[inline(always)]
+    pub fn words_in(&self, places: &[Place]) -> impl Iterator<Item = (Place, &[Word])> {
+        places.iter().enumerate().map(move |(at, &place)| {
+            if let Some(ahead) = places.get(at + 4) {
+                prefetch(self.words[ahead.run as usize].as_ptr(), AT_ONCE);
+            }
+            (place, &self.words[place.run as usize])
+        })
+    }
+
     /// The cell in which a run detected its own bait.
     pub fn own_cell(&self, run: usize) -> Option<usize> {
         let found = self.runs[run].binary_search(&self.bait_of_run[run]).ok()?;
@@ -158,112 +175,14 @@ impl Layout {
     }
 }
 
-/// Always as many lines, since a loop of varying length would be mispredicted.
-#[inline(always)]
-fn prefetch<T, const LINES: usize>(items: &[T]) {
-    for line in 0..LINES {
-        vector::prefetch(&items[(line * 64 / size_of::<T>()).min(items.len() - 1)]);
-    }
-}
-
-/// The partners of one protein: whoever shares a run with it, or is its bait or its prey.
-#[derive(Default)]
-pub struct Row {
-    pub protein: usize,
-    /// In ascending order.
-    pub partners: Vec<u32>,
-    /// In each of its runs, the cells of more frequent proteins. Its own comes next.
-    pub spans: Vec<Range<usize>>,
-    /// Whether some partners are left out.
-    pub is_short: bool,
-    spokes: Vec<Spoke>,
-    is_met: Vec<u8>,
-}
-
-impl Row {
-    pub fn new(layout: &Layout) -> Self {
-        Self { is_met: vec![0; layout.proteins.count().next_multiple_of(64)], ..Self::default() }
-    }
-
-    /// Turns to a protein, whose partners are then listed by `find_all` or before `shorten`.
-    pub fn start(&mut self, layout: &Layout, protein: usize) {
-        (self.protein, self.is_short) = (protein, false);
-        self.spans.clear();
-        self.spans.extend(layout.proteins[protein].iter().map(|&place| layout.cells_before(place)));
-        self.partners.clear();
-        self.find_spokes(layout);
-    }
-
-    pub fn spokes(&self) -> &[Spoke] {
-        &self.spokes
-    }
-
-    /// Makes do with the partners that were put into the list.
-    pub fn shorten(&mut self) {
-        self.is_short = true;
-        self.partners.sort_unstable();
-        self.partners.iter().for_each(|&partner| self.is_met[partner as usize] = 1);
-        self.spokes.retain(|spoke| self.is_met[spoke.partner as usize] == 1);
-        self.partners.iter().for_each(|&partner| self.is_met[partner as usize] = 0);
-        self.spokes.sort_unstable();
-    }
-
-    #[inline(always)]
-    pub fn find_all<S: Simd>(&mut self, simd: S, layout: &Layout) {
-        let protein = self.protein;
-        self.spokes.sort_unstable();
-        let is_met = &mut self.is_met[..protein.next_multiple_of(64)];
-        for spoke in &self.spokes {
-            is_met[spoke.partner as usize] = 1;
-        }
-        for spans in self.spans.chunks(16) {
-            // In a dense study, a few runs are enough to meet everyone.
-            if 2 * spans[0].len() > protein && memchr::memchr(0, &is_met[..protein]).is_none() {
-                break;
-            }
-            layout.meet(spans, layout.runs.items(), |partner, _, _| is_met[partner] = 1);
-        }
-        for (flags, first) in is_met.chunks_exact_mut(64).zip((0..).step_by(64)) {
-            let mut met = u8x64::from_slice(simd, flags).simd_eq(1).to_bitmask();
-            flags.fill(0);
-            while met != 0 {
-                self.partners.push(first + met.trailing_zeros());
-                met &= met - 1;
-            }
-        }
-    }
-
-    fn find_spokes(&mut self, layout: &Layout) {
-        let protein = self.protein as u32;
-        self.spokes.clear();
-        for &run in &layout.runs_of_bait[self.protein] {
-            let cells = layout.runs.span(run as usize).zip(&layout.runs[run as usize]);
-            for (cell, &prey) in cells.take_while(|&(_, &prey)| prey < protein) {
-                self.spokes.push(Spoke {
-                    partner: prey,
-                    bait: protein,
-                    prey,
-                    run,
-                    cell: cell as u32,
-                });
-            }
-        }
-        for &Place { run, cell } in &layout.proteins[self.protein] {
-            let bait = layout.bait_of_run[run as usize];
-            if bait < protein {
-                self.spokes.push(Spoke { partner: bait, bait, prey: protein, run, cell });
-            }
-        }
-    }
-
-    #[inline(always)]
-    pub fn pairs(&self) -> impl Iterator<Item = Pair<'_>> {
-        let mut rest = &self.spokes[..];
-        self.partners.iter().map(move |&partner| {
-            let count = rest.iter().take_while(|spoke| spoke.partner == partner).count();
-            let spokes;
-            (spokes, rest) = rest.split_at(count);
-            Pair { protein: self.protein, partner: partner as usize, spokes }
+fn words_of(runs: &Rows<u32>) -> Rows<Word> {
+    Rows::of((0..runs.count()).map(|run| {
+        let mut next = runs.span(run).start as u32;
+        runs[run].chunk_by(|one, other| one / 64 == other / 64).map(move |proteins| {
+            let bits = proteins.iter().fold(0, |bits, protein| bits | 1 << (protein % 64));
+            let first_cell = next;
+            next += proteins.len() as u32;
+            Word { index: proteins[0] / 64, first_cell, bits }
         })
-    }
+    }))
 }

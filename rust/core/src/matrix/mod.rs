@@ -12,6 +12,7 @@ mod layout;
 pub mod profiles;
 pub mod ranking;
 mod real;
+mod row;
 mod scores;
 mod shortlist;
 mod shuffle;

@@ -40,8 +40,8 @@ pub trait Trials: Default + Send + Sync + 'static {
     fn steps<S: Simd>(simd: S) -> usize;
     fn meet<S: Simd>(simd: S, tally: &mut Self::Tally, one: &Self::Cell, other: &Self::Cell);
     fn counts<S: Simd>(simd: S, tally: &Self::Tally) -> Self::Margin;
-    /// How much two cells meet in all trials, as a number above 0 that can be summed up.
-    fn overlap(one: &Self::Cell, other: &Self::Cell) -> u64;
+    /// How much two cells meet in all trials, as a number that can be summed up.
+    fn overlap(one: &Self::Cell, other: &Self::Cell, with_most: bool) -> u64;
     /// From a sum over runs and blocks, the most co-occurrences in one trial, and all together.
     fn most_and_total(overlaps: u64, blocks: usize) -> (f32, f32);
     /// A cell that is present in the first so many trials.
@@ -54,18 +54,18 @@ pub trait Trials: Default + Send + Sync + 'static {
     fn ln_of_product<S: Simd>(simd: S, margin: &Self::Margin) -> Option<f64>;
 }
 
-/// For each trial, how many of the items have both their cells present.
+/// For each trial, how many of the items have their cell present.
 #[inline(always)]
-pub fn together<'a, T: Trials, S: Simd, Item>(
+pub fn present<'a, T: Trials, S: Simd, Item>(
     simd: S,
     items: &'a [Item],
-    cells: impl Fn(&'a Item) -> [&'a T::Cell; 2],
+    cell_of: impl Fn(&'a Item) -> &'a T::Cell,
 ) -> T::Margin {
     let mut sum = T::Margin::default();
     for items in items.chunks(T::TALLY_CAPACITY) {
         let mut tally = T::Tally::default();
-        for [one, other] in items.iter().map(&cells) {
-            T::meet(simd, &mut tally, one, other);
+        for cell in items.iter().map(&cell_of) {
+            T::meet(simd, &mut tally, cell, cell);
         }
         let counts = T::counts(simd, &tally);
         sum = per_trial!(simd, sum, counts => sum + counts);
@@ -123,7 +123,7 @@ impl Trials for Exact {
     fn counts<S: Simd>(_: S, tally: &f64) -> f64 {
         *tally
     }
-    fn overlap(&one: &f64, &other: &f64) -> u64 {
+    fn overlap(&one: &f64, &other: &f64, _: bool) -> u64 {
         u64::from((if one < other { one } else { other } as u32).max(1))
     }
     fn most_and_total(overlaps: u64, _: usize) -> (f32, f32) {
@@ -233,9 +233,9 @@ impl Trials for Sampled {
         margin
     }
     #[inline(always)]
-    fn overlap(one: &Mask, other: &Mask) -> u64 {
+    fn overlap(one: &Mask, other: &Mask, with_most: bool) -> u64 {
         let trials = (one[0] & other[0]).count_ones() + (one[1] & other[1]).count_ones();
-        u64::from(trials) + (1 << TRIAL_BITS)
+        u64::from(trials) + (u64::from(with_most) << TRIAL_BITS)
     }
     #[inline(always)]
     fn most_and_total(overlaps: u64, blocks: usize) -> (f32, f32) {

@@ -47,10 +47,13 @@ class Purifications:
         order = name_order(proteins.ids)
         place = np.argsort(order).astype(np.uint32)
 
+        cells = study.cells
+        sizes = np.diff(cells.run.searchsorted(np.arange(len(is_control) + 1, dtype=np.uint32)))
+
         def cells_of(chosen: NDArray[np.bool_]) -> Cells:
-            cells = study.cells[chosen.take(study.cells.run)]
-            number = np.cumsum(chosen, dtype=np.uint32) - chosen
-            return Cells(number.take(cells.run), place.take(cells.protein), cells.value)
+            run = np.arange(chosen.sum(), dtype=np.uint32).repeat(sizes[chosen])
+            kept = chosen.repeat(sizes)
+            return Cells(run, place.take(cells.protein[kept]), cells.value[kept])
 
         tests, controls = cells_of(~is_control), cells_of(is_control)
         return cls(tests, place[baits], runs.names.tolist(), proteins[order], controls)

@@ -1,18 +1,21 @@
 //! The margins that every score of presence and absence starts from.
 
 use fearless_simd::Simd;
+use rayon::prelude::*;
 
 use crate::matrix::layout::Layout;
-use crate::matrix::trials::{Trials, per_trial, together};
+use crate::matrix::trials::{Trials, per_trial, present};
 
 /// For each run, how many of its cells are present.
 #[inline(always)]
 pub fn in_runs<T: Trials, S: Simd>(simd: S, layout: &Layout, cells: &[T::Cell]) -> Vec<T::Margin> {
-    let mut sizes = vec![T::Margin::default(); layout.runs.count()];
-    for (run, size) in sizes.iter_mut().enumerate() {
-        *size = together::<T, S, _>(simd, &cells[layout.runs.span(run)], |cell| [cell; 2]);
-    }
-    sizes
+    let size = |run| {
+        simd.vectorize(
+            #[inline(always)]
+            || present::<T, S, _>(simd, &cells[layout.runs.span(run)], |cell| cell),
+        )
+    };
+    (0..layout.runs.count()).into_par_iter().map(size).collect()
 }
 
 /// For each protein, how many of its cells are present.
@@ -22,11 +25,13 @@ pub fn of_proteins<T: Trials, S: Simd>(
     layout: &Layout,
     cells: &[T::Cell],
 ) -> Vec<T::Margin> {
-    let mut counts = vec![T::Margin::default(); layout.proteins.count()];
-    for (places, count) in layout.proteins.rows().zip(&mut counts) {
-        *count = together::<T, S, _>(simd, places, |place| [&cells[place.cell as usize]; 2]);
-    }
-    counts
+    let count = |protein| {
+        simd.vectorize(
+            #[inline(always)]
+            || present::<T, S, _>(simd, &layout.proteins[protein], |at| &cells[at.cell as usize]),
+        )
+    };
+    (0..layout.proteins.count()).into_par_iter().map(count).collect()
 }
 
 /// The detections in runs of these sizes, Σ s, and their co-occurrences, Σ s(s − 1)/2.

@@ -10,8 +10,9 @@ use fearless_simd::Simd;
 use super::detections::{in_runs, totals};
 use super::hypergeometric::{log_weight, odds_from_below, surprise};
 use crate::matrix::formula::{Block, Events, Formula, LeastMargins, Wanted};
-use crate::matrix::layout::{Layout, Pair};
+use crate::matrix::layout::Layout;
 use crate::matrix::real::Real;
+use crate::matrix::row::Pair;
 use crate::matrix::trials::{Trials, least_positive, per_trial, presence, sum_of_logs};
 
 pub struct Hart;
@@ -66,6 +67,7 @@ fn ceiling<R: Real>(k: R, a: R, b: R, total: R) -> R {
 impl Formula for Hart {
     type Margins<T: Trials> = Margins<T>;
     const HAS_CEILING: bool = true;
+    const NEEDS_MOST: bool = true;
 
     #[inline(always)]
     fn margins<T: Trials, S: Simd>(

@@ -5,8 +5,9 @@
 use fearless_simd::{f64x8, prelude::*};
 
 use crate::matrix::engine::{RowScore, Walk};
-use crate::matrix::layout::{Layout, Row};
+use crate::matrix::layout::Layout;
 use crate::matrix::ranking::{Estimate, Precision};
+use crate::matrix::row::Row;
 use crate::sparse::{Cells, Rows};
 use crate::{Result, vector};
 
@@ -103,7 +104,7 @@ impl RowScore for InnerProduct {
         row: &mut Row,
         sums: &mut Vec<f64>,
     ) -> Result<Vec<Estimate>> {
-        row.find_all(simd, layout);
+        row.find_all(layout);
         let mut estimates = vec![Estimate::default(); row.partners.len()];
         sums.resize(layout.proteins.count(), 0.0);
         let sums = &mut sums[..];
@@ -113,9 +114,8 @@ impl RowScore for InnerProduct {
         let left = &self.left[row.protein * self.groups..][..self.groups];
         for (at, (pair, estimate)) in row.pairs().zip(&mut estimates).enumerate() {
             if let Some(&ahead) = row.partners.get(at + PAIRS_AHEAD) {
-                for group in &self.right[ahead as usize * self.groups..][..self.groups] {
-                    vector::prefetch(group);
-                }
+                let right = &self.right[ahead as usize * self.groups..][..self.groups];
+                vector::prefetch(right.as_ptr(), size_of_val(right));
             }
             let right = &self.right[pair.partner * self.groups..][..self.groups];
             let mut dense = f64x8::splat(simd, 0.0);

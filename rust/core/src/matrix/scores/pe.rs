@@ -16,15 +16,17 @@ use fearless_simd::Simd;
 
 use super::detections::{in_runs, of_proteins, totals};
 use crate::matrix::formula::{Block, Events, Formula, LeastMargins, Wanted};
-use crate::matrix::layout::{Layout, Pair};
+use crate::matrix::layout::Layout;
 use crate::matrix::real::Real;
+use crate::matrix::row::Pair;
 use crate::matrix::trials::{Trials, least_positive, per_trial, presence};
+use crate::vector::prefetch;
 
 /// On the scale of logarithms: how far the pieces' centres are apart, and how far each reaches.
 const STEP: f64 = 1.0 / 16.0;
-const REACH: f64 = 0.625;
+const REACH: f64 = 0.75;
 const LAST_CENTRE: i32 = 256;
-const TERMS: usize = 8;
+const TERMS: usize = 9;
 
 pub struct Pe {
     r: f64,
@@ -177,6 +179,14 @@ impl Formula for Pe {
     }
 
     #[inline(always)]
+    fn prefetch<T: Trials>(margins: &Margins<T>, pair: &Pair) {
+        prefetch(&raw const margins.of_prey[pair.partner], size_of::<Factor<T>>());
+        if let Some(spoke) = pair.spokes.first() {
+            prefetch(&raw const margins.of_run[spoke.run as usize], size_of::<Factor<T>>());
+        }
+    }
+
+    #[inline(always)]
     fn score<T: Trials, S: Simd>(
         &self,
         simd: S,
@@ -202,12 +212,12 @@ impl Formula for Pe {
     }
 
     /// h falls with λ. A bait that finds its prey also makes up for a miss. The error of a piece
-    /// follows h at its start, where λ is about half as large.
+    /// follows h at its start, where λ is 0.43 times as large.
     #[inline(always)]
     fn most_of_event<R: Real>(&self, Events { are_spokes, factors, .. }: Events<R>) -> R {
         let made_up = if are_spokes { -self.miss } else { 0.0 };
         let expected = factors[0] * factors[1];
-        let error = (expected.at_least(14.0) * -0.5).at_least(-20.0).exp() * (4e-3 * self.r);
+        let error = (expected.at_least(14.0) * -0.43).at_least(-20.0).exp() * (2.5e-3 * self.r);
         gain(self.r, expected) + error + made_up
     }
 }

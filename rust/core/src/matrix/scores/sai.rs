@@ -14,9 +14,11 @@ use fearless_simd::Simd;
 
 use super::detections::{in_runs, of_proteins, totals};
 use crate::matrix::formula::{Block, Events, Formula, LeastMargins, Wanted};
-use crate::matrix::layout::{Layout, Pair};
+use crate::matrix::layout::Layout;
 use crate::matrix::real::Real;
-use crate::matrix::trials::{Trials, per_trial, presence, sum_of_logs, together};
+use crate::matrix::row::Pair;
+use crate::matrix::trials::{Trials, per_trial, presence, present, sum_of_logs};
+use crate::vector::prefetch;
 
 pub struct Sai {
     /// The ensemble floors each trial at 0, so that no single one can dominate the mean.
@@ -64,12 +66,25 @@ impl Formula for Sai {
         for (c, m) in of_prey.iter_mut().zip(&mut of_bait) {
             *c = per_trial!(simd, c, detections, root => (detections / root / c).or_zero(c.above(0.0)));
             *m = per_trial!(simd, m, root => (root / m).or_zero(m.above(0.0)));
-            least.of_protein.push(T::greatest(simd, c).recip() as f32);
+            let seen = T::total(simd, &per_trial!(simd, c => c.indicator()));
+            let usual = T::total(simd, c) / seen.max(1.0);
+            let excess = per_trial!(simd, c => (c * usual.recip()).ln().or_zero(c.above(usual)));
+            least.of_protein.push(usual.recip() as f32);
+            // A protein's share is in two of a pair's three terms.
+            least.excess.push(2.0 * T::total(simd, &excess) as f32);
         }
         for &bait in &layout.bait_of_run {
             least.of_run.push(T::greatest(simd, &of_bait[bait as usize]).recip() as f32);
         }
         (Margins { of_prey, of_bait }, least)
+    }
+
+    #[inline(always)]
+    fn prefetch<T: Trials>(margins: &Margins<T>, pair: &Pair) {
+        prefetch(&raw const margins.of_prey[pair.partner], size_of::<T::Margin>());
+        if let Some(spoke) = pair.spokes.first() {
+            prefetch(&raw const margins.of_bait[spoke.bait as usize], size_of::<T::Margin>());
+        }
     }
 
     #[inline(always)]
@@ -85,7 +100,7 @@ impl Formula for Sai {
         let (own, other) = (&of_prey[pair.protein], &of_prey[pair.partner]);
         let mut product = per_trial!(simd, k, own, other => ratio(k, own, other));
         for spokes in pair.spokes.chunk_by(|one, other| one.bait == other.bait) {
-            let found = together::<T, S, _>(simd, spokes, |at| [&block.cells[at.cell as usize]; 2]);
+            let found = present::<T, S, _>(simd, spokes, |at| &block.cells[at.cell as usize]);
             let (bait, prey) =
                 (&of_bait[spokes[0].bait as usize], &of_prey[spokes[0].prey as usize]);
             product =
