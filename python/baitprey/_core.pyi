@@ -26,7 +26,7 @@ __all__ = [
     "best_first",
     "cells_of_product",
     "compare",
-    "draw_trials",
+    "draw_trial",
     "enrich",
     "first_rows",
     "fit_saintexpress",
@@ -122,9 +122,9 @@ def overlapping_pairs(
 def average_linkage(
     nodes: int, a: _Numbers, b: _Numbers, weights: _Floats, least: float
 ) -> _Numbers: ...
-def draw_trials(
-    cells: Cells, runs: list[str], proteins: list[str], sampling: Sampling, block: int, job: Job
-) -> _Words: ...
+def draw_trial(
+    cells: Cells, runs: list[str], proteins: list[str], sampling: Sampling, trial: int, job: Job
+) -> NDArray[np.bool_]: ...
 
 @type_check_only
 class _SplitColumns(TypedDict):

@@ -193,19 +193,19 @@ fn merge_ranked(
     })
 }
 
-/// For each cell, two words with a bit for each trial of the block in which it is present.
+/// For each cell, whether it is present in this trial.
 #[pyfunction]
-fn draw_trials<'py>(
+fn draw_trial<'py>(
     cells: PyCells,
     runs: Vec<String>,
     proteins: Vec<String>,
     sampling: PySampling,
-    block: usize,
+    trial: usize,
     job: &Bound<'py, PyAny>,
-) -> PyResult<Array<'py, u64>> {
+) -> PyResult<Array<'py, bool>> {
     let (cells, sampling) = (cells.view()?, sampling.of(&runs, &proteins));
-    let masks = job::run(job, |job| sampling.draw(cells, block, job))?;
-    Ok(masks.into_flattened().into_pyarray(job.py()))
+    let masks = job::run(job, |job| sampling.draw(cells, trial..trial + 1, job))?;
+    Ok(PyArray1::from_iter(job.py(), masks.iter().map(|&mask| mask != [0; 2])))
 }
 
 /// The chance of at least each overlap between two random parts of `total` things.
@@ -225,5 +225,5 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<PairEngine>()?;
     module.add_function(wrap_pyfunction!(hypergeometric_tail, module)?)?;
     module.add_function(wrap_pyfunction!(merge_ranked, module)?)?;
-    module.add_function(wrap_pyfunction!(draw_trials, module)?)
+    module.add_function(wrap_pyfunction!(draw_trial, module)?)
 }

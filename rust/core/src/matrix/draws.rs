@@ -3,6 +3,8 @@
 //! A cell with count n is present with probability 1 − (1 − p)ⁿ. Its draws depend only on the seed
 //! and on the names of its run and protein, and asking for more trials keeps the earlier ones.
 
+use std::ops::Range;
+
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 
@@ -45,10 +47,12 @@ impl Sampling {
         -libm::expm1(count * self.log_miss)
     }
 
-    /// For each cell, the trials of one block in which it is present.
-    pub fn draw(&self, cells: Cells, block: usize, job: &Job) -> Result<Vec<Mask>> {
+    /// For each cell, those of some trials, all of one block, in which it is present.
+    pub fn draw(&self, cells: Cells, trials: Range<usize>, job: &Job) -> Result<Vec<Mask>> {
         const CELLS_AT_ONCE: usize = 1 << 14;
-        let all = Sampled::in_first((self.trials - block * Sampled::COUNT).min(Sampled::COUNT));
+        let block = trials.start / Sampled::COUNT;
+        let all = trials.fold(0u128, |all, trial| all | 1 << (trial % Sampled::COUNT));
+        let all = [all as u64, (all >> 64) as u64];
         let of_cell = |cell: usize| {
             let protein = self.protein_keys[cells.protein[cell] as usize];
             let stream = self.run_streams[cells.run[cell] as usize].keyed(protein);

@@ -60,10 +60,10 @@ pub fn prepare(
     sampling: Option<&Sampling>,
     job: &Job,
 ) -> Result<Engine> {
-    let blocks = sampling.map_or(0, |sampling| sampling.trials.div_ceil(Sampled::COUNT));
     let draw = |sampling: &Sampling| {
-        let blocks = (0..blocks).into_par_iter();
-        blocks.map(|block| sampling.draw(study.cells, block, job)).collect::<Result<Vec<_>>>()
+        let firsts = (0..sampling.trials).into_par_iter().step_by(Sampled::COUNT);
+        let blocks = firsts.map(|first| first..sampling.trials.min(first + Sampled::COUNT));
+        blocks.map(|trials| sampling.draw(study.cells, trials, job)).collect::<Result<Vec<_>>>()
     };
     let arrange = || Layout::new(study, |count| sampling.map_or(1.0, |it| it.chance(count)));
     let (layout, drawn) = rayon::join(arrange, || sampling.map(draw).transpose());
