@@ -1,12 +1,9 @@
 """SAINT's three files: interactions, preys and baits."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, count, repeat
+from itertools import chain, count
 
 import numpy as np
-from numpy.typing import NDArray
 
 from baitprey.io import columns as names
 from baitprey.io.design.matching import match_runs, nearest
@@ -14,16 +11,10 @@ from baitprey.io.design.roles import is_role, read_roles
 from baitprey.io.layouts.identities import check_repeats, numbers_of
 from baitprey.io.layouts.quantity import check_choice, judge
 from baitprey.io.text import Row, Rows, Sheet, Source, is_number, open_sheet
-from baitprey.model.arrays import Labels, Names, name_order
-from baitprey.model.cells import Cells
-from baitprey.model.proteins import Proteins
-from baitprey.model.runs import Runs
-from baitprey.model.study import Study
-from baitprey.runtime.errors import BaitpreyError
-from baitprey.runtime.notes import Note
-from baitprey.runtime.wording import counted, some_of
+from baitprey.model import Cells, Labels, Mask, Names, Places, Proteins, Runs, Study
+from baitprey.model.arrays import name_order, places_among
+from baitprey.runtime import BaitpreyError, Note, counted, some_of
 
-_BLOCK = 1 << 14
 _VALUES = names.COUNTS + names.INTENSITIES + names.LFQ + names.IBAQ + names.VALUE
 _BAIT = names.BAIT + names.CONDITION + names.BAIT_PROTEIN[1:5]
 
@@ -44,26 +35,24 @@ def read_saint(inter: Source, prey: Source, bait: Source, *, quantity: str | Non
     (1, 1)
     """
     check_choice(quantity)
-    sheets = [
-        open_sheet(source, f"{kind} table", least=least)
-        for source, kind, least in ((inter, "interaction", 4), (prey, "prey", 2), (bait, "bait", 3))
-    ]
+    kinds = (inter, "interaction", 4), (prey, "prey", 2), (bait, "bait", 3)
+    sheets = [open_sheet(source, f"{kind} table", least=least) for source, kind, least in kinds]
     _check_order(sheets)
-    interactions, preys, baits = sheets
-    runs = _read_baits(baits, {row.cell(0) for row in interactions.head if is_number(row.cell(3))})
-    rows, used = _read_interactions(interactions, set(runs.names), quantity)
-    rows, notes = _without_empty_strangers(rows, runs, interactions, baits)
-    run, named_bait, protein = rows.texts
+    sheet, preys, baits = sheets
+    runs = _read_baits(baits, {row.cell(0) for row in sheet.head if is_number(row.cell(3))})
+    interactions = _Interactions(sheet, set(runs.names), quantity)
+    notes = interactions.drop_empty_strangers(runs, baits)
+    rows, (run, _, protein) = interactions.rows, interactions.rows.texts
     listed = _read_preys(preys, set(protein.names))
-    run_at = _run_positions(run, runs, baits, interactions, rows)
-    _check_baits(run, named_bait, runs[run_at], baits, interactions, rows)
-    proteins, protein_at = _with_unlisted(protein, listed, preys, interactions, rows)
-    values, judged, more = judge(rows.values[:, 0], quantity, interactions.name)
-    cells = Cells(_renumbered(run, run_at), _renumbered(protein, protein_at), values)
+    run_at = interactions.place_runs(runs, baits)
+    interactions.check_baits(runs[run_at], baits)
+    proteins, protein_at = interactions.place_preys(listed, preys)
+    values, judged, more = judge(rows.values[:, 0], quantity, sheet.name)
+    cells = Cells(run.codes, protein.codes, values).moved(run_at, protein_at)
     notes += more
-    if interactions.other_columns(used):
+    if sheet.other_columns(interactions.columns):
         later, earlier = cells.repeats((len(runs), len(proteins)))
-        check_repeats(interactions, rows.lines[later], rows.lines[earlier], used)
+        check_repeats(sheet, rows.lines[later], rows.lines[earlier], interactions.columns)
     if len(added := proteins.ids[len(listed) :]):
         notes.append(
             f"{preys.name} lacks {counted(len(added), 'prey')}, whose gene and length are "
@@ -71,11 +60,11 @@ def read_saint(inter: Source, prey: Source, bait: Source, *, quantity: str | Non
         )
     if len(empty := np.delete(runs.names, run_at)):
         notes.append(f"{counted(len(empty), 'run')} without any interaction: {some_of(empty)}.")
-    notes += [note for sheet in sheets for note in sheet.notes]
-    sources = tuple(source for sheet in sheets for source in sheet.sources)
+    notes += [note for each in sheets for note in each.notes]
+    sources = tuple(source for each in sheets for source in each.sources)
     return Study(
         runs, proteins, cells, judged, tuple(notes), sources,
-        locate=lambda cell: interactions.where(rows.lines[cell]),
+        locate=lambda cell: sheet.where(rows.lines[cell]),
     )  # fmt: skip
 
 
@@ -135,33 +124,8 @@ def _read_baits(sheet: Sheet, seen: set[str]) -> Runs:
     sheet.require(rows, run, "run")
     sheet.require(rows, bait, "bait (the columns are run, bait and type)")
     is_control = read_roles(sheet, rows, flag, sheet.title(columns[2]))
-    first = sheet.first_of_each(rows, run, "run", {"bait": bait, "type": is_control})
-    _count_repeats(sheet, len(run) - len(first))
+    first = _first_of_each(sheet, rows, "run", bait=bait, type=is_control)
     return Runs.of(run.names, bait[first].texts(), is_control[first])
-
-
-def _read_interactions(
-    sheet: Sheet, runs: set[str], quantity: str | None
-) -> tuple[Rows, list[int]]:
-    """The rows, and the columns that they come from."""
-
-    def is_data(row: Row) -> bool:
-        has_value = row.filled > 3 and any(map(is_number, row.cells[3:5]))
-        return has_value or (row.filled > 1 and not runs.isdisjoint(row.cells[:2]))
-
-    preferred = names.INTENSITIES if quantity in ("intensities", "log2") else ()
-    roles = (names.RUN, _BAIT, names.PROTEIN + names.GENE, preferred + _VALUES)
-    _skip_to_data(sheet, chain(*roles), is_data)
-    margin = sheet.margin(0, runs.__contains__)
-    *texts, value = _columns(sheet, roles, margin)
-    if not sheet.header and margin == 1 and sheet.width == 4:
-        texts, value = [1, 0, 2], 3  # CRAPome's order, with the bait first
-    if sheet.head and sheet.width <= max(*texts, value):
-        raise sheet.error("expected four columns: run, bait, prey and value.", sheet.head[0].line)
-    rows = _read(sheet, texts, [value])
-    sheet.require(rows, rows.texts[2], "prey (the columns are run, bait, prey and value)")
-    sheet.require(rows, rows.texts[0], "run")
-    return rows, [*texts, value]
 
 
 def _read_preys(sheet: Sheet, seen: set[str]) -> Proteins:
@@ -180,8 +144,7 @@ def _read_preys(sheet: Sheet, seen: set[str]) -> Proteins:
     rows = _read(sheet, _prey_columns(sheet, seen))
     protein, length, gene, description = rows.texts
     sheet.require(rows, protein, "prey")
-    first = sheet.first_of_each(rows, protein, "prey", {"gene": gene, "length": length})
-    _count_repeats(sheet, len(protein) - len(first))
+    first = _first_of_each(sheet, rows, "prey", gene=gene, length=length)
     genes, descriptions = gene[first].texts(), description[first].texts()
     return Proteins.of(protein.names, genes, numbers_of(length[first]), descriptions)
 
@@ -192,9 +155,11 @@ def _read(sheet: Sheet, texts: Sequence[int | None], numbers: Sequence[int] = ()
     return rows
 
 
-def _count_repeats(sheet: Sheet, count: int) -> None:
-    if count:
+def _first_of_each(sheet: Sheet, rows: Rows, what: str, **details: Labels | Mask) -> Places:
+    first = sheet.first_of_each(rows, rows.texts[0], what, details)
+    if count := len(rows.lines) - len(first):
         sheet.notes.append(f"Left out {counted(count, 'row')} of {sheet.name}, each a repeat.")
+    return first
 
 
 def _prey_columns(sheet: Sheet, seen: set[str]) -> list[int | None]:
@@ -216,107 +181,95 @@ def _prey_columns(sheet: Sheet, seen: set[str]) -> list[int | None]:
     return [protein, length, gene, described]
 
 
-def _without_empty_strangers(
-    rows: Rows, runs: Runs, sheet: Sheet, listing: Sheet
-) -> tuple[Rows, list[str]]:
-    """A failed run is often taken out of the bait file only, and has nothing to lose."""
-    run = rows.texts[0]
-    strangers = _positions(run.names, runs.names) < 0
-    if not strangers.any():
-        return rows, []
-    strangers &= np.bincount(run.codes, rows.values[:, 0] != 0) == 0
-    dropped = strangers.take(run.codes)
-    if dropped.all() or not dropped.any():
-        return rows, []
-    note = (
-        f"Left out {counted(int(dropped.sum()), 'row')} of {sheet.name}, of runs that have no "
-        f"value and are not in {listing.name}: {some_of(run.names[strangers])}."
-    )
-    return rows[~dropped], [Note(note, "dropped")]
+class _Interactions:
+    """The rows of the interaction file, to be matched with the other two."""
 
+    def __init__(self, sheet: Sheet, runs: set[str], quantity: str | None) -> None:
+        def is_data(row: Row) -> bool:
+            has_value = row.filled > 3 and any(map(is_number, row.cells[3:5]))
+            return has_value or (row.filled > 1 and not runs.isdisjoint(row.cells[:2]))
 
-def _run_positions(
-    run: Labels, runs: Runs, listing: Sheet, sheet: Sheet, rows: Rows
-) -> NDArray[np.int64]:
-    """Where in the bait file each run stands."""
-    found = _positions(run.names, runs.names)
-    if len(missing := np.flatnonzero(found < 0)):
-        free = np.delete(np.arange(len(runs)), found[found >= 0])
-        more = match_runs(run.names[missing].tolist(), runs.names[free].tolist())
-        found[missing] = [free[more[name]] if name in more else -1 for name in run.names[missing]]
-    if len(missing := np.flatnonzero(found < 0)):
-        raise _not_listed(run, missing, runs.names, "run", listing, sheet, rows)
-    return found
+        preferred = names.INTENSITIES if quantity in ("intensities", "log2") else ()
+        roles = (names.RUN, _BAIT, names.PROTEIN + names.GENE, preferred + _VALUES)
+        _skip_to_data(sheet, chain(*roles), is_data)
+        margin = sheet.margin(0, runs.__contains__)
+        self.columns = _columns(sheet, roles, margin)
+        if not sheet.header and margin == 1 and sheet.width == 4:
+            self.columns = [1, 0, 2, 3]  # CRAPome's order, with the bait first
+        if sheet.head and sheet.width <= max(self.columns):
+            message = "expected four columns: run, bait, prey and value."
+            raise sheet.error(message, sheet.head[0].line)
+        self.sheet, self.rows = sheet, _read(sheet, self.columns[:3], self.columns[3:])
+        run, _, prey = self.rows.texts
+        sheet.require(self.rows, prey, "prey (the columns are run, bait, prey and value)")
+        sheet.require(self.rows, run, "run")
 
+    def drop_empty_strangers(self, runs: Runs, listing: Sheet) -> list[str]:
+        """A failed run is often taken out of the bait file only, and has nothing to lose."""
+        run = self.rows.texts[0]
+        if (strangers := places_among(run.names, runs.names) < 0).any():
+            strangers &= np.bincount(run.codes, self.rows.values[:, 0] != 0) == 0
+        if strangers.all() or not strangers.any():
+            return []
+        self.rows = self.rows[~strangers.take(run.codes)]
+        note = (
+            f"Left out {counted(len(run) - len(self.rows.lines), 'row')} of {self.sheet.name}, of "
+            f"runs that have no value and are not in {listing.name}: "
+        )
+        return [Note(f"{note}{some_of(run.names[strangers])}.", "dropped")]
 
-def _with_unlisted(
-    prey: Labels, listed: Proteins, listing: Sheet, sheet: Sheet, rows: Rows
-) -> tuple[Proteins, NDArray[np.int64]]:
-    """The proteins, and where each prey stands among them.
+    def place_runs(self, runs: Runs, listing: Sheet) -> Places:
+        """Where in the bait file each run stands."""
+        run = self.rows.texts[0]
+        found = places_among(run.names, runs.names)
+        wanted, free = run.names[found < 0], np.delete(np.arange(len(runs)), found[found >= 0])
+        more = match_runs(wanted.tolist(), runs.names[free].tolist())
+        found[found < 0] = [free[more[name]] if name in more else -1 for name in wanted]
+        self._refuse(run, np.flatnonzero(found < 0), runs.names, "run", listing)
+        return found
 
-    A prey needs no more than its id. Only a misspelt id or another study's file is refused.
-    """
-    found = _positions(prey.names, listed.ids)
-    if not len(missing := np.flatnonzero(found < 0)):
-        return listed, found
-    known = {name.casefold() for name in (*listed.ids, *listed.genes)}
-    misspelt = missing[[name.casefold() in known for name in prey.names[missing]]]
-    if len(wrong := missing if 2 * len(missing) >= len(found) else misspelt):
-        raise _not_listed(prey, wrong, listed.ids, "prey", listing, sheet, rows)
-    missing = missing[name_order(prey.names[missing])]
-    found[missing] = len(listed) + np.arange(len(missing))
-    return listed.followed_by(Proteins.of(prey.names[missing])), found
+    def place_preys(self, listed: Proteins, listing: Sheet) -> tuple[Proteins, Places]:
+        """The proteins, and where each prey stands among them.
 
+        A prey needs no more than its id. Only a misspelt id or another study's file is refused.
+        """
+        prey = self.rows.texts[2]
+        found = places_among(prey.names, listed.ids)
+        if not len(missing := np.flatnonzero(found < 0)):
+            return listed, found
+        known = {name.casefold() for name in (*listed.ids, *listed.genes)}
+        misspelt = missing[[name.casefold() in known for name in prey.names[missing]]]
+        wrong = missing if 2 * len(missing) >= len(found) else misspelt
+        self._refuse(prey, wrong, listed.ids, "prey", listing)
+        missing = missing[name_order(prey.names[missing])]
+        found[missing] = len(listed) + np.arange(len(missing))
+        return listed.followed_by(Proteins.of(prey.names[missing])), found
 
-def _positions(wanted: Names, listed: Names) -> NDArray[np.int64]:
-    position = dict(zip(listed.tolist(), range(len(listed)), strict=True))
-    return np.fromiter(map(position.get, wanted.tolist(), repeat(-1)), np.int64)
-
-
-def _not_listed(
-    labels: Labels,
-    missing: NDArray[np.intp],
-    listed: Names,
-    what: str,
-    listing: Sheet,
-    sheet: Sheet,
-    rows: Rows,
-) -> BaitpreyError:
-    name = labels.names[missing[0]]
-    others = f" ({len(missing):,} such {what}s)" if len(missing) > 1 else ""
-    return sheet.error(
-        f"the {what} {name} is not in {listing.name}{others}. Add it there, or correct the "
-        f"name (the nearest: {nearest(name, listed)}).",
-        rows.lines[np.argmax(labels.codes == missing[0])],
-    )
-
-
-def _renumbered(labels: Labels, positions: NDArray[np.int64]) -> NDArray[np.uint32]:
-    """Overwrites the codes, block by block, because fresh memory costs more than the look-up."""
-    codes, places = np.asarray(labels.codes, np.uint32), positions.astype(np.uint32)
-    if (places != np.arange(len(places))).any():
-        for start in range(0, len(codes), _BLOCK):
-            codes[start : start + _BLOCK] = places.take(codes[start : start + _BLOCK])
-    return codes
-
-
-def _check_baits(
-    run: Labels, bait: Labels, runs: Runs, listing: Sheet, sheet: Sheet, rows: Rows
-) -> None:
-    """Both files name each run's bait, and must agree. `runs` are in the order of `run`."""
-    changes = (run.codes[1:] != run.codes[:-1]) | (bait.codes[1:] != bait.codes[:-1])
-    starts = np.append(0, np.flatnonzero(changes) + 1)
-    pairs = run.codes[starts].astype(np.int64) << 32 | bait.codes[starts]
-    starts = np.sort(starts[np.unique(pairs, return_index=True)[1]])
-    differing = starts[runs.baits[run.codes[starts]] != bait[starts].texts()]
-    baits = set(runs.baits[~runs.is_control]) if len(differing) else set()
-    for row in differing:
-        at, given = run.codes[row], bait.names[bait.codes[row]]
-        # What a control is called makes no difference, unless it is called like a bait.
-        harmless = runs.is_control[at] or given.casefold() == runs.baits[at].casefold()
-        if given in baits or not harmless:
-            raise sheet.error(
-                f'run {runs.names[at]} has the bait "{given}" here, but "{runs.baits[at]}" in '
-                f"{listing.name}. Make the two agree.",
-                rows.lines[row],
+    def _refuse(self, column: Labels, codes: Places, listed: Names, what: str, file: Sheet) -> None:
+        if len(codes):
+            name = column.names[codes[0]]
+            others = f" ({len(codes):,} such {what}s)" if len(codes) > 1 else ""
+            raise self.sheet.error(
+                f"the {what} {name} is not in {file.name}{others}. Add it there, or correct the "
+                f"name (the nearest: {nearest(name, listed)}).",
+                self.rows.lines[np.argmax(column.codes == codes[0])],
             )
+
+    def check_baits(self, runs: Runs, listing: Sheet) -> None:
+        """Both files name each run's bait, and must agree. `runs` are in this file's order."""
+        run, bait, _ = self.rows.texts
+        changes = (run.codes[1:] != run.codes[:-1]) | (bait.codes[1:] != bait.codes[:-1])
+        starts = np.append(0, np.flatnonzero(changes) + 1)
+        pairs = run.codes[starts].astype(np.int64) << 32 | bait.codes[starts]
+        starts = np.sort(starts[np.unique(pairs, return_index=True)[1]])
+        baits = set(runs.baits[~runs.is_control])
+        for row in starts[runs.baits[run.codes[starts]] != bait[starts].texts()]:
+            at, given = run.codes[row], bait.names[bait.codes[row]]
+            # What a control is called makes no difference, unless it is called like a bait.
+            harmless = runs.is_control[at] or given.casefold() == runs.baits[at].casefold()
+            if given in baits or not harmless:
+                raise self.sheet.error(
+                    f'run {runs.names[at]} has the bait "{given}" here, but "{runs.baits[at]}" in '
+                    f"{listing.name}. Make the two agree.",
+                    self.rows.lines[row],
+                )

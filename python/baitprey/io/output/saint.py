@@ -1,7 +1,5 @@
 """A study as SAINT's three files, for other tools."""
 
-from __future__ import annotations
-
 from contextlib import ExitStack
 
 import numpy as np
@@ -9,11 +7,9 @@ import numpy as np
 from baitprey.io.columns import SAINT_FILES
 from baitprey.io.output.files import atomic
 from baitprey.io.output.printing import delimited
-from baitprey.io.text.files import PathLike, as_path
-from baitprey.model.arrays import Labels, Names, as_names
-from baitprey.model.study import Study
-from baitprey.model.table import Column, Table
-from baitprey.runtime.errors import BaitpreyError
+from baitprey.io.text import PathLike, as_path
+from baitprey.model import Column, Labels, Names, Study, Table, as_names
+from baitprey.runtime import BaitpreyError
 from baitprey.runtime.guard import keeping_inputs, will_read
 
 
@@ -26,22 +22,18 @@ def write_saint(study: Study, folder: PathLike) -> None:
     # The files know replicates by their bait alone.
     is_split = (runs.conditions != "") & ~runs.is_control
     baits = _without_spaces(np.where(is_split, runs.baits + "_" + runs.conditions, runs.baits))
-    each_run, each_protein = np.arange(len(runs)), np.arange(len(proteins))
     inter: list[Column] = [
         Labels(cells.run, run_names),
         Labels(cells.run, baits),
         Labels(cells.protein, ids),
         cells.value.astype(np.int64) if whole else cells.value,
     ]
-    prey: list[Column] = [
-        Labels(each_protein, ids),
-        Labels(each_protein, _without_spaces(proteins.genes)),
-    ]
+    prey: list[Column] = [Labels.of(ids), Labels.of(_without_spaces(proteins.genes))]
     # FragPipe writes -1 for an unknown length too.
     if study.quantity == "counts" or not np.isnan(proteins.lengths).all():
         prey.insert(1, np.nan_to_num(proteins.lengths, nan=-1).round().astype(np.int64))
-    flags = Labels(runs.is_control.astype(np.uint32), as_names("TC"))
-    bait: list[Column] = [Labels(each_run, run_names), Labels(each_run, baits), flags]
+    flags = Labels.of("C" if is_control else "T" for is_control in runs.is_control)
+    bait: list[Column] = [Labels.of(run_names), Labels.of(baits), flags]
     folder = as_path(folder)
     try:
         folder.mkdir(parents=True, exist_ok=True)
