@@ -1,23 +1,21 @@
 """The published scores of protein pairs. Their formulas are in the core."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 from collections.abc import Callable
 from concurrent.futures import Executor
+from typing import Any, Concatenate
 
 import numpy as np
 
-from baitprey.model.schema import Field
-from baitprey.model.study import Study
-from baitprey.runtime.errors import real_number
+from baitprey.model import Field, Study
+from baitprey.runtime import real_number
 from baitprey.scores import needs
 from baitprey.scores.margins import notes_on_lengths, usable_lengths
 from baitprey.scores.methods import method
 from baitprey.scores.pairs.engine.purifications import PAIR_FDR, Purifications
 from baitprey.scores.pairs.engine.ranking import Formula, PairRanking, PairScore, Sampling
-from baitprey.scores.public import Public
+from baitprey.scores.public import Arguments, Public
 
 _SAMPLED = "sampled as in Tucker, Loh and Berger, BMC Bioinformatics 14:299 (2013)"
 _STANDARD_ERROR = Field("StandardError", "The standard error of Score over the sampled trials.")
@@ -35,29 +33,35 @@ Returns:
     ``ProteinA``, ``ProteinB``, their genes and ``Score`` of each pair that meets, best first."""
 
 
-def _sampled(title: str, meaning: str, paper: str) -> Callable[..., Public[...]]:
-    """Make a method of a function that names a formula, with its options and the shared ones."""
+def _sample(
+    title: str,
+    formula: Callable[..., Formula],
+    study: Study,
+    *,
+    p: float = Sampling.p,
+    trials: int = Sampling.trials,
+    seed: int = 0,
+    standard_error: bool = False,
+    fdr: bool = False,
+    top: int | None = None,
+    threads: int | None = None,
+    executor: Executor | None = None,
+    **own: float,
+) -> PairRanking:
+    sampling = Sampling.of(p, trials, seed, standard_error)
+    score = PairScore(title, formula(**own), Purifications.of(study), threads, sampling)
+    return PairRanking(score, study, top=top, fdr=fdr, seed=seed, executor=executor)
+
+
+def _method_of(
+    run: Callable[Concatenate[str, Any, Arguments], PairRanking], title: str, meaning: str, by: str
+) -> Callable[[Callable[..., Formula]], Public[Arguments]]:
+    """Make a method of a function that names a formula, with its options and those of `run`."""
     fields = Field("Score", meaning, "score"), _STANDARD_ERROR, PAIR_FDR
-    cited = f"{paper}, {_SAMPLED}"
+    cited = f"{by}, {_SAMPLED}"
 
-    def declare(formula: Callable[..., Formula]) -> Public[...]:
-        def score(
-            study: Study,
-            *,
-            p: float = Sampling.p,
-            trials: int = Sampling.trials,
-            seed: int = 0,
-            standard_error: bool = False,
-            fdr: bool = False,
-            top: int | None = None,
-            threads: int | None = None,
-            executor: Executor | None = None,
-            **own: float,
-        ) -> PairRanking:
-            sampling = Sampling.of(p, trials, seed, standard_error)
-            asked = PairScore(title, formula(**own), Purifications.of(study), threads, sampling)
-            return PairRanking(asked, study, top=top, fdr=fdr, seed=seed, executor=executor)
-
+    def declare(formula: Callable[..., Formula]) -> Any:
+        score = functools.partial(run, title, formula)
         *shared, _ = inspect.signature(score).parameters.values()
         signature = inspect.Signature([*shared, *inspect.signature(formula).parameters.values()])
         vars(functools.update_wrapper(score, formula))["__signature__"] = signature
@@ -67,7 +71,8 @@ def _sampled(title: str, meaning: str, paper: str) -> Callable[..., Public[...]]
     return declare
 
 
-@_sampled(
+@_method_of(
+    _sample,
     "PE",
     "The log odds of an interaction, summed over the purifications.",
     "Collins et al., Mol Cell Proteomics 6:439 (2007)",
@@ -88,7 +93,8 @@ def pe(*, r: float = 0.3, pseudocounts: float = 10.0) -> Formula:
     return {"r": r, "pseudocounts": real_number("pseudocounts", pseudocounts, most=1e6)}
 
 
-@_sampled(
+@_method_of(
+    _sample,
     "Hart",
     "−ln P of meeting as often by chance.",
     "Hart, Lee and Marcotte, BMC Bioinformatics 8:236 (2007)",
@@ -106,7 +112,8 @@ def hart() -> Formula:
     return "hart"
 
 
-@_sampled(
+@_method_of(
+    _sample,
     "SAI",
     "The log odds of finding each other as often as they do.",
     "Gavin et al., Nature 440:631 (2006)",
@@ -143,7 +150,12 @@ def hgscore(
 ) -> PairRanking:
     """Score protein pairs by Hart's test, with co-occurrences weighted by normalised counts.
 
-    The options and the result are those of `baitprey.pe`; only the FDR uses the seed.
+    Args:
+        study: A study of spectral counts, with the proteins' lengths.
+        fdr, seed, top, threads, executor: As for `baitprey.pe`. Only the FDR uses the seed.
+
+    Returns:
+        The columns of `baitprey.pe`, best first.
 
     >>> import baitprey as bp
     >>> bp.hgscore(bp.simulate(), top=10).shape

@@ -1,19 +1,13 @@
 """A study as the pair scores see it: test runs only, and a protein for every bait."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.arrays import Labels, name_order
-from baitprey.model.cells import Cells
-from baitprey.model.proteins import Proteins
-from baitprey.model.schema import Field
-from baitprey.model.study import Study
-from baitprey.model.table import Column, Table
+from baitprey.model import Cells, Column, Field, Labels, Proteins, Study, Table
+from baitprey.model.arrays import name_order
 
 PAIR_FDR = Field(
     "FDR", "The false share of the pairs with such an FDR; 1 marks background.", "rate"
@@ -32,18 +26,14 @@ class Purifications:
     """Runs are numbered among the controls alone."""
 
     @classmethod
-    def of(cls, study: Study) -> Purifications:
+    def of(cls, study: Study) -> Self:
         study = study.in_name_order
         is_control, known = study.runs.is_control, study.proteins
         runs, baits = study.runs[~is_control], study.bait_proteins[~is_control]
         # A bait that matches no protein gets an entry of its own.
         strangers = Labels.of(np.where(runs.genes == "", runs.baits, runs.genes)[baits < 0])
         baits[baits < 0] = len(known) + strangers.codes
-        proteins = Proteins.of(
-            np.append(known.ids, strangers.names),
-            np.append(known.genes, strangers.names),
-            np.append(known.lengths, np.full(len(strangers.names), np.nan)),
-        )
+        proteins = known.followed_by(Proteins.of(strangers.names))
         order = name_order(proteins.ids)
         place = np.argsort(order).astype(np.uint32)
 

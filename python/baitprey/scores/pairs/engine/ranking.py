@@ -1,26 +1,21 @@
 """Runs the pair engine in blocks of protein rows, here or on workers, and ranks what it yields."""
 
-from __future__ import annotations
-
 import uuid
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from baitprey import _core
-from baitprey.model.study import Study
-from baitprey.model.table import Table
-from baitprey.runtime.errors import BaitpreyError, real_number, whole_number
+from baitprey.model import Study, Table
+from baitprey.runtime import BaitpreyError, Job, Note, real_number, track, whole_number
 from baitprey.runtime.memory import fits_memory, require_memory
-from baitprey.runtime.notes import Note
-from baitprey.runtime.progress import Job, track
 from baitprey.runtime.workers import results_in_order, threads_of_task
 from baitprey.scores.pairs.engine.fdr import FalseDiscoveryRates
 from baitprey.scores.pairs.engine.purifications import Purifications, pair_table
@@ -53,7 +48,7 @@ class Sampling:
     standard_error: bool = False
 
     @classmethod
-    def of(cls, p: float, trials: int, seed: int, standard_error: bool = False) -> Sampling:
+    def of(cls, p: float, trials: int, seed: int, standard_error: bool = False) -> Self:
         p = real_number("p", p, above=0, most=1)
         trials = whole_number("trials", trials, most=2**32)
         if standard_error and trials == 1 and p < 1:
@@ -99,16 +94,18 @@ class PairScore:
 
     def rank(self, engine: _core.PairEngine, rows: range, pairs: int) -> Keys:
         """The best of some rows, which have at most so many pairs."""
-        keys = _room(pairs, self.top)
+        span = rows.start, rows.stop, rows.step
+        return self._kept(pairs, partial(engine.rank, span, self.top, self.floor))
+
+    def merged(self, parts: list[Keys]) -> Keys:
+        return self._kept(sum(map(len, parts)) // 2, partial(_core.merge_ranked, parts, self.top))
+
+    def _kept(self, pairs: int, fill: Callable[[Keys, Job], int]) -> Keys:
+        # Room for a third more. NumPy's huge pages are quicker to fill than the core's.
+        keys = np.empty(2 * min(pairs, self.top + self.top // 3 + 1), np.uint64)
         with self.job() as job:
-            found = engine.rank((rows.start, rows.stop, rows.step), self.top, self.floor, keys, job)
-        keys.resize(2 * found, refcheck=False)
+            keys.resize(2 * fill(keys, job), refcheck=False)
         return keys
-
-
-def _room(pairs: int, top: int) -> Keys:
-    """For a third more than are kept. NumPy's huge pages are quicker to fill than the core's."""
-    return np.empty(2 * min(pairs, top + top // 3 + 1), np.uint64)
 
 
 # A worker gets many blocks of one request, and prepares its engine only for the first.
@@ -116,8 +113,7 @@ _engine_of_worker: dict[uuid.UUID, _core.PairEngine] = {}
 
 
 def _rank_on_worker(score: PairScore, block: tuple[range, int]) -> Keys:
-    engine = _engine_of_worker.get(score.identity)
-    if engine is None:
+    if (engine := _engine_of_worker.get(score.identity)) is None:
         _engine_of_worker.clear()
         engine = _engine_of_worker[score.identity] = score.engine()
     return score.rank(engine, *block)
@@ -154,9 +150,8 @@ class PairRanking(Pending):
 
     def batches(self, scratch: Path) -> Generator[Table]:
         """The table in pieces of bounded size, sorted through temporary files in `scratch`."""
-        for keys in (
-            [self._best()] if self._pairs <= PAIRS_AT_ONCE else self._by_way_of_disk(scratch)
-        ):
+        is_small = self._pairs <= PAIRS_AT_ONCE
+        for keys in [self._best()] if is_small else self._by_way_of_disk(scratch):
             for start in range(0, max(len(keys), 1), 2 * PAIRS_IN_BATCH):
                 yield self._to_table(keys[start : start + 2 * PAIRS_IN_BATCH])
 
@@ -168,7 +163,7 @@ class PairRanking(Pending):
         blocks = _even_blocks(self._pairs_in_row, -(-total // size))
         with Job(f"Writing {left:,} pairs") as job:
             for parts in merged_on_disk(self._ranked(self._score, blocks), scratch, PAIRS_IN_BATCH):
-                keys = self._merge(parts, left)
+                keys = replace(self._score, top=left).merged(parts)
                 yield keys
                 left -= len(keys) // 2
                 job.show(1 - left / self._pairs)
@@ -197,15 +192,15 @@ class PairRanking(Pending):
             sample = replace(score, top=3 * score.top // (2 * stride))
             keys = sample.rank(self._engine, range(0, len(self._pairs_in_row), stride), pairs)
             if len(keys) == 2 * sample.top:
-                guess = self._last_score(keys)
+                guess = float(self._columns(keys[-2:])[2][0])
                 keys = self._best_of(replace(score, floor=guess))
-                if len(keys) == 2 * score.top and self._last_score(keys) >= guess:
+                if len(keys) == 2 * score.top and self._columns(keys[-2:])[2][0] >= guess:
                     return keys
         return self._best_of(score)
 
-    def _last_score(self, keys: Keys) -> float:
+    def _columns(self, keys: Keys, with_errors: bool = False) -> list[NDArray[Any]]:
         with self._score.job() as job:
-            return float(self._engine.unpack(keys[-2:], False, job)[2][0])
+            return self._engine.unpack(keys, with_errors, job)
 
     def _best_of(self, score: PairScore) -> Keys:
         if self._executor is None:
@@ -215,8 +210,8 @@ class PairRanking(Pending):
         for keys in self._ranked(score, _even_blocks(self._engine.work(), BLOCKS_FOR_WORKERS)):
             parts.append(keys)
             if sum(map(len, parts)) > 4 * score.top:
-                parts = [self._merge(parts, score.top)]
-        return self._merge(parts, score.top)
+                parts = [score.merged(parts)]
+        return score.merged(parts)
 
     def _ranked(self, score: PairScore, blocks: list[range]) -> Iterator[Keys]:
         tasks = [(rows, int(self._pairs_in_row[rows].sum())) for rows in blocks]
@@ -230,15 +225,9 @@ class PairRanking(Pending):
         finally:
             _engine_of_worker.pop(score.identity, None)
 
-    def _merge(self, parts: list[Keys], top: int) -> Keys:
-        keys = _room(sum(map(len, parts)) // 2, top)
-        with self._score.job() as job:
-            return keys[: 2 * _core.merge_ranked(parts, top, keys, job)]
-
     def _to_table(self, keys: Keys) -> Table:
         sampling = self._score.sampling
-        with self._score.job() as job:
-            columns = self._engine.unpack(keys, bool(sampling and sampling.standard_error), job)
+        columns = self._columns(keys, bool(sampling and sampling.standard_error))
         table = pair_table(self._score.study.proteins, *columns)
         notes = [*self._notes, sampling.note] if sampling else [*self._notes]
         if self._rates is not None:

@@ -1,7 +1,5 @@
 """Sorts more pairs than memory holds, by way of temporary files."""
 
-from __future__ import annotations
-
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -11,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime import BaitpreyError
 
 Keys: TypeAlias = NDArray[np.uint64]
 """Scored pairs as the core packs them: two words each, and ascending order is best first."""
@@ -22,11 +20,8 @@ LEAST_BYTES_OF_ROW = 8
 
 
 def require_disk(scratch: Path, spilled: int, written: int) -> None:
-    size, free = (
-        spilled * KEY.itemsize + written * LEAST_BYTES_OF_ROW,
-        shutil.disk_usage(scratch).free,
-    )
-    if size > free:
+    size = spilled * KEY.itemsize + written * LEAST_BYTES_OF_ROW
+    if size > (free := shutil.disk_usage(scratch).free):
         raise BaitpreyError(
             f"Writing {written:,} pairs would need at least {size / 1e9:,.1f} GB of disk in "
             f"{scratch}, and {free / 1e9:,.1f} GB are free. Keep only the best with --top N."
