@@ -1,7 +1,5 @@
 """``SAINTexpress-spc`` and ``SAINTexpress-int``: the originals' interface and their numbers."""
 
-from __future__ import annotations
-
 import argparse
 import sys
 from functools import partial
@@ -10,7 +8,7 @@ from typing import NoReturn
 
 from baitprey._core import __version__
 from baitprey.cli.process import plain_errors, prepare_process, say
-from baitprey.runtime.errors import BaitpreyError
+from baitprey.runtime import BaitpreyError
 from baitprey.runtime.guard import keeping_inputs, will_read, will_write
 from baitprey.runtime.streams import tell
 
@@ -31,6 +29,8 @@ def _parser(name: str, quantity: str) -> _Parser:
         prog=name,
         usage="%(prog)s [OPTIONS] [INTERACTIONS PREYS BAITS [KNOWN_INTERACTIONS]]",
         description=f"Score {quantity} as SAINTexpress 3.6 does, and write {RESULT}.",
+        # Asking the terminal for its width takes longer than fitting a small study.
+        formatter_class=partial(argparse.HelpFormatter, width=80),
     )
     add = parser.add_argument
     add("files", nargs="*", help=f"0, 3 or 4 files (default: {' '.join(DEFAULT_FILES)})")

@@ -4,8 +4,6 @@ Its two models of the values take test runs × preys and controls × preys, 0 wh
 return the test cells' log likelihood ratios and which of them are zeroed.
 """
 
-from __future__ import annotations
-
 import math
 import warnings
 from collections.abc import Callable, Iterable
@@ -14,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from baitprey.model.study import Study
+from baitprey.model import Study
 from baitprey.reference.matrices import Array
 
 

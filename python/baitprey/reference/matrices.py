@@ -1,7 +1,5 @@
 """The pair scores as formulas: from runs × proteins and each run's bait to proteins × proteins."""
 
-from __future__ import annotations
-
 from typing import Any, TypeAlias
 
 import numpy as np

@@ -1,15 +1,12 @@
-"""What bait–prey scores ask about a study's proteins and runs: lengths, totals and matches."""
-
-from __future__ import annotations
+"""What bait–prey scores ask about a study's proteins and runs: lengths, totals, matches."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.arrays import Floats
-from baitprey.model.proteins import Proteins
-from baitprey.model.study import Study
-from baitprey.runtime.errors import BaitpreyError
-from baitprey.runtime.wording import some_of
+from baitprey.model import Floats, Mask, Proteins, Study
+from baitprey.model.arrays import places_among
+from baitprey.runtime import BaitpreyError, some_of
+from baitprey.scores.spokes import Spokes
 
 
 def usable_lengths(proteins: Proteins) -> Floats:
@@ -28,6 +25,16 @@ def notes_on_lengths(study: Study, title: str) -> tuple[str, ...]:
     return ()
 
 
+def is_prey(spokes: Spokes) -> Mask:
+    """For each pair. To CompPASS and SAINT a tag such as GFP is a prey like any other."""
+    return ~spokes.is_bait | np.isin(spokes.prey, spokes.study.proteins.finder.tags)
+
+
+def largest_controls(values: Floats, top: int) -> Floats:
+    """Proteins × controls. Of more than `top`, each protein's largest, in falling order."""
+    return np.sort(values)[:, : -top - 1 : -1].copy() if values.shape[1] > top else values
+
+
 def run_totals(study: Study, values: Floats) -> Floats:
     """For each run, the sum of a value of its cells."""
     return np.bincount(study.cells.run, values, len(study.runs)).astype(np.float64)
@@ -35,8 +42,7 @@ def run_totals(study: Study, values: Floats) -> Floats:
 
 def places_in(other: Study, study: Study) -> NDArray[np.intp]:
     """For each protein of a study, its place in another study, or −1."""
-    place = {name: i for i, name in enumerate(other.proteins.ids)}
-    places = np.array([place.get(name, -1) for name in study.proteins.ids], np.intp)
+    places = places_among(study.proteins.ids, other.proteins.ids)
     if (places < 0).all():
         raise BaitpreyError(
             f"The two studies share no protein id: one has {some_of(study.proteins.ids, 3)}, "

@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 
 use crate::{PyCells, job};
 
-/// A `baitprey.scores.preys.saint.Observations`.
+/// From `baitprey.scores.preys.saint.observations`.
 #[derive(FromPyObject)]
 struct Observations<'py> {
     tests: PyCells<'py>,
@@ -17,7 +17,7 @@ struct Observations<'py> {
     control_offset: PyReadonlyArray1<'py, f64>,
 }
 
-/// A `baitprey.scores.preys.saint.Settings`.
+/// The options of `baitprey.saint`.
 #[derive(FromPyObject)]
 struct Settings {
     low_mode: bool,

@@ -1,4 +1,5 @@
 import functools
+from types import SimpleNamespace
 
 import baitprey as bp
 import numpy as np
@@ -6,7 +7,7 @@ import pandas as pd
 import pytest
 from baitprey import _core
 from baitprey.runtime.progress import Job
-from baitprey.scores.preys.saint import Observations, Settings
+from baitprey.scores.preys.saint import observations
 from baitprey.scores.spokes import Spokes, bayesian_fdr
 from hypothesis import given
 from peers import by_pair, peer_table
@@ -50,7 +51,7 @@ def test_agrees_with_the_original_under_each_option(name, options):
 @pytest.mark.parametrize(("suffix", "top_controls"), [("", 100), ("_3controls", 3)])
 def test_prepares_the_observations_of_the_original(suffix, top_controls):
     theirs = peer_table(f"saint2/prepared_interactions{suffix}", header=None, dtype={0: str})
-    data = Observations.of(Spokes.of(tip49()), top_controls, normalize=False)
+    data = observations(Spokes.of(tip49()), top_controls, normalize=False)
     preys, tests = tip49().proteins.ids[data.proteins], data.tests
     is_test = theirs[0].isin(data.run_names)
     ours = zip(data.run_names[tests.run], preys[tests.protein], tests.value, strict=True)
@@ -74,8 +75,9 @@ def test_has_the_columns_and_lists_of_the_original():
 
 def test_without_controls_the_background_effects_are_the_originals():
     study = tip49().select_runs(~tip49().runs.is_control)
-    data = Observations.of(Spokes.of(study), 100, normalize=True)
-    settings = Settings(False, True, True, 100, 0.2, 0.1, 500, 2000, 1, 0)
+    data = observations(Spokes.of(study), 100, normalize=True)
+    model = {"low_mode": False, "min_fold": True, "max_frequency": 0.2, "rare_frequency": 0.1}
+    settings = SimpleNamespace(**model, **AS_THE_REFERENCE, seed=0)
     ours = np.mean([half[2] for half in _core.saint(data, settings, Job("SAINT"))], axis=0)
     theirs = peer_table("saint2/nocontrol_prey_effects", index_col="Prey")
     theirs = theirs.loc[study.proteins.ids[data.proteins]]

@@ -9,22 +9,12 @@ t is a high quantile of WD. Where definitions differ, these are those of BioPlex
 may be below 1, and a protein's counts as its own bait add nothing to m and s.
 """
 
-from __future__ import annotations
-
-from dataclasses import replace
-from typing import NamedTuple
-
 import numpy as np
-from numpy.typing import NDArray
 
-from baitprey.model.arrays import Floats
-from baitprey.model.schema import Field
-from baitprey.model.study import Study
-from baitprey.model.table import Table
-from baitprey.runtime.errors import BaitpreyError, real_number, warn
-from baitprey.runtime.notes import Note
+from baitprey.model import Field, Floats, Study, Table
+from baitprey.runtime import BaitpreyError, Note, real_number, warn
 from baitprey.scores import needs
-from baitprey.scores.margins import places_in
+from baitprey.scores.margins import is_prey, places_in
 from baitprey.scores.methods import METHODS, method
 from baitprey.scores.spokes import Spokes, best_first
 
@@ -70,28 +60,17 @@ def comppass(
     quantile = real_number("quantile", quantile, above=0, most=1)
     spokes = _spokes(study)
     reference = spokes if background is None else _spokes(_checked(background))
-    baits, preys = len(reference.replicates), _of_preys(reference)
-    place = places_in(reference.study, spokes.study)[spokes.prey]
-    pairs = _pairs(spokes, baits, preys.take(place, axis=1))
-    ranked = pairs if background is None else _pairs(reference, baits, preys[:, reference.prey])
-    log_wd = pairs.log_wd(floor_weight)
-    log_threshold = _log_quantile(ranked.log_wd(floor_weight), quantile)
+    scores, log_wd = _scores(spokes, reference, floor_weight)
+    ranked = log_wd if background is None else _scores(reference, reference, floor_weight)[1]
+    log_threshold = _log_quantile(ranked, quantile)
     if log_threshold == -np.inf:
         warn("NWD is missing, because nearly all preys have the same count with every bait.")
         log_threshold = np.nan
-    # With hundreds of replicates a score can pass the largest float, and is then infinite.
     with np.errstate(over="ignore"):
-        table = spokes.table(
-            AvePSM=pairs.a,
-            Z=(pairs.a - pairs.m) / np.where(pairs.s > 0, pairs.s, np.inf) + 0.0,
-            S=np.sqrt(pairs.a * pairs.rarity),
-            D=np.sqrt(pairs.a) * pairs.rarity ** (pairs.n / 2),
-            WD=np.exp(log_wd),
-            NWD=np.exp(log_wd - log_threshold),
-            Entropy=_entropy(spokes),
-        )
-        note = f"CompPASS compared {baits:,} baits; NWD = WD / {np.exp(log_threshold):.4g}."
-    return best_first(replace(table, notes=(Note(note, "method"),)), "WD")
+        table = spokes.table(**scores, NWD=np.exp(log_wd - log_threshold), Entropy=_entropy(spokes))
+        baits, threshold = len(reference.replicates), np.exp(log_threshold)
+    note = Note(f"CompPASS compared {baits:,} baits; NWD = WD / {threshold:.4g}.", "method")
+    return best_first(table.with_notes(note), "WD")
 
 
 def _spokes(study: Study) -> Spokes:
@@ -113,9 +92,8 @@ def _mean_counts(spokes: Spokes) -> Floats:
 def _of_preys(spokes: Spokes) -> Floats:
     """f, m and s × the proteins and a last, unknown one. m = 0 where no other bait saw one."""
     baits, proteins = len(spokes.replicates), len(spokes.study.proteins) + 1
-    # To the published method a tag such as GFP is a prey like any other.
-    is_prey = ~spokes.is_bait | np.isin(spokes.prey, spokes.study.proteins.finder.tags)
-    prey, a = spokes.prey[is_prey], _mean_counts(spokes)[is_prey]
+    counted = is_prey(spokes)
+    prey, a = spokes.prey[counted], _mean_counts(spokes)[counted]
     f = np.bincount(spokes.prey, minlength=proteins)
     m = np.bincount(prey, a, proteins) / baits
     squares = np.bincount(prey, (a - m[prey]) ** 2, proteins) + (baits - f) * m**2
@@ -123,28 +101,20 @@ def _of_preys(spokes: Spokes) -> Floats:
     return np.array([f, m, np.where(s > _NO_SPREAD * m, s, 0.0)])
 
 
-class _Pairs(NamedTuple):
-    """For each pair: a, n, and its prey's K/f, m and s."""
-
-    a: Floats
-    n: NDArray[np.intp]
-    rarity: Floats
-    m: Floats
-    s: Floats
-
-    def log_wd(self, floor_weight: bool) -> Floats:
-        weight = np.maximum(self.s / self.m, 1 if floor_weight else 0)
-        with np.errstate(divide="ignore"):
-            return (np.log(self.a) + self.n * np.log(weight * self.rarity)) / 2
-
-
-def _pairs(spokes: Spokes, baits: int, of_preys: Floats) -> _Pairs:
-    a, (f, m, s) = _mean_counts(spokes), of_preys
+# With hundreds of replicates a score can pass the largest float, and is then infinite.
+@np.errstate(over="ignore", divide="ignore")
+def _scores(spokes: Spokes, others: Spokes, floor_weight: bool) -> tuple[dict[str, Floats], Floats]:
+    """The columns up to WD, by the preys' statistics among the `others`; and ln WD."""
+    a, n, baits = _mean_counts(spokes), np.bincount(spokes.pair_of_cell), len(others.replicates)
+    f, m, s = _of_preys(others).take(places_in(others.study, spokes.study)[spokes.prey], axis=1)
     # A prey that no other bait saw is described by this pair alone.
     alone = m == 0
     f[alone], m[alone] = 1, a[alone] / baits
     s[alone] = np.sqrt(((a - m) ** 2 + baits * m**2)[alone] / (baits - 1))
-    return _Pairs(a, np.bincount(spokes.pair_of_cell), baits / f, m, s)
+    rarity, weight = baits / f, np.maximum(s / m, 1 if floor_weight else 0)
+    z, d = (a - m) / np.where(s > 0, s, np.inf) + 0.0, np.sqrt(a) * rarity ** (n / 2)
+    log_wd = (np.log(a) + n * np.log(weight * rarity)) / 2
+    return {"AvePSM": a, "Z": z, "S": np.sqrt(a * rarity), "D": d, "WD": np.exp(log_wd)}, log_wd
 
 
 def _log_quantile(logs: Floats, quantile: float) -> float:

@@ -7,15 +7,10 @@ replicate has the fold (F + ε)/(B + ε) over the prey's background B in the con
     FC-B: B is the mean of the three largest F; the replicates' geometric mean is taken.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
-from baitprey.model.arrays import Floats
-from baitprey.model.schema import Field
-from baitprey.model.study import Study
-from baitprey.model.table import Table
-from baitprey.runtime.errors import BaitpreyError, real_number
+from baitprey.model import Field, Floats, Study, Table
+from baitprey.runtime import BaitpreyError, real_number
 from baitprey.scores import needs
 from baitprey.scores.margins import places_in, run_totals
 from baitprey.scores.methods import method

@@ -10,8 +10,6 @@ Q is a prey's share of a run, after each value is divided by its protein's lengt
 MiST has no notion of a control, so the controls act as further baits that get no rows.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,13 +18,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.arrays import Floats
-from baitprey.model.schema import Field
-from baitprey.model.study import Study
-from baitprey.model.table import Table
-from baitprey.runtime.errors import BaitpreyError, warn
-from baitprey.runtime.notes import Note
-from baitprey.runtime.wording import some_of
+from baitprey.model import Field, Floats, Study, Table
+from baitprey.runtime import BaitpreyError, Note, some_of, warn
 from baitprey.scores import needs
 from baitprey.scores.margins import notes_on_lengths, run_totals, usable_lengths
 from baitprey.scores.methods import method
@@ -121,11 +114,9 @@ def mist(
         FcVsBg=fold,
         MiST=score,
     )
-    note = "MiST = {:.5g} × reproducibility + {:.5g} × abundance + {:.5g} × specificity".format(
-        *used
-    )
-    note += ", rescaled to run from 0 to 1." if fixed_weights is None else "."
-    table = replace(table, notes=(*notes_on_lengths(study, "MiST"), Note(note, "method")))
+    terms = "{:.5g} × reproducibility + {:.5g} × abundance + {:.5g} × specificity".format(*used)
+    note = f"MiST = {terms}{', rescaled to run from 0 to 1' * (fixed_weights is None)}."
+    table = table.with_notes(*notes_on_lengths(study, "MiST"), Note(note, "method"))
     return best_first(table.take(is_tested[spokes.bait]), "MiST")
 
 
@@ -219,9 +210,7 @@ def _by_principal_component(
 ) -> tuple[Floats, Floats]:
     """Scores and weights. Undetected pairs take part: (0, 0, 0), or (1, 0, 0) if trusted."""
     undetected = np.count_nonzero(np.bincount(spokes.prey)) - np.bincount(spokes.bait)
-    counts = np.append(
-        np.ones(len(spokes), int), [undetected[~is_trusted].sum(), undetected[is_trusted].sum()]
-    )
+    counts = np.append(np.ones(len(spokes)), np.bincount(is_trusted, undetected, 2)).astype(int)
     rows = np.hstack([features, [[0, 1], [0, 0], [0, 0]]])[:, counts > 0]
     axis = np.linalg.eigh(np.cov(rows, fweights=counts[counts > 0])).eigenvectors[:, -1]
     axis = -axis if axis.sum() < 0 else axis

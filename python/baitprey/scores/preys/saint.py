@@ -5,26 +5,16 @@ exp(offset + β₀ + μᵢ) if it is background. AvgP is the posterior probabili
 over a pair's replicates. The sampler is in the core; this module makes its input and SAINT's table.
 """
 
-from __future__ import annotations
-
-from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from baitprey import _core
-from baitprey.model.arrays import Floats, Labels, Names, as_names
-from baitprey.model.cells import Cells
-from baitprey.model.lists import Lists
-from baitprey.model.schema import Field
-from baitprey.model.study import Study
-from baitprey.model.table import Column, Table
-from baitprey.runtime.errors import real_number, warn, whole_number
-from baitprey.runtime.notes import Note
-from baitprey.runtime.progress import Job
-from baitprey.runtime.wording import some_of
+from baitprey.model import Cells, Field, Floats, Lists, Study, Table
+from baitprey.model.arrays import ranges
+from baitprey.runtime import Job, Note, real_number, some_of, warn, whole_number
 from baitprey.scores import needs
-from baitprey.scores.margins import notes_on_lengths, usable_lengths
+from baitprey.scores.margins import is_prey, largest_controls, notes_on_lengths, usable_lengths
 from baitprey.scores.methods import method
 from baitprey.scores.spokes import Spokes, bayesian_fdr, best_first, by_comparison
 
@@ -42,82 +32,30 @@ EXPERIMENTAL = (
 )
 
 
-@dataclass(frozen=True)
-class Settings:
-    low_mode: bool
-    min_fold: bool
-    normalize: bool
-    top_controls: int
-    max_frequency: float
-    rare_frequency: float
-    burn_in: int
-    iterations: int
-    chains: int
-    seed: int
-
-
-@dataclass(frozen=True)
-class Observations:
-    """Test runs, controls and preys are each numbered on their own, from 0."""
-
-    tests: Cells
-    """Pair after pair, a count for each replicate, zeros included."""
-    pair: NDArray[np.uint32]
-    controls: Cells
-    """The counts above zero, after compression."""
-    prey_offset: Floats
-    test_offset: Floats
-    control_offset: Floats
-    run_names: Names
-    proteins: NDArray[np.intp]
-    """For each prey, its place in the study."""
-    control_counts: Floats
-    """The study's proteins × controls, after compression."""
-
-    @classmethod
-    def of(cls, spokes: Spokes, top_controls: int, normalize: bool) -> Observations:
-        study = spokes.study
-        control_counts = spokes.control_values()
-        if control_counts.shape[1] > top_controls:
-            control_counts = np.sort(control_counts)[:, ::-1][:, :top_controls].copy()
-        proteins = np.flatnonzero(np.bincount(study.cells.protein))
-        prey, control = np.nonzero(control_counts[proteins])
-        controls = Cells.of(control, prey, control_counts[proteins[prey], control])
-
-        runs = np.flatnonzero(~study.runs.is_control)
-        runs = runs[np.argsort(spokes.sets.of_run[runs], kind="stable")]
-        pair, run, count = _replicates(spokes)
-        tests = Cells.of(run, np.searchsorted(proteins, spokes.prey)[pair], count)
-
-        cap = CAP_WITH_CONTROLS if control_counts.size else CAP_WITHOUT_CONTROLS
-        totals = np.append(
-            np.bincount(run, count.clip(max=cap), len(runs)),
-            control_counts.clip(max=cap).sum(axis=0),
-        )
-        run_offset = _centred_log(totals) * normalize
-        return cls(
-            tests,
-            pair.astype(np.uint32),
-            controls,
-            _centred_log(usable_lengths(study.proteins)[proteins]),
-            run_offset[: len(runs)],
-            run_offset[len(runs) :],
-            study.runs.names[runs],
-            proteins,
-            control_counts,
-        )
-
-
-def _replicates(spokes: Spokes) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
-    """Pair, run and count, with runs numbered bait after bait. A bait, but no tag, lacks zeros."""
-    widths = spokes.replicates[spokes.bait]
-    pair = np.repeat(np.arange(len(spokes)), widths)
-    shift = np.cumsum(spokes.replicates)[spokes.bait] - np.cumsum(widths)
-    run = np.arange(len(pair)) + shift[pair]
-    count = spokes.replicate_values()
-    is_prey = ~spokes.is_bait | np.isin(spokes.prey, spokes.study.proteins.finder.tags)
-    kept = (count > 0) | is_prey[pair]
-    return pair[kept], run[kept], count[kept]
+def observations(spokes: Spokes, top_controls: int, normalize: bool) -> SimpleNamespace:
+    """The core's input, in which test runs, controls and preys are each numbered from 0."""
+    study, sizes, count = spokes.study, spokes.replicates, spokes.replicate_values()
+    proteins = np.flatnonzero(np.bincount(study.cells.protein))
+    control_counts = largest_controls(spokes.control_values(), top_controls)
+    prey, control = np.nonzero(control_counts[proteins])
+    pair, run = ranges((np.cumsum(sizes) - sizes)[spokes.bait], sizes[spokes.bait])
+    # Each replicate has a count, but a bait's own protein has no zeros.
+    kept = (count > 0) | is_prey(spokes)[pair]
+    pair, run, count = pair[kept], run[kept], count[kept]
+    cap = CAP_WITH_CONTROLS if control_counts.size else CAP_WITHOUT_CONTROLS
+    totals = np.bincount(run, count.clip(max=cap), sizes.sum())
+    offsets = _centred_log(np.append(totals, control_counts.clip(max=cap).sum(axis=0))) * normalize
+    return SimpleNamespace(
+        tests=Cells.of(run, np.searchsorted(proteins, spokes.prey)[pair], count),
+        pair=pair.astype(np.uint32),
+        controls=Cells.of(control, prey, control_counts[proteins[prey], control]),
+        prey_offset=_centred_log(usable_lengths(study.proteins)[proteins]),
+        test_offset=offsets[: len(totals)],
+        control_offset=offsets[len(totals) :],
+        run_names=study.runs.names[np.concatenate(spokes.sets.members)],
+        proteins=proteins,
+        control_counts=control_counts,
+    )
 
 
 def _centred_log(values: Floats) -> Floats:
@@ -196,17 +134,17 @@ def saint(
     >>> bp.saint(bp.simulate(baits=2), burn_in=200, iterations=400).PreyGene[0][:3]
     'CX1'
     """
-    settings = Settings(
-        bool(low_mode),
-        bool(min_fold),
-        bool(normalize),
-        whole_number("top_controls (L)", top_controls),
-        real_number("max_frequency", max_frequency, above=0, most=1),
-        real_number("rare_frequency", rare_frequency, most=1),
-        whole_number("burn_in", burn_in, least=0, most=MOST_SWEEPS),
-        whole_number("iterations", iterations, least=2, most=MOST_SWEEPS),
-        whole_number("chains", chains, most=MOST_CHAINS),
-        whole_number("seed", seed, least=0),
+    settings = SimpleNamespace(
+        low_mode=bool(low_mode),
+        min_fold=bool(min_fold),
+        normalize=bool(normalize),
+        top_controls=whole_number("top_controls (L)", top_controls),
+        max_frequency=real_number("max_frequency", max_frequency, above=0, most=1),
+        rare_frequency=real_number("rare_frequency", rare_frequency, most=1),
+        burn_in=whole_number("burn_in", burn_in, least=0, most=MOST_SWEEPS),
+        iterations=whole_number("iterations", iterations, least=2, most=MOST_SWEEPS),
+        chains=whole_number("chains", chains, most=MOST_CHAINS),
+        seed=whole_number("seed", seed, least=0),
     )
     notes = notes_on_lengths(study, "SAINT")
     study = study.in_name_order
@@ -221,34 +159,30 @@ def saint(
     return best_first(table.with_notes(*notes), "AvgP", "SpecSum")
 
 
-def _score(study: Study, settings: Settings, threads: int | None) -> Table:
+def _score(study: Study, settings: SimpleNamespace, threads: int | None) -> Table:
     """One control group's table, with the FDR still to be filled in."""
     spokes = Spokes.of(study)
-    data = Observations.of(spokes, settings.top_controls, settings.normalize)
-    widths = np.bincount(data.pair)
+    data = observations(spokes, settings.top_controls, settings.normalize)
+    widths, has_controls = np.bincount(data.pair), len(data.control_offset) > 0
     with Job("SAINT", threads) as job:
-        halves = _core.saint(data, settings, job)
-        probabilities, states, _ = (np.array(means) for means in zip(*halves, strict=True))
-        has_controls = len(data.control_offset) > 0
-        if not has_controls:
-            true_runs = np.bincount(spokes.prey, states.mean(axis=0) * widths)
-            allowed = (true_runs / len(study.runs) < settings.max_frequency)[spokes.prey]
-            probabilities, states = probabilities * allowed[data.pair], states * allowed
-    probability = probabilities.mean(axis=0)
-    controls: dict[str, Column] = {}
+        halves, states, _ = map(np.array, zip(*_core.saint(data, settings, job), strict=True))
+    state, controls = states.mean(axis=0), {}
     if has_controls:
         controls["ctrlCounts"] = Lists.of(data.control_counts)[spokes.prey]
-
-    starts = np.cumsum(widths) - widths
-    estimates = np.add.reduceat(probabilities, starts, axis=1) / widths
-    average = np.add.reduceat(probability, starts) / widths
-    total = spokes.sum(spokes.cells.value)
+    else:
+        shares = np.bincount(spokes.prey, state * widths) / len(study.runs)
+        allowed = shares[spokes.prey] < settings.max_frequency
+        halves, state = halves * allowed[data.pair], state * allowed
+    probability, starts = halves.mean(axis=0), np.cumsum(widths) - widths
+    estimates = np.add.reduceat(halves, starts, axis=1) / widths
+    average, total = np.add.reduceat(probability, starts) / widths, spokes.sum(spokes.cells.value)
+    runs = Lists.of(data.tests.run.astype(float), widths).labels()
     return spokes.table(
-        IP=_run_lists(data, starts, widths),
+        IP=runs.mapped(lambda text: "|".join(data.run_names[list(map(int, text.split("|")))])),
         Spec=Lists.of(data.tests.value, widths),
         SpecSum=total if (total % 1).any() else total.astype(np.int64),
         NumRep=widths,
-        Prob=average if has_controls else states.mean(axis=0),
+        Prob=average if has_controls else state,
         iProb=Lists.of(probability, widths, 2),
         **controls,
         AvgP=average,
@@ -258,17 +192,7 @@ def _score(study: Study, settings: Settings, threads: int | None) -> Table:
     )
 
 
-def _run_lists(data: Observations, starts: NDArray[np.intp], widths: NDArray[np.intp]) -> Labels:
-    """Lists such as ``run1|run2``, of which a study has few."""
-    runs = data.tests.run.tolist()
-    spans = zip(starts.tolist(), (starts + widths).tolist(), strict=True)
-    seen: dict[tuple[int, ...], int] = {}
-    codes = [seen.setdefault(tuple(runs[start:end]), len(seen)) for start, end in spans]
-    names = as_names("|".join(data.run_names[list(runs)]) for runs in seen)
-    return Labels(np.array(codes, np.uint32), names)
-
-
-def _convergence(errors: Floats, settings: Settings) -> str:
+def _convergence(errors: Floats, settings: SimpleNamespace) -> str:
     unsettled = int((errors > UNSETTLED_ERROR).sum())
     note = (
         f"SAINT ran {settings.chains} × ({settings.burn_in:,} + {settings.iterations:,}) sweeps. "

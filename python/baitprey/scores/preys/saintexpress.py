@@ -3,10 +3,9 @@
 The model is in the core. This module arranges its input and makes the table that users know.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
 
@@ -14,30 +13,38 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey import _core
-from baitprey.model.arrays import Floats, Labels, as_names
-from baitprey.model.cells import Cells
-from baitprey.model.lists import Lists
-from baitprey.model.schema import Field
-from baitprey.model.study import Study
-from baitprey.model.table import Column, Table
-from baitprey.runtime.errors import BaitpreyError, real_number, warn, whole_number
-from baitprey.runtime.notes import Note
-from baitprey.runtime.progress import Job
-from baitprey.runtime.wording import counted, some_of
+from baitprey.model import Cells, Column, Field, Lists, Study, Table
+from baitprey.model.arrays import Floats, Labels, Mask, Places, as_names, places_among
+from baitprey.runtime import (
+    BaitpreyError,
+    Job,
+    Note,
+    counted,
+    real_number,
+    some_of,
+    warn,
+    whole_number,
+)
 from baitprey.scores import needs
 from baitprey.scores.balance import TOO_DEEP, TOO_SHALLOW, Balance
+from baitprey.scores.margins import largest_controls
 from baitprey.scores.methods import method
+from baitprey.scores.needs import Options
 from baitprey.scores.options import Priors
 from baitprey.scores.spokes import Spokes, bayesian_fdr, best_first, by_comparison
 
 DEFAULT_LIMIT = 100
 DEFAULT_FOLD = 5.0
 
+_NO_SPREAD = (
+    "cannot tell how much intensities vary: no protein has two different values among the "
+    "controls, or among the replicates of a bait. Add a second control"
+)
 _COUNT_NAMES = ("Spec", "SpecSum", "AvgSpec", "ctrlCounts", "logOddsScore")
 _INTENSITY_NAMES = ("Intensity", "IntensitySum", "AvgIntensity", "ctrlIntensity", "OddsScore")
 
 
-def _spread(study: Study, options: needs.Options) -> str | None:
+def _spread(study: Study, options: Options) -> str | None:
     if study.quantity == "counts":
         return None
     cells, sets = study.cells, study.replicates.of_run
@@ -45,12 +52,8 @@ def _spread(study: Study, options: needs.Options) -> str | None:
     uses_controls = options.get("top_controls") != 1 or options.get("classic")
     if uses_controls and _varies(cells[of_controls], sets):
         return None
-    if _varies(cells[~of_controls & ~study.is_own(cells.run, cells.protein)], sets):
-        return None
-    return (
-        "cannot tell how much intensities vary: no protein has two different values among the "
-        "controls, or among the replicates of a bait. Add a second control"
-    )
+    of_preys = cells[~of_controls & ~study.is_own(cells.run, cells.protein)]
+    return None if _varies(of_preys, sets) else _NO_SPREAD
 
 
 def _varies(cells: Cells, set_of_run: NDArray[np.intp]) -> bool:
@@ -59,13 +62,10 @@ def _varies(cells: Cells, set_of_run: NDArray[np.intp]) -> bool:
     return bool(((np.diff(keys[order]) == 0) & (np.diff(cells.value[order]) != 0)).any())
 
 
-def _spread_somewhere(study: Study, options: needs.Options) -> str | None:
-    if study.quantity == "counts":
-        return None
-    for part in study.comparisons():
-        if not (reason := _spread(part, options)):
-            break
-    return reason
+def _spread_somewhere(study: Study, options: Options) -> str | None:
+    if study.quantity != "counts" and all(_spread(part, options) for part in study.comparisons()):
+        return _NO_SPREAD
+    return None
 
 
 def _probability(name: str, meaning: str, cutoff: float | None = None) -> Field:
@@ -140,8 +140,10 @@ def saintexpress(
         top_controls = controls
 
     balance = Balance(study)
-    doubts = [*_empty_runs(balance, best_replicates), *([] if normalize else _unequal(balance))]
-    for doubt in doubts:
+    for doubt in (
+        *_empty_runs(balance, best_replicates),
+        *(() if normalize else _unequal(balance)),
+    ):
         warn(Note(doubt, "warning"))
     study = balance.evened() if normalize else study
     ordered = study if classic else study.in_name_order
@@ -153,11 +155,10 @@ def saintexpress(
         notes.append(note)
     settings = {"top_controls": top_controls, "best_replicates": best_replicates, "fold": fold}
     settings |= {"classic": classic}
-    place_in_design = {name: place for place, name in enumerate(study.runs.names)}
 
     def score(group: Study) -> Table:
-        with Job("SAINTexpress", threads) as job:
-            table, order = _score(group, settings, priors, place_in_design, job)
+        design = np.argsort(places_among(group.runs.names, study.runs.names))
+        table, order = _score(group, settings, priors, design, threads)
         # Only now that the fit's arrays are gone is there room for a second copy.
         return table.take(order)
 
@@ -208,20 +209,23 @@ def _empty_runs(balance: Balance, best_replicates: int) -> Iterator[str]:
         )
 
 
+class _ClassicSpokes(Spokes):
+    @cached_property
+    def is_bait(self) -> Mask:
+        """By the release's rule: the prey's gene is exactly the bait's name."""
+        names = Labels.of([*self.sets.baits, *self.study.proteins.genes]).codes
+        return np.asarray(names[self.bait] == names[len(self.sets) :][self.prey])
+
+
 def _score(
-    study: Study,
-    settings: dict[str, Any],
-    priors: dict[str, Any],
-    place_in_design: dict[str, int],
-    job: Job,
+    study: Study, settings: Options, priors: Options, design: Places, threads: int | None
 ) -> tuple[Table, Any]:
     """One control group's table, with BFDR still to be filled in, and the order of its rows."""
     classic = settings["classic"]
     cells = study.listed if classic else study.cells
     if study.quantity == "counts":
         cells = replace(cells, value=np.floor(cells.value))
-    spokes = Spokes.of(study, cells)
-    is_bait = _named_as_bait(spokes) if classic else spokes.is_bait
+    spokes = (_ClassicSpokes if classic else Spokes).of(study, cells)
     problem = SimpleNamespace(
         **settings,
         priors=priors,
@@ -229,21 +233,18 @@ def _score(
         replicates=spokes.replicates.astype(np.uint32),
         bait=spokes.bait,
         prey=spokes.prey,
-        is_bait=is_bait,
+        is_bait=spokes.is_bait,
         values=spokes.replicate_values(),
         controls=spokes.control_values(),
         prey_ids=study.proteins.ids.tolist() if priors else [],
     )
-    eta, scale, plain, with_priors = _core.fit_saintexpress(problem, job)
+    with Job("SAINTexpress", threads) as job:
+        eta, scale, plain, with_priors = _core.fit_saintexpress(problem, job)
     del problem
-    design = np.argsort([place_in_design[name] for name in study.runs.names])
-    values, total, controls, background = _measured(
-        spokes, design, eta, scale, settings["top_controls"], is_bait if classic else None
-    )
+    values, total, controls, background = _measured(spokes, design, eta, scale, settings)
     listed, summed, mean, in_controls, odds = _INTENSITY_NAMES if scale else _COUNT_NAMES
     replicates = spokes.replicates[spokes.bait]
     boosted = _topology(plain, dict(zip(priors, with_priors, strict=True)))
-    best = np.maximum(plain[0], boosted["TopoAvgP"]) if priors else plain[0]
     columns: dict[str, Column] = {
         listed: values,
         summed: total,
@@ -252,9 +253,9 @@ def _score(
         in_controls: controls,
         "AvgP": plain[0],
         "MaxP": plain[1],
-        "TopoAvgP": boosted.pop("TopoAvgP"),
+        "TopoAvgP": (topological := boosted.pop("TopoAvgP")),
         "TopoMaxP": boosted.pop("TopoMaxP"),
-        "SaintScore": best,
+        "SaintScore": np.maximum(plain[0], topological) if priors else plain[0],
         odds: boosted.pop("odds"),
         "FoldChange": total / replicates / background,
         "BFDR": plain[0],
@@ -262,39 +263,37 @@ def _score(
     table = spokes.table(**columns, **boosted)
     if not classic:
         return table, slice(None)
-    first_cell = np.full(len(spokes), len(spokes.pair_of_cell))
-    np.minimum.at(first_cell, spokes.pair_of_cell, np.arange(len(spokes.pair_of_cell)))
+    first_cells = np.full(len(spokes), len(spokes.cells))
+    np.minimum.at(first_cells, spokes.pair_of_cell, np.arange(len(spokes.cells)))
     released = {n: c for n, c in table.columns.items() if n not in ("IsBait", "Description")}
-    return Table(released), np.argsort(first_cell)
+    return Table(released), np.argsort(first_cells)
 
 
 def _measured(
     spokes: Spokes,
-    design: NDArray[np.intp],
+    design: Places,
     background: Floats,
     scale: tuple[float, float, float] | None,
-    top_controls: int,
-    hidden: NDArray[np.bool_] | None,
+    settings: Options,
 ) -> tuple[Lists, NDArray[Any], Lists, Floats]:
     """Each pair's values, their sum, its values in the controls, and its background.
 
     Lists follow the `design`'s order of runs; sums keep the fit's, which ignores it. Intensities
     have a `scale`: the mean and sd of their logs, and the stand-in for a missing one. Classic
-    mode shows them as e to the standardised log, and the `hidden` pairs as absent.
+    mode shows them as e to the standardised log, and a bait's own protein as absent.
     """
     replicates = spokes.replicates[spokes.bait]
     values, controls = spokes.replicate_values(design), spokes.control_values(design)
     decimals = None
-    if hidden is None:
+    if not settings["classic"]:
         summed = spokes.replicate_values()
-        if controls.shape[1] > top_controls:
-            controls = np.sort(controls)[:, ::-1][:, :top_controls]
+        controls = largest_controls(controls, settings["top_controls"])
     else:
-        summed = values = values * ~np.repeat(hidden, replicates)
+        summed = values = values * ~np.repeat(spokes.is_bait, replicates)
     if scale:
         mean, sd, missing = scale
         values, controls = (np.where(each > 0, each, np.nan) for each in (values, controls))
-        if hidden is None:
+        if not settings["classic"]:
             # The stand-in for a prey that no control saw is no higher than any value that it has.
             background = np.exp(background * sd + mean)
             unseen = spokes.cells[np.nansum(controls, axis=1)[spokes.cells.protein] == 0]
@@ -304,12 +303,9 @@ def _measured(
             summed = np.nan_to_num(values, nan=np.exp(missing))
             background, decimals = np.exp(background), 3
     total = np.add.reduceat(summed, np.cumsum(replicates) - replicates)
-    return (
-        Lists.of(values, replicates, decimals),
-        total if scale else total.astype(np.int64),
-        Lists.of(controls, None, decimals)[spokes.prey],
-        background[spokes.prey],
-    )
+    listed, in_controls = Lists.of(values, replicates, decimals), Lists.of(controls, None, decimals)
+    total = total if scale else total.astype(np.int64)
+    return listed, total, in_controls[spokes.prey], background[spokes.prey]
 
 
 def _topology(plain: Sequence[Floats], fits: dict[str, Any]) -> dict[str, Any]:
@@ -327,10 +323,3 @@ def _topology(plain: Sequence[Floats], fits: dict[str, Any]) -> dict[str, Any]:
     for prior, table in zip(fits, tables, strict=True):
         columns |= {f"{name}_{prior}": table.columns[name] for name in names if name != "odds"}
     return columns
-
-
-def _named_as_bait(spokes: Spokes) -> NDArray[np.bool_]:
-    """The release's rule: the prey's gene is exactly the bait's name."""
-    genes, baits = spokes.study.proteins.genes, spokes.sets.baits
-    codes = Labels.of([*genes.tolist(), *baits.tolist()]).codes
-    return np.asarray(codes[spokes.prey] == codes[len(genes) :][spokes.bait])
