@@ -48,7 +48,8 @@ def read_saint(inter: Source, prey: Source, bait: Source, *, quantity: str | Non
     interactions.check_baits(runs[run_at], baits)
     proteins, protein_at = interactions.place_preys(listed, preys)
     values, judged, more = judge(rows.values[:, 0], quantity, sheet.name)
-    cells = Cells(run.codes, protein.codes, values).moved(run_at, protein_at)
+    cells = Cells(np.asarray(run.codes, np.uint32), np.asarray(protein.codes, np.uint32), values)
+    cells = cells.moved(run_at, protein_at)
     notes += more
     if sheet.other_columns(interactions.columns):
         later, earlier = cells.repeats((len(runs), len(proteins)))

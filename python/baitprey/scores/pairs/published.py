@@ -36,6 +36,7 @@ Returns:
 def _sample(
     title: str,
     formula: Callable[..., Formula],
+    /,
     study: Study,
     *,
     p: float = Sampling.p,

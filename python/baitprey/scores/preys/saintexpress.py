@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from baitprey import _core
 from baitprey.model import Cells, Column, Field, Lists, Study, Table
-from baitprey.model.arrays import Floats, Labels, Mask, Places, as_names, places_among
+from baitprey.model.arrays import Floats, Labels, Mask, as_names, places_among
 from baitprey.runtime import (
     BaitpreyError,
     Job,
@@ -218,7 +218,7 @@ class _ClassicSpokes(Spokes):
 
 
 def _score(
-    study: Study, settings: Options, priors: Options, design: Places, threads: int | None
+    study: Study, settings: Options, priors: Options, design: NDArray[np.intp], threads: int | None
 ) -> tuple[Table, Any]:
     """One control group's table, with BFDR still to be filled in, and the order of its rows."""
     classic = settings["classic"]
@@ -271,7 +271,7 @@ def _score(
 
 def _measured(
     spokes: Spokes,
-    design: Places,
+    design: NDArray[np.intp],
     background: Floats,
     scale: tuple[float, float, float] | None,
     settings: Options,
