@@ -37,7 +37,7 @@ TOPICS = {
 INTERNAL = {
     *("atomic", "check_output", "match", "aliases", "listed", "locate", "reading_notes", "cells"),
     *("bait_matches", "bait_proteins", "is_own", "with_cells", "with_runs", "comparisons", "part"),
-    *("in_name_order", "contents"),
+    "in_name_order",
 }
 
 project = "baitprey"

@@ -17,6 +17,9 @@ from baitprey.model.replicates import set_labels
 from baitprey.runtime import BaitpreyError, some_of
 from baitprey.scores.contrasts.schema import CONTRASTS
 
+KEYS = ("Bait", "Condition", "Contrast", "Group")
+"""The columns that tell one list of preys from another."""
+
 
 @dataclass(frozen=True, eq=False)
 class BaitPreys:
@@ -44,8 +47,7 @@ class BaitPreys:
 
     @cached_property
     def _keys(self) -> dict[str, Labels]:
-        names = ("Bait", "Condition", "Contrast", "Group")
-        return {name: self.table.distinct(name) for name in names if name in self.table.columns}
+        return {name: self.table.distinct(name) for name in KEYS if name in self.table.columns}
 
     @cached_property
     def row_of_bait(self) -> NDArray[np.intp]:

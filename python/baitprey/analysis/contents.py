@@ -3,25 +3,22 @@
 `Scored` holds what no cutoff bears on, and `Contents` one choice of cutoffs and contrast.
 """
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from threading import Event
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from baitprey._core import __version__
-from baitprey.analysis.checks.finding import Finding
 from baitprey.analysis.checks.mock_baits import count_hits, score_mocks
 from baitprey.analysis.checks.quality import Quality
-from baitprey.analysis.checks.runs import of_runs
+from baitprey.analysis.checks.runs import Finding, of_runs
 from baitprey.analysis.evidence import with_partners
 from baitprey.analysis.gene_sets import gene_sets, with_known_names
 from baitprey.analysis.interactions import Interactions
@@ -92,7 +89,7 @@ class Scored:
     def pairs_and_complexes(self) -> tuple[Table | None, Table | None]:
         options = self.scoring.options
         pairs, complexes = prey_evidence(self.study, options["seed"], options["threads"])
-        return pairs, with_known_names(complexes, self.known + self.sets) if complexes else None
+        return pairs, complexes and with_known_names(complexes, self.known + self.sets)
 
     @cached_property
     def checksums(self) -> list[str]:
@@ -125,13 +122,13 @@ class Scored:
         return without_folders(text, self.files)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Contents:
     scored: Scored
     choices: dict[str, Any]
     """The arguments of `of`."""
     found: Interactions
-    changes: Interactions | None
+    compared: Interactions | None
     """The contrasts, if there are any."""
     obstacle: str
     """Why the study's conditions could not be compared."""
@@ -139,7 +136,7 @@ class Contents:
     @classmethod
     def of(
         cls, scored: Scored, threshold: float | None, min_fold: float | None, contrast: Any, by: str
-    ) -> Contents:
+    ) -> Self:
         study, changes, obstacle = scored.study, None, ""
         if contrast is not None and (isinstance(contrast, str) or len(contrast) != 2):
             raise BaitpreyError(f'contrast takes two names, as ("drug", "DMSO"), not {contrast!r}.')
@@ -182,7 +179,7 @@ class Contents:
     @property
     def summary(self) -> list[str]:
         """What was found, at which cutoffs."""
-        found, changes = self.found, self.changes
+        found, changes = self.found, self.compared
         lines = [f"{counted(int(found.is_hit.sum()), 'hit')} at {found.rule}"]
         if self.scored.known and (known := found.table.numbers("IsKnown")[found.is_hit].sum()):
             lines[0] += f", {known:,} of them known"
@@ -199,7 +196,7 @@ class Contents:
         for method in scoring.methods:
             given |= scoring.settings(method)
         given |= {"seed": scoring.options["seed"], "hit": self.found.rule}
-        more = {"change": self.changes and self.changes.rule, "sets": scored.sets}
+        more = {"change": self.compared and self.compared.rule, "sets": scored.sets}
         given |= {name: own for name, own in (*more.items(), ("known", scored.known)) if own}
         return {name: describe(value) for name, value in given.items() if name != "threads"}
 
@@ -212,15 +209,13 @@ class Contents:
     def gene_sets(self) -> Table | None:
         """Each file's sets are tested on their own."""
         hits = self.found.table.take(np.flatnonzero(self.found.is_hit))
-        tables = [
-            gene_sets.table(hits, sets, study=self.study, all_rows=True)
-            for sets in self.scored.sets
-        ]
+        test = partial(gene_sets.table, hits, study=self.study, all_rows=True)
+        tables = list(map(test, self.scored.sets))
         return Table.concatenate(tables) if tables else None
 
     @property
     def notes(self) -> tuple[Note, ...]:
         """What the reader and the methods said of their work."""
-        tables = self.found.table, self.changes.table if self.changes else None, self.gene_sets
+        tables = self.found.table, self.compared.table if self.compared else None, self.gene_sets
         said = [note for table in tables if table is not None for note in table.notes]
         return tuple(map(Note.of, dict.fromkeys([*self.study.notes, *said])))

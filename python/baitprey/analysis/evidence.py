@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from baitprey.analysis.bait_preys import KEYS
 from baitprey.analysis.checks.quality import Quality, product
 from baitprey.analysis.interactions import Interactions
 from baitprey.model import Cells, Column, Field, Proteins, Study, Table
@@ -69,8 +70,7 @@ class Evidence:
     def table(self) -> Table:
         """Without the columns of which the input says nothing."""
         found, judged = self.found, self.found.judged
-        keys = [f.name for f in judged.schema.all("key") if f.name != "Prey"]
-        names = [name for name in judged.columns if name in keys]
+        names = [name for name in judged.columns if name in KEYS]
         fold = found.field("fold", "log2 fold")
         rate, verdict = found.field("rate"), judged.schema.deciding
         # A method that gives a verdict has its amounts behind the fold change.

@@ -83,7 +83,8 @@ def to_networkx(
         complexes = prey_evidence(study)[1]
     if complexes is not None:
         mark_complexes(nodes, complexes, groups)
-    graph.update(((*ends, about) for ends, about in edges.items()), nodes.items())
+    graph.add_nodes_from(nodes.items())
+    graph.add_edges_from((*ends, about) for ends, about in edges.items())
     return graph
 
 

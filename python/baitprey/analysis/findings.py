@@ -6,8 +6,7 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.analysis.checks.finding import Finding, Level, Remedy
-from baitprey.analysis.checks.runs import span
+from baitprey.analysis.checks.runs import Finding, Level, Remedy, span
 from baitprey.analysis.contents import Contents, Scored
 from baitprey.runtime import counted, some_of
 from baitprey.scores.balance import TOO_DEEP, TOO_SHALLOW

@@ -50,7 +50,7 @@ def command(source: StudyInput, paths: tuple[Path, ...], options: Any, **given: 
     # SAINT's --no-min-fold is among the options, under the same name.
     min_fold = given.pop("min_fold", None)
     analysis = analyse(read_study(source), **given, **options).at(min_fold=min_fold)
-    say(*(f"Found {line}." for line in analysis.contents.summary))
+    say(*(f"Found {line}." for line in analysis.summary))
     analysis.write(paths, **output)
     say(*(f"{one.level.capitalize()}: {one}" for one in analysis.findings if one.is_doubt))
     for path in filter(None, (*paths, figures)):

@@ -109,52 +109,40 @@ def label_points(
     spots = panel.place(points.reshape(-1, 2))
     frame = np.array([(panel.left, panel.top), (panel.right, panel.bottom)])
     # What is taken, as rows of centre and half size.
-    labels, marks = np.empty((0, 4)), _boxes(spots, POINT_RADIUS)
+    labels, marks = np.empty((0, 4)), np.insert(spots, [2, 2], POINT_RADIUS, axis=1)
+
+    def free_place(spot: Floats, half: Floats, gaps: Floats, marks: Floats) -> Any:
+        """The nearest centre for a label, and where its leader line ends."""
+        is_near = (np.abs(marks[:, :2] - spot) < 2 * half + gaps[-1] + POINT_RADIUS).all(axis=1)
+        tips = spot + gaps[:, None, None] * _WAYS
+        tips, centres = tips.reshape(-1, 2), (tips + half * np.sign(_WAYS.round(6))).reshape(-1, 2)
+        inside = ((centres - half >= frame[0]) & (centres + half <= frame[1])).all(axis=1)
+        is_taken = _touch(centres, half, np.vstack([labels, marks[is_near]]))
+        for way in np.flatnonzero(inside & ~is_taken):
+            if not _touch(spot + _STEPS * (tips[way] - spot), np.zeros(2), labels).any():
+                return centres[way], tips[way]
+        return None
+
     leaders, named = [], list[int]()
     for at, name in enumerate(map(short, names[: 5 * most])):
-        if len(named) == most:
-            break
         spot, half = spots[at], np.array([text_width(name) / 2 + 1.5, HALF_HEIGHT])
         # More lines to one spot could not be told apart.
-        if at >= sure and (np.hypot(*(spots[named] - spot).T) < APART).any():
+        is_crowded = at >= sure and (np.hypot(*(spots[named] - spot).T) < APART).any()
+        if is_crowded or len(named) == most:
             continue
-        find = partial(_free_place, spot, half, frame, labels)
-        place = find(marks, GAPS[:5])
+        find = partial(free_place, spot, half)
+        place = find(GAPS[:5], marks)
         if at < sure:
-            place = place or find(marks, GAPS[5:10]) or find(marks[:0], GAPS) or (spot + half, spot)
+            place = place or find(GAPS[5:10], marks) or find(GAPS, marks[:0]) or (spot + half, spot)
         if place is not None:
             centre, tip = place
             panel.write(centre[0], centre[1] + MIDDLE * SMALL, name, 0.5)
             named.append(at)
             leaders.append([spot + (tip - spot) * 2.5 / max(np.hypot(*tip - spot), 1), tip])
             labels = np.vstack([labels, [*centre, *half]])
-            marks = np.vstack([marks, _boxes(spot + _STEPS * (tip - spot), 0.3)])
+            marks = np.vstack([marks, np.insert(spot + _STEPS * (tip - spot), [2, 2], 0.3, axis=1)])
     picture.draw(leaders, Look(MUTED, 0.5))
     return named
-
-
-def _boxes(centres: NDArray[Any], half: float) -> NDArray[Any]:
-    return np.column_stack([centres, np.full_like(centres, half)])
-
-
-def _free_place(
-    spot: NDArray[Any],
-    half: NDArray[Any],
-    frame: NDArray[Any],
-    labels: NDArray[Any],
-    marks: NDArray[Any],
-    gaps: NDArray[Any],
-) -> tuple[NDArray[Any], NDArray[Any]] | None:
-    """The nearest centre for a label, and where its leader line ends."""
-    is_near = (np.abs(marks[:, :2] - spot) < 2 * half + gaps[-1] + POINT_RADIUS).all(axis=1)
-    taken = np.vstack([labels, marks[is_near]])
-    tips = spot + gaps[:, None, None] * _WAYS
-    tips, centres = tips.reshape(-1, 2), (tips + half * np.sign(_WAYS.round(6))).reshape(-1, 2)
-    inside = ((centres - half >= frame[0]) & (centres + half <= frame[1])).all(axis=1)
-    for way in np.flatnonzero(inside & ~_touch(centres, half, taken)):
-        if not _touch(spot + _STEPS * (tips[way] - spot), np.zeros(2), labels).any():
-            return centres[way], tips[way]
-    return None
 
 
 def _touch(centres: NDArray[Any], half: NDArray[Any], boxes: NDArray[Any]) -> NDArray[np.bool_]:

@@ -27,10 +27,7 @@ FEW_BAITS, MOST_IN_ROWS = 8, 40
 WIDTH, GAP, LINE, TURNS = 560.0, 22.0, 9.5, 100
 TINTS = ("#99c7e0", "#f5d999", "#99d8c7", "#f3b3d7", "#f9f4b3", "#c3b2ec", "#bec3c8", "#eca699")
 HIT, KNOWN, TOGETHER = Look(GREY), Look(BLUE, 1.2), Look(ORANGE, 0.6, "--")
-FRAMES = {
-    "Bait": Look(WHITE, 7, "s", INK, 1.1),
-    "Preys of the same baits": Look(WHITE, 7, "s", GREY),
-}
+OF_BAIT, OF_PREYS = Look(WHITE, 7, "s", INK, 1.1), Look(WHITE, 7, "s", GREY)
 # A box's outline is a circle of 3 points, with its quarters moved to the corners.
 _ANGLES = np.radians(np.add.outer([0, 90, 180, 270], [1, 30, 60, 89])).ravel()
 _CIRCLE = 3 * np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
@@ -108,10 +105,10 @@ def network(
     box_of = {node: at for at, box in enumerate(boxes) for node in box.nodes}
     joined = {(box_of[a], box_of[b]): is_known[a][b] for a, b in edges}
     hits, old = ([ends for ends in joined if joined[ends] == kind] for kind in (False, True))
-    links = [] if pairs is None else _links(nodes, box_of, is_known, pairs)
-    lines = [(found.rule, HIT, hits), *[("Known", KNOWN, old)] * found.table.has_numbers("IsKnown")]
-    lines += [("Found together", TOGETHER, links)] * (pairs is not None)
-    return _draw(nodes, boxes, _arranged(boxes, hits + old + links), lines, note)
+    lines = [(found.rule, HIT, hits), *[("Known", KNOWN, old)] * bool(old)]
+    if pairs is not None:
+        lines.append(("Found together", TOGETHER, _links(nodes, box_of, is_known, pairs)))
+    return _draw(nodes, boxes, lines, note)
 
 
 def _links(nodes: Nodes, box_of: dict[str, int], hits: Any, pairs: Scores) -> list[tuple[int, int]]:
@@ -197,7 +194,7 @@ def _spread(joined: Floats, half: Floats) -> Floats:
 def _separated(centres: Floats, half: Floats) -> Floats:
     """Push boxes apart, each pair the way it overlaps least; widen all if they stay jammed."""
     needed, centres = half.T[:, None] + half.T[..., None] + 8, centres.T
-    needed[:, *np.diag_indices(len(half))] = 0
+    needed *= 1 - np.eye(len(half))
     for turn in itertools.count():
         apart = centres[..., None] - centres[:, None]
         overlap = needed - np.abs(apart)
@@ -211,7 +208,8 @@ def _separated(centres: Floats, half: Floats) -> Floats:
     return centres.T
 
 
-def _draw(nodes: Nodes, boxes: list[_Box], centres: Floats, lines: list[Any], note: str) -> Picture:
+def _draw(nodes: Nodes, boxes: list[_Box], lines: list[Any], note: str) -> Picture:
+    centres = _arranged(boxes, [edge for *_, edges in lines for edge in edges])
     names = [node for box in boxes for node in box.nodes]
     places = np.vstack([at + box.offsets for at, box in zip(centres, boxes, strict=True)])
     cells = np.array([box.cell for box in boxes for _ in box.nodes])
@@ -226,7 +224,7 @@ def _draw(nodes: Nodes, boxes: list[_Box], centres: Floats, lines: list[Any], no
         picture.draw(np.clip(at[:, ::-1], at - reach, at + reach), look)
     outlines = centres[:, None] + np.sign(_CIRCLE) * (halves[:, None] - 3) + _CIRCLE
     is_bait = np.array([box.is_bait for box in boxes])
-    for look, own in zip(FRAMES.values(), (is_bait, ~is_bait), strict=True):
+    for look, own in ((OF_BAIT, is_bait), (OF_PREYS, ~is_bait)):
         picture.draw(outlines[own], look._replace(shape="polygon"))
     sides = np.stack([places + np.outer(cells - 1, [way, 0]) for way in (-0.5, 0.5)], axis=1)
     for name, tint in tints.items():
@@ -235,6 +233,7 @@ def _draw(nodes: Nodes, boxes: list[_Box], centres: Floats, lines: list[Any], no
     for name, (x, y) in zip(names, places, strict=True):
         picture.write(x, y + 2.5, short(name), 0.5, is_bold=name in baits)
     picture.point_out(places, names, [nodes[node].get("Protein", "") for node in names], 10)
-    keys = [(look, name) for name, look, *_ in (*FRAMES.items(), *lines)]
+    keys = [(OF_BAIT, "Bait"), (OF_PREYS, "Preys of the same baits")]
+    keys += [(look, name) for name, look, _ in lines]
     picture.key(keys + [(Look(tint, 7, "s"), short(name, 32)) for name, tint in tints.items()])
     return picture.noted(note)

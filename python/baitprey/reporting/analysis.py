@@ -5,7 +5,6 @@ from __future__ import annotations
 import inspect
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from functools import cached_property
 from html import escape
 from pathlib import Path
@@ -13,8 +12,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from baitprey.analysis.checks.finding import Finding
 from baitprey.analysis.checks.mock_baits import MOCKS, MOST_MOCKS, draw_mocks
+from baitprey.analysis.checks.runs import Finding
 from baitprey.analysis.contents import Contents, Scored
 from baitprey.analysis.evidence import Evidence
 from baitprey.analysis.findings import findings
@@ -27,7 +26,7 @@ from baitprey.model import Study
 from baitprey.model.arrays import listed
 from baitprey.model.grid import with_implied_conditions
 from baitprey.model.selection import named_proteins
-from baitprey.runtime import BaitpreyError, Note, import_extra, whole_number
+from baitprey.runtime import BaitpreyError, import_extra, whole_number
 from baitprey.runtime.guard import keeping_inputs, will_read
 from baitprey.scores.scoring import Scoring
 
@@ -92,9 +91,8 @@ def analyse(
     reading |= {n: options.pop(n) for n in inspect.signature(read).parameters if n in options}
     if isinstance(source, Study) and reading:
         raise BaitpreyError(f"{min(reading)} is for reading a table, but this is a Study already.")
-    study = with_implied_conditions(
-        source if isinstance(source, Study) else read(source, **reading)
-    )
+    study = source if isinstance(source, Study) else read(source, **reading)
+    study = with_implied_conditions(study)
     if not study.proteins_seen[~study.runs.is_control].any():
         raise BaitpreyError(
             "No test run has a value above zero, so there is nothing to report. Check that the "
@@ -110,61 +108,52 @@ def analyse(
         draw_mocks(study, None, whole_number("mocks", mocks, least=0, most=MOST_MOCKS), seed),
         files_of([study, *options.values(), sets, known]),
     )
-    return Analysis(Contents.of(scored, threshold, min_fold, contrast, by))
+    return Analysis.of(scored, threshold, min_fold, contrast, by)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Analysis:
-    """What `analyse` returns. In a notebook it shows its best hits and its doubts."""
+class Analysis(Contents):
+    """What `analyse` returns. In a notebook it shows its best hits and its doubts.
 
-    contents: Contents
-
-    @property
-    def study(self) -> Study:
-        """What was analysed. Conditions that were spelt into the baits' names are split off."""
-        return self.contents.study
+    Attributes:
+        study: What was analysed. Conditions that were spelt into the baits' names are split off.
+        notes: What was read, dropped, guessed and done, as sentences that have a ``kind``.
+    """
 
     @property
     def threshold(self) -> float:
         """The cutoff in force, which is on the FDR unless another method or score was named."""
-        return self.contents.found.stated.value
+        return self.found.stated.value
 
     @property
     def min_fold(self) -> float:
         """The least fold change in force; 1 is none."""
-        return self.contents.found.cutoff.min_fold
+        return self.found.cutoff.min_fold
 
     @cached_property
     def hits(self) -> pd.DataFrame:
         """Each bait's hits, the best first, with the evidence for each."""
-        return Evidence(self.contents.found, self.contents.found.hits_by_bait).table().to_frame()
+        return Evidence(self.found, self.found.hits_by_bait).table().to_frame()
 
     @cached_property
     def scores(self) -> pd.DataFrame:
         """Every bait and prey, with all the method's columns. ``IsHit`` follows the cutoffs."""
-        return self.contents.found.judged.to_frame()
+        return self.found.judged.to_frame()
 
     @cached_property
     def changes(self) -> pd.DataFrame | None:
         """The partners that change; None if nothing was compared."""
-        changes = self.contents.changes
+        changes = self.compared
         return Evidence(changes, changes.hits_by_bait).table().to_frame() if changes else None
 
     @cached_property
     def contrasts(self) -> pd.DataFrame | None:
         """Every prey, as from `baitprey.contrast`. ``IsChanged`` follows the cutoffs."""
-        changes = self.contents.changes
-        return changes.judged.to_frame() if changes else None
+        return self.compared.judged.to_frame() if self.compared else None
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
         """What the checks found, the gravest first."""
-        return tuple(findings(self.contents))
-
-    @property
-    def notes(self) -> tuple[Note, ...]:
-        """What was read, dropped, guessed and done, as sentences that have a ``kind``."""
-        return self.contents.notes
+        return tuple(findings(self))
 
     def at(self, **choices: Any) -> Analysis:
         """The same analysis at other cutoffs or with another contrast, without a new fit.
@@ -179,10 +168,9 @@ class Analysis:
         >>> bool(bp.analyse(bp.simulate()).at(min_fold=16).hits.Log2FoldChange.min() >= 4)
         True
         """
-        kept = self.contents.choices
-        if unknown := choices.keys() - kept.keys():
+        if unknown := choices.keys() - self.choices.keys():
             raise BaitpreyError(f"Another {min(unknown)} needs a new call of analyse.")
-        return Analysis(Contents.of(self.contents.scored, **kept | choices))
+        return Analysis.of(self.scored, **self.choices | choices)
 
     def page(
         self, *, title: str | None = None, labels: Iterable[str] = (), pictures: bool = True
@@ -204,7 +192,7 @@ class Analysis:
         import_extra("jinja2", "report")
         from baitprey.reporting.page import render
 
-        return render(self.contents, title or TITLE, self._ids(labels), pictures)
+        return render(self, title or TITLE, self._ids(labels), pictures)
 
     @keeping_inputs()
     def write(
@@ -228,14 +216,14 @@ class Analysis:
         ...     bp.analyse(bp.simulate(baits=1)).write(f"{folder}/supplement.xlsx")
         """
         paths, marked = check_ready(path, figures), self._ids(labels)
-        will_read(*self.contents.scored.files)
+        will_read(*self.scored.files)
         with ExitStack() as stack:
             for each in paths:
                 file = stack.enter_context(atomic(each))
                 if each.suffix.lower() == ".xlsx":
                     from baitprey.reporting import workbook
 
-                    workbook.write(self.contents, title or TITLE, file)
+                    workbook.write(self, title or TITLE, file)
                 else:
                     page = self.page(title=title, labels=marked)
                     file.write_bytes(page.encode("utf-8", "replace"))
@@ -243,7 +231,7 @@ class Analysis:
                 from baitprey.reporting.pictures import svg_files
 
                 as_path(figures).mkdir(exist_ok=True)
-                for name, svg in svg_files(self.contents, marked):
+                for name, svg in svg_files(self, marked):
                     file = stack.enter_context(atomic(as_path(figures) / name))
                     file.write_bytes(svg.encode("utf-8", "replace"))
 
@@ -253,9 +241,7 @@ class Analysis:
 
     def __repr__(self) -> str:
         doubts = (str(finding) for finding in self.findings if finding.is_doubt)
-        return "\n".join(
-            [repr(self.study), *(f"{line}." for line in self.contents.summary), *doubts]
-        )
+        return "\n".join([repr(self.study), *(f"{line}." for line in self.summary), *doubts])
 
     def _repr_html_(self) -> str:
         lines = "".join(f"<p>{escape(line)}</p>" for line in repr(self).splitlines())

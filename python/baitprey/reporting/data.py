@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from baitprey.analysis.bait_preys import KEYS
 from baitprey.analysis.checks.quality import Quality
 from baitprey.analysis.contents import Contents
 from baitprey.analysis.evidence import Evidence, links_of
@@ -27,10 +28,10 @@ Json = dict[str, Any]
 
 def page_data(contents: Contents) -> Json:
     tables = {"scores": listing(contents.found)}
-    if contents.changes is not None:
-        tables["changes"] = listing(contents.changes)
+    if contents.compared is not None:
+        tables["changes"] = listing(contents.compared)
     if contents.gene_sets:
-        tables["sets"] = plain_listing(contents.gene_sets)
+        tables["sets"] = _gene_sets(contents.gene_sets)
     plotted = [run for bait in tables["scores"]["plotted"] for run in bait["runs"]]
     runs = _runs(contents.quality, plotted)
     return {"tables": tables, "runs": runs, "looks": LOOKS, "down": DOWN}
@@ -73,8 +74,7 @@ def listing(found: Interactions) -> Json:
     bait, tiers, evidence = found.bait.codes[rows], found.tiers[rows], Evidence(found, rows)
     table, quality = evidence.table(), evidence.quality
     # The texts of the baits share their numbers, and those of the proteins stand once in the page.
-    keys = [field.name for field in table.schema.all("key") if field.name != "Prey"]
-    shared = {name: Labels(bait, found.key_of_baits(name)) for name in keys}
+    shared = {key: Labels(bait, found.key_of_baits(key)) for key in KEYS if key in table.columns}
     labels = np.full(len(quality.study.proteins), "", object)
     labels[found.places_in(quality.study)] = found.prey.names
     shared["PreyGene"] = Labels(evidence.protein, labels)
@@ -88,33 +88,25 @@ def listing(found: Interactions) -> Json:
     order = np.lexsort((found.row_of_bait[whole], places, -hits[whole] * (len(whole) > FEW_BAITS)))
     baits = whole[order].tolist()
     plotted = [{"bait": at, "runs": found.runs[at].tolist(), "cutoff": lines[at]} for at in baits]
-    return _listed(table.with_columns(**shared), arrays, found.stated) | {
+    return listed(table.with_columns(**shared), arrays, found.stated) | {
         "total": len(found.table),
         "baits": found.bait.names.tolist(),
         "hits": hits.tolist(),
         "plotted": plotted,
-        "volcano": {
-            "x": found.fold_title,
-            "y": found.height[0],
-            "tiers": found.tier_names,
-            "isContrast": found.is_contrast,
-        },
+        "volcano": {"x": found.fold_title, "y": found.height[0], "tiers": found.tier_names},
     }
 
 
-def plain_listing(table: Table) -> Json:
-    """Any table as it is, with its best rows first if it has an error rate."""
-    total, rate, cutoff = len(table), table.schema.first("rate"), None
-    if rate is not None:
-        table = table.take(np.argsort(table.numbers(rate.name), kind="stable")[: MOST_ROWS // 10])
-        cutoff = Cutoff(rate, rate.cutoff or 0.05)
-    passes = cutoff.passes(table) if cutoff else np.ones(len(table), bool)
-    if "Like" in table.columns:
-        passes &= table.labels("Like").texts() == ""
-    return _listed(table, {"tier": np.where(passes, HIT, OTHER)}, cutoff) | {"total": total}
+def _gene_sets(table: Table) -> Json:
+    """The best first. A near-copy of a better set is no hit."""
+    cutoff = Cutoff.of(table, None, None)
+    best = table.take(np.argsort(table.numbers("FDR"), kind="stable")[: MOST_ROWS // 10])
+    passes = cutoff.passes(best) & best.labels("Like").is_empty
+    return listed(best, {"tier": np.where(passes, HIT, OTHER)}, cutoff) | {"total": len(table)}
 
 
-def _listed(table: Table, arrays: dict[str, NDArray[Any]], cutoff: Cutoff | None) -> Json:
+def listed(table: Table, arrays: dict[str, NDArray[Any]], cutoff: Cutoff | None = None) -> Json:
+    """Any table as it is, with further arrays."""
     columns = []
     for name, column in table.printable().columns.items():
         field = table.schema.get(name) or Field(name, "")
@@ -140,14 +132,10 @@ def _listed(table: Table, arrays: dict[str, NDArray[Any]], cutoff: Cutoff | None
 
 def _runs(quality: Quality, plotted: list[int]) -> Json:
     """Each protein's value in every run; in a huge study, in the controls and the plotted runs."""
-    study = quality.study
-    is_held = study.runs.is_control | (len(study.cells) <= MOST_VALUES)
+    study, is_control = quality.study, quality.study.runs.is_control
+    is_held = is_control | (len(study.cells) <= MOST_VALUES)
     is_held[plotted] = True
-    arrays: dict[str, NDArray[Any]] = {
-        "set": quality.sets.codes,
-        "isControl": study.runs.is_control,
-        "isHeld": is_held,
-    }
+    arrays: Json = {"set": quality.sets.codes, "isControl": is_control, "isHeld": is_held}
     for quantity, measured in quality.measured.items():
         cells = measured if is_held.all() else measured[is_held[measured.run]]
         arrays[f"{quantity} sizes"] = np.bincount(cells.run, minlength=len(study.runs))

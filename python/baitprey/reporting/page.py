@@ -16,7 +16,7 @@ from baitprey.analysis.findings import findings
 from baitprey.analysis.network import COMPLEX_TRIALS
 from baitprey.model import Table
 from baitprey.pictures.svg import to_svg
-from baitprey.reporting.data import page_data, plain_listing
+from baitprey.reporting.data import listed, page_data
 from baitprey.reporting.paragraph import methods_paragraph
 from baitprey.reporting.pictures import network_of, pictures_of
 from baitprey.runtime import counted
@@ -31,7 +31,7 @@ def render(contents: Contents, title: str, marked: list[str], has_pictures: bool
         pictures = dict(pictures_of(contents) if has_pictures else ())
     pairs, complexes = contents.scored.pairs_and_complexes if has_pictures else (None, None)
     pictures |= network_of(contents) if has_pictures else {}
-    data["tables"] |= {"complexes": plain_listing(complexes)} if complexes else {}
+    data["tables"] |= {"complexes": listed(complexes, {})} if complexes else {}
     spots = {n: [s for one in (p, *p.panels) for s in one.spots] for n, p in pictures.items()}
     script = "\n".join(map(_asset, SCRIPTS))
     return template.render(

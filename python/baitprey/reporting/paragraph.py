@@ -92,11 +92,11 @@ def _analyses(contents: Contents) -> Iterator[str]:
             "To estimate the number of background hits, subsets of the controls were scored as "
             "mock baits against the remaining controls."
         )
-    if contents.changes is not None:
-        contrasts = dict.fromkeys(contents.changes.key_of_baits("Contrast"))
+    if contents.compared is not None:
+        contrasts = dict.fromkeys(contents.compared.key_of_baits("Contrast"))
         yield f"Changes were tested for {some_of(contrasts, 12)}."
-        yield from _of_kind(contents.changes.table.notes, "method")
-        yield f"Partners with {contents.changes.rule} were called changed."
+        yield from _of_kind(contents.compared.table.notes, "method")
+        yield f"Partners with {contents.compared.rule} were called changed."
     if contents.gene_sets is not None:
         yield f"Gene sets were taken from {describe(scored.sets)}."
         yield from _of_kind(contents.gene_sets.notes, "method")

@@ -20,7 +20,7 @@ PROFILES, PROFILED_BAITS = 6, 3
 
 def pictures_of(contents: Contents) -> Iterator[tuple[str, Picture]]:
     """All but the network, which has to wait for the complexes."""
-    study, found, changes = contents.study, contents.found, contents.changes
+    study, found, changes = contents.study, contents.found, contents.compared
     count, proteins = len(study.runs), contents.quality.proteins_in_all
     hits = np.count_nonzero(np.bincount(found.prey.codes[found.is_hit]))
     yield "quality", checks.quality(study)
@@ -62,7 +62,7 @@ def svg_files(contents: Contents, marked: list[str]) -> Iterator[tuple[str, str]
     found, taken = contents.found, set()
     wanted: list[Any] = [
         (kind, preys.volcano, scores, bait)
-        for kind, scores in (("volcano", found), ("changes", contents.changes))
+        for kind, scores in (("volcano", found), ("changes", contents.compared))
         for bait in (scores.bait.names if scores else ())
     ]
     for bait in found.bait.names[_sized_hits(found) > 0]:

@@ -47,9 +47,9 @@ def write(contents: Contents, title: str, path: Path) -> None:
         other = scored.scoring.table_of(companion, contents.study) if companion else None
         hits, scores = _sheets(contents.found, other, ("Hits", "All scores", "score"), cuts)
         changed = contrasts = values = None
-        if contents.changes:
+        if contents.compared:
             names = "Changes", "Contrasts", "contrast"
-            changed, contrasts = _sheets(contents.changes, None, names, cuts)
+            changed, contrasts = _sheets(contents.compared, None, names, cuts)
     complexes = None if scored.is_huge else scored.pairs_and_complexes[1]
     if scored.is_huge:
         cuts.append(

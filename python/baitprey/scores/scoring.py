@@ -182,9 +182,7 @@ def _join(tables: Mapping[str, Table]) -> Table:
     fields: dict[str, list[Field]] = {}
     is_bait = np.zeros(len(rows), bool)
     for (method, table), place in zip(tables.items(), places, strict=True):
-        labels = {
-            n: f"{n}_{method}" if uses[n] > 1 else n for n in table.columns if n not in shared
-        }
+        labels = {n: n + f"_{method}" * (uses[n] > 1) for n in table.columns if n not in shared}
         spread = _spread(table, labels, place)
         columns |= {label: spread.columns[name] for name, label in labels.items()}
         decimals |= {labels[name]: digits for name, digits in table.decimals.items()}
@@ -214,7 +212,7 @@ def _union(tables: list[Table], kind: Schema, naming: list[str]) -> tuple[Table,
     # Tables with groups go first, so that the others add only the pairs that no group has.
     turns = sorted(range(len(tables)), key=lambda at: "Group" not in tables[at].columns)
     rows = _names(tables[turns[0]], naming)
-    found = {turns[0]: np.arange(len(rows), dtype=np.int32)}
+    found: dict[int, Places] = {turns[0]: np.arange(len(rows), dtype=np.int32)}
     for at in turns[1:]:
         table = _names(tables[at], naming)
         own = [key for key in keys if key != "Group" or key in tables[at].columns]
@@ -224,10 +222,8 @@ def _union(tables: list[Table], kind: Schema, naming: list[str]) -> tuple[Table,
         if len(new := np.flatnonzero(is_new[:-1]).astype(np.int32)):
             rows, place = Table.concatenate([rows, table.take(new)]), np.append(place, new)
         found[at] = place
-    places = [
-        np.pad(found[at], (0, len(rows) - len(found[at])), constant_values=-1)
-        for at in range(len(tables))
-    ]
+    held = (found[at] for at in range(len(tables)))
+    places = [np.pad(own, (0, len(rows) - len(own)), constant_values=-1) for own in held]
     if turns[0] == 0:
         return rows, places
     order = np.argsort(np.where(places[0] < 0, len(rows), places[0]), kind="stable")

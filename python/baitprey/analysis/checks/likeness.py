@@ -66,15 +66,13 @@ def unlike_controls(quality: Quality) -> Iterator[tuple[float, float, Any, Any]]
         tests = replicates.runs_of(comparison.sets)
         units = _unit_levels(quality, background, controls)
         is_second = _components(units - units.mean(axis=0), 1)[0][:, 0] > 0
-        sides = ~is_second, is_second
-        if min(side.sum() for side in sides) < LEAST_OF_A_KIND:
+        sides = np.array([~is_second, is_second])
+        if (sizes := sides.sum(axis=1)).min() < LEAST_OF_A_KIND:
             continue
-        centres = np.array([units[side].mean(axis=0) for side in sides])
-        sizes = np.array([side.sum() for side in sides])
+        centres = sides @ units / sizes[:, None]
         # The mean of a kind's correlations, without those of a run with itself.
         means = (sizes * (centres**2).sum(axis=1) - 1) / (sizes - 1)
-        within = float(np.average(means, weights=sizes))
-        between = float(centres[0] @ centres[1])
+        within, between = np.average(means, weights=sizes), centres[0] @ centres[1]
         if 1 - between > UNLIKE * (1 - within) and within - between > LEAST_DROP:
             centres /= np.linalg.norm(centres, axis=1, keepdims=True)
             nearer = (_unit_levels(quality, background, tests) @ centres.T).argmax(axis=1)

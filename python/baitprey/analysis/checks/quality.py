@@ -91,19 +91,6 @@ class Quality:
         return np.unique(np.concatenate(own))
 
     @cached_property
-    def samples(self) -> Labels:
-        """For each run its set of replicates, bait by bait; all controls are one more, the last."""
-        sets, has_controls = self.study.replicates, int(self.study.runs.is_control.any())
-        order = self._in_order(sets.baits, sets.conditions, sets.groups)
-        codes = np.append(np.argsort(order), len(sets))[sets.of_run]
-        return Labels(codes, as_names([*sets.names[order], *[CONTROLS][:has_controls]]))
-
-    def _in_order(self, names: Names, conditions: Names, groups: Names) -> NDArray[np.intp]:
-        place = {condition: at for at, condition in enumerate(("", *self.conditions))}
-        keys = list(zip(names, groups, map(place.__getitem__, conditions), strict=True))
-        return np.array(sorted(range(len(keys)), key=keys.__getitem__), np.intp)
-
-    @cached_property
     def kinds(self) -> Names:
         """For each run its bait, or its kind of control: a name that it shares, and its group."""
         runs = self.study.runs
@@ -117,15 +104,21 @@ class Quality:
 
     @cached_property
     def sets(self) -> Labels:
-        """Like `samples`, with the controls apart by kind and condition."""
-        runs, first = self.study.runs, len(self.study.replicates)
-        kinds, conditions = self.kinds[runs.is_control], runs.conditions[runs.is_control]
-        order = self._in_order(kinds, conditions, kinds)
-        names = qualified(Labels.of(kinds).distinct(), Labels.of(conditions).distinct(), True)
-        controls = Labels.of(names[order].texts())
-        codes = self.samples.codes.copy()
-        codes[np.flatnonzero(runs.is_control)[order]] = first + controls.codes
-        return Labels(codes, as_names([*self.samples.names[:first], *controls.names]))
+        """For each run its set of replicates, bait by bait, and then the controls kind by kind."""
+        runs, sets = self.study.runs, self.study.replicates
+        turns = map(("", *self.conditions).index, runs.conditions)
+        keys = list(zip(runs.is_control.tolist(), self.kinds, runs.groups, turns, strict=True))
+        number = {key: at for at, key in enumerate(sorted(set(keys)))}
+        codes = np.array([number[key] for key in keys])
+        names = qualified(Labels.of(self.kinds), Labels.of(runs.conditions), always=True).texts()
+        names[~runs.is_control] = sets.names[sets.of_run[~runs.is_control]]
+        return Labels(codes, names[np.unique(codes, return_index=True)[1]])
+
+    @cached_property
+    def samples(self) -> Labels:
+        """The same, with all controls as one."""
+        count = len(self.study.replicates)
+        return Labels(self.sets.codes.clip(0, count), np.append(self.sets.names[:count], CONTROLS))
 
     @cached_property
     def depths(self) -> Floats:

@@ -1,12 +1,12 @@
-"""What the runs say of an experiment, whatever a hit is."""
+"""What the runs say of an experiment, whatever a hit is, as findings with their remedies."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.analysis.checks.finding import Finding, Level, Remedy
 from baitprey.analysis.checks.likeness import unlike_controls
 from baitprey.analysis.checks.quality import Quality
 from baitprey.analysis.checks.swaps import Swap, find_swaps
@@ -15,6 +15,52 @@ from baitprey.runtime import counted, some_of
 MOST_SWAPS = 8
 POOR_AGREEMENT = 0.5
 _LABEL = ("bait", "type", "condition", "gene", "group")
+Level: TypeAlias = Literal["problem", "caution", "note", "good"]
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """Advice, and the change of the design that follows it, where there is one.
+
+    Attributes:
+        text: What to do, short enough for a button.
+        drop: The runs to leave out, as `Study.drop` takes them.
+        edits: For each run, its new cells in the design sheet, by column.
+    """
+
+    text: str
+    drop: tuple[str, ...] = ()
+    edits: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing that a reader should know before trusting the hits.
+
+    Attributes:
+        kind: What was checked: ``labels``, ``failed runs``, ``recovery``, ``depth``,
+            ``replicates``, ``controls``, ``mock baits``, ``hits``, ``contrast`` or ``warning``.
+        level: ``problem``, ``caution``, ``note`` or ``good``.
+        headline: One sentence.
+        detail: The evidence.
+        remedy: None only where all is well.
+        fields: The ``runs`` or ``baits`` that it concerns.
+    """
+
+    kind: str
+    level: Level
+    headline: str
+    detail: str = ""
+    remedy: Remedy | None = None
+    fields: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def is_doubt(self) -> bool:
+        return self.level in ("problem", "caution")
+
+    def __str__(self) -> str:
+        advice = f"{self.remedy.text}." if self.remedy else ""
+        return " ".join(filter(None, (self.headline, self.detail, advice)))
 
 
 def of_runs(quality: Quality) -> Iterator[Finding]:

@@ -50,10 +50,6 @@ class _Column(NamedTuple):
     lines: np.ndarray[Any, Any] | None = None
     """How many each row takes, if the text is wrapped."""
 
-    def part(self, at: int, rows: slice) -> tuple[Any, str, int]:
-        values = self.values[rows]
-        return values if self.cells is None else (values, self.cells), _letters(at), self.style
-
 
 def within_limits(parts: Iterable[Table]) -> Table:
     """The parts as one table. A stream is refused as soon as it is too long."""
@@ -107,8 +103,10 @@ def _rows(columns: list[_Column], count: int) -> Iterator[tuple[int, list[bytes]
         return row[0] + b' ht="%d" customHeight="1"' % min(height, _EXCEL_HEIGHT)
 
     for start in range(0, count, step):
-        rows = min(step, count - start)
-        parts = [column.part(at, slice(start, start + rows)) for at, column in enumerate(columns)]
+        rows, parts = min(step, count - start), []
+        for at, (values, cells, style, *_) in enumerate(columns):
+            own = values[start : start + rows]
+            parts.append((own if cells is None else (own, cells), _letters(at), style))
         pieces = _core.print_worksheet_rows(parts, rows, start + 2, Job("Writing", threads=1))
         yield rows, [re.sub(rb'<row r="(\d+)"', sized, b"".join(pieces))] if wrapped else pieces
 
@@ -175,13 +173,10 @@ def _text_column(column: Labels, style: int) -> _Column:
     # A few groups of many proteins would make a long table's columns wide.
     lengths = np.array([*map(len, texts), 0])
     usual = np.quantile(lengths, 0.9 if len(texts) > 100 else 1)
-    return _Column(
-        codes.astype(np.uint32),
-        _core.EscapedNames(cells, None),
-        width=_WIDEST_WRAPPED if wraps else min(int(usual) + 4, _WIDEST),
-        bytes_a_row=_BYTES_OF_AN_ADDRESS + sizes[codes].sum() / max(len(codes), 1),
-        lines=lengths[codes] // (_WIDEST_WRAPPED - 5) + 1 if wraps else None,
-    )
+    width = _WIDEST_WRAPPED if wraps else min(int(usual) + 4, _WIDEST)
+    size = _BYTES_OF_AN_ADDRESS + sizes[codes].sum() / max(len(codes), 1)
+    lines = lengths[codes] // (_WIDEST_WRAPPED - 5) + 1 if wraps else None
+    return _Column(codes, _core.EscapedNames(cells, None), style, width, size, lines)
 
 
 def _titles(names: Iterable[str]) -> list[str]:
@@ -304,9 +299,8 @@ def _styles(codes: Sequence[str]) -> str:
     styles += map(style, own)
     font = '<sz val="11"/><name val="Calibri"/><family val="2"/></font>'
     return (
-        f"<styleSheet {_MAIN}>"
-        + (f'<numFmts count="{len(own)}">{formats}</numFmts>' if own else "")
-        + f'<fonts count="3"><font>{font}<font><b/>{font}<font><u/><color rgb="FF0563C1"/>{font}'
+        f'<styleSheet {_MAIN}><numFmts count="{len(own)}">{formats}</numFmts>'
+        f'<fonts count="3"><font>{font}<font><b/>{font}<font><u/><color rgb="FF0563C1"/>{font}'
         '</fonts><fills count="2">'
         '<fill><patternFill patternType="none"/></fill>'
         '<fill><patternFill patternType="gray125"/></fill></fills><borders count="1">'

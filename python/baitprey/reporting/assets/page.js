@@ -128,7 +128,7 @@ function wire(typed = []) {
   }
   for (const { draw } of volcanoes.values()) draw();
   const { complexes } = data.tables;
-  if (complexes) byId("complexes-download").onclick = () => downloadRows("complexes", complexes, [...complexes.arrays.tier.keys()]);
+  if (complexes) byId("complexes-download").onclick = () => downloadRows("complexes", complexes, [...Array(complexes.length).keys()]);
 }
 
 // Another page of the same study takes this one's place. Until its pictures come, the old ones stay, faded.

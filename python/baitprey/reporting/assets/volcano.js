@@ -83,7 +83,7 @@ function nameSpots(svg, wanted, marked, rules) {
 
 // `marked` holds the ids of the preys to name besides the best hits.
 function drawVolcano(table, { bait, runs, cutoff: [meaning, lines] }, marked) {
-  const { arrays, volcano: about } = table;
+  const [{ arrays }, about] = [table, { ...table.volcano, isContrast: table === data.tables.changes }];
   const [genes, ids] = ["PreyGene", "Prey"].map((title) => columnOf(table, title).names);
   const spots = [];
   arrays.bait.forEach((code, row) => {
