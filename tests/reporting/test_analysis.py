@@ -1,4 +1,6 @@
+import gc
 import warnings
+import weakref
 from dataclasses import replace
 
 import baitprey as bp
@@ -8,6 +10,7 @@ import pytest
 from baitprey.analysis import contents
 from baitprey.cli.commands import baitprey
 from baitprey.model.arrays import as_names
+from baitprey.runtime import Job
 from baitprey.scores.scoring import Scoring
 from click.testing import CliRunner
 from pictures import scaled, swapped
@@ -124,6 +127,26 @@ def test_saintexpress_warns_only_when_it_is_asked_for():
         scores = bp.score(thin)
     assert "BFDR" in scores
     assert "SAINTexpress" not in " ".join([*(str(w.message) for w in said), *scores.attrs["notes"]])
+
+
+def test_what_a_page_worked_out_goes_with_its_analysis():
+    analysis = bp.analyse(bp.simulate(baits=2, proteins=60), mocks=0)
+    analysis.page()
+    held = [weakref.ref(part) for part in (analysis.study, analysis.quality, analysis.found)]
+    del analysis
+    gc.collect()
+    assert [part() for part in held] == [None] * 3
+
+
+def test_an_error_in_writing_stops_the_search_for_complexes(monkeypatch):
+    def endless(*_):
+        job = Job("Complexes")
+        while True:
+            job.show(0)
+
+    monkeypatch.setattr(contents, "prey_evidence", endless)
+    with pytest.raises(KeyboardInterrupt), bp.analyse(STUDY).scored.finding_complexes():
+        raise KeyboardInterrupt
 
 
 def test_a_notebook_shows_names_as_text():

@@ -104,9 +104,10 @@ class Scored:
             if has_left.is_set():
                 raise CancelledError
 
+        if self.is_huge or self.scoring.options["threads"] == 1:
+            _ = self.pairs_and_complexes  # Before all else takes its share of the memory.
         with ThreadPoolExecutor(1, initializer=LISTENER.set, initargs=(listen,)) as pool:
-            is_alone = self.is_huge or self.scoring.options["threads"] == 1
-            work = pool.submit(lambda: is_alone or self.pairs_and_complexes)
+            work = pool.submit(lambda: self.pairs_and_complexes)
             try:
                 yield
                 work.result()

@@ -4,15 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.analysis.bait_preys import KEYS
-from baitprey.analysis.checks.quality import Quality, product
+from baitprey.analysis.checks.quality import Quality, product, remembered
 from baitprey.analysis.interactions import Interactions
 from baitprey.model import Cells, Column, Field, Proteins, Study, Table
 from baitprey.model.arrays import Floats, Labels, Names, as_names, distinct_pairs
@@ -22,7 +21,6 @@ Indices = NDArray[np.intp]
 
 UNIPROT = "https://www.uniprot.org/uniprotkb/"
 _ACCESSION = re.compile(r"(?:[OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d(?:[A-Z][A-Z\d]{2}\d){1,2})(?:-\d+)?")
-_OF_HITS: WeakKeyDictionary[Interactions, Floats] = WeakKeyDictionary()
 _MEANINGS = {
     "FoldChange": "The prey's amount with the bait, over that in the controls or other baits.",
     "Seen": "In how many of the bait's runs the prey was seen, out of all.",
@@ -198,12 +196,12 @@ def can_tell_stoichiometry(study: Study) -> bool:
     return has_sizes and bool((study.bait_proteins >= 0).any())
 
 
+@remembered
 def stoichiometry_of_hits(found: Interactions) -> Floats:
     """For each row, with NaN for those that are no hits."""
-    if found not in _OF_HITS:
-        _OF_HITS[found] = ratios = np.full(len(found.table), np.nan)
-        ratios[found.is_hit] = Evidence(found, np.flatnonzero(found.is_hit)).stoichiometry
-    return _OF_HITS[found]
+    ratios = np.full(len(found.table), np.nan)
+    ratios[found.is_hit] = Evidence(found, np.flatnonzero(found.is_hit)).stoichiometry
+    return ratios
 
 
 def _fractions(seen: Floats, runs: Floats) -> Labels:
@@ -211,7 +209,7 @@ def _fractions(seen: Floats, runs: Floats) -> Labels:
     return Labels(codes, as_names(map("{}/{}".format, seen, runs)))
 
 
-@lru_cache(maxsize=1)
+@remembered
 def links_of(proteins: Proteins) -> Names:
     """Each protein's page in UniProt, if its id holds an accession."""
     accessions = (next(filter(_ACCESSION.fullmatch, parts(name)), "") for name in proteins.ids)

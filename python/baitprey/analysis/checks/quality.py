@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -31,7 +31,13 @@ NEIGHBOURS = 50
 # With fewer, a few partners would pass for depth.
 LEAST_PROTEINS = 30
 
-_made: WeakKeyDictionary[Study, Quality] = WeakKeyDictionary()
+T = TypeVar("T")
+
+
+def remembered(work: Callable[[Any], T]) -> Callable[[Any], T]:
+    """Keep each result for as long as its argument lives. It must not refer to that argument."""
+    made = WeakKeyDictionary[Any, T]()
+    return lambda key: made[key] if key in made else made.setdefault(key, work(key))
 
 
 def members_of(labels: Labels) -> list[NDArray[np.intp]]:
@@ -43,16 +49,6 @@ def members_of(labels: Labels) -> list[NDArray[np.intp]]:
 def product(left: Cells, right: Cells, rows: NDArray[Any], columns: NDArray[Any]) -> Floats:
     """These cells of the product of two matrices, whose runs are their rows."""
     return _core.cells_of_product(left, right, rows.astype(np.uint32), columns.astype(np.uint32))
-
-
-def _without_folders(study: Study) -> Study:
-    """Some programs name a run by its raw file's full path, and a control's bait by its run."""
-    runs = study.runs
-    names, baits = (as_names(map(without_folders, texts)) for texts in (runs.names, runs.baits))
-    if len(set(names)) < len(names):
-        names = as_names(f"{name} ({number})" for number, name in enumerate(names, 1))
-    baits = np.where(runs.is_control, baits, runs.baits)
-    return study.with_runs(replace(runs, names=names, baits=baits))
 
 
 @dataclass(frozen=True)
@@ -67,16 +63,10 @@ class Quality:
     conditions: tuple[str, ...]
     """In the order of the design."""
 
-    @classmethod
-    def of(cls, study: Study) -> Quality:
-        """It lives as long as the study does."""
+    @staticmethod
+    def of(study: Study) -> Quality:
         require_study(study, "A check of the runs")
-        if study not in _made:
-            shown = _without_folders(with_implied_conditions(study.in_name_order))
-            order = name_order(study.runs.names)
-            conditions = dict.fromkeys(shown.runs.conditions[np.argsort(order)])
-            _made[study] = cls(shown, fitted(study), order, tuple(conditions))
-        return _made[study]
+        return _quality_of(study)
 
     @property
     def noun(self) -> str:
@@ -279,3 +269,16 @@ class Quality:
         at = np.repeat(rows, len(columns)), np.tile(np.arange(len(columns)), len(rows))
         shared = product(own, Cells(theirs.protein, theirs.run, theirs.value), *at)
         return shared.reshape(len(rows), len(columns))
+
+
+@remembered
+def _quality_of(study: Study) -> Quality:
+    """Some programs name a run by its raw file's full path, and a control's bait by its run."""
+    shown = with_implied_conditions(study.in_name_order)
+    runs, order = shown.runs, name_order(study.runs.names)
+    names, baits = (as_names(map(without_folders, texts)) for texts in (runs.names, runs.baits))
+    if len(set(names)) < len(names):
+        names = as_names(f"{name} ({number})" for number, name in enumerate(names, 1))
+    runs = replace(runs, names=names, baits=np.where(runs.is_control, baits, runs.baits))
+    conditions = tuple(dict.fromkeys(runs.conditions[np.argsort(order)]))
+    return Quality(shown.with_runs(runs), fitted(study), order, conditions)

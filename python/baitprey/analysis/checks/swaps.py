@@ -17,7 +17,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.analysis.checks.quality import Quality
+from baitprey.analysis.checks.quality import Quality, remembered
 from baitprey.analysis.clustering import matches
 from baitprey.model import Floats, Places
 
@@ -45,6 +45,7 @@ class Swap:
         return [self.run, self.other] if self.mutual else [self.run]
 
 
+@remembered
 def find_swaps(quality: Quality) -> list[Swap]:
     """The likely swaps, the surest kind first. No two concern the same run or pair of samples."""
     holders = _Holders(quality)
