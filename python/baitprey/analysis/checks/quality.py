@@ -51,7 +51,7 @@ def product(left: Cells, right: Cells, rows: NDArray[Any], columns: NDArray[Any]
     return _core.cells_of_product(left, right, rows.astype(np.uint32), columns.astype(np.uint32))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Quality:
     """Measures of each run of `study`: in name order, without folders, with implied conditions."""
 
