@@ -226,7 +226,8 @@ def test_the_svg_of_a_page_has_the_colours_of_the_figure():
     image = ElementTree.fromstring(to_svg(grids.heatmap(STUDY))).find("{*}image")
     png = base64.b64decode(image.get("{http://www.w3.org/1999/xlink}href").partition(",")[2])
     wanted = bp.plots.heatmap(STUDY).axes[0].images[0].get_array()
-    np.testing.assert_allclose(imread(BytesIO(png)), wanted, atol=1e-6)
+    cells = wanted.repeat(16, axis=0).repeat(16, axis=1)
+    np.testing.assert_allclose(imread(BytesIO(png)), cells, atol=1e-6)
 
 
 @pytest.mark.parametrize("metric", ["canberra", "euclidean"])

@@ -26,7 +26,8 @@ def to_svg(picture: Picture) -> str:
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
         f'width="{width}pt" height="{height}pt" viewBox="{left} {top} {width} {height}" '
-        "font-family=\"Arial, 'Liberation Sans', sans-serif\">"
+        "font-family=\"Arial, 'Liberation Sans', sans-serif\" "
+        f'style="--width:{width}">'
         f'<rect x="{left}" y="{top}" width="{width}" height="{height}" fill="white"/>'
         f"{''.join(part for layer in picture.layers for part in _elements(layer))}</svg>"
     )
@@ -37,7 +38,7 @@ def _elements(panel: Panel) -> Iterator[str]:
         yield (
             f'<image x="{panel.left:g}" y="{panel.top:g}" width="{panel.width:g}" '
             f'height="{panel.height:g}" preserveAspectRatio="none" '
-            'style="image-rendering:optimizeSpeed;image-rendering:pixelated" '
+            'style="image-rendering:pixelated" '
             f'xlink:href="data:image/png;base64,{base64.b64encode(_png(panel.pixels)).decode()}"/>'
         )
     for points, look, _ in panel.marks:
@@ -80,11 +81,13 @@ def _path(points: list[list[float]]) -> str:
 
 
 def _png(pixels: Labels) -> bytes:
-    """With a palette, after RFC 2083."""
+    """With a palette, after RFC 2083. A cell has many pixels, as some editors blur each one."""
+    side = np.clip(1000 // max(pixels.codes.shape), 1, 16)
+    codes = pixels.codes.astype(np.uint8).repeat(side, axis=0).repeat(side, axis=1)
     chunks = (
-        b"IHDR" + struct.pack(">IIBBBBB", *pixels.codes.shape[::-1], 8, 3, 0, 0, 0),
+        b"IHDR" + struct.pack(">IIBBBBB", *codes.shape[::-1], 8, 3, 0, 0, 0),
         b"PLTE" + bytes.fromhex("".join(pixels.names).replace("#", "")),
-        b"IDAT" + zlib.compress(np.pad(pixels.codes.astype(np.uint8), ((0, 0), (1, 0))).tobytes()),
+        b"IDAT" + zlib.compress(np.pad(codes, ((0, 0), (1, 0))).tobytes(), 1),
         b"IEND",
     )
     framed = (struct.pack(f">I{len(c)}sI", len(c) - 4, c, zlib.crc32(c)) for c in chunks)

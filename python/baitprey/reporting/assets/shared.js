@@ -50,7 +50,7 @@ function shape(parent, tag, attributes, text = "") {
 }
 
 function canvas(width, height) {
-  const size = { width: `${width}pt`, height: `${height}pt`, viewBox: `0 0 ${width} ${height}` };
+  const size = { width: `${width}pt`, height: `${height}pt`, viewBox: `0 0 ${width} ${height}`, style: `--width:${width}` };
   const svg = shape(null, "svg", { ...size, "font-family": FONT, "font-size": 7, fill: INK });
   shape(svg, "rect", { width, height, fill: "white" });
   return svg;
