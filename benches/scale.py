@@ -39,6 +39,7 @@ def commands(folder):
         "`complexes`": ["baitprey", "complexes", folder, "-o", "out.tsv"],
         "`evaluate`, every method": ["baitprey", "evaluate", folder, "--gold", prior],
         "`report`": ["baitprey", "report", folder, "-o", "out.html"],
+        "`report`, the supplement": ["baitprey", "report", folder, "-o", "out.xlsx"],
     }
 
 

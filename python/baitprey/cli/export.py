@@ -10,13 +10,13 @@ from baitprey.analysis.interactions import Interactions
 from baitprey.cli.inputs import StudyInput
 from baitprey.cli.options import Sectioned, output_option
 from baitprey.cli.process import say
-from baitprey.cli.scored import CUTOFFS, flags, read_scores, scored_input
+from baitprey.cli.scored import flags, read_scores, scored_input
 from baitprey.scores.options import options_of
 
 
 @click.command(cls=Sectioned)
 @output_option(".graphml for Cytoscape; .tsv or .txt for ProHits-viz.")
-@flags(options_of(to_networkx), ("study", *CUTOFFS))
+@flags(options_of(to_networkx), ["study"])
 @scored_input
 def command(
     source: StudyInput, output: Path, method: str | None, options: dict[str, Any], **choices: Any

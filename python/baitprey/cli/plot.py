@@ -11,7 +11,7 @@ from baitprey.analysis.interactions import Interactions
 from baitprey.cli.inputs import INPUT, study_input
 from baitprey.cli.options import Sectioned, output_option
 from baitprey.cli.process import say
-from baitprey.cli.scored import CUTOFFS, flags, read_scores, read_study, scored_input
+from baitprey.cli.scored import flags, read_scores, read_study, scored_input
 from baitprey.scores.options import options_of
 
 
@@ -48,7 +48,7 @@ def _figure(name: str, given: dict[str, Any]) -> Any:
     if "contrast" in given and not (source.is_results() or method or options):
         return draw(source.read(), **given)
     table, study = read_scores(source, method, options, needs_runs=name == "heatmap")
-    cutoffs = {key: given.pop(key, None) for key in (*CUTOFFS, "min_fold")}
+    cutoffs = {key: given.pop(key, None) for key in ("score", "threshold", "min_fold")}
     found = Interactions.of(table, study=study, or_contrasts=name == "volcano", **cutoffs)
     return draw(*[study] * (name == "heatmap"), found, *given.pop("first", ()), **given)
 
@@ -63,10 +63,11 @@ def _subcommand(name: str) -> click.Command:
     # What a picture shares with the volcano is explained there.
     shared, own = options_of(bp.plots.volcano), options_of(draw)
     own |= {key: replace(own[key], help=shared[key].help) for key in own.keys() & shared.keys()}
-    is_scored = "score" in own or name == "mock_baits"
-    built = (INPUT if name == "evaluation" else scored_input if is_scored else study_input)(save)
+    own |= {key: shared[key] for key in ("score", "threshold") if name == "mock_baits"}
+    add_input = scored_input if "score" in own else study_input
+    built = (INPUT if name == "evaluation" else add_input)(save)
     dpi = click.IntRange(30, 1200)
-    built = flags(own, ("scores", "second", "abundances", *CUTOFFS), **FLAGS)(built)
+    built = flags(own, ("scores", "second", "abundances"), **FLAGS)(built)
     built = click.option("--dpi", type=dpi, default=300, help="Of a PNG. [default: 300]")(built)
     built = output_option("The picture to write: .pdf, .svg or .png.")(built)
     about = draw.__doc__.partition("\n")[0]

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from baitprey.cli.inputs import StudyInput, study_input
-from baitprey.cli.options import Sectioned, method_options
+from baitprey.cli.inputs import StudyInput
+from baitprey.cli.options import Sectioned
 from baitprey.cli.process import say
-from baitprey.cli.scored import CUTOFFS, flags, hit_options, read_study
+from baitprey.cli.scored import flags, read_study, scored_input
 from baitprey.reporting.analysis import Analysis, analyse, check_ready
 from baitprey.scores.options import options_of
 
@@ -35,10 +36,8 @@ FLAGS: dict[str, Any] = {
     help="A page (.html) or a workbook (.xlsx). Give it twice for both.",
 )
 @flags(options_of(Analysis.write), ["path"], **FLAGS)
-@study_input
-@flags(options_of(analyse), ("design", "method", "seed", "threads", *CUTOFFS), **FLAGS)
-@hit_options
-@method_options("bait-prey")
+@flags(options_of(analyse), ("design", "method", "seed", "threads"), **FLAGS)
+@partial(scored_input, hidden=False)
 def command(source: StudyInput, paths: tuple[Path, ...], options: Any, **given: Any) -> None:
     """Write a report on a study's quality, hits and changes.
 

@@ -18,9 +18,11 @@ from baitprey.scores.options import Option
 from baitprey.scores.results import load
 from baitprey.scores.scoring import Scoring
 
-CUTOFFS = ("score", "threshold")
-_FILES = {name: {"type": Path, "metavar": "FILE"} for name in ("pairs", "complexes")}
-_FILES |= {name: {"type": Path, "metavar": "FILE", "multiple": True} for name in ("known", "sets")}
+_USUAL: dict[str, dict[str, Any]] = {
+    "score": {"metavar": "COLUMN[:high|:low]"},
+    **{name: {"type": Path, "metavar": "FILE"} for name in ("pairs", "complexes")},
+    **{name: {"type": Path, "metavar": "FILE", "multiple": True} for name in ("known", "sets")},
+}
 
 
 def flags(options: Mapping[str, Option], skip: Iterable[str], **special: Any) -> Command:
@@ -36,7 +38,7 @@ def flags(options: Mapping[str, Option], skip: Iterable[str], **special: Any) ->
         for option in reversed(wanted):
             own: dict[str, Any] = {"flag": option.name, "help": option.help}
             own["type"] = next((kind for kind in (float, int) if kind in option.types), str)
-            own |= (_FILES | special).get(option.name, {})
+            own |= (_USUAL | special).get(option.name, {})
             own["help"] += " Repeatable." * ("multiple" in own)
             own["help"] += f" [default: {option.default}]" * isinstance(option.default, int | str)
             own["required"] = option.default is inspect.Parameter.empty
@@ -46,21 +48,12 @@ def flags(options: Mapping[str, Option], skip: Iterable[str], **special: Any) ->
     return decorate
 
 
-def hit_options(command: Command) -> Command:
-    """Add ``--method``, ``--score`` and ``--threshold``."""
+def scored_input(command: Command, hidden: bool = True) -> Command:
+    """Add how to score INPUT, INPUT itself, and the methods' options, which may be `hidden`."""
     names = ", ".join(method.name for method in methods_of("bait-prey"))
-    threshold = "The cutoff on that column. [default: the usual one, such as 0.05 for FDR]"
-    score = "The column that decides what a hit is; one of your own as NAME:high or NAME:low."
-    method = f"How to score a study: {names}. Each takes the options that it has in baitprey score."
-    click.option("--threshold", type=float, help=threshold)(command)
-    click.option("--score", metavar="COLUMN", help=f"{score} [default: the method's]")(command)
-    help_ = f"{method} [default: partners]"
+    help_ = f"How to score a study: {names}, as in baitprey score. [default: partners]"
+    command = study_input(method_options("bait-prey", hidden=hidden)(command))
     return click.option("-m", "--method", metavar="NAME", help=help_)(command)
-
-
-def scored_input(command: Command) -> Command:
-    """Add what a hit is, INPUT, and the methods' options, which the help leaves out."""
-    return hit_options(study_input(method_options("bait-prey", hidden=True)(command)))
 
 
 def read_study(source: StudyInput) -> Study:

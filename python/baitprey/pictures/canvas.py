@@ -150,20 +150,20 @@ class Panel:
         line = "".join(letter if letter.isprintable() else " " for letter in text)
         self.texts.append(Text(x, y, line, *how, **look))
 
-    def name_rows(self, names: Iterable[str], rows: Any = None, size: float = SMALL) -> None:
+    def name_rows(self, names: Any, rows: Any = None, size: float = SMALL) -> None:
         """To the left of the panel."""
-        for at, name in enumerate(names):
-            y = self.bottom - self.height * self.y.shares(at if rows is None else rows[at])
-            self.write(self.left - 4, float(y) + MIDDLE * size, short(name), 1, size=size)
+        heights = self.height * self.y.shares(range(len(names)) if rows is None else rows)
+        for y, name in zip(self.bottom - heights + MIDDLE * size, names, strict=True):
+            self.write(self.left - 4, y, short(name), 1, size=size)
 
     def name_columns(
-        self, names: Iterable[str], columns: Any = None, size: float = SMALL, below: bool = False
+        self, names: Any, columns: Any = None, size: float = SMALL, below: bool = False
     ) -> None:
         """Upright, above the panel or below it."""
         y = self.bottom + 4 if below else self.top - 4
-        for at, name in enumerate(names):
-            x = self.left + self.width * self.x.shares(at if columns is None else columns[at])
-            self.write(float(x) + MIDDLE * size, y, short(name), below, True, size)
+        across = self.width * self.x.shares(range(len(names)) if columns is None else columns)
+        for x, name in zip(self.left + across + MIDDLE * size, names, strict=True):
+            self.write(x, y, short(name), below, True, size)
 
     def point_out(
         self, at: ArrayLike, texts: Iterable[str], preys: Iterable[str] = (), reach: float = 0
