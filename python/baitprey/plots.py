@@ -174,6 +174,7 @@ quality = _as_figure(checks.quality)
 run_map = _as_figure(checks.run_map)
 stoichiometry = _as_figure(preys.stoichiometry)
 volcano = _as_figure(preys.volcano)
-__all__ = sorted(
-    name for name, own in vars().items() if name == "save" or hasattr(own, "__wrapped__")
-)
+__all__ = [
+    *("compare", "distributions", "dots", "evaluation", "heatmap", "mock_baits", "network", "pca"),
+    *("profile", "quality", "run_map", "save", "stoichiometry", "volcano"),
+]

@@ -536,6 +536,13 @@ def test_commands(files, monkeypatch, words, shows):
     assert shows in [text.text for text in ElementTree.parse("out.svg").findall(".//{*}text")]
 
 
+def test_the_command_offers_the_pictures_and_nothing_else():
+    listed = CliRunner().invoke(baitprey, "plot --help").output.partition("Commands:")[2]
+    names = {line.split()[0].replace("-", "_") for line in listed.strip().splitlines()}
+    made = {name for name in dir(bp.plots) if hasattr(getattr(bp.plots, name), "__wrapped__")}
+    assert names == made - {"atomic"}
+
+
 def test_the_help_leaves_the_methods_options_to_score():
     for words in ("plot dots", "export"):
         help_ = CliRunner().invoke(baitprey, [*words.split(), "--help"]).output
