@@ -127,7 +127,7 @@ impl<T: Trials, F: Formula> RowScore for Ensemble<T, F> {
         }
         pauses.ceiling = match needed {
             Some(needed) if F::HAS_CEILING && pauses.ceiling == 0 => {
-                let ceilings = self.means(simd, walk, row, tallies, Wanted::Ceiling)?;
+                let ceilings = self.means(simd, walk, row, tallies, Wanted::Ceiling(needed))?;
                 let mut ceilings = ceilings.into_iter();
                 row.partners.retain(|_| ceilings.next().is_some_and(|most| most.score >= needed));
                 row.shorten();

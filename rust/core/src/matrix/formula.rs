@@ -42,8 +42,9 @@ pub trait Formula: Send + Sync + 'static {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Wanted {
-    /// Any number that is no smaller will do, if the formula has one that costs less.
-    Ceiling,
+    /// Any number that is no smaller will do, if the formula has one that costs less. It is to be
+    /// compared with this mean.
+    Ceiling(f64),
     Sum,
     /// Each trial's score must also take the place of its co-occurrences.
     Each,

@@ -64,6 +64,18 @@ fn ceiling<R: Real>(k: R, a: R, b: R, total: R) -> R {
     R::choose((a * b).exceeds(k * total * 1.001), k.constant(LN_2), beyond).or_zero(k.above(0.0))
 }
 
+/// `ceiling`, lowered far below the mean μ, where all pairs of a deep study lie. By Chernoff's bound,
+/// P(K ≤ x) is at most exp(x − μ) (μ/x)ˣ, and a small chance is more than half of its score.
+#[inline(always)]
+fn close_ceiling<R: Real>(k: R, a: R, b: R, total: R) -> R {
+    const ROUNDING: f64 = 2e-5;
+    let (usual, mean, x) = (ceiling(k, a, b, total), a * b / total, k - 1.0);
+    let is_far = k.above(1.0) & mean.exceeds(k);
+    let chance = x.times_plus((mean / x).ln(), x - mean).at_least(-60.0).exp();
+    let close = chance * 2.0 + ROUNDING;
+    R::choose(is_far & close.constant(LN_2).exceeds(close), close, usual)
+}
+
 impl Formula for Hart {
     type Margins<T: Trials> = Margins<T>;
     const HAS_CEILING: bool = true;
@@ -97,8 +109,13 @@ impl Formula for Hart {
         wanted: Wanted,
     ) -> f64 {
         let (a, b, total) = (&margins.of_protein[i], &margins.of_protein[j], &margins.total);
-        if wanted == Wanted::Ceiling {
-            return T::total(simd, &per_trial!(simd, k, a, b, total => ceiling(k, a, b, total)));
+        if let Wanted::Ceiling(needed) = wanted {
+            let most = if needed < LN_2 {
+                per_trial!(simd, k, a, b, total => close_ceiling(k, a, b, total))
+            } else {
+                per_trial!(simd, k, a, b, total => ceiling(k, a, b, total))
+            };
+            return T::total(simd, &most);
         }
         let (most_a, most_b) = (margins.greatest[i], margins.greatest[j]);
         let (most_k, expected) = (T::greatest(simd, k), most_a * most_b / margins.least_total);
@@ -122,5 +139,21 @@ impl Formula for Hart {
     #[inline(always)]
     fn most_of_event<R: Real>(&self, Events { factors: [a, b], most, total, .. }: Events<R>) -> R {
         ceiling(most, a, b, most.constant(total)) / most
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::hypergeometric::tail;
+    use super::*;
+
+    #[test]
+    fn the_ceiling_holds_and_is_close_far_below_the_mean() {
+        for (a, b, total) in [(300.0, 400.0, 2e3), (3e4, 9e4, 4e7), (50.0, 50.0, 100.0)] {
+            for k in (1..=50).map(f64::from) {
+                assert!(-tail(k, a, b, total).ln() <= close_ceiling(k, a, b, total), "{k} of {a}");
+            }
+        }
+        assert!(close_ceiling(30.0, 3e4, 9e4, 4e7) < 1e-4);
     }
 }
