@@ -132,10 +132,11 @@ class PairRanking(Pending):
         seed: int = 0,
         executor: Executor | None = None,
         notes: tuple[str, ...] = (),
+        known: Specificity | None = None,
     ) -> None:
         top = ALL if top is None else min(whole_number("top", top), ALL)
         self._fdr_seed = _checked_seed(seed) if fdr else None
-        self._study, self._executor, self._notes = study, executor, notes
+        self._study, self._executor, self._notes, self._known = study, executor, notes, known
         self._score = replace(score, top=top)
         self._engine = self._score.engine()
 
@@ -240,7 +241,7 @@ class PairRanking(Pending):
         if self._fdr_seed is None:
             return None
         score = self._score
-        specificity = Specificity.of(self._study, score.study, score.threads)
+        specificity = self._known or Specificity.of(self._study, score.study, score.threads)
         return FalseDiscoveryRates(specificity, self._fdr_seed, score.threads)
 
 
