@@ -1,7 +1,7 @@
 //! The one walk over protein pairs. Rows are independent, so any range of them can be scored on any
 //! thread or machine with the same result.
 
-use std::iter::StepBy;
+use std::iter::{StepBy, repeat_with};
 use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -16,6 +16,9 @@ use crate::{Job, Result, vector};
 
 /// What scoring a pair costs, in co-occurrences. It only makes progress even.
 const PAIR_COST: usize = 16;
+
+/// A thread takes so many rows in turn, so that a score can share work among them.
+pub const ROWS_IN_TURN: usize = 4;
 
 pub trait RowScore: Send + Sync + 'static {
     /// Working space of one thread.
@@ -59,7 +62,9 @@ impl<R: RowScore> AnyScore for R {
         let results = rayon::broadcast(|_| {
             let (mut row, mut scratch) = (Row::default(), R::Scratch::default());
             // Rare proteins come first: they have the best pairs, which raise the floor.
-            while let Some(protein) = task.rows.clone().nth_back(next.fetch_add(1, Relaxed)) {
+            let turns = repeat_with(|| next.fetch_add(ROWS_IN_TURN, Relaxed));
+            let places = turns.flat_map(|first| first..first + ROWS_IN_TURN);
+            for protein in places.map_while(|place| task.rows.clone().nth_back(place)) {
                 row.start(layout, protein);
                 let walk = Walk { layout, job, floor: (task.floor)() };
                 let estimates =

@@ -124,7 +124,7 @@ impl Trials for Exact {
         *tally
     }
     fn overlap(&one: &f64, &other: &f64, _: bool) -> u64 {
-        u64::from((if one < other { one } else { other } as u32).max(1))
+        u64::from(if one < other { one } else { other } as u32)
     }
     fn most_and_total(overlaps: u64, _: usize) -> (f32, f32) {
         (overlaps as i64 as f32, overlaps as i64 as f32)

@@ -4,7 +4,7 @@
 
 use fearless_simd::{f64x8, prelude::*};
 
-use crate::matrix::engine::{RowScore, Walk};
+use crate::matrix::engine::{ROWS_IN_TURN, RowScore, Walk};
 use crate::matrix::layout::Layout;
 use crate::matrix::ranking::{Estimate, Precision};
 use crate::matrix::row::Row;
@@ -81,6 +81,29 @@ impl InnerProduct {
         }
     }
 
+    /// The dense part of the scores of several proteins with one partner.
+    #[inline(always)]
+    fn dense<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        rows: [usize; N],
+        partner: usize,
+    ) -> [f64; N] {
+        let right = &self.right[partner * self.groups..][..self.groups];
+        let lefts = rows.map(|row| &self.left[row * self.groups..][..self.groups]);
+        let (mut sums, mut products) = ([f64x8::splat(simd, 0.0); N], [0.0; N]);
+        for (group, right) in right.iter().enumerate() {
+            let right = f64x8::load_array(simd, right.0);
+            for (sum, left) in sums.iter_mut().zip(lefts) {
+                *sum = f64x8::load_array(simd, left[group].0).mul_add(right, *sum);
+            }
+        }
+        for (product, sum) in products.iter_mut().zip(sums) {
+            *product = sum.reduce_sum();
+        }
+        products
+    }
+
     /// Each protein that shares a neighbour with this one, with the product of their weights.
     #[inline(always)]
     fn sharing(&self, protein: usize) -> impl Iterator<Item = (usize, f64)> {
@@ -91,9 +114,17 @@ impl InnerProduct {
     }
 }
 
+/// Working space of one thread.
+#[derive(Default)]
+pub struct Scratch {
+    /// For each protein; all are 0 between rows.
+    sums: Vec<f64>,
+    /// For each partner, the dense part in one row and the next ones. As long as that row's number.
+    ahead: Vec<[f64; ROWS_IN_TURN]>,
+}
+
 impl RowScore for InnerProduct {
-    /// A sum for each protein; all are 0 between rows.
-    type Scratch = Vec<f64>;
+    type Scratch = Scratch;
     const PRECISION: Precision = Precision::Double;
 
     #[inline(always)]
@@ -102,7 +133,7 @@ impl RowScore for InnerProduct {
         simd: S,
         Walk { layout, .. }: Walk,
         row: &mut Row,
-        sums: &mut Vec<f64>,
+        Scratch { sums, ahead }: &mut Scratch,
     ) -> Result<Vec<Estimate>> {
         row.find_all(layout);
         let mut estimates = vec![Estimate::default(); row.partners.len()];
@@ -111,23 +142,28 @@ impl RowScore for InnerProduct {
         let spans = if self.weights.is_empty() { &[] } else { &row.spans[..] };
         layout.meet(spans, &self.weights, |partner, own, other| sums[partner] += own * other);
         self.sharing(row.protein).for_each(|(other, product)| sums[other] += product);
-        let left = &self.left[row.protein * self.groups..][..self.groups];
+        // With a coordinate for each run, fetching a partner's takes longer than multiplying them.
+        let is_dense = self.weights.is_empty();
+        if is_dense && !(row.protein..row.protein + ROWS_IN_TURN).contains(&ahead.len()) {
+            let rows = std::array::from_fn(|turn| row.protein.saturating_sub(turn));
+            ahead.resize(row.protein, [0.0; ROWS_IN_TURN]);
+            for (partner, products) in ahead.iter_mut().enumerate() {
+                *products = self.dense(simd, rows, partner);
+            }
+        }
         for (at, (pair, estimate)) in row.pairs().zip(&mut estimates).enumerate() {
-            if let Some(&ahead) = row.partners.get(at + PAIRS_AHEAD) {
-                let right = &self.right[ahead as usize * self.groups..][..self.groups];
-                vector::prefetch(right.as_ptr(), size_of_val(right));
-            }
-            let right = &self.right[pair.partner * self.groups..][..self.groups];
-            let mut dense = f64x8::splat(simd, 0.0);
-            for group in 0..self.groups {
-                let (left, right) = (left[group].0, right[group].0);
-                dense =
-                    f64x8::load_array(simd, left).mul_add(f64x8::load_array(simd, right), dense);
-            }
+            let dense = if is_dense {
+                ahead[pair.partner][ahead.len() - row.protein]
+            } else {
+                if let Some(&later) = row.partners.get(at + PAIRS_AHEAD) {
+                    let right = &self.right[later as usize * self.groups..][..self.groups];
+                    vector::prefetch(right.as_ptr(), size_of_val(right));
+                }
+                self.dense(simd, [row.protein], pair.partner)[0]
+            };
             let bonuses = pair.spokes.iter().map(|spoke| self.bonuses[spoke.cell as usize]);
-            let score = std::mem::take(&mut sums[pair.partner])
-                + dense.reduce_sum()
-                + bonuses.fold(0.0, f64::max);
+            let score =
+                std::mem::take(&mut sums[pair.partner]) + dense + bonuses.fold(0.0, f64::max);
             estimate.score = if score > self.knee {
                 let share = self.shares[pair.protein] * self.shares[pair.partner];
                 self.knee + share * (score - self.knee)
