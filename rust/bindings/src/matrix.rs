@@ -1,6 +1,6 @@
 //! Bindings of `baitprey_core::matrix`. Ranked pairs cross as flat arrays, two words a key.
 
-use baitprey_core::matrix::ranking::{Precision, Ranking};
+use baitprey_core::matrix::ranking::{Key, Precision, Ranking};
 use baitprey_core::matrix::{self, Engine, Purifications, Sampling, Score, Vectors};
 use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::exceptions::PyValueError;
@@ -10,6 +10,9 @@ use rayon::prelude::*;
 use crate::{PyCells, job};
 
 type Array<'py, T> = Bound<'py, PyArray1<T>>;
+
+/// Fewer are unpacked in less time than it takes to start threads.
+const KEYS_AT_ONCE: usize = 1 << 16;
 
 /// A `baitprey.scores.pairs.engine.purifications.Purifications`.
 #[derive(FromPyObject)]
@@ -156,9 +159,18 @@ impl PairEngine {
                 // NumPy's huge pages are quicker to fill than those of a `Vec`.
                 let column = PyArray1::<$kind>::zeros(job.py(), keys.len(), false);
                 let mut cells = column.readwrite();
-                let cells = cells.as_slice_mut()?.par_iter_mut();
-                let values = keys.par_iter().map(|&key| precision.unpack(key)).map($cell);
-                job::run(job, |_| Ok(cells.zip(values).for_each(|(cell, value)| *cell = value)))?;
+                let cells = cells.as_slice_mut()?;
+                let fill = |(cells, keys): (&mut [$kind], &[Key])| {
+                    let values = keys.iter().map(|&key| precision.unpack(key)).map($cell);
+                    cells.iter_mut().zip(values).for_each(|(cell, value)| *cell = value);
+                };
+                if keys.len() <= KEYS_AT_ONCE {
+                    fill((cells, keys));
+                } else {
+                    let parts =
+                        cells.par_chunks_mut(KEYS_AT_ONCE).zip(keys.par_chunks(KEYS_AT_ONCE));
+                    job::run(job, |_| Ok(parts.for_each(fill)))?;
+                }
                 column.into_any()
             }};
         }

@@ -158,11 +158,16 @@ impl Shortlist {
         for spoke in spokes.iter().filter(|spoke| (spoke.partner as usize) < first) {
             overlaps[spoke.partner as usize] = own;
         }
-        self.spans.clear();
-        self.spans.extend(layout.cells_from(first, protein));
+        let spans = if first == 0 {
+            &row.spans
+        } else {
+            self.spans.clear();
+            self.spans.extend(layout.cells_from(first, protein));
+            &self.spans
+        };
         for block in blocks {
             layout.meet(
-                &self.spans,
+                spans,
                 &block.cells,
                 #[inline(always)]
                 |partner, own, other| overlaps[partner] += T::overlap(own, other, F::NEEDS_MOST),

@@ -1,6 +1,6 @@
 """A study as the pair scores see it: test runs only, and a protein for every bait."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -27,9 +27,10 @@ class Purifications:
 
     @classmethod
     def of(cls, study: Study) -> Self:
-        study = study.in_name_order
-        is_control, known = study.runs.is_control, study.proteins
-        runs, baits = study.runs[~is_control], study.bait_proteins[~is_control]
+        by_name, known = name_order(study.runs.names), study.proteins
+        is_control = study.runs.is_control[by_name]
+        tests, controls = by_name[~is_control], by_name[is_control]
+        runs, baits = study.runs[tests], study.bait_proteins[tests]
         # A bait that matches no protein gets an entry of its own.
         strangers = Labels.of(np.where(runs.genes == "", runs.baits, runs.genes)[baits < 0])
         baits[baits < 0] = len(known) + strangers.codes
@@ -37,16 +38,11 @@ class Purifications:
         order = name_order(proteins.ids)
         place = np.argsort(order).astype(np.uint32)
 
-        cells = study.cells
-        sizes = np.diff(cells.run.searchsorted(np.arange(len(is_control) + 1, dtype=np.uint32)))
-
-        def cells_of(chosen: NDArray[np.bool_]) -> Cells:
-            run = np.arange(chosen.sum(), dtype=np.uint32).repeat(sizes[chosen])
-            kept = chosen.repeat(sizes)
-            return Cells(run, place.take(cells.protein[kept]), cells.value[kept])
-
-        tests, controls = cells_of(~is_control), cells_of(is_control)
-        return cls(tests, place[baits], runs.names.tolist(), proteins[order], controls)
+        run_at = np.argsort(np.append(tests, controls)).astype(np.uint32)
+        cells = study.cells.sorted_as(run_at, place)
+        end = cells.run.searchsorted(first := np.uint32(len(tests)))
+        of_controls = replace(cells[end:], run=cells.run[end:] - first)
+        return cls(cells[:end], place[baits], runs.names.tolist(), proteins[order], of_controls)
 
     @property
     def ids(self) -> list[str]:

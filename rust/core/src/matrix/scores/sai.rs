@@ -11,6 +11,7 @@
 use std::f64::consts::E;
 
 use fearless_simd::Simd;
+use rayon::prelude::*;
 
 use super::detections::{in_runs, of_proteins, totals};
 use crate::matrix::formula::{Block, Events, Formula, LeastMargins, Wanted};
@@ -38,6 +39,16 @@ fn ratio<R: Real>(count: R, one: R, other: R) -> R {
     R::choose(count.above(0.0), count * (one * other), count.constant(1.0))
 }
 
+/// A protein's factor in the bounds, given its inverse in each trial.
+#[inline(always)]
+fn usual_and_excess<T: Trials, S: Simd>(simd: S, c: &T::Margin) -> (f32, f32) {
+    let seen = T::total(simd, &per_trial!(simd, c => c.indicator()));
+    let usual = T::total(simd, c) / seen.max(1.0);
+    let excess = per_trial!(simd, c => (c * usual.recip()).ln().or_zero(c.above(usual)));
+    // A protein's share is in two of a pair's three terms.
+    (usual.recip() as f32, 2.0 * T::total(simd, &excess) as f32)
+}
+
 impl Formula for Sai {
     type Margins<T: Trials> = Margins<T>;
 
@@ -62,17 +73,20 @@ impl Formula for Sai {
         }
         let (_, meetings) = totals::<T, S>(simd, &sizes);
         let root = per_trial!(simd, meetings => meetings.at_least(1.0).sqrt());
+        let scale = per_trial!(simd, detections, root => detections / root);
+        let invert = |(c, m): (&mut T::Margin, &mut T::Margin)| {
+            simd.vectorize(
+                #[inline(always)]
+                || {
+                    *c = per_trial!(simd, c, scale => (scale / c).or_zero(c.above(0.0)));
+                    *m = per_trial!(simd, m, root => (root / m).or_zero(m.above(0.0)));
+                    usual_and_excess::<T, S>(simd, c)
+                },
+            )
+        };
         let mut least = LeastMargins::default();
-        for (c, m) in of_prey.iter_mut().zip(&mut of_bait) {
-            *c = per_trial!(simd, c, detections, root => (detections / root / c).or_zero(c.above(0.0)));
-            *m = per_trial!(simd, m, root => (root / m).or_zero(m.above(0.0)));
-            let seen = T::total(simd, &per_trial!(simd, c => c.indicator()));
-            let usual = T::total(simd, c) / seen.max(1.0);
-            let excess = per_trial!(simd, c => (c * usual.recip()).ln().or_zero(c.above(usual)));
-            least.of_protein.push(usual.recip() as f32);
-            // A protein's share is in two of a pair's three terms.
-            least.excess.push(2.0 * T::total(simd, &excess) as f32);
-        }
+        (least.of_protein, least.excess) =
+            of_prey.par_iter_mut().zip(&mut of_bait).map(invert).unzip();
         for &bait in &layout.bait_of_run {
             least.of_run.push(T::greatest(simd, &of_bait[bait as usize]).recip() as f32);
         }
