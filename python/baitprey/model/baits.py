@@ -7,7 +7,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+
+from baitprey.model.arrays import Places
 
 Lookup = dict[str, list[int]]
 Fold = Callable[[str], str]
@@ -190,7 +191,7 @@ def entry_genes(names: Sequence[str]) -> list[list[str]]:
 def _starts_of(signs: tuple[str, ...], text: str) -> list[int]:
     """One pass over each place's next three letters is far quicker than a search for each sign."""
 
-    def triples(text: str) -> NDArray[np.uint16]:
+    def triples(text: str) -> Places:
         letters = np.frombuffer(text.encode("ascii", "replace"), np.uint8).astype(np.uint16) & 31
         return letters[:-2] << 10 | letters[1:-1] << 5 | letters[2:]
 
