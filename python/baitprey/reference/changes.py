@@ -37,7 +37,7 @@ def compare(m: Measure, sets: list[list[int]], rows: Any, teach: Any) -> list[Ar
     test = _test(m, _values(m, rows.max() + 1)[:, rows], m.units, sets, m.batches, teach)
     rank = math.ceil(0.16 * (count := max(teach.sum(), 10)) + math.sqrt(count))
     effects, variances = (test.a - test.b)[teach], test.variance[teach]
-    flanks = (_excess(side * effects, variances, rank, rank / 0.16) for side in (1, -1))
+    flanks = (_excess(side * effects, variances, rank, 1.0) for side in (1, -1))
     between = min(0.31**2, *flanks) + 0.01
     return [test.a, test.b, np.sqrt(test.variance + between), test.score(between), *test.ratios()]
 

@@ -52,13 +52,21 @@ class Test(NamedTuple):
     a: Array
     b: Array
     variance: Array
+    fixed: Array
+    widened: Array
     df: Array
     is_whole: Array
     scatter: Array
 
     def score(self, between: float) -> Any:
         total = self.variance + between
-        df = total**2 / (self.variance**2 / (self.df + 10) + between**2 / 10)
+        return self._normal(total, total**2 / (self.variance**2 / (self.df + 10) + between**2 / 10))
+
+    def verdict(self, between: float) -> Any:
+        total = self.widened + between
+        return self._normal(total, 10 * (total / between) ** 2)
+
+    def _normal(self, total: Array, df: Array) -> Any:
         z = np.sqrt(df * np.log1p((self.a - self.b) ** 2 / total / df))
         return np.sign(self.a - self.b) * (8 * df + 1) / (8 * df + 3) * z
 
@@ -131,11 +139,12 @@ def _test(m: Measure, x: Array, units: Array, sides: Any, batches: Any, teach: A
         usual = np.where(is_whole, _trend(points[:, teach & is_whole], points[0]), usual)
     variance = unscaled * (squares + 2 * usual) / (df + 2)
     if m.counts:
-        poisson = -np.expm1(-middle) * np.exp(-middle) * (noise / n**2).sum(axis=0)
-        variance = np.maximum(variance, poisson)
+        fixed = -np.expm1(-middle) * np.exp(-middle) * (noise / n**2).sum(axis=0)
+        variance, widened = np.maximum([variance, 1.5 * variance], fixed) + NONE
     else:
-        variance += (2.5 * np.expm1(-gap / n) ** 2 / n * (k == 0)).sum(axis=0)
-    return Test(a, b, variance + NONE, df, is_whole, np.sqrt(within[0] / n[0]))
+        fixed = (2.5 * np.expm1(-gap / n) ** 2 / n * (k == 0)).sum(axis=0)
+        variance, widened = np.add([variance, 1.5 * variance], fixed) + NONE
+    return Test(a, b, variance, fixed, widened, df, is_whole, np.sqrt(within[0] / n[0]))
 
 
 def _trend(points: Array, at: Array) -> Any:
@@ -150,9 +159,9 @@ def _trend(points: Array, at: Array) -> Any:
     return np.interp(at, level / df, squares / df)
 
 
-def _excess(effects: Array, variances: Array, rank: int, tests: float) -> float:
-    """The least further variance with which the protein of this rank is as chance would have it."""
-    needed = (np.maximum(effects, 0) / NormalDist().inv_cdf(1 - rank / tests)) ** 2 - variances
+def _excess(effects: Array, variances: Array, rank: int, expected: float) -> float:
+    """The least further variance with which the protein of this rank has at most this score."""
+    needed = (np.maximum(effects, 0) / expected) ** 2 - variances
     return float(np.sort(np.append(needed[needed > 0], [0] * rank))[-rank])
 
 
@@ -175,25 +184,12 @@ def _common(m: Measure, x: Array, units: Array, pool: Any) -> Any:
     return np.any([_mean_level(m, x, units, runs) >= 0.6 for runs in parts], axis=0)
 
 
-def _count(*tests: Test) -> int:
-    return max(sum(int((np.maximum(test.a, test.b) >= 0.6).sum()) for test in tests), 30)
-
-
-def _log_scale(test: Test, as_measured: float) -> tuple[float, float]:
-    ratios, variances = test.ratios()
-    if not (is_used := ~np.isnan(ratios)).any():
-        return as_measured, 0.0
-    lesser = np.minimum(np.expm1(test.a), np.expm1(test.b) * np.exp(as_measured))
-    sizes, share = np.array([test.a + test.b, lesser]), np.clip(1 - 30 / is_used.sum(), 0, 0.5)
-    least = np.quantile(sizes[:, is_used], share, axis=1, keepdims=True)
-    is_used &= (sizes >= least - NONE).any(axis=0)
-    ratios, errors = ratios[is_used], np.sqrt(variances[is_used] + 0.01)
-    middle, low = np.quantile(ratios, [0.5, 0.05])
-    noise = np.quantile(ratios + 2 * errors, 0.05) - low
-    chosen = np.clip(
-        as_measured, middle - math.sqrt(max((middle - low) ** 2 - noise**2, 0)), middle
-    )
-    return chosen, min(0.4 * (middle - chosen), 1.4826 * np.median(abs(ratios - middle)))
+def _log_scale(ratios: Array, as_measured: float) -> float:
+    ratios = np.append(ratios[~np.isnan(ratios)], [as_measured] * 3)
+    scale = np.clip(as_measured, *np.quantile(ratios, [0.1, 0.5]))
+    while (median := np.median(ratios[ratios < scale + 1.1])) != scale:
+        scale = median
+    return float(scale)
 
 
 def _sporadic(m: Measure, x: Array, controls: Any) -> float:
@@ -204,7 +200,9 @@ def _sporadic(m: Measure, x: Array, controls: Any) -> float:
         _against(m, x, m.units, [r], controls[controls != r], common | (x[r] > 0)) for r in full
     ]
     effects, variances = np.hstack([(test.a - test.b, test.variance) for test in tests])
-    return _excess(effects, variances, min(2 * len(full), _count(*tests) // 10), _count(*tests))
+    rank = 2 * len(full)
+    by_chance = NormalDist().inv_cdf(1 - min(rank / max(len(effects), 1), 0.25))
+    return _excess(effects, variances, rank, min(by_chance, 2.3))
 
 
 def _related(pairs: Pairs, sets: Any, effects: Array, has_controls: bool) -> tuple[Any, Any]:
@@ -224,19 +222,19 @@ def enrich(m: Measure, pairs: Pairs, comparisons: Any, _job: object) -> tuple[Ar
     of_run[m.weights == 0] = -1
     is_pair = np.zeros((len(pairs.bait_of_set), x.shape[1]), bool)
     is_pair[np.repeat(np.arange(len(is_pair)), np.diff(pairs.starts).astype(int)), pairs.preys] = 1
-    found, (scale, spread, tests, unrelated) = (
-        np.zeros((5, *is_pair.shape)),
-        np.zeros((4, len(is_pair))),
-    )
+    found, (scale, unrelated) = np.zeros((5, *is_pair.shape)), np.zeros((2, len(is_pair)))
     for sets, controls in comparisons:
         sets, controls = np.array(sets), np.array(controls, int)[m.weights[controls] > 0]
         members = {s: np.flatnonzero(of_run == s) for s in sets}
-        everyone, common = np.concatenate(list(members.values())), _common(m, x, units, controls)
+        everyone = np.concatenate(list(members.values()))
         for s, own in members.items():
             if len(own) and len(controls):
                 logs = [np.average(np.log(units[r]), weights=m.weights[r]) for r in (controls, own)]
-                first = _against(m, x, units, own, controls, is_pair[s] | common)
-                scale[s], spread[s] = _log_scale(first, logs[0] - logs[1])
+                first = _against(m, x, units, own, controls, is_pair[s])
+                sums = np.array([m.weights[r] @ units[r] for r in (controls, own)])
+                counted = sums @ np.expm1([first.b, first.a]) * sums.min() / sums.sum()
+                ratios = first.ratios()[0][(counted > 3 + NONE) | (not m.counts)]
+                scale[s] = _log_scale(ratios, logs[0] - logs[1])
                 units[own] *= np.exp(scale[s])
         pool = controls if len(controls) else everyone
         levels = np.array([_mean_level(m, x, units, members[s]) for s in sets])
@@ -257,19 +255,17 @@ def enrich(m: Measure, pairs: Pairs, comparisons: Any, _job: object) -> tuple[Ar
                 continue
             rows = is_pair[s] | common
             test = _against(m, x, units, own, controls if len(controls) else others, rows)
-            tests[s] = count = _count(test)
-            mirror = _excess(test.b - test.a, test.variance, min(15, count // 10), count)
-            between = max(
-                np.clip(mirror, 0.01, 0.31**2), spread[s] ** 2, sporadic * (n[place] < 1.5)
-            )
+            mirror = _excess(test.b - test.a, test.variance, 12, 2.3)
+            between = np.clip(mirror, 0.05**2, 0.1**2 * (1 + is_pair[s].sum() / 500))
+            between = max(between, sporadic * (n[place] < 1.5))
             if len(controls) and len(others) and unrelated[s] >= 3:
                 second = _against(m, x, units, own, others, rows)
                 raised = np.fmax(test.b, test.a - (second.a - second.b))
                 test = test._replace(b=np.where(is_bait[rows], test.b, raised))
             scatter = test.scatter * bool(len(controls))
-            columns = np.array([test.a, test.b, scatter, test.score(0), test.score(between)])
+            columns = np.array([test.a, test.b, scatter, test.score(0), test.verdict(between)])
             found[:, s, rows] = np.where(np.isnan(test.a), 0, columns)
-    return np.ascontiguousarray(found[:, is_pair]), np.array([np.exp(scale), tests, unrelated])
+    return np.ascontiguousarray(found[:, is_pair]), np.array([np.exp(scale), unrelated])
 
 
 def rank_pairs(m: Measure, pairs: Pairs, proteins: int, *given: Any) -> Array:

@@ -27,8 +27,8 @@ from baitprey.scores.measure import FAILED_WEIGHT, Measure, run_weights
 from baitprey.scores.rates import CUTOFF, step_up
 from baitprey.scores.spokes import Spokes
 
-NOISE_CORRELATION = 0.5
-"""Counts and intensities come from the same spectra, and share this much of their noise."""
+CORRELATION = 0.8
+"""Of the scores of counts and of intensities, which come from the same spectra."""
 
 _fits: WeakKeyDictionary[Study, Fit] = WeakKeyDictionary()
 
@@ -61,19 +61,12 @@ class Enrichment(NamedTuple):
     plain: Floats
     score: Floats
     scale: Floats
-    tests: Floats
     unrelated: Floats
 
 
-def combined(scores: Sequence[Floats], noise: Floats | float = 1.0) -> Floats:
-    """One normal score from those of the quantities, which agree in what preparations differ by.
-
-    Args:
-        noise: The share of their variance that lies between replicates.
-    """
-    if len(scores) == 1:
-        return scores[0]
-    return np.asarray(sum(scores) / np.sqrt(4 - 2 * (1 - NOISE_CORRELATION) * noise))
+def combined(scores: Sequence[Floats]) -> Floats:
+    """One normal score from those of the quantities, by Stouffer's method."""
+    return np.asarray(sum(scores) / np.sqrt(2 + 2 * CORRELATION)) if scores[1:] else scores[0]
 
 
 @dataclass
@@ -177,16 +170,17 @@ class Fit:
 
     @cached_property
     def by_chance(self) -> Floats:
-        """For each pair, how many background proteins are expected to be as enriched."""
-        found = self.enrichments
-        scores = found[0].score
-        if len(found) > 1:
-            noise = sum(e.score**2 for e in found) / (sum(e.plain**2 for e in found) + 1e-9)
-            scores = combined([e.score for e in found], np.minimum(noise, 1))
-        tests = np.max([e.tests for e in found], axis=0)[self.spokes.bait]
+        """For each pair, how many background proteins are expected to be as enriched.
+
+        A faint prey can hardly be a hit. So it counts as part of a test, and needs as much more
+        evidence (Genovese et al., Biometrika 93:509, 2006).
+        """
+        scores, sets = combined([found.score for found in self.enrichments]), self.spokes.bait
+        weights = -sum(np.expm1(-found.level) for found in self.enrichments)
         # The prey that set the depth has no change but for rounding.
         false, is_up = np.full(len(scores), np.inf), scores > 1e-9
-        false[is_up] = _core.normal_tails(scores[is_up]) / 2 * tests[is_up]
+        tests = np.bincount(sets, weights)[sets[is_up]] / weights[is_up]
+        false[is_up] = _core.normal_tails(scores[is_up]) / 2 * tests
         return false
 
     @cached_property

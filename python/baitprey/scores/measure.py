@@ -12,7 +12,7 @@ from baitprey.model.arrays import Floats, Labels
 from baitprey.model.cells import Cells
 from baitprey.model.study import Study
 
-PSEUDOCOUNT = {"counts": 5.0, "intensities": 7.0}
+PSEUDOCOUNT = 7.0
 """In counts, or in detection limits. It keeps faint proteins that come and go from the hits."""
 MISS = 2.0
 """If most replicates saw a protein, a gap lies at most this level below them."""
@@ -58,7 +58,7 @@ class Measure:
         least = middle((limits / depths)[limits > 0]) if limits.any() else 1.0
         batches = Labels.of(study.runs.batches).codes.astype(np.uint32)
         of_runs = depths, limits, run_weights(study), batches
-        measure = cls(study.cells, starts, counts, *of_runs, least, PSEUDOCOUNT[study.quantity])
+        measure = cls(study.cells, starts, counts, *of_runs, least, PSEUDOCOUNT)
         return replace(measure, weights=measure.weights * ~_lacks_bait(study, measure))
 
     @property

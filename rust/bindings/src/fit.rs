@@ -86,11 +86,11 @@ fn enrich<'py>(
     pairs: Pairs<'py>,
     comparisons: Vec<(Vec<usize>, Vec<usize>)>,
     job: &Bound<'py, PyAny>,
-) -> PyResult<(Bound<'py, PyArray2<f64>>, [Floats<'py>; 3])> {
+) -> PyResult<(Bound<'py, PyArray2<f64>>, [Floats<'py>; 2])> {
     let (runs, sets) = (measure.view()?, pairs.sets()?);
     let (pairs, sets) =
         crate::job::run(job, |job| partners::enrich(&runs, &sets, &comparisons, job))?;
-    let of_sets = sets.iter().map(|set| [set.scale, set.tests, set.unrelated as f64]);
+    let of_sets = sets.iter().map(|set| [set.scale, set.unrelated as f64]);
     // The pairs are too many to copy, so their columns are views.
     Ok((Array2::from(pairs).reversed_axes().into_pyarray(job.py()), columns(job.py(), of_sets)))
 }

@@ -95,9 +95,9 @@ def test_a_case_worked_by_hand():
     values = np.full((4, 40), 10)
     values[:, 0] = 14, 30, 0, 4
     row = scored(values, "counts", 2).loc[0]
-    # Levels are averaged with a pseudocount of 5, and amounts shown with one of 1.
-    assert row.Amount == pytest.approx(np.sqrt(19 * 35) - 4, rel=0.01)
-    assert row.Background == pytest.approx(np.sqrt(5 * 9) - 4, rel=0.01)
+    # Levels are averaged with a pseudocount of 7, and amounts shown with one of 1.
+    assert row.Amount == pytest.approx(np.sqrt(21 * 37) - 6, rel=0.01)
+    assert row.Background == pytest.approx(np.sqrt(7 * 11) - 6, rel=0.01)
 
 
 def test_preparations_that_differ_pass_the_plain_test_but_not_the_fdr():

@@ -25,7 +25,7 @@ pub fn compare(
     let count = teachers.clone().count().max(10) as f64;
     // A few changes among a few dozen partners must not pass for it, hence the margin.
     let rank = (FLANK * count + count.sqrt()).ceil();
-    let flank = |side| excess(teachers.clone(), side, rank as usize, rank / FLANK);
+    let flank = |side| excess(teachers.clone(), side, rank as usize, 1.0);
     let between = flank(1.0).min(flank(-1.0)).min(BETWEEN[1]) + BETWEEN[0];
     (tests, between)
 }

@@ -3,23 +3,33 @@
 use rayon::prelude::*;
 
 use super::quantile;
+use super::special::{normal_score, student_score};
 use super::sums::{Column, Group, Runs, Sums, by_batch};
-use super::test::{BETWEEN, Test, estimate, excess, moderate};
+use super::test::{TAIL_DF, Test, estimate, excess, moderate};
 use crate::sparse::Rows;
 use crate::{Job, Result};
 
-/// A protein whose level is lower on both sides can hardly pass for a hit, and counts as no test.
+/// A protein that the bait lacks is tested only from this level on. Fainter ones could not surprise.
 const LEAST_LEVEL: f64 = 0.6;
-const FEWEST_TESTS: usize = 30;
-/// Depth is judged by this share of the proteins, the least enriched.
-const LEAST_ENRICHED: f64 = 0.05;
-/// This share of the other proteins' lead over those is taken as a difference between preparations.
-const LEAD: f64 = 0.4;
-const MAD_TO_SD: f64 = 1.4826;
-/// The best proteins of the background tell what preparations differ by: at most a tenth, and so many.
-const MIRROR_RANK: usize = 15;
-/// So many of the best proteins of each control tell what single runs differ by.
+/// The background is at least this share of the proteins that both sides have.
+const LEAST_BACKGROUND: f64 = 0.1;
+/// A protein that stands further above the background says nothing of depth. This is ln 3.
+const ENRICHED: f64 = 1.1;
+/// Nor does one of which the shallower side should have no more counts, but for rounding.
+const LEAST_COUNT: f64 = 3.0 + 1e-9;
+/// The depth as it was measured counts as so many proteins.
+const AS_MEASURED: usize = 3;
+/// Preparations differ by the variance that brings some proteins of the wrong side down to this
+/// score: so many of the controls', or of each control's against the other controls.
+const SURPRISE: f64 = 2.3;
+const MIRROR_RANK: usize = 12;
 const SPORADIC_RANK: usize = 2;
+/// Controls have proteins of their own, so what they show is capped. A longer list holds more
+/// that can differ: the cap grows by as much again with each `LIST` preys.
+const BETWEEN: [f64; 2] = [0.05 * 0.05, 0.1 * 0.1];
+const LIST: f64 = 500.0;
+/// Preparations also differ by this share of a protein's own variance between replicates.
+const OF_NOISE: f64 = 0.5;
 /// A bait that raises another's protein by this level is related to it.
 const RELATED: f64 = 0.5;
 /// So many unrelated baits are a background beside the controls, and so many controls are decoys.
@@ -45,8 +55,6 @@ pub type Pair = [f64; 5];
 pub struct Enrichment {
     /// The factor by which the depths of the set's runs were corrected.
     pub scale: f64,
-    /// How many proteins were abundant enough to pass for a hit.
-    pub tests: f64,
     /// How many other baits are unrelated to it.
     pub unrelated: usize,
 }
@@ -128,8 +136,6 @@ fn distinct<T: Ord>(mut items: Vec<T>) -> Vec<T> {
 struct Alone {
     groups: Vec<Group>,
     scale: f64,
-    /// What preparations differ by if most proteins seem enriched, as a standard deviation.
-    spread: f64,
 }
 
 /// Tests the pairs, set after set. A comparison is some sets and their controls, which may be none.
@@ -177,7 +183,7 @@ fn enrich_alike(
         let (set, own) = (sets[place], &alone[place]);
         let (left_out, unrelated) = relatives.left_out(place, has_controls);
         let left_out: Vec<_> = left_out.iter().flat_map(|&other| &alone[other].groups).collect();
-        let mut found = Enrichment { scale: own.scale, unrelated, ..<_>::default() };
+        let found = Enrichment { scale: own.scale, unrelated };
         if own.groups.is_empty() || others.groups.is_empty() {
             return Ok(found);
         }
@@ -190,10 +196,8 @@ fn enrich_alike(
             estimate(runs, columns, set.preys.len(), |test| test.effect())
         });
 
-        found.tests = count_tests(&tests);
-        let mirror =
-            excess(tests.iter(), -1.0, MIRROR_RANK.min(found.tests as usize / 10), found.tests);
-        let between = mirror.clamp(BETWEEN[0], BETWEEN[1]).max(own.spread.powi(2));
+        let most = BETWEEN[1] * (1.0 + set.preys.len() as f64 / LIST);
+        let between = excess(tests.iter(), -1.0, MIRROR_RANK, SURPRISE).clamp(BETWEEN[0], most);
         let between = if is_single(&set) { between.max(sporadic) } else { between };
         let mut preys = set.preys.iter().peekable();
         let tested = rows.iter().zip(tests).filter(|row| preys.next_if_eq(&row.0).is_some());
@@ -204,8 +208,8 @@ fn enrich_alike(
                 test.levels[0] = test.levels[1] - rest;
             }
             let scatter = if has_controls { test.scatter } else { 0.0 };
-            pairs[prey] =
-                [test.levels[1], test.levels[0], scatter, test.score(0.0), test.score(between)];
+            let [b, a] = test.levels;
+            pairs[prey] = [a, b, scatter, test.score(0.0), verdict(runs, &test, between)];
         }
         Ok(found)
     };
@@ -216,55 +220,52 @@ fn weight(runs: &Runs<'_>, members: &[usize]) -> f64 {
     members.iter().map(|&run| runs.weights[run]).sum()
 }
 
-fn count_tests(tests: &[Test]) -> f64 {
-    tests.iter().filter(|test| test.top() >= LEAST_LEVEL).count().max(FEWEST_TESTS) as f64
+/// The normal score if preparations differ by the variance `between`, which is itself in doubt.
+fn verdict(runs: &Runs<'_>, test: &Test, between: f64) -> f64 {
+    let total = test.with_noise(runs, (1.0 + OF_NOISE) * test.noise) + between;
+    student_score(test.effect() / total.sqrt(), TAIL_DF * (total / between).powi(2))
 }
 
 fn against_controls(runs: &Runs<'_>, set: &Set<'_>, pool: &Pool, controls: &[usize]) -> Alone {
     let groups = runs.groups(&set.runs, 1.0);
     if pool.groups.is_empty() || groups.is_empty() {
-        return Alone { groups, scale: 1.0, spread: 0.0 };
+        return Alone { groups, scale: 1.0 };
     }
     let log_unit = |members: &[usize]| {
         let logs = members.iter().map(|&run| runs.weights[run] * runs.units[run].ln());
         logs.sum::<f64>() / weight(runs, members)
     };
-    let first = pool.against(runs, &groups, &[], &pool.rows(set.preys));
-    let (chosen, spread) = log_scale(&first, log_unit(controls) - log_unit(&set.runs));
-    Alone { groups: runs.groups(&set.runs, chosen.exp()), scale: chosen.exp(), spread }
+    // A shallow side counts a faint protein only by luck, so both sides say what it should count.
+    let [of_b, of_a] = [controls, &set.runs]
+        .map(|side| side.iter().map(|&run| runs.weights[run] * runs.units[run]).sum::<f64>());
+    let expected = |[b, a]: [f64; 2]| (b * of_b + a * of_a) / (of_b + of_a) * of_b.min(of_a);
+    let ratio = |test: Test| {
+        let is_told = !runs.counts || expected(test.levels.map(f64::exp_m1)) > LEAST_COUNT;
+        test.ratio().filter(|_| is_told)
+    };
+    let ratios = estimate(runs, pool.beside(&groups, &[], set.preys), set.preys.len(), ratio);
+    let ratios = ratios.iter().flatten().map(|ratio| ratio.0).collect();
+    let scale = log_scale(ratios, log_unit(controls) - log_unit(&set.runs)).exp();
+    Alone { groups: runs.groups(&set.runs, scale), scale }
 }
 
-/// How much deeper the bait's runs are than was thought, as a logarithm, and the doubt in that.
+/// How much deeper the bait's runs are than was thought, from the logarithms of proteins' `ratios`.
 ///
-/// The median would take enrichment for depth where partners outnumber the background. So a bait is
-/// deeper than `as_measured` only as far as its least enriched proteins show, beyond their noise.
-/// Where the other proteins are no group apart, but trail off into those, they may be background yet.
-fn log_scale(tests: &[Test], as_measured: f64) -> (f64, f64) {
-    let shared: Vec<_> = tests.iter().filter(|test| test.has_ratio()).collect();
-    if shared.is_empty() {
-        return (as_measured, 0.0);
+/// Their median would take enrichment for depth where partners outnumber the background. So it is
+/// the median of those that are not enriched over it, and is sought upwards from `as_measured`.
+fn log_scale(mut ratios: Vec<f64>, as_measured: f64) -> f64 {
+    ratios.extend([as_measured; AS_MEASURED]);
+    let bounds = [LEAST_BACKGROUND, 0.5].map(|share| quantile(&mut ratios, share));
+    ratios.sort_unstable_by(f64::total_cmp);
+    let (mut scale, mut count) = (as_measured.clamp(bounds[0], bounds[1]), 0);
+    // A median moves the same way as the bound on its values, so this ends.
+    loop {
+        let within = ratios.partition_point(|&ratio| ratio < scale + ENRICHED);
+        if within == count {
+            return scale;
+        }
+        (scale, count) = (f64::midpoint(ratios[(within - 1) / 2], ratios[within / 2]), within);
     }
-    // A shallow side sees a faint protein only by luck, so the better half judges. That may be all
-    // partners, so those join it of which even the lesser side measured much.
-    let better = |sizes: Vec<f64>| {
-        let share = (1.0 - FEWEST_TESTS as f64 / sizes.len() as f64).clamp(0.0, 0.5);
-        let least = quantile(&mut sizes.clone(), share) - 1e-9;
-        sizes.into_iter().map(move |size| size >= least)
-    };
-    let (levels, depth) = (shared.iter().map(|test| test.levels), as_measured.exp());
-    let by_both = better(levels.clone().map(|[b, a]| b + a).collect());
-    let by_lesser = better(levels.map(|[b, a]| (b.exp_m1() * depth).min(a.exp_m1())).collect());
-    let judges = shared.iter().zip(by_both.zip(by_lesser)).filter(|(_, is)| is.0 || is.1);
-    let with_error =
-        |(ratio, variance): (f64, f64)| (ratio, ratio + 2.0 * (variance + BETWEEN[0]).sqrt());
-    let (mut ratios, mut at_most): (Vec<_>, Vec<_>) =
-        judges.filter_map(|judge| judge.0.ratio()).map(with_error).unzip();
-    let (middle, low) = (quantile(&mut ratios, 0.5), quantile(&mut ratios, LEAST_ENRICHED));
-    let noise = quantile(&mut at_most, LEAST_ENRICHED) - low;
-    let chosen = as_measured
-        .clamp(middle - ((middle - low).powi(2) - noise * noise).max(0.0).sqrt(), middle);
-    let mut apart: Vec<_> = ratios.iter().map(|ratio| (ratio - middle).abs()).collect();
-    (chosen, (LEAD * (middle - chosen)).min(MAD_TO_SD * quantile(&mut apart, 0.5)))
 }
 
 /// What single runs differ by through proteins that turn up now and then: each control as a bait.
@@ -278,8 +279,10 @@ fn sporadic(runs: &Runs<'_>, pool: &Pool, controls: &[usize]) -> f64 {
         pool.against(runs, &own, &[&own[0]], &pool.rows(&runs.cells.protein[runs.span(run)]))
     };
     let tests: Vec<_> = full.par_iter().flat_map_iter(as_bait).collect();
-    let count = count_tests(&tests);
-    excess(tests.iter(), 1.0, (SPORADIC_RANK * full.len()).min(count as usize / 10), count)
+    let rank = SPORADIC_RANK * full.len();
+    // In a short list, chance gives that rank a lower score.
+    let by_chance = normal_score((2.0 * rank as f64 / tests.len() as f64).min(0.5));
+    excess(tests.iter(), 1.0, rank, by_chance.min(SURPRISE))
 }
 
 /// Baits that may share partners: those of one protein, and those that pull each other down.

@@ -2,7 +2,7 @@
 //! follows the level. Swapping the sets flips its sign and changes nothing else.
 
 use super::linear::{Mean, Solver};
-use super::special::{normal_score, student_score};
+use super::special::student_score;
 use super::sums::{Column, Runs, Sums};
 
 /// A weight below this is what rounding leaves of a run that was taken out of a sum.
@@ -15,7 +15,7 @@ const ABSENT: f64 = 2.5;
 const PRIOR_DF: f64 = 2.0;
 const MOST_BINS: usize = 8;
 /// The tails have so many degrees of freedom more than the replicates give.
-const TAIL_DF: f64 = 10.0;
+pub const TAIL_DF: f64 = 10.0;
 /// The least and the most that preparations are taken to differ by, as variances of the level.
 pub const BETWEEN: [f64; 2] = [0.1 * 0.1, 0.31 * 0.31];
 
@@ -25,8 +25,10 @@ pub struct Test {
     pub levels: [f64; 2],
     /// The variance of their difference, by the noise between replicates.
     pub variance: f64,
+    /// Its part that the replicates and the trend gave.
+    pub noise: f64,
     /// Poisson's variance, or that of an absent intensity.
-    fixed: f64,
+    pub fixed: f64,
     df: f64,
     squares: f64,
     /// The share of each side's runs that saw the protein.
@@ -47,6 +49,11 @@ impl Test {
     /// Whether most runs of both sides saw it.
     fn is_whole(&self) -> bool {
         self.seen[0].min(self.seen[1]) > MOST
+    }
+
+    /// The variance of the effect, if the replicates give this much.
+    pub fn with_noise(&self, runs: &Runs<'_>, noise: f64) -> f64 {
+        NONE + if runs.counts { noise.max(self.fixed) } else { noise + self.fixed }
     }
 
     /// The normal score, if preparations differ by `between` as well, as a variance.
@@ -166,6 +173,7 @@ fn test<'a>(
     Test {
         levels,
         variance,
+        noise: 0.0,
         fixed: fixed(sides[0]) + fixed(sides[1]),
         df: solver.df,
         squares: solver.squares - spared,
@@ -218,7 +226,8 @@ pub fn moderate(runs: &Runs<'_>, tests: &mut [Test], teaches: impl Fn(usize) -> 
             .unwrap_or(&of_all);
         let noise =
             test.variance * (test.squares + PRIOR_DF * trend.at(test.top())) / (test.df + PRIOR_DF);
-        test.variance = if runs.counts { noise.max(test.fixed) } else { noise + test.fixed } + NONE;
+        test.noise = noise;
+        test.variance = test.with_noise(runs, noise);
     }
 }
 
@@ -259,10 +268,14 @@ impl Trend {
     }
 }
 
-/// The least variance between preparations with which one side's `rank`-th best protein is no better
-/// than chance has it among so many `tests`. `side` is 1 for gains over the reference, or −1.
-pub fn excess<'a>(of: impl Iterator<Item = &'a Test>, side: f64, rank: usize, tests: f64) -> f64 {
-    let expected = normal_score(2.0 * rank as f64 / tests);
+/// The least variance between preparations with which one side's `rank`-th best protein has at most
+/// the normal score `expected`. `side` is 1 for gains over the reference, or −1.
+pub fn excess<'a>(
+    of: impl Iterator<Item = &'a Test>,
+    side: f64,
+    rank: usize,
+    expected: f64,
+) -> f64 {
     let needed = |test: &Test| ((side * test.effect()).max(0.0) / expected).powi(2) - test.variance;
     let mut needed: Vec<_> = of.map(needed).filter(|&needed| needed > 0.0).collect();
     let Some(place) = needed.len().checked_sub(rank) else { return 0.0 };
