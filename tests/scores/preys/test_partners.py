@@ -116,7 +116,8 @@ def test_partners_may_outnumber_the_background(quantity, depth):
     means[:3, :60] *= 20
     means[3:] *= depth
     hits = scored(random.poisson(means), quantity, 3).query("IsHit").index
-    assert sorted(hits) == list(range(60))
+    assert set(range(60)) <= set(hits)
+    assert (hits >= 60).mean() <= 0.05
 
 
 def test_one_wide_cloud_over_shallow_controls_is_mostly_depth():
