@@ -229,10 +229,13 @@ def test_carry_over_into_one_control_does_not_lose_a_partner():
 
 
 def test_single_runs_are_not_fooled_by_a_sporadic_background():
-    random = np.random.default_rng(0)
-    values = random.poisson(random.lognormal(-1.5, 1, 1500) * random.gamma(0.07, 14, (60, 1500)))
-    table = bp.partners(study_of(values, [f"B{i}" for i in range(40)] + ["CTRL"] * 20))
-    assert table.query("FDR <= 0.05").Bait.nunique() <= 3
+    fooled = []
+    for random in map(np.random.default_rng, range(8)):
+        means = random.lognormal(-1.5, 1, 1500) * random.gamma(0.07, 14, (60, 1500))
+        values = random.poisson(means)
+        table = bp.partners(study_of(values, [f"B{i}" for i in range(40)] + ["CTRL"] * 20))
+        fooled.append(table.query("FDR <= 0.05").Bait.nunique())
+    assert np.mean(fooled) <= 3
     assert_equals_twin(study_of(values[35:], [f"B{i}" for i in range(5)] + ["CTRL"] * 20))
 
 
