@@ -376,6 +376,13 @@ def test_stoichiometry_is_the_amount_over_length_for_that_of_the_bait():
     }
 
 
+def test_stoichiometry_names_the_top_of_either_axis():
+    hits = bp.analyse(STUDY, mocks=0).hits.query("Bait == 'CX1A'").set_index("PreyGene")
+    copies = {"CX1A": 10, **(1 / hits.Stoichiometry)}
+    figure = bp.plots.stoichiometry(STUDY, "CX1A", abundances=copies, labels=2)
+    assert set(names_in(figure)) == {hits.Stoichiometry.idxmin(), hits.Stoichiometry.idxmax()}
+
+
 def test_a_comparison_sorts_hits_by_their_bait():
     figure = bp.plots.compare(SMALL, "A", "B")
     axes = figure.axes[0]

@@ -22,7 +22,7 @@ Size: TypeAlias = str | tuple[float, float]
 Layer: TypeAlias = tuple[Look, str, NDArray[np.bool_]]
 """A look, its name, and the preys that have it."""
 
-LABELS, SURE_LABELS = 20, 5
+LABELS, SURE_LABELS = 20, 10
 SIZES = {"single": (85, 85), "middle": (114, 102), "double": (174, 135)}
 """In millimetres: one column of a journal, one and a half, and two."""
 SPOT = 0.8

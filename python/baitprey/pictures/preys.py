@@ -226,7 +226,8 @@ def stoichiometry(
         heights = heights[found.prey.codes] / of_bait
         measure = "Copies in the cell, for one of the bait"
     points = np.column_stack([stoichiometry_of_hits(found)[rows], heights[rows]])
-    order = np.argsort(-points[:, 0], kind="stable")
+    # Names go in turns to the top of either axis.
+    order = np.argsort((-points).argsort(axis=0).argsort(axis=0).min(axis=1), kind="stable")
     order = order[(points[order] > 0).all(axis=1)]
     if not len(order):
         bait = short(found.bait.names[code])

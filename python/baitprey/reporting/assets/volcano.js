@@ -3,7 +3,7 @@
 
 const FRAME = { left: 40, top: 40, right: 392, bottom: 288 };
 const LABELS = 20;
-const [APART, BEST] = [5, 8];
+const [APART, BEST] = [5, 10];
 const CROWD = 300;
 const DASHED = { "stroke-dasharray": "2.4 1.8" };
 const GAPS = [4, 9, 15, 22, 30];
