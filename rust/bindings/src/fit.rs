@@ -1,7 +1,7 @@
 //! Bindings of `baitprey_core::fit`.
 
 use baitprey_core::fit::partners::Set;
-use baitprey_core::fit::{self, Runs, changes, classic, depth, partners, ranking, test};
+use baitprey_core::fit::{self, Runs, changes, classic, depth, partners, ranking};
 use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1};
 use pyo3::prelude::*;
@@ -118,14 +118,16 @@ fn compare<'py>(
     sets: Vec<Vec<usize>>,
     rows: Given<'py, u32>,
     teach: Given<'py, bool>,
+    shuffles: bool,
 ) -> PyResult<[Floats<'py>; 6]> {
     let (runs, rows, teach) = (measure.view()?, rows.as_slice()?, teach.as_slice()?);
-    let (tests, between) = py.detach(|| changes::compare(&runs, &sets, rows, teach));
-    let row = |test: &test::Test| {
-        let ([b, a], ratio) = (test.levels, test.ratio().unwrap_or((f64::NAN, f64::NAN)));
-        [a, b, (test.variance + between).sqrt(), test.score(between), ratio.0, ratio.1]
+    let found = py.detach(|| changes::compare(&runs, &sets, rows, teach, shuffles));
+    let row = |found: &changes::Change| {
+        let ([b, a], ratio) =
+            (found.test.levels, found.test.ratio().unwrap_or((f64::NAN, f64::NAN)));
+        [a, b, found.error, found.score, ratio.0, ratio.1]
     };
-    Ok(columns(py, tests.iter().map(row).collect::<Vec<_>>().iter().copied()))
+    Ok(columns(py, found.iter().map(row).collect::<Vec<_>>().iter().copied()))
 }
 
 #[pyfunction]

@@ -135,9 +135,7 @@ def test_slight_differences_do_not_pass_among_large_changes():
     logs[3:, 40:60] += rng.choice([-0.6, 0.6], 20)
     table = bp.contrast(study_of(2**logs, ["mix"] * 6, "intensities", conditions="BBBAAA"))
     assert changed(table) == sorted(f"P{i}" for i in range(40))
-    # Changes of 2.3-fold are found on their own.
-    logs[3:, 40:60] = logs[:3, 40:60].mean(axis=0) + rng.choice([-1.2, 1.2], 20)
-    logs[3:, 40:60] += rng.normal(0, 0.08, (3, 20))
+    # On their own they are the changes.
     table = bp.contrast(
         study_of(2 ** logs[:, 40:], ["mix"] * 6, "intensities", conditions="BBBAAA")
     )
@@ -155,6 +153,36 @@ def test_proteins_that_jump_between_two_levels_are_no_changes():
     assert not bp.contrast(study).IsChanged.any()
 
 
+def test_two_runs_a_side_do_not_pass_a_lucky_jump():
+    lists = 0
+    for seed in range(12):
+        values = mixture(seed, n=2, share=0, gaps=0)[0].to_dense()
+        rng = np.random.default_rng(seed)
+        values[:, :20] *= rng.uniform(4, 16, 20) ** rng.permuted(np.tri(4)[:, [2] * 20], axis=0)
+        study = study_of(values, ["mix"] * 4, "intensities", conditions="BBAA")
+        lists += bp.contrast(study).IsChanged.any()
+    assert lists <= 1
+
+
+def test_proteins_with_a_few_spectra_hide_no_change():
+    rng = np.random.default_rng(0)
+    means = np.tile(np.append(rng.uniform(30, 60, 60), [0.7] * 6000), (4, 1))
+    means[2:, :4] *= 2.2
+    values = rng.poisson(means)
+    table = bp.contrast(study_of(values, ["mix"] * 4, "counts", conditions="BBAA"))
+    assert table.set_index("Prey").IsChanged[["P0", "P1", "P2", "P3"]].all()
+    assert table.IsChanged.sum() <= 5
+
+
+def test_background_that_scatters_as_a_block_hides_no_change():
+    rng = np.random.default_rng(0)
+    logs = rng.normal(9, 0.5, 600) + rng.normal(0, 0.1, (4, 600))
+    logs[[0, 2], 6:] += rng.normal(0, 1.2, 594)
+    logs[2:, :6] += 1.5
+    table = bp.contrast(study_of(rng.poisson(2**logs), ["mix"] * 4, "counts", conditions="BBAA"))
+    assert changed(table) == [f"P{i}" for i in range(6)]
+
+
 @pytest.mark.parametrize("quantity", QUANTITIES)
 @pytest.mark.parametrize("controls", [True, False])
 def test_partners_are_judged_for_each_amount_of_bait(quantity, controls):
@@ -170,7 +198,7 @@ def test_partners_are_judged_for_each_amount_of_bait(quantity, controls):
 
     table = bp.contrast(pull_down(quantity, one_leaves, controls), "drug", "DMSO")
     assert changed(table) == ["P5"]
-    assert table.Log2FoldChange[0] == pytest.approx(-3, abs=0.7)
+    assert table.set_index("Prey").Log2FoldChange["P5"] == pytest.approx(-3, abs=0.7)
 
 
 @pytest.mark.parametrize("quantity", QUANTITIES)

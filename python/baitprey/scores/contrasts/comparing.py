@@ -2,29 +2,30 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.arrays import Floats
+from baitprey import _core
+from baitprey.model import Floats, Mask
 from baitprey.scores.fit import Fit, combined
 from baitprey.scores.measure import Measure, Runs, middle
 from baitprey.scores.rates import step_up
 
-PSEUDOCOUNT, MISS = 0.1, 0.4
+PSEUDOCOUNT, MISS = 0.25, 0.4
 """The hits are known by now, so that faint intensities and gaps need not be held back."""
-SLACK = 0.4
-"""The partners' offset may lie so far outside its span, whose ends are measured too."""
-DOUBT = 16
-"""How much the chance that a hit is background counts against its change."""
-ENOUGH = 8
-"""So many partners tell their own scatter, and how well each pull-down worked."""
-
-Mask = NDArray[np.bool_]
+DOUBT = 40
+"""The chance that a hit is background counts (DOUBT / runs)² times against its change."""
+ENOUGH = 6
+"""So many runs or partners tell their own scatter. Fewer borrow that of others."""
+REACH = 4
+"""Ratios within so many errors of each other belong to one peak."""
+SAMPLE = 500
+"""A peak is sought among about so many ratios, to save time."""
 
 
 class Tested(NamedTuple):
@@ -44,8 +45,10 @@ class Changes(NamedTuple):
     fold: Floats
     error: Floats
     score: Floats
-    floor: Floats
-    """The least p-value: how often relabelled runs reach the score."""
+    plain: Floats
+    """The score as one of the background, with no offset taken off."""
+    level: Floats
+    """The sum of the two sides' levels."""
     bait: float
     """The change of the bait's own protein; NaN if that is not known."""
 
@@ -73,45 +76,54 @@ class Sides:
     def members(self) -> list[Runs]:
         return [self.fit.study.replicates.members[side] for side in (self.b, self.a)]
 
-    def own(self, side: int) -> Mask:
+    @cached_property
+    def is_bait(self) -> Mask:
         study = self.fit.study
         is_own = np.zeros(len(study.proteins), bool)
-        is_own[list(study.bait_matches[study.replicates.members[side][0]].proteins)] = True
+        is_own[[p for runs in self.members for p in study.bait_matches[runs[0]].proteins]] = True
         return is_own.take(self.rows)
 
     @cached_property
-    def is_bait(self) -> Mask:
-        return self.own(self.a) | self.own(self.b)
+    def hit_sides(self) -> Floats:
+        """Of how many sides each protein is a hit; 0 if there is no background to tell by."""
+        sides = (self.a, self.b) if self.has_background else ()
+        return sum((self._of_rows(s, self.fit.is_hit) for s in sides), np.zeros(len(self.rows)))
 
     @cached_property
     def is_bound(self) -> Mask:
-        """The hits of either side; none if there is no background to tell by."""
-        sides = (self.a, self.b) if self.has_background else ()
-        hits = [self._of_rows(side, self.fit.is_hit) for side in sides]
-        return np.asarray(sum(hits, np.zeros(len(self.rows))) > 0)
+        return self.hit_sides > 0
 
     @property
     def is_partner(self) -> Mask:
         return (self.is_bound | (not self.has_background)) & ~self.is_bait
 
-    def rates(self, p: Floats, folds: Floats) -> Floats:
-        """Partners are counted apart, lest thousands of background proteins hide their changes.
+    def rates(self, changes: Changes) -> tuple[Floats, Floats]:
+        """The p-values and the FDR. Hits are counted apart, lest the background hide them."""
+        p = _core.normal_tails(changes.score)
+        hits, rest = (kind & ~np.isnan(p) for kind in (self.is_bound, ~self.is_bound))
+        if hits.any():
+            p[hits] = np.minimum(p[hits] + self._doubt(changes.plain)[hits] / hits.sum(), 1)
+        # Gains do not carry losses along.
+        is_gain = changes.fold > 0
+        lists = [np.flatnonzero(part) for part in (hits, rest & is_gain, rest & ~is_gain)]
+        order, bounds = np.concatenate(lists), [0, *accumulate(map(len, lists))]
+        fdr, false = p.copy(), p * np.where(hits, hits.sum(), rest.sum())
+        fdr[order] = step_up(false[order], bounds)
+        if self.fit.measures[-1].counts and rest.any():
+            # Proteins with a few spectra can show little, and must not hide the others.
+            weights = changes.level**2 + 1e-9
+            false *= np.where(rest, weights[rest].mean() / weights, 1)
+            fdr[order] = np.clip(step_up(false[order], bounds), p[order], fdr[order])
+        return p, fdr
 
-        A prey that is a hit by chance also differs between the sides, so that chance is added, as
-        far as one side holds only background. Among the others, gains do not carry losses along.
-        """
-        fdr, doubt = np.empty(len(p)), np.zeros(len(p))
-        if self.has_background:
-            chances = (self._of_rows(side, self.fit.by_chance, np.inf) for side in (self.a, self.b))
-            doubt = np.where(self.is_bound, np.minimum(*chances), 0)
-            both = (self._amounts(-1, side, 1) for side in (self.a, self.b))
-            shares = (np.minimum(held / np.maximum(own, 1e-300), 1) for own, held in both)
-            doubt *= DOUBT * np.maximum(*shares)
-        rest, is_gain = ~self.is_bound, folds > 0
-        for kind, part in (self.is_bound, True), (rest, is_gain), (rest, ~is_gain):
-            tests, part = np.count_nonzero(kind & ~np.isnan(p)), kind & part
-            fdr[part] = step_up(p[part] * tests + doubt[part])
-        return fdr
+    def _doubt(self, plain: Floats) -> Floats:
+        """As far as one side holds only background, a hit may be background that differs."""
+        chances = (self._of_rows(side, self.fit.by_chance, np.inf) for side in (self.a, self.b))
+        both = (self._amounts(-1, side, 1) for side in (self.a, self.b))
+        share = np.maximum(*(np.minimum(held / own, 1) for own, held in both))
+        # The more runs, the less often does a batch of background line up with them.
+        as_hit = np.minimum(*chances) * (DOUBT / sum(map(len, self.members))) ** 2
+        return np.asarray((as_hit + len(plain) * _core.normal_tails(plain)) * share**3)
 
     def _of_rows(self, side: int, of_pairs: NDArray[np.generic], unseen: float = 0) -> Floats:
         pairs = slice(*self.fit.pairs.starts[side : side + 2])
@@ -130,93 +142,66 @@ class Sides:
             for at, m in enumerate(self.fit.measures)
         ]
         first, last = found[0], found[-1]
+        if first is last:
+            return first
         is_last = self.seen[-1][self.rows]
         fold, error = (np.where(is_last, *pair) for pair in zip(last[:2], first[:2], strict=True))
-        score = combined([np.nan_to_num(each.score) for each in found])
-        score = np.where(np.isnan(fold), np.nan, score * (score * fold > 0))
-        return Changes(
-            fold,
-            error,
-            score,
-            np.minimum(first.floor, last.floor),
-            first.bait if np.isnan(last.bait) else last.bait,
+        score, plain = (
+            combined([*np.nan_to_num(both)]) for both in zip(first[2:4], last[2:4], strict=True)
         )
+        score = np.where(np.isnan(fold), np.nan, score * (np.sign(score) * fold > 1e-9))
+        bait = first.bait if np.isnan(last.bait) else last.bait
+        return Changes(fold, error, score, plain, first.level, bait)
 
     def _changes(self, quantity: int, measure: Measure, sets: list[Runs]) -> Changes:
         pseudocount = measure.pseudocount if measure.counts else PSEUDOCOUNT
         measure = replace(measure, pseudocount=pseudocount, miss=MISS, spares=False)
-        follows = self.is_bound
-        others = ~follows | (np.count_nonzero(~follows) < ENOUGH)
-        first = self._test(measure, sets, others)
-        folds = _as_folds(measure, first, np.nan).fold[others & ~np.isnan(first.a)]
-        centre = peak(*_ratios(first, others), near=middle(folds) if len(folds) else 0.0)
-        measure = self._with_fair_gaps(self._shifted(measure, centre))
-        tested = self._test(measure, sets, others)
-        bait = self._bait_change(measure, tested)
-        span = (0.0, 0.0) if np.isnan(bait) else (min(bait, 0), max(bait, 0))
-        changes = _as_folds(measure, tested, bait)
-        changes = changes._replace(floor=self._relabelled(measure, tested, others))
+        everything = np.ones(len(self.rows), bool)
+        others = _first_enough(~self.is_bound, everything)
+        sample = np.flatnonzero(others)
+        first = self._test(measure, sets, sample[:: len(sample) // (4 * SAMPLE) + 1])
+        folds = _as_folds(measure, first).fold
+        measure = self._shifted(measure, peak(*_ratios(first), near=folds[~np.isnan(folds)]))
+        measure = self._with_fair_gaps(measure)
+        # Counts do not jump between two levels, as an intensity does when a peptide is missed.
+        tested = self._test(measure, sets, everything, others, shuffles=not measure.counts)
+        bait, error = self._bait_change(measure, tested)
+        changes, known = _as_folds(measure, tested, bait), np.nan_to_num(bait)
         if not self.has_background:
             # Any protein may follow the bait, or part of the way.
-            return _less(changes, np.where(self.is_bait, 0, np.nan_to_num(bait)))
+            return _less(changes, np.where(self.is_bait, 0, known))
 
         offset = 0.0
-        if follows.any():
-            ratios, variances = _ratios(tested, follows)
+        if self.is_bound.any():
+            ratios, variances = _ratios(tested, self.is_bound)
             # The bait has a vote too, which decides if a mutant has lost all its partners.
-            ratios = np.append(ratios, np.nan_to_num(bait))
-            offset = peak(ratios, variances, (span[0] - SLACK, span[1] + SLACK))
-            evened = self._shifted(self._evened(measure, follows), offset)
-            teach = follows if follows.sum() >= ENOUGH else follows | others
-            of_partners = _as_folds(evened, self._test(evened, sets, teach), bait)
-            pairs = zip(of_partners[:4], changes[:4], strict=True)
-            fold, error, score, floor = (np.where(follows, *pair) for pair in pairs)
-            changes = Changes(fold, error, score, floor, bait)
+            span = min(known, 0) - 2 * error, max(known, 0) + 2 * error
+            offset = peak(np.append(ratios, known), variances, span)
+            # A hit of one side alone is often background, or has changed.
+            teach = _first_enough(self.hit_sides == 2, self.is_bound, everything)
+            evened = self._shifted(self._evened(measure, teach & self.is_bound), offset)
+            rows = teach | self.is_bound
+            again = _as_folds(evened, self._test(evened, sets, rows, teach[rows]))
+            for column, of_hits in zip(changes[:3], again[:3], strict=True):
+                column[self.is_bound] = of_hits[self.is_bound[rows]]
         # What the background holds neither follows the bait, nor is it a change of binding.
         total, held = measure.amounts(tested.a) + measure.amounts(tested.b), self._held(quantity)
-        half = np.exp(offset * follows / 2)
+        half = np.exp(offset * self.is_bound / 2)
         bound = np.maximum(total - sum(held), 1e-9 * total) / (half + 1 / half)
-        with np.errstate(invalid="ignore"):
-            explained = np.log((bound + held[0] / half) / (bound + held[1] * half))
+        explained = np.log((bound + held[0] / half) / (bound + held[1] * half))
         return _less(changes, np.nan_to_num(explained))
 
-    def _test(self, measure: Measure, sets: list[Runs], teach: Mask) -> Tested:
-        return Tested(*self.fit.core.compare(measure, [s.tolist() for s in sets], self.rows, teach))
-
-    def _relabelled(self, measure: Measure, tested: Tested, among: Mask) -> Floats:
-        """For each protein, the share of all that would reach its score if the runs were shuffled.
-
-        Some proteins jump between two levels, or come and go, and line up with the sides by chance.
-        Only a protein's sharpest split can score high, and it is one of so many that are as likely.
-        """
-        # Depth, and neither a name nor the order of the sides, says which run gets which value.
-        used = (runs[measure.weights[runs] > 0] for runs in self.members)
-        sides = (runs[np.argsort(measure.depths[runs], kind="stable")] for runs in used)
-        many, few = sorted(sides, key=lambda runs: (-len(runs), measure.depths[runs].sum()))
-        runs = np.append(many, few)
-        if len(few) < 2 or np.ptp(measure.batches[runs]):
-            return np.zeros(len(among))
-        values = self._values(measure, runs, among) / measure.depths[runs, None]
-        a, b = values[: len(many)], values[len(many) :]
-        is_mixed = (a.min(axis=0) <= b.max(axis=0)) & (b.min(axis=0) <= a.max(axis=0))
-        # The decoys stand beside the real proteins, which teach the prior.
-        both = np.hstack([values, np.sort(values.compress(is_mixed, axis=1), axis=0)])
-        order = np.argsort(runs)
-        split = measure.with_matrix(runs[order], both[order] * measure.depths[runs[order], None])
-        rows = np.arange(both.shape[1], dtype=np.uint32)
-        found = self.fit.core.compare(split, [many.tolist(), few.tolist()], rows, rows < len(a.T))
-        decoys = Tested(*(column[len(a.T) :] for column in found))
-        # A decoy may be the protein itself, and then reaches its score whatever the rounding.
-        scores, reached = np.abs(tested.score) - 1e-9, np.zeros(len(among))
-        # Gaps are no reason to doubt a protein that has none.
-        has_gaps, whole = np.isnan(tested.ratio), decoys.score[~np.isnan(decoys.ratio)]
-        for kind, null in (among & has_gaps, decoys.score), (among & ~has_gaps, whole):
-            reached[kind] = len(null) - np.searchsorted(np.sort(null), scores[kind])
-        chance = 2 / (math.comb(len(runs), len(few)) - 2)
-        return chance * reached / len(a.T)
-
-    def _values(self, measure: Measure, runs: Runs, among: Mask) -> Floats:
-        return measure.matrix(runs, len(self.fit.study.proteins)).take(self.rows[among], axis=1)
+    def _test(
+        self,
+        measure: Measure,
+        sets: list[Runs],
+        among: NDArray[Any],
+        teach: Mask | None = None,
+        shuffles: bool = False,
+    ) -> Tested:
+        rows, runs = self.rows[among], [members.tolist() for members in sets]
+        teach = np.ones(len(rows), bool) if teach is None else teach
+        return Tested(*self.fit.core.compare(measure, runs, rows, teach, shuffles))
 
     def _shifted(self, measure: Measure, log_ratio: float) -> Measure:
         """The two sides meet halfway, so that their order does not matter."""
@@ -227,35 +212,34 @@ class Sides:
 
     def _with_fair_gaps(self, measure: Measure) -> Measure:
         """The side with the higher detection limit misses more, so its gaps are put less deep."""
-        if measure.counts:
-            return measure
         limits = measure.limits.copy()
         members = [runs[measure.weights[runs] > 0] for runs in self.members]
         even = [middle(limits[runs] / measure.depths[runs]) for runs in members]
         for runs, own in zip(members, even, strict=True):
-            limits[runs] *= np.clip(own / max(min(even), 1e-300), 1, 2) ** 2
+            limits[runs] *= np.clip((own / max(min(even), 1e-100)) ** 2, 1, 3)
         return replace(measure, limits=limits)
 
     def _evened(self, measure: Measure, partners: Mask) -> Measure:
         """With each pull-down's yield among its replicates taken off, as the partners show it."""
         depths = measure.depths.copy()
         for runs in (runs[measure.weights[runs] == 1] for runs in self.members):
-            values = self._values(measure, runs, partners)
+            values = measure.matrix(runs, len(self.fit.study.proteins))[:, self.rows[partners]]
             logs = np.log(values[:, values.all(axis=0)] / depths[runs, None])
             if len(runs) > 1 and logs.shape[1] >= ENOUGH:
                 yields = np.median(logs - logs.mean(axis=0), axis=1)
                 depths[runs] *= np.exp(yields - yields.mean())
         return replace(measure, depths=depths)
 
-    def _bait_change(self, measure: Measure, tested: Tested) -> float:
+    def _bait_change(self, measure: Measure, tested: Tested) -> tuple[float, float]:
+        """With its error. If it is not known, it is NaN, and the error that of any protein."""
         own = [self.fit.study.bait_proteins[runs[0]] for runs in reversed(self.members)]
-        if not all(protein in self.rows for protein in own):
-            return np.nan
-        a, b = np.searchsorted(self.rows, own)
-        amounts = measure.amounts(np.array([tested.a[a], tested.b[b]]))
-        # A trace of the bait on both sides tells nothing.
-        is_told = amounts.max() > (1 + 2 * measure.counts) * measure.least
-        return float(np.log(amounts[0] / amounts[1])) if is_told else np.nan
+        if all(protein in self.rows for protein in own):
+            a, b = np.searchsorted(self.rows, own)
+            amounts = measure.amounts(np.array([tested.a[a], tested.b[b]]))
+            # A trace of the bait on both sides tells nothing.
+            if amounts.max() > (1 + 2 * measure.counts) * measure.least:
+                return float(np.log(amounts[0] / amounts[1])), tested.error[[a, b]].mean()
+        return np.nan, middle(np.nan_to_num(tested.error))
 
     def _held(self, quantity: int) -> tuple[Floats, Floats]:
         """The backgrounds of a and of b. A side that did not see a protein has the other's."""
@@ -273,19 +257,19 @@ def peak(
     ratios: Floats,
     variances: Floats,
     span: tuple[float, float] = (-np.inf, np.inf),
-    near: float | None = None,
+    near: Floats | None = None,
 ) -> float:
-    """The commonest of some log ratios within a span; of several high peaks, the one `near`.
+    """The commonest of some log ratios in a span; of high peaks, that nearest `near`'s median.
 
     >>> round(peak(np.array([-3, 0.9, 1, 1.1, 3, 5, 7]), np.array([0.01])), 2)
     1.0
     """
     if not len(ratios):
         return 0.0
-    reach = 4 * np.sqrt(middle(variances) + 0.01) if len(variances) else 1.0
+    reach = REACH * np.sqrt(middle(variances) + 0.01) if len(variances) else 1.0
     order = np.sort(ratios)
     # Samples are taken from both ends alike, so that the mirrored ratios give the mirrored peak.
-    steps = len(order) // 250 + 1, len(order) // 16 + 1
+    steps = 2 * len(order) // SAMPLE + 1, len(order) // 16 + 1
     ratios, places = (np.sort(np.append(order[::step], order[::-step])) for step in steps)
 
     def weights(places: Floats) -> Floats:
@@ -297,24 +281,28 @@ def peak(
     least = np.maximum(around, density.max() / (1 if near is None else 2)) - 1e-9
     places = places[density >= least]
     if near is not None:
-        places = places[abs(places - near) <= abs(places - near).min() + 1e-9]
+        distances = abs(places - middle(near))
+        places = places[distances <= distances.min() + 1e-9]
     for _ in range(4):
         pull = weights(places)
         places = np.clip((pull @ ratios + 1e-12 * places) / (pull.sum(axis=1) + 1e-12), *span)
     return float(places.mean())
 
 
-def _ratios(tested: Tested, among: Mask) -> tuple[Floats, Floats]:
+def _first_enough(*choices: Mask) -> Mask:
+    return next((mask for mask in choices if np.count_nonzero(mask) >= ENOUGH), choices[-1])
+
+
+def _ratios(tested: Tested, among: Mask | bool = True) -> tuple[Floats, Floats]:
     """The ratios of the proteins that both sides saw well, and their variances."""
     rows = among & ~np.isnan(tested.ratio)
     return tested.ratio[rows], tested.variance[rows]
 
 
-def _as_folds(measure: Measure, tested: Tested, bait: float) -> Changes:
-    a, b = measure.amounts(tested.a), measure.amounts(tested.b)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        slope = measure.pseudocount * measure.least * np.sqrt(np.exp(tested.a + tested.b) / (a * b))
-        return Changes(np.log(a / b), tested.error * slope, tested.score, np.zeros(len(a)), bait)
+def _as_folds(measure: Measure, tested: Tested, bait: float = np.nan) -> Changes:
+    a, b, level = measure.amounts(tested.a), measure.amounts(tested.b), tested.a + tested.b
+    error = tested.error * measure.pseudocount * measure.least * np.sqrt(np.exp(level) / (a * b))
+    return Changes(np.log(a / b), error, tested.score.copy(), tested.score, level, bait)
 
 
 def _less(changes: Changes, explained: Floats) -> Changes:

@@ -1,7 +1,5 @@
 """`contrast`: its table, and what the user is told."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -9,17 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey import _core
-from baitprey.model.arrays import Floats, Labels
+from baitprey.model import Column, Floats, Labels, Study, Table
 from baitprey.model.grid import with_implied_conditions
-from baitprey.model.study import Study, require_study
-from baitprey.model.table import Column, Table
-from baitprey.runtime.errors import BaitpreyError, warn
-from baitprey.runtime.notes import Note
-from baitprey.runtime.progress import track
-from baitprey.runtime.wording import counted, some_of
+from baitprey.model.study import require_study
+from baitprey.runtime import BaitpreyError, Note, counted, some_of, track, warn
 from baitprey.scores import needs
-from baitprey.scores.contrasts.comparing import Sides
+from baitprey.scores.contrasts.comparing import ENOUGH, Sides
 from baitprey.scores.contrasts.families import By, Family, Layout, Plan
 from baitprey.scores.contrasts.schema import CONTRASTS
 from baitprey.scores.fit import Fit, fitted
@@ -27,9 +20,12 @@ from baitprey.scores.measure import LOST_BAIT
 from baitprey.scores.public import public
 from baitprey.scores.rates import CUTOFF, benjamini_hochberg
 
-ENOUGH_RUNS = 6
-"""Two sides with fewer borrow replicates from up to `MOST_LENDERS` other sets of their bait."""
-MOST_LENDERS = 4
+CLASSIC = (
+    "Changes were tested by the moderated t of limma (Smyth 2004; as in its releases up to "
+    "late 2024, and with legacy=TRUE since) on the log2 intensities as they are, with any "
+    "batches as a blocking factor. Depth was not evened out, missing values were left out, and "
+    "neither the bait's amount nor the controls were allowed for."
+)
 
 
 class Rows(NamedTuple):
@@ -104,7 +100,7 @@ def compare(study: Study, a: object, b: object, by: By, classic: bool, fit_of: A
     cautions = list(_cautions(fit, contrasts, refusals, classic))
     for caution in cautions:
         warn(caution)
-    methods = _classic_methods() if classic else _methods(fit, contrasts)
+    methods = [CLASSIC] if classic else _methods(fit, contrasts)
     notes = (
         *study.reading_notes[len(as_given.reading_notes) :],
         *(Note(text, "method") for text in methods),
@@ -135,8 +131,7 @@ def _contrasts(fit: Fit, family: Family, classic: bool) -> Iterator[Rows | str]:
             others = [members[other] for other in sets if other not in (s, first)]
             changes = sides.changes(*_lenders(fit, [members[first], members[s]], others))
             folds, errors, bait = changes.fold / np.log(2), changes.error / np.log(2), changes.bait
-            p = np.maximum(_core.normal_tails(changes.score), changes.floor)
-            fdr = sides.rates(p, folds)
+            p, fdr = sides.rates(changes)
         order = np.argsort(p, kind="stable")
         columns = sides.rows, folds, errors, p, fdr, sides.is_partner, sides.is_bait
         yield Rows(s, first, [column[order] for column in columns], sides.has_background, bait)
@@ -160,9 +155,9 @@ def _lenders(
     batches = fit.first_measures[0].batches
     if Layout.of(sides, fit.study.runs.batches).obstacle(1):
         return others, batches
-    if sum(map(len, sides)) >= ENOUGH_RUNS or not others:
+    if sum(map(len, sides)) >= ENOUGH or not others:
         return [], batches
-    others = sorted(others, key=lambda runs: -fit.study.proteins_seen[runs].sum())[:MOST_LENDERS]
+    others = sorted(others, key=lambda runs: -fit.study.proteins_seen[runs].sum())[:ENOUGH]
     # In batches of their own they add to the scatter alone, and cost no further equation.
     apart = batches.copy()
     for number, runs in enumerate(others, 1):
@@ -207,15 +202,6 @@ def _table(study: Study, plan: Plan, contrasts: list[Rows]) -> Table:
     if any(proteins.descriptions):
         columns["Description"] = Labels(preys, proteins.descriptions)
     return Table(columns)
-
-
-def _classic_methods() -> Iterator[str]:
-    yield (
-        "Changes were tested by the moderated t of limma (Smyth 2004; as in its releases up to "
-        "late 2024, and with legacy=TRUE since) on the log2 intensities as they are, with any "
-        "batches as a blocking factor. Depth was not evened out, missing values were left out, and "
-        "neither the bait's amount nor the controls were allowed for."
-    )
 
 
 def _methods(fit: Fit, contrasts: list[Rows]) -> Iterator[str]:

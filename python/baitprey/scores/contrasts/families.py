@@ -1,19 +1,17 @@
 """Which sets of replicates are compared, and whether their design allows it."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.arrays import Labels, Names, unknown_name
+from baitprey.model import Labels, Names
+from baitprey.model.arrays import unknown_name
 from baitprey.model.replicates import Replicates
-from baitprey.runtime.errors import BaitpreyError
-from baitprey.runtime.wording import some_of
+from baitprey.runtime import BaitpreyError, some_of
 
 By: TypeAlias = Literal["condition", "bait"]
 
@@ -35,7 +33,7 @@ class Plan:
     reference: str
 
     @classmethod
-    def of(cls, replicates: Replicates, a: object, b: object, by: By) -> Plan:
+    def of(cls, replicates: Replicates, a: object, b: object, by: By) -> Self:
         if by not in ("condition", "bait"):
             raise BaitpreyError(f"by must be 'condition' or 'bait', not {by!r}.")
         sides = replicates.conditions if by == "condition" else replicates.baits
@@ -127,7 +125,7 @@ class Layout:
     batches: NDArray[np.uint32]
 
     @classmethod
-    def of(cls, members: Sequence[NDArray[np.intp]], batches: Names) -> Layout:
+    def of(cls, members: Sequence[NDArray[np.intp]], batches: Names) -> Self:
         runs = np.concatenate(members)
         sets = np.repeat(np.arange(len(members), dtype=np.uint32), list(map(len, members)))
         return cls(runs, sets, Labels.of(batches[runs]).codes.astype(np.uint32))

@@ -1,6 +1,7 @@
 """The columns of a table of contrasts."""
 
-from baitprey.model.schema import BAIT_PREY, Field, Schema
+from baitprey.model import Field, Schema
+from baitprey.model.schema import BAIT_PREY
 from baitprey.scores.rates import CUTOFF
 
 CONTRASTS = Schema(

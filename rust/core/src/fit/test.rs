@@ -16,8 +16,6 @@ const PRIOR_DF: f64 = 2.0;
 const MOST_BINS: usize = 8;
 /// The tails have so many degrees of freedom more than the replicates give.
 pub const TAIL_DF: f64 = 10.0;
-/// The least and the most that preparations are taken to differ by, as variances of the level.
-pub const BETWEEN: [f64; 2] = [0.1 * 0.1, 0.31 * 0.31];
 
 /// One protein. Side 0 is the reference. The levels are NaN if no batch compares the sides.
 #[derive(Clone, Copy, Default)]
