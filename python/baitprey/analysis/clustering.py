@@ -17,7 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey import _core
-from baitprey.model.arrays import Floats
+from baitprey.model import Floats
+from baitprey.model.arrays import ranges
 
 LEAST_MEAN_WEIGHT = 0.5
 LEAST_FOR_SECOND_HOME = 0.6
@@ -61,8 +62,7 @@ class Members(NamedTuple):
 def matches(wanted: NDArray[Any], rising: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     """Every position in `wanted` with every position in `rising` that holds the same."""
     first, last = np.searchsorted(rising, wanted), np.searchsorted(rising, wanted, "right")
-    here = np.repeat(np.arange(len(wanted)), last - first)
-    return here, np.arange(len(here)) + (last - np.cumsum(last - first))[here]
+    return ranges(first, last - first)
 
 
 def cluster(edges: Edges, ranking: Floats, considered: int, isolation: float) -> Members:

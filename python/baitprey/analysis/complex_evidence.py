@@ -1,7 +1,5 @@
 """What complexes are made from, a study or a table of pairs, and its sampled realisations."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -10,16 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.analysis.clustering import Edges, Members, matches
-from baitprey.model.arrays import Floats
-from baitprey.model.proteins import Proteins
-from baitprey.model.study import Study
-from baitprey.model.table import Table
-from baitprey.runtime.errors import BaitpreyError
-from baitprey.runtime.progress import Job
+from baitprey.model import Floats, Mask, Proteins, Study, Table
+from baitprey.runtime import BaitpreyError, Job
 from baitprey.scores.methods import Method
 from baitprey.scores.pairs.coenrichment import Model
 from baitprey.scores.pairs.engine.purifications import Purifications, pair_keys
-from baitprey.scores.pairs.engine.specificity import INTENSITY_POWER, Specificity
+from baitprey.scores.pairs.engine.specificity import INTENSITY_POWER, SURE, Specificity
 from baitprey.scores.results import chosen_field
 
 SPECTRA_KEPT = 0.5
@@ -55,8 +49,9 @@ class OfStudy:
 
         # With room for the pairs that tie with the last one.
         top = 2 * self.considered
-        if known.is_blind and method.name == "coenrichment":
-            self.pairs = method.described(FOR_PRESENCE.ranking(study, threads, top=top).table())
+        if method.name == "coenrichment":
+            model = FOR_PRESENCE if known.is_blind else Model()
+            self.pairs = method.described(model.ranking(study, threads, known, top=top).table())
         else:
             wanted = {"top": top, "threads": threads}
             options = {name: wanted[name] for name in wanted if name in method.options}
@@ -105,7 +100,7 @@ class OfStudy:
     def _shared_subunits(self, members: Members) -> Members:
         """A subunit of several complexes follows none closely, but the baits of each pull it down.
 
-        It must be as abundant with them as the complex's middle member.
+        As their hit, it must be as abundant as the complex's middle member.
         """
         bait, prey, amount = self._pulled
         member, hit = matches(members.protein, bait)
@@ -125,24 +120,25 @@ class OfStudy:
 
     @property
     def amounts(self) -> Floats:
-        """For each protein, how much of it the baits enrich."""
+        """For each protein, how much of it the baits have as a hit."""
         return np.bincount(*self._pulled[1:], len(self.proteins)).astype(float)
 
     @cached_property
-    def _is_hit(self) -> NDArray[np.bool_]:
-        return (self._known.totals(self._known.is_hit) > 0) & self._known.is_steady
+    def _is_hit(self) -> Mask:
+        """A slight hit of one bait alone may be special to its cell line."""
+        known = self._known
+        baits = np.bincount(known.baits_with(known.is_enriched).protein, minlength=known.shape[1])
+        counts = known.is_hit & ((known.hit_fdr <= SURE) | (baits > 1)[known.cells.protein])
+        return (known.totals(counts) > 0) & known.is_steady
 
     @cached_property
     def _pulled(self) -> tuple[NDArray[Any], NDArray[Any], Floats]:
-        """In order, each bait's protein with itself and what it enriches, and their amounts."""
+        """In order, each bait's protein with itself and what it enriches, and the hits' amounts."""
         known = self._known
-        cells = known.cells[known.is_enriched & known.is_steady[known.cells.protein]]
-        keys, of_cell = np.unique(
-            pair_keys(known.bait_of_run[cells.run], cells.protein), return_inverse=True
-        )
-        bait, prey = np.divmod(keys, 1 << 32)
+        known = replace(known, cells=replace(known.cells, value=known.cells.value * known.is_hit))
+        pulled = known.baits_with(known.is_enriched & self._is_hit[known.cells.protein])
         # A tagged protein is in excess, so its own amount says nothing of the complex.
-        return bait, prey, np.bincount(of_cell, cells.value, len(keys)) * (bait != prey)
+        return pulled.run, pulled.protein, pulled.value * (pulled.run != pulled.protein)
 
 
 class OfTable:
@@ -158,9 +154,7 @@ class OfTable:
         for end in "AB":
             side = table.labels(f"Protein{end}")
             genes = table.labels(f"Gene{end}") if f"Gene{end}" in table.columns else side
-            row_of = np.full(len(side.names), -1)
-            row_of[side.codes] = np.arange(len(side))
-            rows = row_of[row_of >= 0]
+            rows = side.compact().first_rows()
             gene_of |= zip(side[rows].texts(), genes[rows].texts(), strict=True)
         ids = sorted(gene_of)
         self.proteins = Proteins.of(ids, map(gene_of.__getitem__, ids))

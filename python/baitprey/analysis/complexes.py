@@ -12,13 +12,9 @@ import numpy as np
 from baitprey.analysis.bait_preys import one_gene
 from baitprey.analysis.clustering import Edges, Members, cluster, matches
 from baitprey.analysis.complex_evidence import OfStudy, OfTable
-from baitprey.model.arrays import Floats, Labels, as_names
-from baitprey.model.proteins import Proteins
+from baitprey.model import Floats, Labels, Proteins, Study, Table, as_names
 from baitprey.model.schema import PAIRS
-from baitprey.model.study import Study
-from baitprey.model.table import Table
-from baitprey.runtime.errors import BaitpreyError, real_number, whole_number
-from baitprey.runtime.progress import track
+from baitprey.runtime import BaitpreyError, real_number, track, whole_number
 from baitprey.scores.methods import METHODS, Method, find_method, methods_of
 from baitprey.scores.pairs.engine.purifications import pair_table
 from baitprey.scores.public import public
@@ -133,7 +129,8 @@ def _complexes(
             pool.shutdown(cancel_futures=True)
     confidence = together / (sizes[found.complex] - 1) / (trials or np.nan)
 
-    amounts = evidence.amounts[found.protein]
+    # A shared subunit is divided among its complexes, lest it lead and name them all.
+    amounts = evidence.amounts[found.protein] / np.bincount(found.protein)[found.protein]
     place = np.argsort(np.argsort(-np.bincount(found.complex, amounts), kind="stable"))
     order = np.lexsort((-amounts, place[found.complex]))
     number, protein = (of[order].astype(np.uint32) for of in (place[found.complex], found.protein))

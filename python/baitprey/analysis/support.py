@@ -1,16 +1,15 @@
 """How many sources of a gold standard hold a pair of genes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.runtime.progress import track
+from baitprey.model.arrays import ranges
+from baitprey.runtime import track
 
 Integers: TypeAlias = NDArray[np.int64]
 
@@ -20,8 +19,7 @@ BLOCK = 1 << 20
 
 def pair_keys(a: Integers, b: Integers, genes: int) -> Integers:
     """One number for each unordered pair of numbered genes."""
-    keys: Integers = np.minimum(a, b) * genes + np.maximum(a, b)
-    return keys
+    return np.asarray(np.minimum(a, b) * genes + np.maximum(a, b))
 
 
 @dataclass(frozen=True)
@@ -36,9 +34,7 @@ class Memberships:
     """For each member, how many of its group come after it."""
 
     @classmethod
-    def of(
-        cls, group: NDArray[Any], source: NDArray[Any], gene: Integers, genes: int
-    ) -> Memberships:
+    def of(cls, group: NDArray[Any], source: NDArray[Any], gene: Integers, genes: int) -> Self:
         sources = int(source.max()) + 1
         reports, report = np.unique(group.astype(np.int64) * sources + source, return_inverse=True)
         report, gene = np.divmod(_distinct(report * genes + gene)[0], genes)
@@ -67,12 +63,8 @@ class Memberships:
         sources = int(self.source.max()) + 1
         for start, end in track(pairwise(bounds), "Gold standard", len(bounds) - 1):
             first = order[start:end]
-            partners = self.later[first]
-            second = np.repeat(first + 1 + partners - np.cumsum(partners), partners)
-            second += np.arange(len(second))
-            keys = np.repeat(
-                self.members[first] * self.genes * sources + self.source[first], partners
-            )
+            of, second = ranges(first + 1, self.later[first])
+            keys = (self.members[first] * self.genes * sources + self.source[first])[of]
             keys += self.members[second] * sources
             yield _distinct(_distinct(keys)[0] // sources)
 

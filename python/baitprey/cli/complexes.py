@@ -1,7 +1,5 @@
 """``baitprey complexes``: from a study or a pair table to complexes."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

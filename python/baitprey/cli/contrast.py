@@ -1,7 +1,5 @@
 """``baitprey contrast``: what changes between conditions, or between two baits."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The pair scores of a study, and their ensemble."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable
 from functools import partial
@@ -10,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from baitprey.model.study import Study
+from baitprey.model import Study
+from baitprey.model.arrays import name_order
 from baitprey.reference import matrices, model
 from baitprey.reference.matrices import Array
 from baitprey.scores import needs
-from baitprey.scores.fit import fitted
+from baitprey.scores.fit import Fit
 from baitprey.scores.pairs.ensemble import realisations
 
-KEYS = "Bait", "Condition", "Group"
 Formula = Callable[[Array, Array], Array]
 
 
@@ -102,36 +100,27 @@ def specificity(study: Study) -> tuple[Array, Array, Array]:
     everyone, is_blind = np.ones(len(ids), bool), np.ptp(study.cells.value) == 0
     if is_blind or needs.background(study, {}):
         return np.zeros(values.shape, bool), everyone & is_blind, everyone
-    sets, is_control = study.replicates, study.runs.is_control
-    w = fitted(study).weights
-    x = np.pad(study.to_dense(), ((0, 0), (0, len(ids) - study.shape[1])))
+    fit, sets, is_control = Fit.of(study, core=model), study.replicates, study.runs.is_control
+    w, x = fit.weights, np.pad(study.to_dense(), ((0, 0), (0, len(ids) - study.shape[1])))
     x = x * (w / model.run_depths(study))[:, None]
     x = x if study.quantity == "counts" else (x / np.median(study.cells.value)) ** 0.75
-
-    found = model.partners(study).reindex(columns=[*KEYS, "Prey", "IsHit"], fill_value="")
-    number = {
-        key: s for s, key in enumerate(zip(sets.baits, sets.conditions, sets.groups, strict=True))
-    }
-    keys = zip(*(found[key] for key in KEYS), strict=True)
-    pair = (
-        np.array([number[key] for key in keys], int),
-        np.array(list(map(ids.index, found.Prey)), int),
-    )
-    is_hit = np.zeros((len(sets), len(ids)), bool)
-    is_hit[pair] = found.IsHit
-    means, usual = np.array([x[runs].mean(axis=0) for runs in sets.members]), x[~is_control].mean(0)
-    controls = x[is_control] if is_control.any() else 0 * x[:1]
-    is_clear = means > 2.25 * np.quantile(controls, 0.75, axis=0, method="higher") + 1e-9
-    is_hit &= is_clear
+    # The fit has its runs and proteins in name order.
+    found, fdr = np.ones((len(sets), study.shape[1])), np.ones((len(sets), len(ids)))
+    found[fit.spokes.bait, fit.spokes.prey] = np.where(fit.spokes.is_bait, -1, fit.fdr)
+    theirs = fit.study.replicates.of_run[fit.as_given]
     y, within = np.cbrt(x + 4) - np.cbrt(4), np.zeros(len(ids))
     for s, runs in enumerate(sets.members):
-        own = [p for run in runs for p in study.bait_matches[run].proteins]
-        is_hit[s, own] = study.to_dense()[runs][:, own].any(axis=0)
+        fdr[s, name_order(study.proteins.ids)] = found[theirs[runs[0]]]
         if (n := w[runs].sum()) > 1.5:
             within += (n * (y[runs] ** 2).sum(axis=0) - y[runs].sum(axis=0) ** 2) / max(n - 1, 1)
-    is_lone = (sets.sizes == 1)[:, None] & ~is_hit.any(axis=0)
-    is_up = is_clear & (means > np.maximum(controls.max(axis=0), 5 * is_lone * usual) + 1e-9)
-    is_up &= means + 2 > 2 * ((controls.mean(axis=0) if is_control.any() else usual) + 2) + 1e-9
+    means, usual = np.array([x[runs].mean(axis=0) for runs in sets.members]), x[~is_control].mean(0)
+    controls = x[is_control] if is_control.any() else 0 * x[:1]
+    often = np.quantile(controls, 0.75, axis=0, method="higher")
+    is_clear = means > often + 2.5 * np.sqrt(often) + 1e-9
+    is_sure = (is_clear & (fdr <= 1e-4) | (fdr < 0)).any(axis=0)
+    is_clear &= (sets.sizes > 1)[:, None] | is_sure | (means > 7 * usual + 1e-9)
+    least = 1.5 * (controls.mean(axis=0) + 2) if controls.any() else 2 * (usual + 2)
+    is_hit, is_up = is_clear & (fdr <= 0.05) | (fdr < 0), is_clear & (means + 2 > least + 1e-9)
     n, m = max(w[~is_control].sum(), 1), w[is_control].sum()
     mean, in_controls = y[~is_control].sum(axis=0) / n, y[is_control].sum(axis=0) / max(m, 1)
     total = (y[~is_control] ** 2).sum(axis=0) - n * mean**2

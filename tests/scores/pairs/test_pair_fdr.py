@@ -97,15 +97,30 @@ def test_the_rate_holds_in_other_designs(options):
     assert is_true.mean() >= 0.95
 
 
-def test_a_prey_that_is_no_hit_must_exceed_every_control():
+def test_a_prey_that_is_no_hit_must_be_clear_of_the_controls():
     def is_enriched(in_control):
-        counts = np.full((32, 40), 10.0)
-        counts[:, 0] = [9, 9, 9, 9, *[0] * 27, in_control]
-        known = specificity(study_of(counts, [f"B{i}" for i in range(24)] + ["CTRL"] * 8))
+        counts = np.full((38, 40), 10.0)
+        counts[:, 0] = [9, 9, 9, 9, *[0] * 31, *[in_control] * 3]
+        known = specificity(study_of(counts, [f"B{i}" for i in range(30)] + ["CTRL"] * 8))
         return known.is_enriched[(known.cells.value == 9) & ~known.is_hit]
 
-    assert is_enriched(8).tolist() == [True] * 4
-    assert is_enriched(10).tolist() == [False] * 4
+    assert is_enriched(3).tolist() == [True] * 4
+    assert is_enriched(4.5).tolist() == [False] * 4
+
+
+def test_a_bait_with_many_slight_hits_makes_few_pairs_of_them():
+    rng = np.random.default_rng(0)
+    means = np.full((24, 2000), 10.0)
+    means[:2, 100:400] *= 3
+    means[np.arange(16), np.arange(16) // 2] = 200
+    study = study_of(rng.poisson(means), [f"P{run // 2}" for run in range(16)] + ["CTRL"] * 8)
+    slight = bp.partners(study).query("IsHit and Bait == 'P0' and FDR > 0.002").Prey
+    ids, known = Purifications.of(study).ids, specificity(study)
+    rates = fdr.FalseDiscoveryRates(known, 0, None)
+    preys = np.flatnonzero(np.isin(ids, slight) & known.is_specific)
+    assert len(preys) >= 10
+    assert (rates.of(np.full_like(preys, ids.index("P0")), preys) <= 0.05).all()
+    assert (rates.of(preys[:-1], preys[1:]) > 0.05).all()
 
 
 def test_presence_alone_is_judged_by_chance_alone():
@@ -143,4 +158,5 @@ def test_lines_of_gfp_give_few_pairs():
     design = design.rename(columns={"line": "bait"}).assign(type="T")
     study = bp.Study.from_matrix(matrix.fillna(0), design, quantity="counts")
     rates = fdr.FalseDiscoveryRates(specificity(study), 0, None)
-    assert (rates.of(*fdr.candidates(specificity(study), JOB)[:2]) <= 0.05).sum() <= 500
+    assert (rates.of(*fdr.candidates(specificity(study), JOB)[:2]) <= 0.05).sum() <= 250
+    assert not len(bp.complexes(study, trials=0))

@@ -9,18 +9,13 @@
    goes between replicates.
 """
 
-from __future__ import annotations
-
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from baitprey.model.arrays import Floats
-from baitprey.model.cells import Cells
-from baitprey.model.schema import Field
-from baitprey.model.study import Study
+from baitprey.model import Cells, Field, Floats, Study
 from baitprey.scores.methods import method
 from baitprey.scores.pairs.engine.purifications import PAIR_FDR, Purifications, pair_keys
 from baitprey.scores.pairs.engine.ranking import Formula, PairRanking, PairScore
@@ -51,16 +46,16 @@ class Model:
     bait_weight: float = 0
     background_loss: float = 0.35
 
-    def ranking(self, study: Study, threads: int | None = None, **options: Any) -> PairRanking:
+    def ranking(
+        self, study: Study, threads: int | None, known: Specificity | None = None, **options: Any
+    ) -> PairRanking:
         """The options are those of `PairRanking`."""
-        measured = Purifications.of(study)
-        specificity = Specificity.of(study, measured, threads)
-        cells, controls = (
-            count_like(study, cells) for cells in (measured.cells, measured.controls)
-        )
-        runs = replace(measured, cells=cells, controls=controls)
-        formula = self._formula(runs, specificity, threads)
-        return PairRanking(PairScore("Co-enrichment", formula, measured, threads), study, **options)
+        runs = Purifications.of(study)
+        known = known or Specificity.of(study, runs, threads)
+        cells, controls = (count_like(study, cells) for cells in (runs.cells, runs.controls))
+        formula = self._formula(replace(runs, cells=cells, controls=controls), known, threads)
+        score = PairScore("Co-enrichment", formula, runs, threads)
+        return PairRanking(score, study, known=known, **options)
 
     def _formula(
         self, study: Purifications, specificity: Specificity, threads: int | None

@@ -2,12 +2,11 @@
 
 1. Two proteins are a candidate if both are steady, and are enriched in the same runs with a fair
    share of their amounts. Any other pair has the rate 1.
-2. If both are hits of one bait, the pair is as sure as the weaker of those hits.
-3. Else the two must follow each other over the runs more closely than in shuffled studies:
+2. If both are hits of one bait, the pair is as sure as the weaker of those hits. Two preys that
+   meet with only one bait have that rate times (its hits / `MANY_HITS`)², if that is higher.
+3. Others must follow each other over the runs more closely than in shuffled studies:
    FDR(r) = (1 + the shuffles' candidates with a correlation of r or more) / shuffles / the study's.
 """
-
-from __future__ import annotations
 
 from dataclasses import replace
 from typing import Any
@@ -16,14 +15,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey import _core
-from baitprey.model.arrays import Floats
-from baitprey.runtime.progress import Job
-from baitprey.runtime.wording import counted
+from baitprey.model import Cells, Floats, Mask
+from baitprey.runtime import Job, counted
 from baitprey.scores.pairs.engine.purifications import pair_keys
 from baitprey.scores.pairs.engine.specificity import Specificity
 
-LEAST_OVERLAP = 0.15
+LEAST_OVERLAP = 0.05
 """Σ √(pq) over the runs that enrich both, for the shares p and q of each protein's amount."""
+MANY_HITS = 20
+"""What is special to one preparation passes for its hits, and each pairs with all the others."""
 MOST_SHUFFLES = 10
 CELLS_AND_PAIRS = 500_000
 """Shuffles stop at about so many in all: a large study has enough chance pairs in one."""
@@ -46,6 +46,20 @@ def candidates(known: Specificity, job: Job) -> tuple[Any, Any, NDArray[np.float
     )
 
 
+def is_repeated(known: Specificity, a: Any, b: Any, job: Job) -> Mask:
+    """Whether two baits enrich both proteins, or one of them enriches the other."""
+    if known.is_blind:
+        return np.ones(len(a), bool)
+    cells = known.baits_with(known.is_enriched)
+    return _over_baits(known, cells, 1.0 + (cells.run == cells.protein), a, b, job) > 1
+
+
+def _over_baits(
+    known: Specificity, cells: Cells, values: Floats, a: Any, b: Any, job: Job
+) -> Floats:
+    return _core.pair_products(replace(cells, value=values), (known.shape[1],) * 2, a, b, job)
+
+
 class FalseDiscoveryRates:
     def __init__(self, known: Specificity, seed: int, threads: int | None) -> None:
         known = known.pick(known.is_specific[known.cells.protein])
@@ -56,9 +70,15 @@ class FalseDiscoveryRates:
             by_chance = []
             for number in range(shuffles):
                 null = shuffled(known, seed, number, job)
-                by_chance.append(null.correlations(*candidates(null, job)[:2], job))
-            of_chance = _rates(known.correlations(a, b, job), by_chance)
-        rates = np.minimum(of_hits, of_chance)
+                ends = candidates(null, job)[:2]
+                by_chance.append(null.correlations(*ends, job)[is_repeated(null, *ends, job)])
+            again, hits = is_repeated(known, a, b, job), known.baits_with(known.is_hit)
+            crowds = _over_baits(
+                known, hits, np.bincount(hits.run)[hits.run] / MANY_HITS, a, b, job
+            )
+            of_chance = _rates(known.correlations(a[again], b[again], job), by_chance)
+        rates = np.minimum(of_hits * np.maximum(crowds, 1), 1)
+        rates[again] = np.minimum(of_hits[again], of_chance)
         # The last entry is what any other pair finds.
         self._keys = np.append(pair_keys(a, b), np.iinfo(np.int64).max)
         self._rates = np.append(rates, 1).astype(np.float32)

@@ -4,15 +4,12 @@ They are dense, as an empty cell has one too. But that part is smooth in the two
 low rank, and the engine needs only the cells and a few numbers for each protein.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from baitprey.model.arrays import Floats
-from baitprey.model.cells import Cells
+from baitprey.model import Cells, Floats
 
 NODES = 48
 # Where two proteins share this part of the runs on average, dense vectors are faster than cells.
