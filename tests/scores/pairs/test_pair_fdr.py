@@ -97,12 +97,12 @@ def test_the_rate_holds_in_other_designs(options):
     assert is_true.mean() >= 0.95
 
 
-def test_a_prey_that_is_no_hit_must_be_clear_of_the_controls():
+def test_a_prey_must_be_clear_of_the_controls():
     def is_enriched(in_control):
         counts = np.full((38, 40), 10.0)
         counts[:, 0] = [9, 9, 9, 9, *[0] * 31, *[in_control] * 3]
         known = specificity(study_of(counts, [f"B{i}" for i in range(30)] + ["CTRL"] * 8))
-        return known.is_enriched[(known.cells.value == 9) & ~known.is_hit]
+        return known.is_enriched[known.cells.value == 9]
 
     assert is_enriched(3).tolist() == [True] * 4
     assert is_enriched(4.5).tolist() == [False] * 4

@@ -18,7 +18,7 @@ from baitprey.scores.rates import step_up
 
 PSEUDOCOUNT, MISS = 0.25, 0.4
 """The hits are known by now, so that faint intensities and gaps need not be held back."""
-DOUBT = 40
+DOUBT = 60
 """The chance that a hit is background counts (DOUBT / runs)² times against its change."""
 ENOUGH = 6
 """So many runs or partners tell their own scatter. Fewer borrow that of others."""
@@ -123,7 +123,7 @@ class Sides:
         share = np.maximum(*(np.minimum(held / own, 1) for own, held in both))
         # The more runs, the less often does a batch of background line up with them.
         as_hit = np.minimum(*chances) * (DOUBT / sum(map(len, self.members))) ** 2
-        return np.asarray((as_hit + len(plain) * _core.normal_tails(plain)) * share**3)
+        return np.asarray((as_hit + 2 * len(plain) * _core.normal_tails(plain)) * share**3)
 
     def _of_rows(self, side: int, of_pairs: NDArray[np.generic], unseen: float = 0) -> Floats:
         pairs = slice(*self.fit.pairs.starts[side : side + 2])
