@@ -89,6 +89,12 @@ def test_the_hits_are_brief_and_have_two_columns_of_saintexpress(tmp_path):
     assert cells["Seen"].data_type == "s"
 
 
+def test_the_legend_wraps_whichever_meaning_is_the_longest(tmp_path):
+    unsized = replace(STUDY.proteins, lengths=STUDY.proteins.lengths * np.nan)
+    sheets_of(tmp_path, replace(STUDY, proteins=unsized).select(conditions="drug"))
+    assert openpyxl.load_workbook(tmp_path / "results.xlsx")["Legend"]["C2"].alignment.wrap_text
+
+
 def test_no_sheet_is_empty(tmp_path):
     sheets = sheets_of(tmp_path, STUDY, min_fold=1e9, sets=SETS)
     assert list(sheets) == ["All scores", "Contrasts", "Design", "Legend", "Methods"]

@@ -156,7 +156,7 @@ def _legend(tables: dict[str, Table]) -> Iterator[tuple[str, str, str]]:
         for name in table.columns:
             field = table.schema.get(name) or Field(name, "A column of the method.")
             method = METHODS[field.method].title if field.method in METHODS else ""
-            meaning = field.meaning + f" ({method})" * bool(method)
+            meaning = f"{method}: " * bool(method) + field.meaning
             sheets.setdefault((name, meaning), []).append(sheet)
     for (name, meaning), names in sheets.items():
         yield ", ".join(names), name, meaning
