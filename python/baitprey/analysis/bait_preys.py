@@ -45,9 +45,13 @@ class BaitPreys:
             baits = qualified(baits, keys["Contrast"], always=True)
         return set_labels(baits, keys.get("Condition"), keys.get("Group"))
 
+    def _distinct(self, column: str) -> Labels:
+        labels = self.table.distinct(column)
+        return Labels(labels.codes.astype(np.int32), labels.names)
+
     @cached_property
     def _keys(self) -> dict[str, Labels]:
-        return {name: self.table.distinct(name) for name in KEYS if name in self.table.columns}
+        return {name: self._distinct(name) for name in KEYS if name in self.table.columns}
 
     @cached_property
     def row_of_bait(self) -> NDArray[np.intp]:
@@ -62,7 +66,7 @@ class BaitPreys:
 
     @cached_property
     def prey_id(self) -> Labels:
-        return self.table.distinct("Prey")
+        return self._distinct("Prey")
 
     @cached_property
     def preys(self) -> Proteins:

@@ -277,7 +277,8 @@ class Interactions(BaitPreys):
         cost = field.costs(self.table.numbers(field.name)[rows])
         cost = np.round(cost, 2) if field.role == "rate" else cost
         if most is not None and len(rows) > most:
-            rank = np.where(self.is_hit[rows], -np.inf, cost)
+            # Singles take half the memory, and can only let a few more rows through.
+            rank = np.where(self.is_hit[rows], -np.inf, cost.astype(np.float32))
             is_kept = ~(rank > np.partition(rank, most)[most])
             rows, cost = rows[is_kept], cost[is_kept]
         ties = self.bait.codes[rows].astype(np.int64) << 32 | self.prey.codes[rows]
