@@ -111,7 +111,7 @@ def _levels(values: Floats) -> Floats:
 def _by_partners(fit: Fit, runs: Purifications) -> Specificity:
     """The cells of `runs` are the first of the fit's spokes, in the same order."""
     spokes, measure, own = fit.spokes, fit.first_measures[0], slice(len(runs.cells))
-    pair_of_cell, prey = spokes.pair_of_cell[own], spokes.prey
+    pair_of, prey = spokes.pair_of_cell[own], spokes.prey
     # A nearly empty run has a depth near 0, and must not be blown up to a full one.
     factors = measure.weights / measure.depths
     tests, controls = (
@@ -119,7 +119,7 @@ def _by_partners(fit: Fit, runs: Purifications) -> Specificity:
         for cells in (spokes.cells[own], spokes.control_cells)
     )
     sizes = spokes.replicates[spokes.bait]
-    means = np.bincount(pair_of_cell, tests.value, len(spokes)) / sizes
+    means = np.bincount(pair_of, tests.value, len(spokes)) / sizes
     usual = np.bincount(tests.protein, tests.value, len(fit.study.proteins)) / len(runs.runs)
     least, often = OVER_STUDY * (usual + 2) - 2, 0 * usual
     if len(controls):
@@ -135,8 +135,8 @@ def _by_partners(fit: Fit, runs: Purifications) -> Specificity:
     hit_fdr = np.where(is_hit, fit.fdr * ~spokes.is_bait, 1).astype(np.float32)
     is_steady = np.ones(len(runs.proteins), bool)
     is_steady[runs.cells.protein] = _is_steady(fit, tests, controls)[tests.protein]
-    cells, of_cells = replace(runs.cells, value=tests.value), (hit_fdr, is_enriched)
-    return Specificity(cells, runs.bait_of_run, *(of[pair_of_cell] for of in of_cells), is_steady)
+    cells = replace(runs.cells, value=tests.value)
+    return Specificity(cells, runs.bait_of_run, hit_fdr[pair_of], is_enriched[pair_of], is_steady)
 
 
 def _is_steady(fit: Fit, tests: Cells, controls: Cells) -> Mask:
