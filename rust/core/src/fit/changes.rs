@@ -84,10 +84,8 @@ fn calibrate(tests: &mut [Test], teach: &[bool], clear: f64, least: f64) -> f64 
     let beyond = beyond(1.0).min(beyond(-1.0)).min(WIDEST * WIDEST);
     // Background that scatters as one block within the sides makes both flanks narrow.
     let share = (flank - margin) / ts.len() as f64;
-    let width = match share > 0.0 {
-        true => quantile(&mut ts, 1.0 - share).max(-quantile(&mut ts, share)).min(1.0),
-        false => 1.0,
-    };
+    let mut wider = || quantile(&mut ts, 1.0 - share).max(-quantile(&mut ts, share));
+    let width = if share > 0.0 { wider().min(1.0) } else { 1.0 };
     for test in tests.iter_mut() {
         test.variance = (test.variance * width * width).max(test.fixed).max(1e-9);
     }
