@@ -53,7 +53,7 @@ class Test(NamedTuple):
     b: Array
     variance: Array
     fixed: Array
-    widened: Array
+    noise: Array
     df: Array
     is_whole: Array
     scatter: Array
@@ -62,9 +62,9 @@ class Test(NamedTuple):
         total = self.variance + between
         return self._normal(total, total**2 / (self.variance**2 / (self.df + 10) + between**2 / 10))
 
-    def verdict(self, between: float) -> Any:
-        total = self.widened + between
-        return self._normal(total, 10 * (total / between) ** 2)
+    def verdict(self, between: float, widening: float) -> Any:
+        total = np.maximum(widening * self.noise, self.variance) + between
+        return self._normal(total, 8 * (total / between) ** 2)
 
     def _normal(self, total: Array, df: Array) -> Any:
         z = np.sqrt(df * np.log1p((self.a - self.b) ** 2 / total / df))
@@ -140,11 +140,11 @@ def _test(m: Measure, x: Array, units: Array, sides: Any, batches: Any, teach: A
     variance = unscaled * (squares + 2 * usual) / (df + 2)
     if m.counts:
         fixed = -np.expm1(-middle) * np.exp(-middle) * (noise / n**2).sum(axis=0)
-        variance, widened = np.maximum([variance, 1.5 * variance], fixed) + NONE
     else:
         fixed = (2.5 * np.expm1(-gap / n) ** 2 / n * (k == 0)).sum(axis=0)
-        variance, widened = np.add([variance, 1.5 * variance], fixed) + NONE
-    return Test(a, b, variance, fixed, widened, df, is_whole, np.sqrt(within[0] / n[0]))
+        variance += fixed
+    scatter = np.sqrt(within[0] / n[0])
+    return Test(a, b, np.maximum(variance, fixed) + NONE, fixed, variance, df, is_whole, scatter)
 
 
 def _trend(points: Array, at: Array) -> Any:
@@ -256,14 +256,16 @@ def enrich(m: Measure, pairs: Pairs, comparisons: Any, _job: object) -> tuple[Ar
             rows = is_pair[s] | common
             test = _against(m, x, units, own, controls if len(controls) else others, rows)
             mirror = _excess(test.b - test.a, test.variance, 12, 2.3)
-            between = np.clip(mirror, 0.05**2, 0.1**2 * (1 + is_pair[s].sum() / 500))
+            between = np.clip(mirror, 0.05**2, most := 0.1**2 * (1 + is_pair[s].sum() / 500))
+            widening = 1 + 0.375 * (1 + between / most)
             between = max(between, sporadic * (n[place] < 1.5))
             if len(controls) and len(others) and unrelated[s] >= 3:
                 second = _against(m, x, units, own, others, rows)
                 raised = np.fmax(test.b, test.a - (second.a - second.b))
                 test = test._replace(b=np.where(is_bait[rows], test.b, raised))
             scatter = test.scatter * bool(len(controls))
-            columns = np.array([test.a, test.b, scatter, test.score(0), test.verdict(between)])
+            scores = test.score(0), test.verdict(between, widening)
+            columns = np.array([test.a, test.b, scatter, *scores])
             found[:, s, rows] = np.where(np.isnan(test.a), 0, columns)
     return np.ascontiguousarray(found[:, is_pair]), np.array([np.exp(scale), unrelated])
 

@@ -81,13 +81,6 @@ class Measure:
             row[self.cells.protein[cells]] = self.cells.value[cells]
         return values
 
-    def with_matrix(self, runs: Runs, values: Floats) -> Measure:
-        """With nothing but these values, of runs that are in order."""
-        cells = Cells.of_dense(values)
-        cells = replace(cells, run=runs.astype(np.uint32).take(cells.run))
-        starts = np.searchsorted(cells.run, np.arange(len(self.starts), dtype=np.uint32))
-        return replace(self, cells=cells, starts=starts.astype(np.uintp))
-
 
 def middle(values: Floats) -> float:
     """The median. NumPy's own takes longer to import than a small study takes to score."""

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::quantile;
 use super::special::{normal_score, student_score};
 use super::sums::{Column, Group, Runs, Sums, by_batch};
-use super::test::{TAIL_DF, Test, estimate, excess, moderate};
+use super::test::{Test, estimate, excess, moderate};
 use crate::sparse::Rows;
 use crate::{Job, Result};
 
@@ -28,8 +28,11 @@ const SPORADIC_RANK: usize = 2;
 /// that can differ: the cap grows by as much again with each `LIST` preys.
 const BETWEEN: [f64; 2] = [0.05 * 0.05, 0.1 * 0.1];
 const LIST: f64 = 500.0;
-/// Preparations also differ by this share of a protein's own variance between replicates.
-const OF_NOISE: f64 = 0.5;
+/// What is read from a few proteins is itself in doubt, by so many degrees of freedom.
+const BETWEEN_DF: f64 = 8.0;
+/// Preparations also differ by this share of a protein's variance between replicates, and by
+/// twice that where the cap is reached.
+const OF_NOISE: f64 = 0.375;
 /// A bait that raises another's protein by this level is related to it.
 const RELATED: f64 = 0.5;
 /// So many unrelated baits are a background beside the controls, and so many controls are decoys.
@@ -198,6 +201,7 @@ fn enrich_alike(
 
         let most = BETWEEN[1] * (1.0 + set.preys.len() as f64 / LIST);
         let between = excess(tests.iter(), -1.0, MIRROR_RANK, SURPRISE).clamp(BETWEEN[0], most);
+        let widening = 1.0 + OF_NOISE * (1.0 + between / most);
         let between = if is_single(&set) { between.max(sporadic) } else { between };
         let mut preys = set.preys.iter().peekable();
         let tested = rows.iter().zip(tests).filter(|row| preys.next_if_eq(&row.0).is_some());
@@ -208,8 +212,10 @@ fn enrich_alike(
                 test.levels[0] = test.levels[1] - rest;
             }
             let scatter = if has_controls { test.scatter } else { 0.0 };
-            let [b, a] = test.levels;
-            pairs[prey] = [a, b, scatter, test.score(0.0), verdict(runs, &test, between)];
+            let total = test.variance.max(widening * test.noise) + between;
+            let df = BETWEEN_DF * (total / between).powi(2);
+            let (verdict, [b, a]) = (student_score(test.effect() / total.sqrt(), df), test.levels);
+            pairs[prey] = [a, b, scatter, test.score(0.0), verdict];
         }
         Ok(found)
     };
@@ -218,12 +224,6 @@ fn enrich_alike(
 
 fn weight(runs: &Runs<'_>, members: &[usize]) -> f64 {
     members.iter().map(|&run| runs.weights[run]).sum()
-}
-
-/// The normal score if preparations differ by the variance `between`, which is itself in doubt.
-fn verdict(runs: &Runs<'_>, test: &Test, between: f64) -> f64 {
-    let total = test.with_noise(runs, (1.0 + OF_NOISE) * test.noise) + between;
-    student_score(test.effect() / total.sqrt(), TAIL_DF * (total / between).powi(2))
 }
 
 fn against_controls(runs: &Runs<'_>, set: &Set<'_>, pool: &Pool, controls: &[usize]) -> Alone {

@@ -15,7 +15,7 @@ const ABSENT: f64 = 2.5;
 const PRIOR_DF: f64 = 2.0;
 const MOST_BINS: usize = 8;
 /// The tails have so many degrees of freedom more than the replicates give.
-pub const TAIL_DF: f64 = 10.0;
+const TAIL_DF: f64 = 10.0;
 
 /// One protein. Side 0 is the reference. The levels are NaN if no batch compares the sides.
 #[derive(Clone, Copy, Default)]
@@ -23,7 +23,7 @@ pub struct Test {
     pub levels: [f64; 2],
     /// The variance of their difference, by the noise between replicates.
     pub variance: f64,
-    /// Its part that the replicates and the trend gave.
+    /// The same, though it be less than Poisson's.
     pub noise: f64,
     /// Poisson's variance, or that of an absent intensity.
     pub fixed: f64,
@@ -47,11 +47,6 @@ impl Test {
     /// Whether most runs of both sides saw it.
     fn is_whole(&self) -> bool {
         self.seen[0].min(self.seen[1]) > MOST
-    }
-
-    /// The variance of the effect, if the replicates give this much.
-    pub fn with_noise(&self, runs: &Runs<'_>, noise: f64) -> f64 {
-        NONE + if runs.counts { noise.max(self.fixed) } else { noise + self.fixed }
     }
 
     /// The normal score, if preparations differ by `between` as well, as a variance.
@@ -224,8 +219,8 @@ pub fn moderate(runs: &Runs<'_>, tests: &mut [Test], teaches: impl Fn(usize) -> 
             .unwrap_or(&of_all);
         let noise =
             test.variance * (test.squares + PRIOR_DF * trend.at(test.top())) / (test.df + PRIOR_DF);
-        test.noise = noise;
-        test.variance = test.with_noise(runs, noise);
+        test.noise = if runs.counts { noise } else { noise + test.fixed };
+        test.variance = test.noise.max(test.fixed) + NONE;
     }
 }
 
