@@ -27,9 +27,6 @@ from baitprey.scores.measure import FAILED_WEIGHT, Measure, run_weights
 from baitprey.scores.rates import CUTOFF, step_up
 from baitprey.scores.spokes import Spokes
 
-CORRELATION = 0.8
-"""Of the scores of counts and of intensities, which come from the same spectra."""
-
 _fits: WeakKeyDictionary[Study, Fit] = WeakKeyDictionary()
 
 
@@ -65,8 +62,8 @@ class Enrichment(NamedTuple):
 
 
 def combined(scores: Sequence[Floats]) -> Floats:
-    """One normal score from those of the quantities, by Stouffer's method."""
-    return np.asarray(sum(scores) / np.sqrt(2 + 2 * CORRELATION)) if scores[1:] else scores[0]
+    """The mean normal score of the quantities. They share their spectra, so two are not surer."""
+    return (scores[0] + scores[1]) / 2 if len(scores) > 1 else scores[0]
 
 
 @dataclass
@@ -176,7 +173,7 @@ class Fit:
         evidence (Genovese et al., Biometrika 93:509, 2006).
         """
         scores, sets = combined([found.score for found in self.enrichments]), self.spokes.bait
-        weights = -sum(np.expm1(-found.level) for found in self.enrichments)
+        weights = combined([-np.expm1(-found.level) for found in self.enrichments])
         # The prey that set the depth has no change but for rounding.
         false, is_up = np.full(len(scores), np.inf), scores > 1e-9
         tests = np.bincount(sets, weights)[sets[is_up]] / weights[is_up]
@@ -184,9 +181,13 @@ class Fit:
         return false
 
     @cached_property
+    def p_values(self) -> Floats:
+        return _core.normal_tails(combined([found.plain for found in self.enrichments]))
+
+    @cached_property
     def fdr(self) -> Floats:
-        """Of each pair, within its set's list."""
-        return step_up(self.by_chance, self.pairs.starts.tolist())
+        """Of each pair, within its set's list. It is never surer than the plain test."""
+        return np.maximum(step_up(self.by_chance, self.pairs.starts.tolist()), self.p_values)
 
     @cached_property
     def is_hit(self) -> NDArray[np.bool_]:
@@ -209,7 +210,7 @@ class Fit:
         if not self.measures[-1].counts:
             yield "A missing intensity was taken as lying below its run's detection limit."
         if len(self.measures) > 1:
-            yield "The two tests were combined by Stouffer's method for correlated tests."
+            yield "The normal scores of the two tests were averaged."
 
     def failures(self) -> Iterator[Note]:
         """Warnings that name the runs which count for little or nothing."""

@@ -17,7 +17,7 @@ from baitprey.runtime.notes import Note
 from baitprey.runtime.progress import Job
 from baitprey.runtime.wording import some_of
 from baitprey.scores import needs
-from baitprey.scores.fit import Fit, combined, fitted
+from baitprey.scores.fit import Fit, fitted
 from baitprey.scores.methods import method
 from baitprey.scores.rates import CUTOFF
 from baitprey.scores.spokes import best_first
@@ -88,7 +88,7 @@ def partners_of(fit: Fit) -> Table:
         Log2FoldChange=_log2_folds(fit, amounts),
         Amount=amounts[0][0],
         Background=amounts[0][1],
-        PValue=_core.normal_tails(combined([found.plain for found in fit.enrichments])),
+        PValue=fit.p_values,
         IsHit=fit.is_hit,
     )
     cautions = [*fit.failures(), *_poor_runs(fit)]
@@ -146,8 +146,9 @@ def _methods(fit: Fit) -> Iterator[str]:
             "those that pull the bait down or that it pulls down."
         )
     yield (
-        "The false discovery rate (Benjamini-Hochberg, for each bait) also allows for differences "
-        "between preparations, as estimated from the proteins that were higher in the background."
+        "The false discovery rate (Benjamini-Hochberg, for each bait, weighted by abundance) also "
+        "allows for differences between preparations, as estimated from the proteins that were "
+        "higher in the background."
     )
 
 
