@@ -55,7 +55,7 @@ def test_any_small_study_gives_the_twins_numbers_in_any_order(study):
     assert_equals_twin(study)
     table = quietly(study, threads=1)
     assert np.isfinite(table[NUMBERS]).all(axis=None)
-    assert table.FDR.between(0, 1).all()
+    assert table.FDR.between(table.PValue, 1).all()
     pd.testing.assert_frame_equal(table, quietly(shuffled(study), threads=3), check_exact=True)
 
 
@@ -72,11 +72,44 @@ def test_conditions_groups_and_no_controls_give_the_twins_numbers(quantity):
 @both_quantities
 @pytest.mark.parametrize("depth", [1 / 3, 1, 3])
 @pytest.mark.parametrize(("tests", "controls"), [(1, 6), (2, 2), (3, 1), (3, 3), (5, 12)])
-def test_the_fdr_holds_and_the_partners_are_found(quantity, tests, controls, depth):
+def test_clean_runs_give_their_partners_at_the_stated_fdr(quantity, tests, controls, depth):
     values = (pull_downs(quantity, tests, controls, depth=depth, seed=seed) for seed in range(4))
     calls = np.concatenate([scored(v, quantity, tests).query("FDR <= 0.05").index for v in values])
     assert (calls >= PLANTED).mean() <= 0.08
     assert (calls < PLANTED).sum() >= 0.8 * 4 * PLANTED
+
+
+def noisy_runs(quantity, tests, controls, seed):
+    """As real controls are: some proteins scatter widely, and faint ones come and go."""
+    random, shape = np.random.default_rng(seed), (tests + controls, 1500)
+    spreads = 0.5 / np.sqrt(random.chisquare(5, 1500) / 5)
+    means = random.lognormal(0.5, 1.5, 1500) * random.lognormal(0, spreads, shape)
+    is_sporadic = random.random(1500) < 1 / (1 + means.mean(axis=0))
+    means *= np.where(is_sporadic, random.gamma(0.3, 1 / 0.3, shape), 1)
+    folds = np.exp(random.uniform(0, np.log(16), PLANTED))
+    means[:tests, :PLANTED] += folds * (means[:, :PLANTED].mean(axis=0) + 2)
+    means *= random.lognormal(0, 0.4, (len(means), 1))
+    if quantity == "counts":
+        return random.poisson(means).astype(float)
+    return 1e5 * means * (means > random.lognormal(0, 0.5, shape))
+
+
+@both_quantities
+@pytest.mark.parametrize(
+    ("tests", "controls", "found"), [(1, 3, 0), (2, 2, 0.3), (3, 3, 0.55), (4, 4, 0.65)]
+)
+def test_the_fdr_holds_in_runs_as_noisy_as_real_ones(quantity, tests, controls, found):
+    values = (noisy_runs(quantity, tests, controls, seed) for seed in range(12))
+    lists = [scored(v, quantity, tests).query("IsHit").index for v in values]
+    assert np.mean([(hits >= PLANTED).sum() / max(len(hits), 1) for hits in lists]) <= 0.1
+    assert np.mean([(hits < PLANTED).sum() for hits in lists]) >= found * PLANTED
+
+
+def test_faint_preys_are_no_hits_in_their_hundreds_beside_a_poor_control():
+    random = np.random.default_rng(0)
+    means = np.r_[np.full(30, 40), np.full(800, 0.5)] * np.repeat([[1], [0.1]], 3, axis=0)
+    means[3:, :30] = 40
+    assert not scored(random.poisson(means), "counts", 3).IsHit.any()
 
 
 @both_quantities
