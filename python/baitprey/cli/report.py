@@ -1,7 +1,5 @@
 """``baitprey report``: from a study to a page or a workbook."""
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
 from typing import Any

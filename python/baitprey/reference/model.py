@@ -3,8 +3,6 @@
 Each function that takes a `Measure` has the arguments of its namesake in the core.
 """
 
-from __future__ import annotations
-
 import math
 import sys
 from statistics import NormalDist
@@ -13,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from baitprey.model.study import Study
+from baitprey.model import Study
 from baitprey.reference.matrices import Array
 from baitprey.scores.fit import Fit, Pairs
 from baitprey.scores.measure import Measure

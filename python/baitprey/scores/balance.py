@@ -1,15 +1,12 @@
 """Whether a bait's runs are as deep as each other and as their controls, and making them so."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.arrays import Floats
-from baitprey.model.study import Study
+from baitprey.model import Floats, Study
 from baitprey.scores.measure import FAILED_WEIGHT, middle, run_depths, run_weights
 
 # With GFP runs thinned to these ratios, SAINTexpress's false share at a BFDR of 5% passes 8%,

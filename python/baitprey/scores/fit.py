@@ -15,13 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey import _core
-from baitprey.model.arrays import Floats, Labels, name_order
-from baitprey.model.cells import Cells
-from baitprey.model.study import Study
-from baitprey.runtime.errors import whole_number
-from baitprey.runtime.notes import Note
-from baitprey.runtime.progress import MOST_THREADS, Job
-from baitprey.runtime.wording import some_of
+from baitprey.model import Cells, Floats, Labels, Study
+from baitprey.model.arrays import name_order
+from baitprey.runtime import Job, Note, some_of, whole_number
+from baitprey.runtime.progress import MOST_THREADS
 from baitprey.scores import needs
 from baitprey.scores.measure import FAILED_WEIGHT, Measure, run_weights
 from baitprey.scores.rates import CUTOFF, step_up

@@ -8,9 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey import _core
-from baitprey.model.arrays import Floats, Labels
-from baitprey.model.cells import Cells
-from baitprey.model.study import Study
+from baitprey.model import Cells, Floats, Labels, Study
 
 PSEUDOCOUNT = 7.0
 """In counts, or in detection limits. It keeps faint proteins that come and go from the hits."""

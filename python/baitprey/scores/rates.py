@@ -1,11 +1,9 @@
 """False discovery rates from p-values or from decoys."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from baitprey import _core
-from baitprey.model.arrays import Floats
+from baitprey.model import Floats
 
 CUTOFF = 0.05
 """The FDR up to which a prey is a hit, or has changed."""

@@ -1,7 +1,5 @@
 """One contrast on the fitted model: two sets of runs, and an offset for the amount of bait."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate

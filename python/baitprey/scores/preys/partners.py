@@ -8,14 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from baitprey import _core
-from baitprey.model.arrays import Floats
-from baitprey.model.schema import Field
-from baitprey.model.study import Study
-from baitprey.model.table import Table
-from baitprey.runtime.errors import warn
-from baitprey.runtime.notes import Note
-from baitprey.runtime.progress import Job
-from baitprey.runtime.wording import some_of
+from baitprey.model import Field, Floats, Study, Table
+from baitprey.runtime import Job, Note, some_of, warn
 from baitprey.scores import needs
 from baitprey.scores.fit import Fit, fitted
 from baitprey.scores.methods import method

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey import _core
-from baitprey.model import Cells, Column, Field, Lists, Study, Table
-from baitprey.model.arrays import Floats, Labels, Mask, as_names, places_among
+from baitprey.model import Cells, Column, Field, Floats, Labels, Lists, Mask, Study, Table, as_names
+from baitprey.model.arrays import places_among
 from baitprey.runtime import (
     BaitpreyError,
     Job,
