@@ -6,30 +6,26 @@ from typing import Any
 import click
 
 from baitprey.cli.inputs import StudyInput, study_input
-from baitprey.cli.options import Sectioned, function_options, table_option
+from baitprey.cli.options import Sectioned, flags, table_option
 from baitprey.cli.process import say
-from baitprey.cli.scored import read_study
-from baitprey.io import check_output, write
+from baitprey.io import write
 from baitprey.scores.contrasts.contrast import contrast
+from baitprey.scores.options import options_of
 
 
 @click.command(cls=Sectioned)
 @study_input
 @click.argument("sides", nargs=-1, metavar="[A B]")
 @table_option("baitprey-contrast.tsv")
-@function_options(contrast, skip=("a", "b"))
-def command(
-    source: StudyInput, sides: tuple[str, ...], output: Path | None, options: dict[str, Any]
-) -> None:
+@flags(options_of(contrast), ("a", "b"))
+def command(source: StudyInput, sides: tuple[str, ...], output: Path, choices: Any) -> None:
     """Test what changes between conditions, or between two baits.
 
     Fold changes are A over B. With neither, each condition is compared with the design's first.
     """
     if len(sides) > 2:
         raise click.UsageError("Name two conditions or none. Put a name with a space in quotes.")
-    output = output or Path("baitprey-contrast.tsv")
-    check_output(output)
-    table = contrast.table(read_study(source), *sides, **options)
+    table = contrast.table(source.read_runs(), *sides, **choices)
     write(table, output)
     where = "the screen" if str(output) == "-" else output
     changed = table.numbers("IsChanged").sum()

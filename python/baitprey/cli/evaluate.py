@@ -7,11 +7,12 @@ import click
 
 from baitprey.analysis.evaluation import Tops, evaluate, names_of
 from baitprey.cli.inputs import StudyInput, study_input
-from baitprey.cli.options import Sectioned, function_options, output_option
+from baitprey.cli.options import Sectioned, flags, output_option
 from baitprey.cli.process import say
 from baitprey.io import check_output, read_groups, write
 from baitprey.runtime import BaitpreyError
 from baitprey.scores.methods import METHODS
+from baitprey.scores.options import options_of
 from baitprey.scores.scoring import find_methods
 
 
@@ -51,8 +52,8 @@ def _tops(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> Tops
     help="Score the study by these methods, joined by commas. "
     "[default: none if SCORES are given, else all that fit but saint, which is slow]",
 )
-@function_options(evaluate, skip=("gold", "top", "study"))
-@output_option("Where to write. [default: standard output]", required=False, default="-")
+@flags(options_of(evaluate), ("gold", "top", "study"))
+@output_option("Where to write. [default: standard output]", check_output, default="-")
 def command(
     source: StudyInput,
     tables: tuple[Path, ...],
@@ -60,15 +61,14 @@ def command(
     top: Tops,
     methods: tuple[str, ...],
     output: Path,
-    options: dict[str, Any],
+    choices: dict[str, Any],
 ) -> None:
     """Count how many of the best pairs are in a gold standard.
 
     INPUT is a table of scores, or a study, whose raw counts are then the baseline. SCORES are
     further tables of scores.
     """
-    check_output(output)
-    groups = read_groups(gold, max_size=options.pop("max_size", None))
+    groups = read_groups(gold, max_size=choices.pop("max_size", None))
     study = None if source.is_results() else source.read()
     paths = [source.path, *tables] if study is None else [*tables]
     rankings: dict[str, Any] = dict(zip(names_of(paths), paths, strict=True))
@@ -78,6 +78,6 @@ def command(
         rankings |= {m.name: m for m in find_methods(",".join(methods))}
     elif study is not None and not tables:
         rankings = {m.name: m for m in METHODS.values() if not (m.is_slow or m.unmet_need(study))}
-    table = evaluate.table(rankings, groups, top=top, study=study, **options)
+    table = evaluate.table(rankings, groups, top=top, study=study, **choices)
     say(*table.notes)
     write(table, output)

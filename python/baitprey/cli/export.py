@@ -8,25 +8,22 @@ import click
 from baitprey.analysis.exporting import export, is_graph, to_networkx
 from baitprey.analysis.interactions import Interactions
 from baitprey.cli.inputs import StudyInput
-from baitprey.cli.options import Sectioned, output_option
+from baitprey.cli.options import USUAL, Sectioned, flags, output_option, scored_input
 from baitprey.cli.process import say
-from baitprey.cli.scored import flags, read_scores, scored_input
 from baitprey.scores.options import options_of
 
 
 @click.command(cls=Sectioned)
 @output_option(".graphml for Cytoscape; .tsv or .txt for ProHits-viz.")
-@flags(options_of(to_networkx), ["study"])
+@flags(options_of(to_networkx), ["study"], **USUAL)
 @scored_input
-def command(
-    source: StudyInput, output: Path, method: str | None, options: dict[str, Any], **choices: Any
-) -> None:
+def command(source: StudyInput, output: Path, method: str, options: Any, choices: Any) -> None:
     """Export to Cytoscape or ProHits-viz.
 
     INPUT is a table of scores, from baitprey or SAINTexpress, or a study, which is scored first.
     """
     wants_graph = is_graph(output)
-    scores, study = read_scores(source, method, options)
+    scores, study = source.read_scores(method, options)
     export(scores, output, study=study, **choices)
     say(f"Wrote {output}.")
     if not wants_graph:

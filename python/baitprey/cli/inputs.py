@@ -1,9 +1,7 @@
 """The INPUT argument and the reading options that all commands share."""
 
-from __future__ import annotations
-
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +12,8 @@ from baitprey.cli.process import say
 from baitprey.io.layouts.quantity import QUANTITIES
 from baitprey.io.reading import read, read_beside
 from baitprey.io.text import open_sheet
-from baitprey.model import Study
+from baitprey.model import Study, Table
+from baitprey.runtime import BaitpreyError
 
 Command = Callable[..., Any]
 
@@ -80,11 +79,6 @@ class StudyInput:
     path: Path
     options: dict[str, Any]
 
-    @classmethod
-    def of(cls, arguments: Mapping[str, Any]) -> StudyInput:
-        """From a command's arguments, whether or not `study_input` has gathered them yet."""
-        return arguments.get("source") or cls(arguments["path"], {n: arguments[n] for n in OPTIONS})
-
     def read_beside(self, path: Path) -> Study:
         """Another study, with those of the options that apply to it."""
         study = read_beside(path, **self.options)
@@ -96,6 +90,35 @@ class StudyInput:
         study = read(self.path, **self.options)
         say(repr(study), *study.notes)
         return study
+
+    def read_runs(self) -> Study:
+        """The same, for a command that could be mistaken for one that takes scores."""
+        if self.is_results():
+            raise BaitpreyError(
+                f"{self.path} holds scores, but this needs the runs that they came from. Give the "
+                "table of proteins × runs, or the folder with inter.dat, prey.dat and bait.dat."
+            )
+        return self.read()
+
+    def read_scores(
+        self, method: str | None, options: dict[str, Any], needs_runs: bool = False
+    ) -> tuple[Table, Study | None]:
+        """INPUT's scores, and the study that they were computed from if it is one."""
+        from baitprey.scores.results import load
+        from baitprey.scores.scoring import Scoring
+
+        if needs_runs or not self.is_results():
+            study = self.read_runs()
+            table = Scoring.of(study, method, **options).table(study)
+            say(*table.notes)
+            return table, study
+        if method is not None or options:
+            flag = "method" if method is not None else next(iter(options)).replace("_", "-")
+            raise BaitpreyError(
+                f"{self.path} is scored already, so --{flag} does not apply. "
+                "--score chooses among its columns."
+            )
+        return load(self.path), None
 
     def is_results(self) -> bool:
         """Whether INPUT is a table of scores, not a study."""
@@ -114,7 +137,6 @@ def study_input(command: Command) -> Command:
         source = StudyInput(path, {name: options.pop(name) for name in OPTIONS})
         return command(*arguments, source=source, **options)
 
-    decorated: Command = with_source
     for option in reversed((INPUT, *OPTIONS.values())):
-        decorated = option(decorated)
-    return decorated
+        option(with_source)
+    return with_source

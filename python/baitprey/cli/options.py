@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import inspect
 import os
 import typing
 from collections import abc
@@ -13,17 +14,22 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from baitprey.cli.inputs import OPTIONS, Command, StudyInput
+from baitprey import io
+from baitprey.cli.inputs import OPTIONS, Command, study_input
 from baitprey.model import Study
 from baitprey.runtime.guard import will_write
-from baitprey.scores.methods import METHODS
-from baitprey.scores.options import Option, options_of
+from baitprey.scores.methods import METHODS, methods_of
+from baitprey.scores.options import Option
 
 SHORT_FLAGS = {"top_controls": ["-L"], "best_replicates": ["-R"]}
+# The special flags of all commands that show scores.
+USUAL: dict[str, Any] = {
+    "score": {"metavar": "COLUMN[:high|:low]"},
+    **{name: {"type": Path, "metavar": "FILE"} for name in ("pairs", "complexes")},
+    **{name: {"type": Path, "metavar": "FILE", "multiple": True} for name in ("known", "sets")},
+}
 _COLLECTIONS = (list, tuple, abc.Sequence, abc.Iterable, abc.Collection)
 _PYTHON_ONLY = (abc.Callable, Executor)
-_OWN = "option_"
-"""Keeps these apart from a command's own of the same name, as SAINT's min_fold from the cutoff."""
 
 
 class Sectioned(click.Command):
@@ -47,18 +53,31 @@ class _Flag(click.Option):
         self.section = section
 
 
-def function_options(function: Command, skip: Iterable[str] = ()) -> Callable[[Command], Command]:
-    """Add a function's flags to a command, which gets those that were given as `options`."""
-    options = options_of(function)
-    return _with_flags({"": {name: options[name] for name in options if name not in skip}})
+def flags(
+    options: Mapping[str, Option], skip: Iterable[str] = (), into: str = "choices", **special: Any
+) -> Command:
+    """Add a function's flags, some with `special` settings. Those given are gathered `into` one."""
+    return _with_flags({"": {n: options[n] for n in options if n not in skip}}, into, special)
 
 
-def method_options(*kinds: str, hidden: bool = False) -> Callable[[Command], Command]:
-    """The flags of all methods of these kinds."""
-    return _with_flags({m.name: m.options for m in METHODS.values() if m.kind in kinds}, hidden)
+def method_options(*kinds: str, hidden: bool = False) -> Command:
+    """The flags of all methods of these kinds, which a command gets as `options`."""
+    owners = {method.name: method.options for method in METHODS.values() if method.kind in kinds}
+    return _with_flags(owners, "options", {}, hidden)
 
 
-def _with_flags(owners: Mapping[str, Mapping[str, Option]], hidden: bool = False) -> Command:
+def scored_input(command: Command, hidden: bool = True) -> Command:
+    """Add how to score INPUT, INPUT itself, and the methods' options, which may be `hidden`."""
+    names = ", ".join(method.name for method in methods_of("bait-prey"))
+    help_ = f"How to score a study: {names}, as in baitprey score. [default: partners]"
+    command = study_input(method_options("bait-prey", hidden=hidden)(command))
+    return click.option("-m", "--method", metavar="NAME", help=help_)(command)
+
+
+def _with_flags(
+    owners: Mapping[str, Mapping[str, Option]], into: str, special: Any, hidden: bool = False
+) -> Command:
+    """Their names start with `into`, which keeps SAINT's min_fold apart from the cutoff."""
     takers: dict[str, dict[str, Option]] = {}
     for owner, options in owners.items():
         for name, option in options.items():
@@ -70,37 +89,37 @@ def _with_flags(owners: Mapping[str, Mapping[str, Option]], hidden: bool = False
         @functools.wraps(command)
         def with_options(**arguments: Any) -> Any:
             source = click.get_current_context().get_parameter_source
-            values = {name: arguments.pop(_OWN + name) for name in takers}
-            given = {n: v for n, v in values.items() if source(_OWN + n) != ParameterSource.DEFAULT}
+            values = {name: arguments.pop(into + name) for name in takers}
+            given = {n: v for n, v in values.items() if source(into + n) != ParameterSource.DEFAULT}
             for name in given.keys() & studies:
-                given[name] = StudyInput.of(arguments).read_beside(given[name])
-            return command(options=given, **arguments)
+                given[name] = arguments["source"].read_beside(given[name])
+            return command(**{into: given}, **arguments)
 
-        decorated: Command = with_options
-        for own in reversed(takers.values()):
-            decorated = _flag(own, hidden)(decorated)
-        return decorated
+        for name, own in reversed(takers.items()):
+            _flag(into + name, own, hidden, **special.get(name, {}))(with_options)
+        return with_options
 
     return decorate
 
 
-def _flag(takers: Mapping[str, Option], hidden: bool) -> Callable[[Command], Command]:
+def _flag(name: str, takers: Mapping[str, Option], hidden: bool, **special: Any) -> Command:
     option = next(iter(takers.values()))
-    flag = "--" + option.name.replace("_", "-")
+    flag = "--" + special.pop("flag", option.name).replace("_", "-")
     help_ = next(filter(None, (other.help for other in takers.values())), "")
     owners = ", ".join(takers)
     settings: dict[str, Any] = {"cls": _Flag, "section": owners and f"With {owners}"}
-    settings |= {"help": help_, "hidden": hidden}
+    settings |= {"help": help_ + " Repeatable." * ("multiple" in special), "hidden": hidden}
+    settings["required"] = not owners and option.default is inspect.Parameter.empty
     if option.types == (bool,) and option.default is True:
         settings |= {"flag_value": False, "help": f"Turn off: {help_}"}
-        return click.option(f"--no-{flag[2:]}", _OWN + option.name, is_flag=True, **settings)
+        return click.option(f"--no-{flag[2:]}", name, is_flag=True, **settings)
     if option.types == (bool,):
         switch = flag if option.default is False else f"{flag}/--no-{flag[2:]}"
-        return click.option(switch, _OWN + option.name, is_flag=True, **settings)
+        return click.option(switch, name, is_flag=True, **settings)
     if isinstance(option.default, int | float | str):
         settings["help"] = f"{help_} [default: {option.default}]"
-    names = flag, *SHORT_FLAGS.get(option.name, []), _OWN + option.name
-    return click.option(*names, **settings, **_parsing(option))
+    settings |= special or _parsing(option)
+    return click.option(flag, *SHORT_FLAGS.get(option.name, []), name, **settings)
 
 
 def _parsing(option: Option) -> dict[str, Any]:
@@ -131,18 +150,19 @@ def _literal(text: str) -> Any:
         return text
 
 
-def output_option(help_: str, required: bool = True, **more: Any) -> Callable[[Command], Command]:
+def output_option(help_: str, check: Callable[[Path], object] = will_write, **more: Any) -> Command:
     """With the output known first, an input of that name is refused before any work on it."""
 
     def announced(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
         if path:
-            will_write(path)
+            check(path)
         return path
 
-    more |= {"help": help_, "required": required, "callback": announced}
+    more |= {"help": help_, "required": "default" not in more, "callback": announced}
     return click.option("-o", "--output", type=Path, metavar="FILE", **more)
 
 
-def table_option(default: str) -> Callable[[Command], Command]:
+def table_option(default: str | None, shown: str = "") -> Command:
     formats = ".tsv, .csv, .gz, .xlsx or .parquet, or - for standard output"
-    return output_option(f"Where to write: {formats}. [default: {default}]", required=False)
+    help_ = f"Where to write: {formats}. [default: {default or shown}]"
+    return output_option(help_, io.check_output, default=default)

@@ -9,9 +9,8 @@ import click
 import baitprey as bp
 from baitprey.analysis.interactions import Interactions
 from baitprey.cli.inputs import INPUT, study_input
-from baitprey.cli.options import Sectioned, output_option
+from baitprey.cli.options import USUAL, Sectioned, flags, output_option, scored_input
 from baitprey.cli.process import say
-from baitprey.cli.scored import flags, read_scores, read_study, scored_input
 from baitprey.scores.options import options_of
 
 
@@ -24,7 +23,7 @@ def _number_or_names(text: str) -> int | list[str]:
 
 
 # The flags that are not what their parameter's name and type would give.
-FLAGS: dict[str, dict[str, Any]] = {
+FLAGS: dict[str, Any] = USUAL | {
     "name": {"flag": "bait", "metavar": "NAME"},
     "first": {"flag": "baits", "nargs": 2, "metavar": "NAME NAME", "help": "The two baits."},
     "baits": {"flag": "bait", "metavar": "NAME", "multiple": True},
@@ -41,22 +40,22 @@ def _figure(name: str, given: dict[str, Any]) -> Any:
         return draw(given.pop("path"), **given)
     source = given.pop("source")
     if "options" not in given:
-        return draw(read_study(source), **given)
+        return draw(source.read_runs(), **given)
     method, options = given.pop("method", None), given.pop("options")
     if name == "mock_baits":
-        return draw(bp.mock_baits(read_study(source), method=method, **given, **options))
+        return draw(bp.mock_baits(source.read_runs(), method=method, **given, **options))
     if "contrast" in given and not (source.is_results() or method or options):
         return draw(source.read(), **given)
-    table, study = read_scores(source, method, options, needs_runs=name == "heatmap")
+    table, study = source.read_scores(method, options, needs_runs=name == "heatmap")
     cutoffs = {key: given.pop(key, None) for key in ("score", "threshold", "min_fold")}
     found = Interactions.of(table, study=study, or_contrasts=name == "volcano", **cutoffs)
     return draw(*[study] * (name == "heatmap"), found, *given.pop("first", ()), **given)
 
 
 def _subcommand(name: str) -> click.Command:
-    def save(output: Path, dpi: int, **given: Any) -> None:
+    def save(output: Path, dpi: int, choices: dict[str, Any], **given: Any) -> None:
         bp.plots.check_format(output)
-        bp.plots.save(_figure(name, given), output, dpi=dpi)
+        bp.plots.save(_figure(name, given | choices), output, dpi=dpi)
         say(f"Wrote {output}.")
 
     draw = getattr(bp.plots, name)

@@ -7,13 +7,12 @@ from typing import Any
 import click
 
 from baitprey.cli.inputs import StudyInput
-from baitprey.cli.options import Sectioned
+from baitprey.cli.options import USUAL, Sectioned, flags, scored_input
 from baitprey.cli.process import say
-from baitprey.cli.scored import flags, read_study, scored_input
 from baitprey.reporting.analysis import Analysis, analyse, check_ready
 from baitprey.scores.options import options_of
 
-FLAGS: dict[str, Any] = {
+FLAGS: dict[str, Any] = USUAL | {
     "figures": {"type": Path, "metavar": "FOLDER"},
     "labels": {"flag": "label", "metavar": "GENE", "multiple": True},
     "contrast": {"nargs": 2, "metavar": "A B"},
@@ -33,20 +32,21 @@ FLAGS: dict[str, Any] = {
     show_default=True,
     help="A page (.html) or a workbook (.xlsx). Give it twice for both.",
 )
-@flags(options_of(Analysis.write), ["path"], **FLAGS)
+@flags(options_of(Analysis.write), ["path"], "output", **FLAGS)
 @flags(options_of(analyse), ("design", "method", "seed", "threads"), **FLAGS)
 @partial(scored_input, hidden=False)
-def command(source: StudyInput, paths: tuple[Path, ...], options: Any, **given: Any) -> None:
+def command(
+    source: StudyInput, paths: Any, method: str | None, options: Any, choices: Any, output: Any
+) -> None:
     """Write a report on a study's quality, hits and changes.
 
     INPUT is a table of proteins × runs, or a folder with inter.dat, prey.dat and bait.dat.
     The report is one page that works offline, or a workbook for a supplement.
     """
-    output = {name: given.pop(name) for name in ("title", "labels", "figures") if name in given}
     check_ready(paths, figures := output.get("figures"))
     # SAINT's --no-min-fold is among the options, under the same name.
-    min_fold = given.pop("min_fold", None)
-    analysis = analyse(read_study(source), **given, **options).at(min_fold=min_fold)
+    study, min_fold = source.read_runs(), choices.pop("min_fold", None)
+    analysis = analyse(study, method=method, **choices, **options).at(min_fold=min_fold)
     say(*(f"Found {line}." for line in analysis.summary))
     analysis.write(paths, **output)
     say(*(f"{one.level.capitalize()}: {one}" for one in analysis.findings if one.is_doubt))

@@ -1,7 +1,5 @@
 """``baitprey score``: read a study, score it, and write the table."""
 
-from __future__ import annotations
-
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -27,7 +25,7 @@ HIT_RATES = (0.01, 0.05)
 
 @click.command(cls=Sectioned)
 @study_input
-@table_option("baitprey-METHOD.tsv")
+@table_option(None, "baitprey-METHOD.tsv")
 @click.option(
     "-m",
     "--method",

@@ -7,10 +7,9 @@ import click
 
 from baitprey.analysis.gene_sets import gene_sets
 from baitprey.cli.inputs import StudyInput, study_input
-from baitprey.cli.options import Sectioned, function_options, table_option
+from baitprey.cli.options import Sectioned, flags, table_option
 from baitprey.cli.score import write_scores
-from baitprey.cli.scored import read_study
-from baitprey.io import check_output
+from baitprey.scores.options import options_of
 
 
 @click.command(cls=Sectioned)
@@ -24,14 +23,9 @@ from baitprey.io import check_output
 )
 @click.option("--genes", metavar="NAMES", help="Test these genes, joined by commas, instead.")
 @table_option("baitprey-sets.tsv")
-@function_options(gene_sets, skip=("hits", "sets", "study"))
+@flags(options_of(gene_sets), ("sets", "study"))
 def command(
-    source: StudyInput,
-    sets: Path,
-    hits: Path | None,
-    genes: str | None,
-    output: Path | None,
-    options: dict[str, Any],
+    source: StudyInput, sets: Path, hits: Path | None, genes: str | None, output: Path, choices: Any
 ) -> None:
     """Find the sets of genes that are over-represented among each bait's hits.
 
@@ -40,9 +34,7 @@ def command(
     """
     if hits and genes:
         raise click.UsageError("Give --hits or --genes, not both.")
-    output = output or Path("baitprey-sets.tsv")
-    check_output(output)
     chosen = genes.replace(",", " ").split() if genes else hits
-    study = read_study(source) if chosen or not source.is_results() else None
-    table = gene_sets.table(chosen or study or source.path, sets, study=study, **options)
+    study = source.read_runs() if chosen or not source.is_results() else None
+    table = gene_sets.table(chosen or study or source.path, sets, study=study, **choices)
     write_scores(table, output)
