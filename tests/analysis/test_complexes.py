@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from baitprey import _core
-from baitprey.analysis.network import prey_evidence
+from baitprey.analysis.complexes import prey_evidence
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.optimize import linear_sum_assignment
 from support import public_data, run, shuffled, study_of, with_travelling_background, with_values

@@ -5,7 +5,7 @@ import baitprey as bp
 import numpy as np
 import pandas as pd
 import pytest
-from baitprey.analysis import support
+from baitprey.analysis import evaluation
 from hypothesis import given
 from hypothesis import strategies as st
 from support import public_data, run, study_of
@@ -43,7 +43,7 @@ def test_counts_distinct_pairs_of_different_genes():
 
 @given(st.integers(0, 2**32), st.integers(1, 30), st.sampled_from([1, 7, 1000]))
 def test_equals_the_definition(monkeypatch, seed, top, block):
-    monkeypatch.setattr(support, "BLOCK", block)
+    monkeypatch.setattr(evaluation, "BLOCK", block)
     rng = np.random.default_rng(seed)
     genes = list("ABCDEFGHabc")
     table = ranking("AB", *rng.choice(genes, (150, 2)))

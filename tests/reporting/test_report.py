@@ -14,7 +14,7 @@ import pytest
 from baitprey.analysis.interactions import Interactions
 from baitprey.analysis.provenance import without_folders
 from baitprey.model.arrays import as_names
-from baitprey.reporting import data
+from baitprey.reporting import page as page_module
 from pictures import ODD_SHAPES, scaled, swapped, unpacked
 from support import public_data, run, shuffled, study_of
 
@@ -317,9 +317,9 @@ def test_a_long_table_keeps_its_hits_and_its_richest_baits_whole(monkeypatch):
     found = Interactions.of(bp.saintexpress(STUDY), study=STUDY)
     richest = int(np.argmax(found.hits_per_bait))
     wanted = found.is_hit | (found.bait.codes == richest)
-    monkeypatch.setattr(data, "MOST_ROWS", wanted.sum() + 1)
-    monkeypatch.setattr(data, "LEAST_WHOLE", 1)
-    listing = data.listing(found)
+    monkeypatch.setattr(page_module, "MOST_ROWS", wanted.sum() + 1)
+    monkeypatch.setattr(page_module, "LEAST_WHOLE", 1)
+    listing = page_module.listing(found)
     arrays = unpacked(listing["arrays"])
     assert [entry["bait"] for entry in listing["plotted"]] == [richest]
     ids = STUDY.in_name_order.proteins.ids[arrays["prey"]]
@@ -331,7 +331,7 @@ def test_a_long_table_keeps_its_hits_and_its_richest_baits_whole(monkeypatch):
 @pytest.mark.parametrize("method", ["saintexpress", "partners"])
 def test_a_row_has_one_fold_change(method):
     found = Interactions.of(bp.score(STUDY, f"{method},fold_changes"), study=STUDY)
-    listing = data.listing(found)
+    listing = page_module.listing(found)
     arrays = unpacked(listing["arrays"])
     [column] = (column for column in listing["columns"] if "Fold" in column["title"])
     fold = arrays[column["array"]]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.model import Labels, Names, Proteins, Study, Table, as_names
-from baitprey.model.arrays import listed, qualified, unknown_name
+from baitprey.model.arrays import listed, places_among, qualified, unknown_name
 from baitprey.model.cells import positions
 from baitprey.model.grid import with_implied_conditions
 from baitprey.model.replicates import set_labels
@@ -85,13 +85,13 @@ class BaitPreys:
 
     def places_in(self, study: Study) -> NDArray[np.intp]:
         """Each of the preys among a study's proteins."""
-        place = {name: at for at, name in enumerate(study.proteins.ids)}
-        if strangers := [name for name in self.preys.ids if name not in place]:
+        places = places_among(self.preys.ids, study.proteins.ids)
+        if len(strangers := self.preys.ids[places < 0]):
             raise BaitpreyError(
                 f"The scores are of another study: Prey holds {some_of(strangers)}, which is no id "
                 "of this one."
             )
-        return np.array([place[name] for name in self.preys.ids], np.intp)
+        return places
 
     @cached_property
     def bait_proteins(self) -> Proteins:
@@ -188,6 +188,28 @@ def protein_labels(proteins: Proteins) -> Names:
     genes, ids = (as_names(map(one_gene, names)) for names in (proteins.genes, proteins.ids))
     ids = ids if len(set(ids)) == len(ids) else proteins.ids
     return qualified(Labels.of(genes), Labels.of(ids)).texts()
+
+
+def proteins_in(table: Table, *ends: str) -> Proteins:
+    """In name order, those of the columns ``Protein`` and ``Gene`` with these endings."""
+    gene_of: dict[str, str] = {}
+    for end in ends:
+        side = table.labels(f"Protein{end}")
+        genes = table.labels(f"Gene{end}") if f"Gene{end}" in table.columns else side
+        rows = side.compact().first_rows()
+        gene_of |= zip(side[rows].texts(), genes[rows].texts(), strict=True)
+    return Proteins.of(ids := sorted(gene_of), map(gene_of.__getitem__, ids))
+
+
+def ends_of(pairs: Table, proteins: Proteins) -> list[NDArray[np.uint32]]:
+    """The two proteins of each row, by their places among these."""
+    ends = []
+    for side in map(pairs.labels, ("ProteinA", "ProteinB")):
+        if ((end := places_among(side.names, proteins.ids)[side.codes]) < 0).any():
+            name = side.names[side.codes[end.argmin()]]
+            raise BaitpreyError(f"The pairs name {name!r}, which is no protein id of the study.")
+        ends.append(end.astype(np.uint32))
+    return ends
 
 
 def _places(names: Names, name: str) -> list[int]:

@@ -18,12 +18,11 @@ import numpy as np
 from baitprey._core import __version__
 from baitprey.analysis.checks.mock_baits import count_hits, score_mocks
 from baitprey.analysis.checks.quality import Quality
-from baitprey.analysis.checks.runs import Finding, of_runs
+from baitprey.analysis.complexes import prey_evidence
 from baitprey.analysis.evidence import with_partners
 from baitprey.analysis.gene_sets import gene_sets, with_known_names
 from baitprey.analysis.interactions import Interactions
 from baitprey.analysis.known import with_known
-from baitprey.analysis.network import prey_evidence
 from baitprey.analysis.provenance import checksum, describe, without_folders
 from baitprey.model import Groups, Study, Table
 from baitprey.runtime import BaitpreyError, Note, counted, warn
@@ -70,10 +69,6 @@ class Scored:
             options = {"by": by, "threads": self.scoring.options["threads"]}
             self._contrasts[sides, by] = _heard(contrast.table, self.study, *sides, **options)
         return self._contrasts[sides, by]
-
-    @cached_property
-    def run_findings(self) -> list[Finding]:
-        return list(of_runs(Quality.of(self.study)))
 
     @cached_property
     def deciding(self) -> Method:

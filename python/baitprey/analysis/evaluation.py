@@ -10,28 +10,33 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from baitprey.analysis.bait_preys import BaitPreys
-from baitprey.analysis.support import Integers, Memberships, pair_keys
 from baitprey.io import read_groups
 from baitprey.model import Field, Floats, Groups, Labels, Proteins, Schema, Study, Table
+from baitprey.model.arrays import ranges
 from baitprey.model.groups import expand
 from baitprey.model.schema import BAIT_PREY, PAIRS
-from baitprey.runtime import BaitpreyError, some_of, whole_number
+from baitprey.runtime import BaitpreyError, some_of, track, whole_number
 from baitprey.scores.methods import Method
 from baitprey.scores.public import public
 from baitprey.scores.results import chosen_field, load
 from baitprey.scores.spokes import Spokes
 
 Tops = int | Iterable[int] | Literal["curve"]
+Integers: TypeAlias = NDArray[np.int64]
 
 CURVE_POINTS = 60
 MOST_TOP = 2**40
 _MOST_GENES = 2**31
+BLOCK = 1 << 20
+"""About so many pairs are spelt out at a time: one complex can have many millions."""
 EVALUATION = Schema(
     "evaluation",
     ("Ranking", "Support", "Top", "Known", "Precision", "Recall"),
@@ -133,21 +138,16 @@ def _parse_tops(top: Tops) -> Integers | None:
 def _match(groups: Groups, genes: Genes) -> tuple[Memberships, str]:
     proteins, gene_of_protein = genes.proteins()
     group, protein, note = groups.match(proteins)
-    cell, sources = _sources(groups)
+    # For each group its entry in the column of sources, and for each entry the sources in it.
+    cell, sources = np.zeros(len(groups.group.names), np.int64), [[0]]
+    if groups.source is not None:
+        cell[groups.group.codes] = groups.source.codes
+        numbers: dict[str, int] = {}
+        lists = map(_split_sources, groups.source.names)
+        sources = [[numbers.setdefault(name, len(numbers)) for name in names] for names in lists]
     # A group that several sources report is one group for each of them.
     rows, source = expand(cell[group], sources)
     return Memberships.of(group[rows], source, gene_of_protein[protein[rows]], len(genes)), note
-
-
-def _sources(groups: Groups) -> tuple[Integers, list[list[int]]]:
-    """For each group its entry in the column of sources, and for each entry the sources in it."""
-    cell = np.zeros(len(groups.group.names), np.int64)
-    if groups.source is None:
-        return cell, [[0]]
-    cell[groups.group.codes] = groups.source.codes
-    numbers: dict[str, int] = {}
-    lists = map(_split_sources, groups.source.names)
-    return cell, [[numbers.setdefault(name, len(numbers)) for name in names] for names in lists]
 
 
 def _split_sources(text: str) -> list[str]:
@@ -330,3 +330,60 @@ def _ends(table: Table, study: Study | None, genes: Genes) -> tuple[Integers, In
     ids = np.where(own.ids == "", own.genes, own.ids)
     baits = genes.number(Labels(names.bait.codes, ids), Labels(names.bait.codes, own.genes))
     return baits, np.where(names.is_bait, baits, numbered("Prey", "PreyGene"))
+
+
+def pair_keys(a: Integers, b: Integers, genes: int) -> Integers:
+    """One number for each unordered pair of numbered genes."""
+    return np.asarray(np.minimum(a, b) * genes + np.maximum(a, b))
+
+
+@dataclass(frozen=True)
+class Memberships:
+    """The groups of a gold standard. Any two genes of a group are a known pair."""
+
+    genes: int
+    members: Integers
+    """The genes of all groups, group after group, each rising."""
+    source: Integers
+    later: Integers
+    """For each member, how many of its group come after it."""
+
+    @classmethod
+    def of(cls, group: NDArray[Any], source: NDArray[Any], gene: Integers, genes: int) -> Self:
+        sources = int(source.max()) + 1
+        reports, report = np.unique(group.astype(np.int64) * sources + source, return_inverse=True)
+        report, gene = np.divmod(_distinct(report * genes + gene)[0], genes)
+        later = np.cumsum(np.bincount(report))[report] - np.arange(len(report)) - 1
+        return cls(genes, gene, reports[report] % sources, later)
+
+    def support(self, keys: Integers) -> tuple[Integers, Integers]:
+        """The sources of each given pair, and for n = 1, 2… the known pairs with n or more."""
+        wanted, place = np.unique(keys, return_inverse=True)
+        found, tally = np.zeros(len(wanted), np.int64), np.zeros(self.source.max() + 2, np.int64)
+        for pairs, sources in self._blocks():
+            part = slice(*np.searchsorted(wanted, [pairs[0], pairs[-1] + 1]))
+            at = np.searchsorted(pairs, wanted[part])
+            found[part] = sources[at] * (pairs[at] == wanted[part])
+            tally += np.bincount(sources, minlength=len(tally))
+        at_least = np.cumsum(tally[:0:-1])[::-1]
+        return found[place], at_least[at_least > 0]
+
+    def _blocks(self) -> Iterator[tuple[Integers, Integers]]:
+        """All known pairs, rising, with their numbers of sources."""
+        order = np.flatnonzero(self.later)
+        order = order[np.argsort(self.members[order])]
+        sizes = np.bincount(self.members, self.later).astype(np.int64)
+        block = ((np.cumsum(sizes) - sizes) // BLOCK)[self.members[order]]
+        bounds = [*np.flatnonzero(np.diff(block, prepend=-1)), len(order)]
+        sources = int(self.source.max()) + 1
+        for start, end in track(pairwise(bounds), "Gold standard", len(bounds) - 1):
+            first = order[start:end]
+            of, second = ranges(first + 1, self.later[first])
+            keys = (self.members[first] * self.genes * sources + self.source[first])[of]
+            keys += self.members[second] * sources
+            yield _distinct(_distinct(keys)[0] // sources)
+
+
+def _distinct(keys: Integers) -> tuple[Integers, Integers]:
+    # Asking for the counts also keeps NumPy from hashing, which is many times slower than sorting.
+    return np.unique(keys, return_counts=True)

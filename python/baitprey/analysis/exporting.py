@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from baitprey import io
+from baitprey.analysis.complexes import prey_evidence
 from baitprey.analysis.interactions import Cutoff, Interactions
 from baitprey.analysis.known import read_each, with_known
-from baitprey.analysis.network import hit_graph, mark_complexes, pair_graph, prey_evidence
+from baitprey.analysis.network import hit_graph, mark_complexes, pair_graph
 from baitprey.io.output.graphml import graphml_lines
 from baitprey.io.text import as_path
 from baitprey.model import Column, Labels, Study, Table

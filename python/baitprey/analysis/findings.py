@@ -6,7 +6,7 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.analysis.checks.runs import Finding, Level, Remedy, span
+from baitprey.analysis.checks.runs import Finding, Level, Remedy, of_runs, span
 from baitprey.analysis.contents import Contents, Scored
 from baitprey.runtime import counted, some_of
 from baitprey.scores.balance import TOO_DEEP, TOO_SHALLOW
@@ -24,7 +24,7 @@ def findings(contents: Contents) -> list[Finding]:
     """The gravest first."""
     doubts = [*_balance(contents), *_share_of_hits(contents)]
     is_biased = any(finding.is_doubt for finding in doubts)
-    found = [*contents.scored.run_findings, *doubts, *_controls(contents, is_biased)]
+    found = [*of_runs(contents.quality), *doubts, *_controls(contents, is_biased)]
     found += _barren_baits(contents)
     # Runs and baits have findings of their own, and so has the depth that other methods warn of.
     level: Level = "caution" if evens_out_depth(contents.scored) else "note"

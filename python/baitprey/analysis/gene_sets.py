@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey import _core
-from baitprey.analysis.bait_preys import BaitPreys, one_gene
+from baitprey.analysis.bait_preys import BaitPreys, one_gene, proteins_in
 from baitprey.analysis.clustering import LEAST_MEMBERS, matches
 from baitprey.analysis.interactions import Cutoff
 from baitprey.io.known.priors import GroupSource, read_groups
@@ -150,8 +150,7 @@ def with_known_names(members: Table, known: list[Groups]) -> Table:
     The two must share three proteins. A group names only the complex that is most like it.
     """
     complexes, ids = members.distinct("Complex"), members.distinct("Protein")
-    genes = members.labels("Gene") if "Gene" in members.columns else ids
-    proteins = Proteins.of(ids.names, genes[ids.first_rows()].texts())
+    proteins = proteins_in(members, "")
     names = members.labels("Name" if "Name" in members.columns else "Complex").texts()
     matched: list[tuple[float, int, str]] = []
     for groups in known if len(members) else ():

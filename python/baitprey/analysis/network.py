@@ -8,32 +8,17 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.analysis.bait_preys import protein_labels
-from baitprey.analysis.complexes import pairs_and_complexes
+from baitprey.analysis.bait_preys import ends_of, protein_labels, proteins_in
 from baitprey.analysis.gene_sets import with_known_names
 from baitprey.analysis.interactions import Interactions
-from baitprey.model import Column, Groups, Labels, Names, Proteins, Study, Table, as_names
+from baitprey.model import Column, Groups, Labels, Names, Proteins, Table, as_names
 from baitprey.scores.results import COMPLEXES, Results, load
 
 Nodes: TypeAlias = dict[str, dict[str, Any]]
 Graph: TypeAlias = tuple[Nodes, dict[tuple[str, str], dict[str, Any]]]
 """Nodes by their names and edges by their ends, each with its attributes."""
 
-# With fewer baits, two preys are found together merely because they share one.
-LEAST_BAITS_FOR_PAIRS = 8
-# A few tell the sure members from the others.
-COMPLEX_TRIALS = 5
 PAIR_NAMES = ("ProteinA", "ProteinB", "GeneA", "GeneB")
-
-
-def prey_evidence(
-    study: Study, seed: int = 0, threads: int | None = None
-) -> tuple[Table | None, Table | None]:
-    """The best pairs of proteins and their complexes, if the study is large enough for them."""
-    if len(set(study.replicates.baits)) < LEAST_BAITS_FOR_PAIRS:
-        return None, None
-    pairs, members = pairs_and_complexes(study, COMPLEX_TRIALS, seed, threads)
-    return pairs.take(slice(np.count_nonzero(np.bincount(study.cells.protein)))), members
 
 
 def hit_graph(found: Interactions, rows: NDArray[Any], baits: NDArray[Any]) -> Graph:
@@ -82,12 +67,9 @@ def mark_complexes(nodes: Nodes, complexes: Results, known: list[Groups]) -> Non
 
 def pair_graph(pairs: Table) -> Graph:
     """An edge for each row of a pair table."""
-    named = PAIR_NAMES[2:] if pairs.columns.keys() >= set(PAIR_NAMES) else PAIR_NAMES[:2]
-    ids, genes = (Labels.joined([*map(pairs.labels, ends)]) for ends in (PAIR_NAMES[:2], named))
-    ids = ids.distinct()
-    proteins = Proteins.of(ids.names, genes[ids.first_rows()].texts())
+    proteins = proteins_in(pairs, "A", "B")
     names = protein_labels(proteins)
-    ends = zip(*names[ids.codes.reshape(2, -1)], strict=True)
+    ends = zip(*(names[end] for end in ends_of(pairs, proteins)), strict=True)
     nodes = dict(zip(names, _attributes(_described(proteins)), strict=True))
     return nodes, dict(zip(ends, _attributes(pairs, PAIR_NAMES), strict=True))
 

@@ -1,13 +1,17 @@
-"""The web server: who may ask, and the four things that may be asked for."""
+"""The web server: who may ask, the four things that may be asked for, and who does the work."""
 
 import asyncio
 import base64
 import hashlib
+import json
 import secrets
 import shutil
 import socket
+import sys
 import tempfile
-from collections.abc import Callable
+from asyncio.subprocess import PIPE, Process
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -30,12 +34,12 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from baitprey.app.store import INPUTS, RESULTS, entry, find, place
-from baitprey.app.workers import Workers
 from baitprey.runtime import BaitpreyError
 
 LOOPBACK = "127.0.0.1"
 MOST_FILE_BYTES, MOST_TASK_BYTES = 4 * 10**9, 10**8
 SCRIPTS = ("shared.js", "files.js", "grid.js", "result.js", "app.js")
+DIED = b'{"error": "The work stopped, perhaps for lack of memory. Your choices are kept."}\n'
 # These have their own process, so that a moved cutoff never waits for a picture.
 DRAWING_TASKS = ("pictures", "bundle")
 # The token is in the address, which no link may pass on.
@@ -91,6 +95,61 @@ class _Server(uvicorn.Server):
             connection.transport.abort()
         await asyncio.gather(self.quick.close(), self.drawing.close())
         await super().shutdown(sockets)
+
+
+class Workers:
+    """Runs tasks in other processes, so that they can be stopped and cannot end the server.
+
+    One process waits between tasks, with its modules loaded and its last analysis at hand.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._started: list[Process] = []
+        self._waiting: Process | None = None
+
+    async def warm_up(self) -> None:
+        self._waiting = self._waiting or await self._start()
+
+    async def run(self, *task: object) -> AsyncIterator[bytes]:
+        """Lines of JSON: any progress, then the answer. To stop reading is to stop the work."""
+        worker, self._waiting = self._waiting, None
+        if worker is None or worker.returncode is not None:
+            worker = await self._start()
+        assert worker.stdin and worker.stdout  # noqa: PT018
+        spare: Process | None = worker
+        try:
+            worker.stdin.write(json.dumps(task).encode() + b"\n")
+            while (line := await worker.stdout.readline()).startswith(b'{"step"'):
+                yield line
+            spare, self._waiting = (self._waiting, worker) if line else (worker, self._waiting)
+            yield line or DIED
+        finally:
+            _kill(spare)
+
+    async def close(self) -> None:
+        for worker in self._started:
+            _kill(worker)
+            await worker.wait()
+
+    async def _start(self) -> Process:
+        # In a session of its own it leaves Ctrl-C to the server. A line may list every gene.
+        worker = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-m", "baitprey.app.tasks"),
+            cwd=self._folder,
+            stdin=PIPE,
+            stdout=PIPE,
+            limit=2**28,
+            start_new_session=True,
+        )
+        self._started.append(worker)
+        return worker
+
+
+def _kill(worker: Process | None) -> None:
+    if worker is not None:
+        with suppress(ProcessLookupError):
+            worker.kill()
 
 
 def _guarded(app: ASGIApp, port: int, token: str) -> ASGIApp:

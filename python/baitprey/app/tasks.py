@@ -6,21 +6,27 @@ This module runs as a worker in the private folder: a line of JSON names a task,
 
 import importlib
 import json
+import os
+import re
+import shlex
 import shutil
+import subprocess
 import sys
 import traceback
 import warnings
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qs, urlencode
 
 import numpy as np
 
-from baitprey.app import recipe
-from baitprey.app.recipe import DESIGN, FIGURES, REPORT, SUPPLEMENT, Json
 from baitprey.app.store import INPUTS, RESULTS, entry, find, place, without_folders
+from baitprey.io import write
 from baitprey.io.design.matching import short_names
 from baitprey.io.drafting import draft, is_design_sheet
 from baitprey.io.text.workbooks import sheet_names
+from baitprey.model import Labels, Table
 from baitprey.model.baits import parts
 from baitprey.reporting.analysis import Analysis, analyse
 from baitprey.runtime import BaitpreyError, Note, counted, some_of
@@ -28,7 +34,13 @@ from baitprey.runtime.errors import BaitpreyWarning
 from baitprey.runtime.progress import LISTENER
 from baitprey.simulation import write_example
 
+Json = dict[str, Any]
+
 READING, JUDGING = ("sheet", "quantity"), ("threshold", "min_fold", "contrast")
+DESIGN, REPORT, SUPPLEMENT, FIGURES = "design.tsv", "report.html", "supplement.xlsx", "figures"
+# A sheet's first line holds the choices, percent-encoded so that a spreadsheet leaves them alone.
+REMARK = "# baitprey app: "
+SINGLE = {"sheet": str, "quantity": str, "threshold": float, "min_fold": float, "by": str}
 
 
 def example(_: Json) -> Json:
@@ -65,7 +77,7 @@ def sort(dropped: Json) -> Json:
     for path in kinds["table"]:
         found |= {"table": entry(path), "sheets": sheet_names(path) if path.is_file() else []}
     for path in kinds["design"]:
-        found |= {"design": entry(path), "choices": recipe.choices_in(path)}
+        found |= {"design": entry(path), "choices": _choices_in(path)}
     return found
 
 
@@ -118,7 +130,7 @@ def bundle(work: Json) -> Json:
     outputs = folder / REPORT, folder / SUPPLEMENT
     analysis.write(outputs, labels=choices["labels"], figures=folder / FIGURES)
     table, known, sets = _inputs(work)
-    (folder / "command.txt").write_text(recipe.command(table, known, sets, choices), "utf-8")
+    (folder / "command.txt").write_text(_command(table, known, sets, choices), "utf-8")
     stem = place(RESULTS, f"{table.name.partition('.')[0]}-baitprey")
     archive = shutil.make_archive(str(stem), "zip", folder)
     shutil.rmtree(folder.parent)
@@ -135,7 +147,7 @@ def _fitted(work: str) -> Analysis:
 
 
 def _analysed(work: Json, design: Path) -> Analysis:
-    recipe.write_design(work["rows"], work["choices"], design)
+    _write_design(work["rows"], work["choices"], design)
     table, known, sets = _inputs(work)
     reading = _chosen(work, READING)
     return analyse(table, design, known=known, sets=sets, skip_unlisted=True, **reading)
@@ -168,6 +180,42 @@ def _inputs(work: Json) -> tuple[Path, list[Path], list[Path]]:
 
 def _path(file: Json) -> Path:
     return find(INPUTS, file["key"])
+
+
+def _write_design(rows: list[Json], choices: Json, path: Path) -> None:
+    """The runs that are kept, in the columns that say something."""
+    if not (kept := [row["cells"] for row in rows if not row["isLeftOut"]]):
+        raise BaitpreyError("Every run is left out. Keep at least one.")
+    if nameless := [cells["run"] for cells in kept if not cells["bait"].strip()]:
+        raise BaitpreyError(f"Fill in the bait of {some_of(nameless)}, such as GFP for a control.")
+    columns = {name: [cells[name].strip() for cells in kept] for name in kept[0]}
+    write(Table({name: Labels.of(cells) for name, cells in columns.items() if any(cells)}), path)
+    remark = urlencode({name: value for name, value in choices.items() if value}, doseq=True)
+    path.write_bytes(f"{REMARK}{remark}\n".encode() + path.read_bytes())
+
+
+def _choices_in(design: Path) -> Json | None:
+    """None for a sheet that the app did not write."""
+    with design.open(encoding="utf-8", errors="replace") as file:
+        if not (found := re.search(rf"{REMARK}([^\s,;]*)", file.readline(10**6))):
+            return None
+    saved = parse_qs(found[1])
+    try:
+        return saved | {name: SINGLE[name](saved[name][0]) for name in saved if name in SINGLE}
+    except ValueError:
+        raise BaitpreyError(f"The first line of {design} is damaged. Delete it.") from None
+
+
+def _command(table: Path, known: list[Path], sets: list[Path], choices: Json) -> str:
+    """It writes the ZIP's files again, in a folder that has the sheet and the inputs."""
+    source = "." if table.is_dir() else f"./{table.name}"
+    words = ["baitprey", "report", source, "--design", DESIGN, "--skip-unlisted"]
+    words += [f"--{n.replace('_', '-')}={choices[n]}" for n in SINGLE if choices.get(n)]
+    words += ["--contrast", *choices["contrast"]] if choices.get("contrast") else []
+    words += [f"--known={path.name}" for path in known] + [f"--sets={path.name}" for path in sets]
+    words += [f"--label={label}" for label in choices["labels"]]
+    words += ["-o", REPORT, "-o", SUPPLEMENT, "--figures", FIGURES]
+    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(words) + "\n"
 
 
 def main() -> None:

@@ -11,19 +11,7 @@ from baitprey.analysis.checks.swaps import find_swaps
 from baitprey.analysis.evaluation import EVALUATION
 from baitprey.model import Study
 from baitprey.pictures import canvas
-from baitprey.pictures.canvas import (
-    BLUE,
-    DASHES,
-    FAINT,
-    INK,
-    ORANGE,
-    PALETTE,
-    RED,
-    WHITE,
-    Axis,
-    Look,
-    Picture,
-)
+from baitprey.pictures.canvas import BLUE, FAINT, ORANGE, RED, WHITE, Axis, Look, Picture
 from baitprey.pictures.lettering import NORMAL, SMALL, number, short
 from baitprey.pictures.overview import MOST_NAMED, columns
 from baitprey.runtime import BaitpreyError, some_of
@@ -191,7 +179,8 @@ def evaluation(curves: Scores, *, support: int | None = None) -> Picture:
         raise BaitpreyError(f"support must be one of {some_of(map(number, levels), 10)}.")
     table = table.take(table.numbers("Support") == (support or levels[0]))
     rankings = table.labels("Ranking").texts()
-    styles = zip(dict.fromkeys(rankings), cycle(product(DASHES, (*PALETTE[:6], INK))))
+    colours = *canvas.PALETTE[:6], canvas.INK
+    styles = zip(dict.fromkeys(rankings), cycle(product(canvas.DASHES, colours)))
     looks = {name: Look(colour, 1.3, dashes) for name, (dashes, colour) in styles}
     top, known, recall, precision = map(table.numbers, ("Top", "Known", "Recall", "Precision"))
     picture, most = Picture(), 1.05 * known.max(initial=1)

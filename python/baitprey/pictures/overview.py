@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.analysis.bait_preys import protein_labels
-from baitprey.analysis.checks.likeness import principal_components
-from baitprey.analysis.checks.quality import CONTROLS, Quality
+from baitprey.analysis.checks.quality import CONTROLS, Quality, principal_components
 from baitprey.model import Floats, Labels, Study, as_names, selection
 from baitprey.model.arrays import listed
 from baitprey.pictures.canvas import BLUE, FAINT, INK, PALETTE, WHITE, Axis, Look, Panel, Picture

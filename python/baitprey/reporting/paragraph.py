@@ -111,10 +111,6 @@ def _of_kind(notes: Iterable[str], kind: str) -> list[str]:
 def _named(contents: Contents, method: Method) -> str:
     # The citation stands in brackets, so it loses its own.
     citation = method.citation and re.sub(r" \((\d{4})\)", r", \1", f" ({method.citation})")
-    return f"{method.title} method{citation}{_options_clause(contents, method)}"
-
-
-def _options_clause(contents: Contents, method: Method) -> str:
     options, study, parts = contents.scored.scoring.settings(method), contents.study, []
     most = max(len(comparison.controls) for comparison in study.replicates.comparisons)
     if (kept := options.pop("top_controls", None)) and kept < most:
@@ -124,4 +120,4 @@ def _options_clause(contents: Contents, method: Method) -> str:
     for name, value in options.items():
         if name != "threads" and describe(value) != describe(method.options[name].default):
             parts.append(f"{name} = {describe(value)}")
-    return f", using {' and '.join(parts)}" if parts else ""
+    return f"{method.title} method{citation}" + f", using {' and '.join(parts)}" * bool(parts)

@@ -5,8 +5,6 @@ same prior and the same false discovery rate as the real baits. Of a large study
 even sample stands for the whole.
 """
 
-from __future__ import annotations
-
 import warnings
 from dataclasses import replace
 from itertools import cycle

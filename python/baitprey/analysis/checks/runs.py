@@ -7,8 +7,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.analysis.checks.likeness import unlike_controls
-from baitprey.analysis.checks.quality import Quality
+from baitprey.analysis.checks.quality import Quality, remembered, unlike_controls
 from baitprey.analysis.checks.swaps import Swap, find_swaps
 from baitprey.runtime import counted, some_of
 
@@ -63,17 +62,16 @@ class Finding:
         return " ".join(filter(None, (self.headline, self.detail, advice)))
 
 
-def of_runs(quality: Quality) -> Iterator[Finding]:
-    yield from _labels(quality, swaps := find_swaps(quality))
+@remembered
+def of_runs(quality: Quality) -> list[Finding]:
+    found = list(_labels(quality, swaps := find_swaps(quality)))
     # A run under the wrong label looks failed too, but needs its label back and not leaving out.
     is_sound = np.ones(len(quality.proteins), bool)
     is_sound[[run for swap in swaps for run in swap.runs]] = False
     failed = np.flatnonzero(quality.has_failed & is_sound)
-    yield from _failures(quality, failed)
     is_sound[failed] = False
-    yield from _recovery(quality, is_sound)
-    yield from _replicates(quality, is_sound)
-    yield from _kinds_of_control(quality)
+    found += *_failures(quality, failed), *_recovery(quality, is_sound)
+    return [*found, *_replicates(quality, is_sound), *_kinds_of_control(quality)]
 
 
 def span(values: NDArray[Any], form: str = ",") -> str:
