@@ -54,9 +54,9 @@ def test_standard_output_has_the_bytes_of_a_file_in_any_code_page(folder):
     assert b"\r" not in done.stdout
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", [*COMMANDS, "plot volcano"])
 def test_help_can_be_redirected_on_windows(command):
-    text = invoke(command, "--help").output
+    text = invoke(*command.split(), "--help").output
     assert text.encode("cp1252", "replace").decode("cp1252") == text
 
 

@@ -49,7 +49,7 @@ def to_networkx(
         scores: A bait–prey table, which gives arrows from bait to prey; a pair table, which gives
             an undirected graph; the path of either; or a study, which is scored first.
         score: The column that decides what a hit is; the method's usual one by default.
-        threshold: The cutoff on that column. By default its usual one, such as FDR ≤ 0.05, and
+        threshold: The cutoff on that column. By default its usual one, such as 0.05 for FDR, and
             none for a pair table.
         min_fold: The least fold change of a hit.
         top: Keep only so many of the best edges.

@@ -52,7 +52,7 @@ def volcano(
         condition: Its condition, if it has several.
         contrast: The contrast to show, such as 'drug vs DMSO'.
         score: The column that decides what a hit is; the method's usual one by default.
-        threshold: The cutoff on that column; its usual one by default, such as FDR ≤ 0.05.
+        threshold: The cutoff on that column; its usual one by default, such as 0.05 for FDR.
         min_fold: The least fold change of a hit, such as 4.
         labels: How many hits to name, room permitting; or the only genes to name, hits or not.
         marked: Genes or ids to name as well, if this bait has them.
