@@ -21,11 +21,6 @@ CONNECT_SECONDS = 10
 PATIENCE_SECONDS = 2
 
 
-def threads_of_task(threads: int | None) -> int:
-    """An executor has a slot for each core already, so a task takes one unless asked otherwise."""
-    return threads or 1
-
-
 def results_in_order(
     executor: Executor | None,
     function: Callable[[Shared, Task], Result],

@@ -1,12 +1,12 @@
 """Whether a bait's runs are as deep as each other and as their controls, and making them so."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from baitprey.model import Floats, Study
+from baitprey.model import Floats, Mask, Study
+from baitprey.runtime import counted, some_of
 from baitprey.scores.measure import FAILED_WEIGHT, middle, run_depths, run_weights
 
 # With GFP runs thinned to these ratios, SAINTexpress's false share at a BFDR of 5% passes 8%,
@@ -16,40 +16,55 @@ TOO_DEEP, TOO_SHALLOW = 1.5, 1 / 2
 LEAST_PROTEINS = 30
 
 
-@dataclass(frozen=True)
-class Balance:
-    study: Study
+def doubts(study: Study, best_replicates: int, is_evened: bool) -> Iterator[str]:
+    """What will mislead SAINTexpress: nearly empty runs, and depths unlike the controls'."""
+    runs, sets = study.runs, study.replicates
+    is_full = run_weights(study) >= FAILED_WEIGHT
+    # An empty run adds a probability of 0 to each mean, which no partner then passes.
+    empty = np.flatnonzero(~is_full & ~runs.is_control)
+    full = sets.sizes - np.bincount(sets.of_run[empty], minlength=len(sets))
+    if len(empty := empty[full[sets.of_run[empty]] < best_replicates]):
+        yield (
+            f"{some_of(runs.names[empty])} saw far fewer proteins than a replicate, so that "
+            f"SAINTexpress may find no partner of {some_of(dict.fromkeys(runs.baits[empty]))}. "
+            f"Leave such a run out, or average only the best {full[sets.of_run[empty]].min()} "
+            "replicates (-R)."
+        )
+    if is_evened or study.proteins_seen.max() < LEAST_PROTEINS:
+        return
+    ratios = _depth_ratios(study, is_full & ~runs.is_control)
+    for is_off, fault in (
+        (ratios >= TOO_DEEP, "calls background a hit, and its BFDR is too low"),
+        (ratios <= TOO_SHALLOW, "misses partners"),
+    ):
+        if worst := sorted(np.flatnonzero(is_off), key=lambda at: -abs(np.log(ratios[at]))):
+            names = sets.names
+            listed = some_of((f"{names[at]} ({ratios[at]:.2g} times)" for at in worst), 3)
+            yield (
+                f"The depth of {counted(len(worst), 'bait')} is unlike that of the controls: "
+                f"{listed}. There SAINTexpress {fault}. partners, the default of baitprey score, "
+                "allows for depth, and so does SAINTexpress there with --normalize."
+            )
 
-    @cached_property
-    def depths(self) -> Floats:
-        return run_depths(self.study)
 
-    @cached_property
-    def ratios(self) -> Floats:
-        """For each set of replicates, its depth over its controls'; NaN where that is unknown."""
-        replicates, logs = self.study.replicates, np.log(self.depths)
-        is_used = ~self.is_nearly_empty & ~self.study.runs.is_control
-        sets, size = replicates.of_run[is_used], len(replicates)
-        used = np.bincount(sets, minlength=size)
-        ratios = np.bincount(sets, logs[is_used], size) / np.where(used, used, np.nan)
-        for comparison in replicates.comparisons:
-            controls = comparison.controls
-            can_tell = len(controls) and self.study.proteins_seen.max() >= LEAST_PROTEINS
-            ratios[comparison.sets] -= middle(logs[controls]) if can_tell else np.nan
-        return np.asarray(np.exp(ratios))
+def _depth_ratios(study: Study, is_used: Mask) -> Floats:
+    """For each set of replicates, its depth over its controls'; NaN if no run of it is used."""
+    replicates, logs = study.replicates, np.log(run_depths(study))
+    sets, size = replicates.of_run[is_used], len(replicates)
+    used = np.bincount(sets, minlength=size)
+    ratios = np.bincount(sets, logs[is_used], size) / np.where(used, used, np.nan)
+    for comparison in replicates.comparisons:
+        ratios[comparison.sets] -= middle(logs[comparison.controls])
+    return np.asarray(np.exp(ratios))
 
-    @cached_property
-    def is_nearly_empty(self) -> NDArray[np.bool_]:
-        """The test runs that saw a small part of the proteins that their replicates saw."""
-        return ~self.study.runs.is_control & (run_weights(self.study) < FAILED_WEIGHT)
 
-    def evened(self) -> Study:
-        """At the depth of the test runs or of the controls, whichever are shallower.
+def evened(study: Study) -> Study:
+    """At the depth of the test runs or of the controls, whichever are shallower.
 
-        Counts that were scaled up would claim a precision that they do not have.
-        """
-        study, is_control = self.study, self.study.runs.is_control
-        level = min(middle(self.depths[kind]) for kind in (is_control, ~is_control))
-        values = study.listed.value * (level / self.depths)[study.listed.run]
-        values = np.round(values) if study.quantity == "counts" else values
-        return study.with_cells(replace(study.listed, value=values))
+    Counts that were scaled up would claim a precision that they do not have.
+    """
+    depths, is_control = run_depths(study), study.runs.is_control
+    level = min(middle(depths[kind]) for kind in (is_control, ~is_control))
+    values = study.listed.value * (level / depths)[study.listed.run]
+    values = np.round(values) if study.quantity == "counts" else values
+    return study.with_cells(replace(study.listed, value=values))

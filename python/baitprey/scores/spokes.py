@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -46,11 +45,6 @@ class Spokes:
     def __len__(self) -> int:
         return len(self.prey)
 
-    @property
-    def replicates(self) -> NDArray[np.intp]:
-        """For each bait, its number of runs."""
-        return self.sets.sizes
-
     @cached_property
     def is_bait(self) -> Mask:
         """For each pair, whether the prey is the bait's own protein."""
@@ -62,30 +56,30 @@ class Spokes:
         """For each pair, the sum over its cells."""
         return np.bincount(self.pair_of_cell, per_cell, len(self)).astype(np.float64, copy=False)
 
+    def mean(self, per_cell: NDArray[Any]) -> Floats:
+        """For each pair, the mean over its replicates, with 0 where absent."""
+        return self.sum(per_cell) / self.sets.sizes[self.bait]
+
     def replicate_values(self, run_order: NDArray[np.intp] | None = None) -> Floats:
         """The values of all replicates, 0 where absent, pair after pair."""
-        runs = np.arange(len(self.study.runs)) if run_order is None else run_order
-        runs = runs[~self.study.runs.is_control[runs]]
-        runs = runs[np.argsort(self.sets.of_run[runs], kind="stable")]
-        first_run = np.cumsum(self.replicates) - self.replicates
-        place = np.zeros(len(self.study.runs), np.intp)
-        place[runs] = np.arange(len(runs)) - np.repeat(first_run, self.replicates)
-        widths = self.replicates[self.bait]
-        first_value = np.cumsum(widths) - widths
-        values = np.zeros(widths.sum())
-        values[first_value[self.pair_of_cell] + place[self.cells.run]] = self.cells.value
+        widths, cells = self.sets.sizes[self.bait], self.cells
+        values, first_value = np.zeros(widths.sum()), np.cumsum(widths) - widths
+        values[first_value[self.pair_of_cell] + self._places(run_order)[cells.run]] = cells.value
         return values
 
     def control_values(self, run_order: NDArray[np.intp] | None = None) -> Floats:
         """Proteins × controls, 0 where absent."""
-        runs = np.arange(len(self.study.runs)) if run_order is None else run_order
-        runs = runs[self.study.runs.is_control[runs]]
-        place = np.zeros(len(self.study.runs), np.intp)
-        place[runs] = np.arange(len(runs))
-        values = np.zeros((len(self.study.proteins), len(runs)))
         cells = self.control_cells
-        values[cells.protein, place[cells.run]] = cells.value
+        values = np.zeros((len(self.study.proteins), self.study.runs.is_control.sum()))
+        values[cells.protein, self._places(run_order)[cells.run]] = cells.value
         return values
+
+    def _places(self, run_order: NDArray[np.intp] | None) -> NDArray[np.intp]:
+        """Each run's place in its set, or among the controls."""
+        runs = np.arange(len(self.study.runs)) if run_order is None else run_order
+        runs = runs[np.argsort(self.sets.of_run[runs], kind="stable")]
+        sets = self.sets.of_run[runs]
+        return (np.arange(len(runs)) - np.searchsorted(sets, sets))[np.argsort(runs)]
 
     def table(self, **scores: Column) -> Table:
         """``Bait, Prey, PreyGene``, the given columns and ``IsBait``.
@@ -126,11 +120,8 @@ def by_comparison(
         else:
             tables.append(score(part))
     # A part whose runs have no condition or no group lacks that column.
-    names = list(tables[0].columns)
-    for table in tables:
-        for before, name in pairwise(table.columns):
-            if name not in names:
-                names.insert(names.index(before) + 1, name)
+    place = {"Bait": -2, "Condition": -1, "Group": 1, "Description": 2}
+    names = sorted({n: n for table in tables for n in table.columns}, key=lambda n: place.get(n, 0))
     for at, table in enumerate(tables):
         blank = Labels.repeated("", len(table))
         tables[at] = replace(table, columns={n: table.columns.get(n, blank) for n in names})

@@ -130,17 +130,13 @@ class Layout:
         sets = np.repeat(np.arange(len(members), dtype=np.uint32), list(map(len, members)))
         return cls(runs, sets, Labels.of(batches[runs]).codes.astype(np.uint32))
 
-    def clusters(self) -> NDArray[np.uint32]:
-        """For each set, the lowest that shared batches link it with."""
-        lowest = np.arange(self.sets[-1] + 1, dtype=np.uint32)
-        for batch in range(self.batches.max() + 1):
-            linked = lowest[self.sets[self.batches == batch]]
-            lowest[(lowest[:, None] == linked).any(axis=1)] = linked.min()
-        return lowest
-
     def obstacle(self, place: int) -> str | None:
         """Why this set cannot be compared with the first, with the remedy."""
-        clusters = self.clusters()
+        # For each set, the lowest that shared batches link it with.
+        clusters = np.arange(self.sets[-1] + 1)
+        for batch in range(self.batches.max() + 1):
+            linked = clusters[self.sets[self.batches == batch]]
+            clusters[(clusters[:, None] == linked).any(axis=1)] = linked.min()
         if clusters[place]:
             return (
                 "no batch holds runs of both, so a change cannot be told from a batch effect. "

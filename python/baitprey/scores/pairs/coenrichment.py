@@ -16,8 +16,9 @@ from typing import Any
 import numpy as np
 
 from baitprey.model import Cells, Field, Floats, Study
+from baitprey.model.arrays import distinct_pairs
 from baitprey.scores.methods import method
-from baitprey.scores.pairs.engine.purifications import PAIR_FDR, Purifications, pair_keys
+from baitprey.scores.pairs.engine.purifications import PAIR_FDR, Purifications
 from baitprey.scores.pairs.engine.ranking import Formula, PairRanking, PairScore
 from baitprey.scores.pairs.engine.residuals import Residuals
 from baitprey.scores.pairs.engine.specificity import Specificity, count_like
@@ -131,9 +132,7 @@ class Model:
 def _bait_evidence(study: Purifications, residuals: Residuals) -> Floats:
     """For each cell, its protein's residual over the bait's runs, as a share of the bait's best."""
     cells, proteins = study.cells, len(study.proteins)
-    keys = pair_keys(study.bait_of_run[cells.run], cells.protein)
-    keys, pair_of_cell = np.unique(keys, return_inverse=True)
-    bait, prey = np.divmod(keys, 1 << 32)
+    bait, prey, pair_of_cell = distinct_pairs(study.bait_of_run[cells.run], cells.protein)
     sums = np.bincount(pair_of_cell, residuals.of_cells).astype(float)
     for axis, of_empty in zip(residuals.basis.T, residuals.of_empty.T, strict=True):
         sums += np.bincount(study.bait_of_run, axis, proteins)[bait] * of_empty[prey]

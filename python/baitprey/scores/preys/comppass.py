@@ -68,7 +68,7 @@ def comppass(
         log_threshold = np.nan
     with np.errstate(over="ignore"):
         table = spokes.table(**scores, NWD=np.exp(log_wd - log_threshold), Entropy=_entropy(spokes))
-        baits, threshold = len(reference.replicates), np.exp(log_threshold)
+        baits, threshold = len(reference.sets), np.exp(log_threshold)
     note = Note(f"CompPASS compared {baits:,} baits; NWD = WD / {threshold:.4g}.", "method")
     return best_first(table.with_notes(note), "WD")
 
@@ -85,15 +85,11 @@ def _checked(background: Study) -> Study:
     return background
 
 
-def _mean_counts(spokes: Spokes) -> Floats:
-    return spokes.sum(spokes.cells.value) / spokes.replicates[spokes.bait]
-
-
 def _of_preys(spokes: Spokes) -> Floats:
     """f, m and s × the proteins and a last, unknown one. m = 0 where no other bait saw one."""
-    baits, proteins = len(spokes.replicates), len(spokes.study.proteins) + 1
+    baits, proteins = len(spokes.sets), len(spokes.study.proteins) + 1
     counted = is_prey(spokes)
-    prey, a = spokes.prey[counted], _mean_counts(spokes)[counted]
+    prey, a = spokes.prey[counted], spokes.mean(spokes.cells.value)[counted]
     f = np.bincount(spokes.prey, minlength=proteins)
     m = np.bincount(prey, a, proteins) / baits
     squares = np.bincount(prey, (a - m[prey]) ** 2, proteins) + (baits - f) * m**2
@@ -105,7 +101,8 @@ def _of_preys(spokes: Spokes) -> Floats:
 @np.errstate(over="ignore", divide="ignore")
 def _scores(spokes: Spokes, others: Spokes, floor_weight: bool) -> tuple[dict[str, Floats], Floats]:
     """The columns up to WD, by the preys' statistics among the `others`; and ln WD."""
-    a, n, baits = _mean_counts(spokes), np.bincount(spokes.pair_of_cell), len(others.replicates)
+    a, baits = spokes.mean(spokes.cells.value), len(others.sets)
+    n = np.bincount(spokes.pair_of_cell)
     f, m, s = _of_preys(others).take(places_in(others.study, spokes.study)[spokes.prey], axis=1)
     # A prey that no other bait saw is described by this pair alone.
     alone = m == 0
@@ -128,7 +125,7 @@ def _log_quantile(logs: Floats, quantile: float) -> float:
 
 def _entropy(spokes: Spokes) -> Floats:
     """Of a pair's counts over its replicates, in bits, with one pseudocount shared among them."""
-    replicates, pair = spokes.replicates[spokes.bait], spokes.pair_of_cell
+    replicates, pair = spokes.sets.sizes[spokes.bait], spokes.pair_of_cell
     total = 1 + spokes.sum(spokes.cells.value)
     seen, unseen = (spokes.cells.value + 1 / replicates[pair]) / total[pair], 1 / replicates / total
     absences = replicates - np.bincount(pair)

@@ -66,19 +66,18 @@ def _score(study: Study, pseudocount: float, more: tuple[Floats, Floats] | None)
     spokes = Spokes.of(study)
     totals = run_totals(study, study.cells.value)
     share = spokes.cells.value / totals[spokes.cells.run]
-    replicates = spokes.replicates[spokes.bait]
 
     counts, totals = spokes.control_values(), totals[study.runs.is_control]
     epsilon = pseudocount / totals.mean()
     background = (counts / totals).mean(axis=1)
-    fc_a = (spokes.sum(share) / replicates + epsilon) / (background[spokes.prey] + epsilon)
+    fc_a = (spokes.mean(share) + epsilon) / (background[spokes.prey] + epsilon)
 
     if more is not None:
         counts, totals = np.hstack([counts, more[0]]), np.append(totals, more[1])
     epsilon = pseudocount / totals.mean()
     background = np.sort(counts / totals)[:, -WORST_CONTROLS:].mean(axis=1)
     # Counted in units of ε, a replicate without the prey adds nothing to the sum of logarithms.
-    mean_log = spokes.sum(np.log1p(share / epsilon)) / replicates
+    mean_log = spokes.mean(np.log1p(share / epsilon))
     fc_b = np.exp(mean_log) / (1 + background[spokes.prey] / epsilon)
     # Where the two are equal, rounding is not to put FC-B above FC-A.
     return spokes.table(FC_A=fc_a, FC_B=np.minimum(fc_a, fc_b) if more is None else fc_b)

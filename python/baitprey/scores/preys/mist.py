@@ -83,7 +83,7 @@ def mist(
     spokes = Spokes.of(_with_baits_only(study.in_name_order, use_controls), across_groups=True)
     baits = spokes.sets.baits
     is_tested = np.array([bait in tested for bait in baits])
-    is_single = spokes.replicates == 1
+    is_single = spokes.sets.sizes == 1
     if (is_single & is_tested).any() and not trust_single_runs:
         singles = some_of(spokes.sets.names[is_single & is_tested])
         warn(
@@ -136,7 +136,7 @@ def _with_baits_only(study: Study, use_controls: bool) -> Study:
 
 
 def _abundance_and_reproducibility(spokes: Spokes) -> tuple[Floats, Floats]:
-    cells, replicates = spokes.cells, spokes.replicates[spokes.bait]
+    cells, replicates = spokes.cells, spokes.sets.sizes[spokes.bait]
     amount = cells.value / usable_lengths(spokes.study.proteins)[cells.protein]
     share = amount / run_totals(spokes.study, amount)[cells.run]
     total = spokes.sum(share)
@@ -149,7 +149,7 @@ def _specificity(
     spokes: Spokes, abundance: Floats, excluded: dict[int, set[int]]
 ) -> tuple[Floats, NDArray[np.intp]]:
     """For each pair S, and the number of other baits that it is compared with."""
-    baits, proteins = len(spokes.replicates), len(spokes.study.proteins)
+    baits, proteins = len(spokes.sets), len(spokes.study.proteins)
     total = np.bincount(spokes.prey, abundance, proteins)[spokes.prey]
     finders = np.bincount(spokes.prey)[spokes.prey]
     others = np.full(baits, baits - 1)

@@ -34,7 +34,7 @@ EXPERIMENTAL = (
 
 def observations(spokes: Spokes, top_controls: int, normalize: bool) -> SimpleNamespace:
     """The core's input, in which test runs, controls and preys are each numbered from 0."""
-    study, sizes, count = spokes.study, spokes.replicates, spokes.replicate_values()
+    study, sizes, count = spokes.study, spokes.sets.sizes, spokes.replicate_values()
     proteins = np.flatnonzero(np.bincount(study.cells.protein))
     control_counts = largest_controls(spokes.control_values(), top_controls)
     prey, control = np.nonzero(control_counts[proteins])

@@ -3,7 +3,7 @@
 The model is in the core. This module arranges its input and makes the table that users know.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from types import SimpleNamespace
@@ -15,18 +15,9 @@ from numpy.typing import NDArray
 from baitprey import _core
 from baitprey.model import Cells, Column, Field, Floats, Labels, Lists, Mask, Study, Table, as_names
 from baitprey.model.arrays import places_among
-from baitprey.runtime import (
-    BaitpreyError,
-    Job,
-    Note,
-    counted,
-    real_number,
-    some_of,
-    warn,
-    whole_number,
-)
+from baitprey.runtime import BaitpreyError, Job, Note, real_number, warn, whole_number
 from baitprey.scores import needs
-from baitprey.scores.balance import TOO_DEEP, TOO_SHALLOW, Balance
+from baitprey.scores.balance import doubts, evened
 from baitprey.scores.margins import largest_controls
 from baitprey.scores.methods import method
 from baitprey.scores.needs import Options
@@ -139,13 +130,9 @@ def saintexpress(
             warn("L is ignored for intensities in classic mode, as in SAINTexpress 3.6.")
         top_controls = controls
 
-    balance = Balance(study)
-    for doubt in (
-        *_empty_runs(balance, best_replicates),
-        *(() if normalize else _unequal(balance)),
-    ):
+    for doubt in doubts(study, best_replicates, normalize):
         warn(Note(doubt, "warning"))
-    study = balance.evened() if normalize else study
+    study = evened(study) if normalize else study
     ordered = study if classic else study.in_name_order
     priors: dict[str, Any] = {}
     notes = []
@@ -170,43 +157,13 @@ def saintexpress(
         f"SAINTexpress used L = {min(top_controls, controls)} of {controls} controls and "
         f"R = {min(best_replicates, replicates)} of at most {replicates} replicates."
     )
-    evened = ["SAINTexpress's values are evened out to one depth."] if normalize else []
-    stated = (Note(text, "method") for text in (used, *notes, *evened))
+    notes += ["SAINTexpress's values are evened out to one depth."] if normalize else []
+    stated = (Note(text, "method") for text in (used, *notes))
     table = replace(table, notes=(*stated, *table.notes))
     if not classic:
         return best_first(table, "SaintScore", "FoldChange")
     floats = (n for n, c in table.columns.items() if isinstance(c, np.ndarray) and c.dtype == float)
     return replace(table, decimals=dict.fromkeys(floats, 2 if study.quantity == "counts" else 3))
-
-
-def _unequal(balance: Balance) -> Iterator[str]:
-    ratios, names = balance.ratios, balance.study.replicates.names
-    for is_off, fault in (
-        (ratios >= TOO_DEEP, "calls background a hit, and its BFDR is too low"),
-        (ratios <= TOO_SHALLOW, "misses partners"),
-    ):
-        if is_off.any():
-            worst = sorted(np.flatnonzero(is_off), key=lambda at: -abs(np.log(ratios[at])))
-            listed = some_of((f"{names[at]} ({ratios[at]:.2g} times)" for at in worst), 3)
-            yield (
-                f"The depth of {counted(len(worst), 'bait')} is unlike that of the controls: "
-                f"{listed}. There SAINTexpress {fault}. partners, the default of baitprey score, "
-                "allows for depth, and so does SAINTexpress there with --normalize."
-            )
-
-
-def _empty_runs(balance: Balance, best_replicates: int) -> Iterator[str]:
-    """Such a run adds a probability of 0 to each mean, which no partner then passes."""
-    runs, sets = balance.study.runs, balance.study.replicates
-    empty = np.flatnonzero(balance.is_nearly_empty)
-    full = sets.sizes - np.bincount(sets.of_run[empty], minlength=len(sets))
-    if len(empty := empty[full[sets.of_run[empty]] < best_replicates]):
-        yield (
-            f"{some_of(runs.names[empty])} saw far fewer proteins than a replicate, so that "
-            f"SAINTexpress may find no partner of {some_of(dict.fromkeys(runs.baits[empty]))}. "
-            f"Leave such a run out, or average only the best {full[sets.of_run[empty]].min()} "
-            "replicates (-R)."
-        )
 
 
 class _ClassicSpokes(Spokes):
@@ -230,7 +187,7 @@ def _score(
         **settings,
         priors=priors,
         intensities=study.quantity != "counts",
-        replicates=spokes.replicates.astype(np.uint32),
+        replicates=spokes.sets.sizes.astype(np.uint32),
         bait=spokes.bait,
         prey=spokes.prey,
         is_bait=spokes.is_bait,
@@ -243,7 +200,7 @@ def _score(
     del problem
     values, total, controls, background = _measured(spokes, design, eta, scale, settings)
     listed, summed, mean, in_controls, odds = _INTENSITY_NAMES if scale else _COUNT_NAMES
-    replicates = spokes.replicates[spokes.bait]
+    replicates = spokes.sets.sizes[spokes.bait]
     boosted = _topology(plain, dict(zip(priors, with_priors, strict=True)))
     columns: dict[str, Column] = {
         listed: values,
@@ -282,7 +239,7 @@ def _measured(
     have a `scale`: the mean and sd of their logs, and the stand-in for a missing one. Classic
     mode shows them as e to the standardised log, and a bait's own protein as absent.
     """
-    replicates = spokes.replicates[spokes.bait]
+    replicates = spokes.sets.sizes[spokes.bait]
     values, controls = spokes.replicate_values(design), spokes.control_values(design)
     decimals = None
     if not settings["classic"]:

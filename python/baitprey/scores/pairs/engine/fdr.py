@@ -19,6 +19,7 @@ from baitprey.model import Cells, Floats, Mask
 from baitprey.runtime import Job, counted
 from baitprey.scores.pairs.engine.purifications import pair_keys
 from baitprey.scores.pairs.engine.specificity import Specificity
+from baitprey.scores.rates import step_up
 
 LEAST_OVERLAP = 0.05
 """Σ √(pq) over the runs that enrich both, for the shares p and q of each protein's amount."""
@@ -76,9 +77,11 @@ class FalseDiscoveryRates:
             crowds = _over_baits(
                 known, hits, np.bincount(hits.run)[hits.run] / MANY_HITS, a, b, job
             )
-            of_chance = _rates(known.correlations(a[again], b[again], job), by_chance)
+            found = known.correlations(a[again], b[again], job)
+        chance = np.sort(np.concatenate(by_chance))
+        false = len(chance) - np.searchsorted(chance, found - ROUNDING)
         rates = np.minimum(of_hits * np.maximum(crowds, 1), 1)
-        rates[again] = np.minimum(of_hits[again], of_chance)
+        rates[again] = np.minimum(of_hits[again], step_up((1 + false) / shuffles))
         # The last entry is what any other pair finds.
         self._keys = np.append(pair_keys(a, b), np.iinfo(np.int64).max)
         self._rates = np.append(rates, 1).astype(np.float32)
@@ -94,13 +97,3 @@ class FalseDiscoveryRates:
         keys = pair_keys(a, b)
         places = np.searchsorted(self._keys, keys)
         return np.where(self._keys[places] == keys, self._rates[places], np.float32(1))
-
-
-def _rates(found: Floats, by_chance: list[Floats]) -> Floats:
-    """A pair gets the lowest rate of any cut that includes it."""
-    order, null = np.argsort(found), np.sort(np.concatenate(by_chance))
-    rising = found[order]
-    false, called = (len(x) - np.searchsorted(x, rising - ROUNDING) for x in (null, rising))
-    rates = np.empty(len(found))
-    rates[order] = np.minimum.accumulate((1 + false) / len(by_chance) / called)
-    return rates

@@ -32,7 +32,7 @@ class Purifications:
         tests, controls = by_name[~is_control], by_name[is_control]
         runs, baits = study.runs[tests], study.bait_proteins[tests]
         # A bait that matches no protein gets an entry of its own.
-        strangers = Labels.of(np.where(runs.genes == "", runs.baits, runs.genes)[baits < 0])
+        strangers = Labels.of(runs.bait_names[baits < 0])
         baits[baits < 0] = len(known) + strangers.codes
         proteins = known.followed_by(Proteins.of(strangers.names))
         order = name_order(proteins.ids)

@@ -1,7 +1,9 @@
 """Runs the pair engine in blocks of protein rows, here or on workers, and ranks what it yields."""
 
+import shutil
+import tempfile
 import uuid
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -16,11 +18,10 @@ from baitprey import _core
 from baitprey.model import Study, Table
 from baitprey.runtime import BaitpreyError, Job, Note, real_number, track, whole_number
 from baitprey.runtime.memory import fits_memory, require_memory
-from baitprey.runtime.workers import results_in_order, threads_of_task
+from baitprey.runtime.workers import results_in_order
 from baitprey.scores.pairs.engine.fdr import FalseDiscoveryRates
 from baitprey.scores.pairs.engine.purifications import Purifications, pair_table
 from baitprey.scores.pairs.engine.specificity import Specificity
-from baitprey.scores.pairs.engine.spill import Keys, merged_on_disk, require_disk
 from baitprey.scores.public import Pending
 
 ALL = 2**62
@@ -29,7 +30,12 @@ PAIRS_AT_ONCE = 20_000_000
 PAIRS_IN_BATCH = 1_000_000
 BYTES_PER_PAIR_IN_FRAME = 56
 BLOCKS_FOR_WORKERS = 32
+KEY = np.dtype([("high", np.uint64), ("low", np.uint64)])
+SAMPLES_IN_BATCH = 1024
+LEAST_BYTES_OF_ROW = 8
 
+Keys: TypeAlias = NDArray[np.uint64]
+"""Scored pairs as the core packs them: two words each, and ascending order is best first."""
 Formula: TypeAlias = str | NDArray[Any] | dict[str, Any]
 """As the core knows them: by name, by their cells' weights, or by their parameters."""
 
@@ -158,7 +164,12 @@ class PairRanking(Pending):
 
     def _by_way_of_disk(self, scratch: Path) -> Iterator[Keys]:
         total, left = int(self._pairs_in_row.sum()), self._pairs
-        require_disk(scratch, total, left)
+        needed = total * KEY.itemsize + left * LEAST_BYTES_OF_ROW
+        if needed > (free := shutil.disk_usage(scratch).free):
+            raise BaitpreyError(
+                f"Writing {left:,} pairs would need at least {needed / 1e9:,.1f} GB of disk in "
+                f"{scratch}, and {free / 1e9:,.1f} GB are free. Keep only the best with --top N."
+            )
         # Many blocks of an executor can be waiting in memory at once.
         size = PAIRS_AT_ONCE if self._executor is None else PAIRS_IN_BATCH
         blocks = _even_blocks(self._pairs_in_row, -(-total // size))
@@ -217,7 +228,8 @@ class PairRanking(Pending):
     def _ranked(self, score: PairScore, blocks: list[range]) -> Iterator[Keys]:
         tasks = [(rows, int(self._pairs_in_row[rows].sum())) for rows in blocks]
         if self._executor is not None:
-            score = replace(score, threads=threads_of_task(score.threads))
+            # It has a slot for each core already, so a task takes one unless asked otherwise.
+            score = replace(score, threads=score.threads or 1)
         # Threads and forked workers find the engine here.
         _engine_of_worker[score.identity] = self._engine
         try:
@@ -243,6 +255,37 @@ class PairRanking(Pending):
         score = self._score
         specificity = self._known or Specificity.of(self._study, score.study, score.threads)
         return FalseDiscoveryRates(specificity, self._fdr_seed, score.threads)
+
+
+def merged_on_disk(blocks: Iterable[Keys], scratch: Path, batch: int) -> Iterator[list[Keys]]:
+    """Cut sorted blocks at common keys into batches of about `batch` pairs, best first."""
+    stride = max(batch // SAMPLES_IN_BATCH, 1)
+    # The file has no name, so nothing is left behind however the process ends.
+    with tempfile.TemporaryFile(dir=scratch) as file:
+        spans, samples = [], []
+        for keys in blocks:
+            start = file.tell() // KEY.itemsize
+            file.write(keys.data)
+            spans.append((start, start + len(keys) // 2))
+            samples.append(keys.view(KEY)[::stride].copy())
+            del keys
+
+        def read(start: int, stop: int) -> Keys:
+            file.seek(start * KEY.itemsize)
+            return np.frombuffer(file.read((stop - start) * KEY.itemsize), np.uint64)
+
+        step = batch // stride
+        done = [start for start, _ in spans]
+        for cut in np.sort(np.concatenate(samples))[step::step]:
+            parts = []
+            for block, (start, stop) in enumerate(spans):
+                reach = min(start + stride * int(np.searchsorted(samples[block], cut)), stop)
+                keys = read(done[block], max(reach, done[block]))
+                taken = int(np.searchsorted(keys.view(KEY), cut))
+                parts.append(keys[: 2 * taken])
+                done[block] += taken
+            yield parts
+        yield [read(start, stop) for start, (_, stop) in zip(done, spans, strict=True)]
 
 
 def _even_blocks(weights: NDArray[Any], count: int) -> list[range]:

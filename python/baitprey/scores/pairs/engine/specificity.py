@@ -118,7 +118,7 @@ def _by_partners(fit: Fit, runs: Purifications) -> Specificity:
         count_like(spokes.study, replace(cells, value=cells.value * factors[cells.run]))
         for cells in (spokes.cells[own], spokes.control_cells)
     )
-    sizes = spokes.replicates[spokes.bait]
+    sizes = spokes.sets.sizes[spokes.bait]
     means = np.bincount(pair_of, tests.value, len(spokes)) / sizes
     usual = np.bincount(tests.protein, tests.value, len(fit.study.proteins)) / len(runs.runs)
     least, often = OVER_STUDY * (usual + 2) - 2, 0 * usual
@@ -165,11 +165,7 @@ def _with_all_baits(known: Specificity) -> Specificity:
     runs = np.flatnonzero(highest)
     return replace(
         known,
-        cells=Cells.of(
-            np.append(cells.run, runs),
-            np.append(cells.protein, known.bait_of_run[runs]),
-            np.append(cells.value, highest[runs]),
-        ),
+        cells=cells.followed_by(Cells.of(runs, known.bait_of_run[runs], highest[runs])),
         hit_fdr=np.pad(known.hit_fdr, (0, len(runs)), constant_values=known.is_blind),
         is_enriched=np.pad(known.is_enriched, (0, len(runs)), constant_values=True),
     )
