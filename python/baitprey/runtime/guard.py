@@ -13,7 +13,7 @@ from pathlib import Path
 
 from baitprey.runtime.errors import BaitpreyError
 
-_Path = str | os.PathLike[str]
+PathLike = str | os.PathLike[str]
 _Identity = tuple[int, int | str, int]
 
 _FILES: ContextVar[dict[_Identity, str] | None] = ContextVar("files", default=None)
@@ -30,22 +30,22 @@ def keeping_inputs() -> Iterator[None]:
         _FILES.reset(token)
 
 
-def will_read(*paths: _Path) -> None:
+def will_read(*paths: PathLike) -> None:
     for path in paths:
         _announce(path, "read")
 
 
-def will_write(path: _Path) -> None:
+def will_write(path: PathLike) -> None:
     _announce(path, "written")
 
 
-def _announce(path: _Path, use: str) -> None:
+def _announce(path: PathLike, use: str) -> None:
     files = _FILES.get()
     if files is not None and (file := _identity(path)) and files.setdefault(file, use) != use:
         raise BaitpreyError(f"{path} is an input. Write to another file.")
 
 
-def _identity(path: _Path) -> _Identity | None:
+def _identity(path: PathLike) -> _Identity | None:
     """The same under any name, link or case. None for what is no file yet, a pipe or a device."""
     try:
         place = Path(path).expanduser()

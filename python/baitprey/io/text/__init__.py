@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 
 from baitprey.io.text.delimited import Delimited
-from baitprey.io.text.files import PACKED, PathLike, as_path, load, opens_with, tidy_text
+from baitprey.io.text.files import PACKED, as_path, load, opens_with, tidy_text
 from baitprey.io.text.numbers import MISSING, is_number, is_value
-from baitprey.io.text.sheet import Row, Rows, Sheet, Source
+from baitprey.io.text.sheet import Row, Rows, Sheet
 from baitprey.io.text.typed import Frame
+from baitprey.model.study import Source
 from baitprey.runtime import BaitpreyError
+from baitprey.runtime.guard import PathLike
 
 _PARQUET = b"PAR1"
 

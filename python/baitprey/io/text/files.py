@@ -8,12 +8,9 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias
 
 from baitprey.runtime import BaitpreyError
-from baitprey.runtime.guard import will_read
-
-PathLike: TypeAlias = str | os.PathLike[str]
+from baitprey.runtime.guard import PathLike, will_read
 
 MOST_BYTES = 4 * 10**9
 MOST_INFLATION = 100
@@ -113,7 +110,7 @@ def tidy_text(data: bytes, name: str) -> bytes:
             text = data.decode("utf-16" if marked else "utf-8")
         except UnicodeDecodeError as error:
             raise _not_text(data, error.start, name) from None
-        data = _composed(text).encode()
+        data = composed(text).encode()
     if b"\0" in data:
         raise _not_text(data, data.index(b"\0"), name)
     if b"\r" in data:
@@ -123,12 +120,8 @@ def tidy_text(data: bytes, name: str) -> bytes:
     return data if data.endswith(b"\n") else data + b"\n"
 
 
-def tidy_name(text: str) -> str:
-    """A cell of a typed table, as it would be read from a file."""
-    return (text if text.isascii() else _composed(text)).strip()
-
-
-def _composed(text: str) -> str:
+def composed(text: str) -> str:
+    """In one spelling, so that a file and a typed table give the same names."""
     import unicodedata
 
     for invisible, plain in _INVISIBLE.items():

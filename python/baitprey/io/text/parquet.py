@@ -13,6 +13,8 @@ from baitprey.io.text.typed import Column, Typed, cell_text, coded
 from baitprey.model import Labels, as_names
 from baitprey.runtime import Job, import_extra
 
+pa = import_extra("pyarrow", "parquet")
+
 MOST_PARQUET_CELLS = 5 * 10**8
 _ROWS_AT_ONCE = 1 << 19
 _TEXT = ("string", "large_string", "string_view")
@@ -22,8 +24,6 @@ class Parquet(Typed):
     def __init__(self, path: Path, content: bytes | None = None) -> None:
         """`content` is given where the file cannot be read in place."""
         parquet = import_extra("pyarrow.parquet", "parquet")
-        import pyarrow as pa
-
         super().__init__(str(path), (str(path),))
         with damage_reported(path, "Parquet"):
             source = str(path) if content is None else pa.BufferReader(content)
@@ -70,8 +70,6 @@ class Parquet(Typed):
 
     def _tables(self, names: list[str]) -> Iterator[Any]:
         """Small groups of rows are joined, because each brings its own copy of the texts."""
-        import pyarrow as pa
-
         batches = []
         for batch in self._file.iter_batches(_ROWS_AT_ONCE, columns=names):
             batches.append(batch)
@@ -103,13 +101,9 @@ class _ColumnReader:
     """Converts the parts of one column. A text becomes a Python string only when it is new."""
 
     def __init__(self) -> None:
-        import pyarrow as pa
-
         self._known, self._names = pa.array([""]), as_names([""])
 
     def __call__(self, chunks: Any) -> Column:
-        import pyarrow as pa
-
         kind = chunks.type
         if pa.types.is_floating(kind) or pa.types.is_integer(kind):
             return np.asarray(chunks.to_numpy())

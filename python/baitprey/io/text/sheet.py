@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,11 +15,6 @@ from baitprey.io.columns import find, key
 from baitprey.io.text.numbers import interpret, is_number, is_value
 from baitprey.model import Floats, Labels, Mask, Places
 from baitprey.runtime import BaitpreyError, counted, some_of
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
 
 MOST_COLUMNS = 200_000
 HEAD_ROWS = 60

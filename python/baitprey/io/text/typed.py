@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.io.text.files import tidy_name
+from baitprey.io.text.files import composed
 from baitprey.io.text.sheet import FOOT, HEAD_ROWS, Row, Rows, Sheet
 from baitprey.model import Labels, Mask, as_names
 from baitprey.runtime import BaitpreyError
@@ -149,7 +149,7 @@ def cell_text(cell: Any) -> str:
     ('7157', '0.5', 'a', 'A;B', '')
     """
     if isinstance(cell, str):
-        return tidy_name(cell)
+        return (cell if cell.isascii() else composed(cell)).strip()
     if isinstance(cell, float | np.floating):
         is_whole = abs(float(cell)) < 2**53 and cell == int(cell)
         return "" if cell != cell else str(int(cell) if is_whole else cell)
