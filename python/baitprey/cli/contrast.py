@@ -18,7 +18,9 @@ from baitprey.scores.options import options_of
 @click.argument("sides", nargs=-1, metavar="[A B]")
 @table_option("baitprey-contrast.tsv")
 @flags(options_of(contrast), ("a", "b"))
-def command(source: StudyInput, sides: tuple[str, ...], output: Path, choices: Any) -> None:
+def command(
+    source: StudyInput, sides: tuple[str, ...], output: Path, choices: dict[str, Any]
+) -> None:
     """Test what changes between conditions, or between two baits.
 
     Fold changes are A over B. With neither, each condition is compared with the design's first.

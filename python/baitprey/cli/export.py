@@ -17,7 +17,9 @@ from baitprey.scores.options import options_of
 @output_option(".graphml for Cytoscape; .tsv or .txt for ProHits-viz.")
 @flags(options_of(to_networkx), ["study"], **USUAL)
 @scored_input
-def command(source: StudyInput, output: Path, method: str, options: Any, choices: Any) -> None:
+def command(
+    source: StudyInput, output: Path, method: str, options: dict[str, Any], choices: dict[str, Any]
+) -> None:
     """Export to Cytoscape or ProHits-viz.
 
     INPUT is a table of scores, from baitprey or SAINTexpress, or a study, which is scored first.

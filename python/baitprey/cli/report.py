@@ -36,7 +36,12 @@ FLAGS: dict[str, Any] = USUAL | {
 @flags(options_of(analyse), ("design", "method", "seed", "threads"), **FLAGS)
 @partial(scored_input, hidden=False)
 def command(
-    source: StudyInput, paths: Any, method: str | None, options: Any, choices: Any, output: Any
+    source: StudyInput,
+    paths: tuple[Path, ...],
+    method: str | None,
+    options: dict[str, Any],
+    choices: dict[str, Any],
+    output: dict[str, Any],
 ) -> None:
     """Write a report on a study's quality, hits and changes.
 

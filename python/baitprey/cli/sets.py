@@ -25,7 +25,12 @@ from baitprey.scores.options import options_of
 @table_option("baitprey-sets.tsv")
 @flags(options_of(gene_sets), ("sets", "study"))
 def command(
-    source: StudyInput, sets: Path, hits: Path | None, genes: str | None, output: Path, choices: Any
+    source: StudyInput,
+    sets: Path,
+    hits: Path | None,
+    genes: str | None,
+    output: Path,
+    choices: dict[str, Any],
 ) -> None:
     """Find the sets of genes that are over-represented among each bait's hits.
 
