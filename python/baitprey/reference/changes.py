@@ -58,7 +58,8 @@ def compare(m: Measure, sets: list[list[int]], rows: Any, teach: Any, shuffles: 
     luck = chance * reaches.sum(axis=0) / taught
     most = [-NormalDist().inv_cdf(p / 2) if p else np.inf for p in luck]
     z = np.sign(z) * np.minimum(abs(z), most)
-    return [column[:n] for column in (test.a, test.b, np.sqrt(v + between), z, *test.ratios())]
+    ratios = test._replace(variance=v).ratios()
+    return [column[:n] for column in (test.a, test.b, np.sqrt(v + between), z, *ratios)]
 
 
 def _decoys(m: Measure, x: Array, sets: list[list[int]]) -> tuple[Array, float]:

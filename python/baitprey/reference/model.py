@@ -131,7 +131,7 @@ def _test(m: Measure, x: Array, units: Array, sides: Any, batches: Any, teach: A
     points = np.array([np.maximum(a, b), squares, df])
     if not (df >= 0.5).any():
         points[1:] = np.minimum(effect**2 / (unscaled + 1e-300), 1), df * 0 + 1
-    teach = teach & (points[0] > 0) & (points[2] > NONE)
+    teach = teach & (points[0] > NONE) & (points[2] > NONE)
     usual = _trend(points[:, teach], points[0])
     if not m.counts and (teach & is_whole).any():
         usual = np.where(is_whole, _trend(points[:, teach & is_whole], points[0]), usual)

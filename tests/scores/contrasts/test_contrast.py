@@ -426,7 +426,7 @@ def attempt(contrast, study):
 
 
 @pytest.mark.filterwarnings("ignore::baitprey.BaitpreyWarning")
-@settings(max_examples=20, phases=[Phase.generate])
+@settings(max_examples=100, phases=[Phase.generate])
 @given(designs(st.sampled_from([60, 300])))
 def test_the_core_agrees_with_its_twin(study):
     if (ours := attempt(bp.contrast, study)) is not None:

@@ -102,8 +102,8 @@ class Sides:
         if hits.any():
             p[hits] = np.minimum(p[hits] + self._doubt(changes.plain)[hits] / hits.sum(), 1)
         # Gains do not carry losses along.
-        is_gain = changes.fold > 0
-        lists = [np.flatnonzero(part) for part in (hits, rest & is_gain, rest & ~is_gain)]
+        gains, losses = (rest & (sign * changes.fold > 1e-9) for sign in (1, -1))
+        lists = [np.flatnonzero(part) for part in (hits, gains, losses)]
         order, bounds = np.concatenate(lists), [0, *accumulate(map(len, lists))]
         fdr, false = p.copy(), p * np.where(hits, hits.sum(), rest.sum())
         fdr[order] = step_up(false[order], bounds)

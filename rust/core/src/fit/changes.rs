@@ -66,7 +66,8 @@ pub fn compare(
         if luck > 0.0 && luck > normal_tails(score) {
             score = normal_score(luck).copysign(score);
         }
-        Change { test, error: (test.variance + between).sqrt(), score }
+        let error = if score.is_nan() { score } else { (test.variance + between).sqrt() };
+        Change { test, error, score }
     };
     tests.iter().map(change).collect()
 }

@@ -207,7 +207,7 @@ pub fn moderate(runs: &Runs<'_>, tests: &mut [Test], teaches: impl Fn(usize) -> 
         let used = |&(row, test): &(usize, &Test)| teaches(row) && (with_gaps || test.is_whole());
         let points = tests.iter().enumerate().filter(used).map(|(_, test)| point(test));
         let mut kept = Vec::with_capacity(tests.len());
-        kept.extend(points.filter(|point| point[0] > 0.0 && point[2] > NONE));
+        kept.extend(points.filter(|point| point[0] > NONE && point[2] > NONE));
         Trend::of(kept)
     };
     // Gaps among intensities scatter far more than values do, and must not hide changes of those.
