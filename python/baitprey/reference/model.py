@@ -5,7 +5,6 @@ Each function that takes a `Measure` has the arguments of its namesake in the co
 
 import math
 import sys
-from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,7 +61,7 @@ class Test(NamedTuple):
 
     def verdict(self, between: float, widening: float) -> Any:
         total = np.maximum(widening * self.noise, self.variance) + between
-        return self._normal(total, 8 * (total / between) ** 2)
+        return self._normal(total, 7 * (total / between) ** 2)
 
     def _normal(self, total: Array, df: Array) -> Any:
         z = np.sqrt(df * np.log1p((self.a - self.b) ** 2 / total / df))
@@ -197,10 +196,7 @@ def _sporadic(m: Measure, x: Array, controls: Any) -> float:
     tests = [
         _against(m, x, m.units, [r], controls[controls != r], common | (x[r] > 0)) for r in full
     ]
-    effects, variances = np.hstack([(test.a - test.b, test.variance) for test in tests])
-    rank = 2 * len(full)
-    by_chance = NormalDist().inv_cdf(1 - min(rank / max(len(effects), 1), 0.25))
-    return _excess(effects, variances, rank, min(by_chance, 2.3))
+    return float(np.median([_excess(test.a - test.b, test.variance, 2, 2.3) for test in tests]))
 
 
 def _related(pairs: Pairs, sets: Any, effects: Array, has_controls: bool) -> tuple[Any, Any]:
@@ -254,8 +250,8 @@ def enrich(m: Measure, pairs: Pairs, comparisons: Any, _job: object) -> tuple[Ar
             rows = is_pair[s] | common
             test = _against(m, x, units, own, controls if len(controls) else others, rows)
             mirror = _excess(test.b - test.a, test.variance, 12, 2.3)
-            between = np.clip(mirror, 0.05**2, most := 0.1**2 * (1 + is_pair[s].sum() / 500))
-            widening = 1 + 0.375 * (1 + between / most)
+            between = np.clip(mirror, 0.05**2, most := 0.1**2 * (1 + is_pair[s].sum() / 600))
+            widening = 1 + 0.4 * (1 + between / most)
             between = max(between, sporadic * (n[place] < 1.5))
             if len(controls) and len(others) and unrelated[s] >= 3:
                 second = _against(m, x, units, own, others, rows)

@@ -272,6 +272,12 @@ def test_single_runs_are_not_fooled_by_a_sporadic_background():
     assert_equals_twin(study_of(values[35:], [f"B{i}" for i in range(5)] + ["CTRL"] * 20))
 
 
+def test_one_dirty_control_does_not_empty_the_list_of_a_single_run():
+    values = pull_downs("counts", 1, 3)
+    values[1, 400:408] += 300
+    assert (scored(values, "counts", 1).query("IsHit").index < PLANTED).sum() >= PLANTED / 2
+
+
 def test_an_empty_bait_lends_no_replicates_to_the_others():
     assert_equals_twin(study_of([[3, 5], [0, 0], [7, 90]], list("ABC"), "intensities"))
 

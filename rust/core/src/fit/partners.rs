@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::quantile;
-use super::special::{normal_score, student_score};
+use super::special::student_score;
 use super::sums::{Column, Group, Runs, Sums, by_batch};
 use super::test::{Test, estimate, excess, moderate};
 use crate::sparse::Rows;
@@ -27,12 +27,12 @@ const SPORADIC_RANK: usize = 2;
 /// Controls have proteins of their own, so what they show is capped. A longer list holds more
 /// that can differ: the cap grows by as much again with each `LIST` preys.
 const BETWEEN: [f64; 2] = [0.05 * 0.05, 0.1 * 0.1];
-const LIST: f64 = 500.0;
+const LIST: f64 = 600.0;
 /// What is read from a few proteins is itself in doubt, by so many degrees of freedom.
-const BETWEEN_DF: f64 = 8.0;
+const BETWEEN_DF: f64 = 7.0;
 /// Preparations also differ by this share of a protein's variance between replicates, and by
 /// twice that where the cap is reached.
-const OF_NOISE: f64 = 0.375;
+const OF_NOISE: f64 = 0.4;
 /// A bait that raises another's protein by this level is related to it.
 const RELATED: f64 = 0.5;
 /// So many unrelated baits are a background beside the controls, and so many controls are decoys.
@@ -269,6 +269,8 @@ fn log_scale(mut ratios: Vec<f64>, as_measured: f64) -> f64 {
 }
 
 /// What single runs differ by through proteins that turn up now and then: each control as a bait.
+///
+/// The median control speaks, so that one dirty run does not empty every list.
 fn sporadic(runs: &Runs<'_>, pool: &Pool, controls: &[usize]) -> f64 {
     let full: Vec<_> = controls.iter().copied().filter(|&run| runs.weights[run] == 1.0).collect();
     if full.len() < ENOUGH {
@@ -276,13 +278,10 @@ fn sporadic(runs: &Runs<'_>, pool: &Pool, controls: &[usize]) -> f64 {
     }
     let as_bait = |&run: &usize| {
         let own = runs.groups(&[run], 1.0);
-        pool.against(runs, &own, &[&own[0]], &pool.rows(&runs.cells.protein[runs.span(run)]))
+        let rows = pool.rows(&runs.cells.protein[runs.span(run)]);
+        excess(pool.against(runs, &own, &[&own[0]], &rows).iter(), 1.0, SPORADIC_RANK, SURPRISE)
     };
-    let tests: Vec<_> = full.par_iter().flat_map_iter(as_bait).collect();
-    let rank = SPORADIC_RANK * full.len();
-    // In a short list, chance gives that rank a lower score.
-    let by_chance = normal_score((2.0 * rank as f64 / tests.len() as f64).min(0.5));
-    excess(tests.iter(), 1.0, rank, by_chance.min(SURPRISE))
+    quantile(&mut full.par_iter().map(as_bait).collect::<Vec<_>>(), 0.5)
 }
 
 /// Baits that may share partners: those of one protein, and those that pull each other down.

@@ -22,7 +22,7 @@ OVER_CONTROLS, OVER_STUDY = 1.5, 2
 """A prey that is no hit is enriched if two baits have so many times the mean of either."""
 CLEAR = 2.5
 """Any prey must lie so many of Poisson's deviations above the upper quartile of the controls."""
-LONE_FOLD, SURE = 7, 1e-4
+LONE_FOLD, SURE = 8, 1e-4
 """No replicate tells whether it travels, so a single run needs so many times the study's mean,
 unless the prey is a hit at this FDR somewhere."""
 MOST_SCATTER = 0.7
