@@ -118,7 +118,7 @@ def specificity(study: Study) -> tuple[Array, Array, Array]:
     often = np.quantile(controls, 0.75, axis=0, method="higher")
     is_clear = means > often + 2.5 * np.sqrt(often) + 1e-9
     is_sure = (is_clear & (fdr <= 1e-4) | (fdr < 0)).any(axis=0)
-    is_clear &= (sets.sizes > 1)[:, None] | is_sure | (means > 7 * usual + 1e-9)
+    is_clear &= (sets.sizes > 1)[:, None] | is_sure | (means > 8 * usual + 1e-9)
     least = 1.5 * (controls.mean(axis=0) + 2) if controls.any() else 2 * (usual + 2)
     is_hit, is_up = is_clear & (fdr <= 0.05) | (fdr < 0), is_clear & (means + 2 > least + 1e-9)
     n, m = max(w[~is_control].sum(), 1), w[is_control].sum()
