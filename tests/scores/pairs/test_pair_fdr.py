@@ -99,9 +99,9 @@ def test_the_rate_holds_in_other_designs(options):
 
 def test_a_prey_must_be_clear_of_the_controls():
     def is_enriched(in_control):
-        counts = np.full((38, 40), 10.0)
-        counts[:, 0] = [9, 9, 9, 9, *[0] * 31, *[in_control] * 3]
-        known = specificity(study_of(counts, [f"B{i}" for i in range(30)] + ["CTRL"] * 8))
+        counts = np.full((48, 40), 10.0)
+        counts[:, 0] = [9, 9, 9, 9, *[0] * 41, *[in_control] * 3]
+        known = specificity(study_of(counts, [f"B{i}" for i in range(40)] + ["CTRL"] * 8))
         return known.is_enriched[known.cells.value == 9]
 
     assert is_enriched(3).tolist() == [True] * 4
