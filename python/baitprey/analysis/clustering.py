@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from baitprey import _core
 from baitprey.model import Floats
-from baitprey.model.arrays import ranges
+from baitprey.model.arrays import distinct_pairs, ranges
 
 LEAST_MEAN_WEIGHT = 0.5
 LEAST_FOR_SECOND_HOME = 0.6
@@ -48,7 +48,7 @@ class Members(NamedTuple):
 
     def tidy(self) -> Members:
         """Sorted, with no member and no complex twice, and numbered without gaps."""
-        number, protein = np.divmod(np.unique(self.complex << 32 | self.protein), 1 << 32)
+        number, protein, _ = distinct_pairs(*self)
         ends = [*(np.flatnonzero(np.diff(number)) + 1).tolist(), len(number)]
         groups = (tuple(protein[start:end].tolist()) for start, end in pairwise([0, *ends]))
         return Members.of(list(dict.fromkeys(groups)))

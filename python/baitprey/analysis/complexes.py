@@ -15,11 +15,12 @@ from numpy.typing import NDArray
 from baitprey.analysis.bait_preys import ends_of, one_gene, proteins_in
 from baitprey.analysis.clustering import Edges, Members, cluster, matches
 from baitprey.model import Floats, Labels, Mask, Proteins, Study, Table, as_names
+from baitprey.model.arrays import distinct_pairs, pair_keys
 from baitprey.model.schema import PAIRS
 from baitprey.runtime import BaitpreyError, Job, real_number, track, whole_number
 from baitprey.scores.methods import METHODS, Method, find_method, methods_of
 from baitprey.scores.pairs.coenrichment import Model
-from baitprey.scores.pairs.engine.purifications import Purifications, pair_keys, pair_table
+from baitprey.scores.pairs.engine.purifications import Purifications, pair_table
 from baitprey.scores.pairs.engine.specificity import INTENSITY_POWER, SURE, Specificity
 from baitprey.scores.public import public
 from baitprey.scores.results import COMPLEXES, chosen_field, load
@@ -184,10 +185,9 @@ def _companions(found: Members, again: Members) -> Floats:
     """For each member, the most of the others that are in one complex with it again."""
     again = again.pick(np.argsort(again.protein))
     member, home = matches(found.protein, again.protein)
-    both = found.complex[member] << 32 | again.complex[home]
-    _, of_member, counts = np.unique(both, return_inverse=True, return_counts=True)
+    pair = distinct_pairs(found.complex[member], again.complex[home])[2]
     most = np.zeros(len(found.protein))
-    np.maximum.at(most, member, counts[of_member] - 1.0)
+    np.maximum.at(most, member, np.bincount(pair)[pair] - 1.0)
     return most
 
 
@@ -263,13 +263,12 @@ class OfStudy:
         """
         bait, prey, amount = self._pulled
         member, hit = matches(members.protein, bait)
-        number = members.complex[member]
         baits = np.bincount(members.complex[np.unique(member)])
-        keys, of_hit = np.unique(number << 32 | prey[hit], return_inverse=True)
-        found = Members(*np.divmod(keys, 1 << 32))
+        *ends, of_hit = distinct_pairs(members.complex[member], prey[hit])
+        found = Members(*ends)
         pulls, amounts = np.bincount(of_hit), np.bincount(of_hit, amount[hit])
 
-        is_member = np.isin(keys, members.complex << 32 | members.protein)
+        is_member = np.isin(pair_keys(*found), pair_keys(*members))
         homes, of_members = found.complex[is_member], amounts[is_member]
         sizes = np.bincount(homes, minlength=len(baits))
         rising = np.append(of_members[np.lexsort((of_members, homes))], np.inf)

@@ -14,7 +14,7 @@ from baitprey.analysis.bait_preys import KEYS
 from baitprey.analysis.checks.quality import Quality, product, remembered
 from baitprey.analysis.interactions import Interactions
 from baitprey.model import Cells, Column, Field, Proteins, Study, Table
-from baitprey.model.arrays import Floats, Labels, Names, as_names, distinct_pairs
+from baitprey.model.arrays import Floats, Labels, Names, as_names, distinct_pairs, pair_keys
 from baitprey.model.baits import parts
 
 Indices = NDArray[np.intp]
@@ -181,7 +181,7 @@ def with_partners(changes: Interactions, found: Interactions) -> Table:
 
     def keys(runs: Runs, protein: Indices) -> NDArray[np.int64]:
         sets = [ours.quality.study.replicates.of_run[own].max(initial=-1) for own in runs.lists]
-        return np.asarray(np.array(sets, np.int64)[runs.of_row] << 32 | protein)
+        return pair_keys(np.array(sets)[runs.of_row], protein)
 
     hits = keys(ours.own, ours.protein)
     a, b = (np.isin(keys(side, theirs.protein), hits) for side in theirs.sides)

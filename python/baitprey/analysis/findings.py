@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from baitprey.analysis.checks.runs import Finding, Level, Remedy, of_runs, span
 from baitprey.analysis.contents import Contents, Scored
 from baitprey.runtime import counted, some_of
-from baitprey.scores.balance import TOO_DEEP, TOO_SHALLOW
+from baitprey.scores.balance import TOO_DEEP, TOO_SHALLOW, depth_ratios
 
 MOCK_SHARE = 0.1
 FEW_HITS = 5
@@ -47,7 +47,9 @@ def evens_out_depth(scored: Scored) -> bool:
 
 def _balance(contents: Contents) -> Iterator[Finding]:
     scored, quality = contents.scored, contents.quality
-    ratios, names = quality.depth_ratios, quality.study.replicates.names
+    # The usual protein's depth, before the fit puts a part of it down to enrichment.
+    ratios = depth_ratios(quality.study, quality.fit.first_measures[0].depths, ~quality.has_failed)
+    names = quality.study.replicates.names
     known = ratios[~np.isnan(ratios)]
     if not len(known):
         return

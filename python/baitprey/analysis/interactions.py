@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from baitprey.analysis.bait_preys import BaitPreys
 from baitprey.model import Field, Floats, Study, Table
+from baitprey.model.arrays import pair_keys
 from baitprey.model.schema import BAIT_PREY, Role
 from baitprey.runtime import BaitpreyError, real_number
 from baitprey.scores.contrasts.schema import CONTRASTS
@@ -281,7 +282,7 @@ class Interactions(BaitPreys):
             rank = np.where(self.is_hit[rows], -np.inf, cost.astype(np.float32))
             is_kept = ~(rank > np.partition(rank, most)[most])
             rows, cost = rows[is_kept], cost[is_kept]
-        ties = self.bait.codes[rows].astype(np.int64) << 32 | self.prey.codes[rows]
+        ties = pair_keys(self.bait.codes[rows], self.prey.codes[rows])
         order = np.lexsort((ties, -self.fold_change[rows], cost, ~self.is_hit[rows]))
         return rows.take(order[:most])
 

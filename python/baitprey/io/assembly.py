@@ -238,7 +238,7 @@ def _targets(ours: Proteins, theirs: Proteins) -> list[list[int]]:
 
 
 def _fit(study: Study, outside: Study, shared: Mask, name: str) -> str:
-    totals = [np.bincount(s.cells.run, s.cells.value, len(s.runs)) for s in (study, outside)]
+    totals = [s.cells.totals(len(s.runs)) for s in (study, outside)]
     ours, theirs = np.median(totals[0][~study.runs.is_control]), np.median(totals[1])
     signal = study.cells.value[shared[study.cells.protein]].sum() / study.cells.value.sum()
     if not ours / _OTHER_SCALE <= theirs <= ours * _OTHER_SCALE:

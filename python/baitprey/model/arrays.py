@@ -100,6 +100,11 @@ class Labels:
         first[self.codes[::-1].astype(np.intp)] = np.arange(len(self) - 1, -1, -1)
         return first
 
+    def members(self) -> list[NDArray[np.intp]]:
+        """For each name, the rows that hold it."""
+        ends = np.cumsum(np.bincount(self.codes, minlength=len(self.names)))
+        return np.split(np.argsort(self.codes, kind="stable"), ends[:-1])
+
     def compact(self) -> Labels:
         """The same column with each text that it holds once, numbered as they first appear.
 
@@ -123,6 +128,11 @@ class Labels:
         recode = np.zeros(len(self.names), np.intp)
         recode[used] = [position[text] for text in texts]
         return Labels(recode[self.codes], as_names(position))
+
+
+def pair_keys(left: Places, right: Places) -> NDArray[np.int64]:
+    """One number for each row of two columns of numbers, which sorts as the two do."""
+    return np.asarray(left.astype(np.int64) << 32 | right)
 
 
 def distinct_pairs(left: Places, right: Places) -> tuple[Any, Any, NDArray[np.intp]]:

@@ -34,6 +34,9 @@ class Cells(Columns):
         seen = self.value > 0
         return self if seen.all() else self[seen]
 
+    def totals(self, runs: int, power: int = 1) -> Floats:
+        return np.bincount(self.run, self.value**power, runs).astype(float)
+
     def moved(self, run_at: Places | None = None, protein_at: Places | None = None) -> Cells:
         """The cells with their runs or proteins renumbered, without those that move to -1."""
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from baitprey.model.arrays import Labels, Places, ranges
+from baitprey.model.arrays import Labels, Places, distinct_pairs, ranges
 from baitprey.model.proteins import Proteins
 from baitprey.runtime import BaitpreyError, some_of
 
@@ -69,14 +69,13 @@ class Groups:
                 f"({some_of(proteins.genes, 3)}). Use a file with the same kind of names."
             )
         rows, protein = expand(self.member.codes, found)
-        keys = np.sort(self.group.codes[rows].astype(np.int64) << 32 | protein)
-        keys = keys[np.diff(keys, prepend=-1) != 0]
+        group, protein, _ = distinct_pairs(self.group.codes[rows], protein)
         matched, covered = np.count_nonzero(sizes), np.count_nonzero(np.bincount(protein))
         note = (
             f"{self.name}: {matched:,} of its {len(used):,} members ({matched / len(used):.0%}) "
             f"match, and cover {covered:,} of the {len(proteins):,} proteins."
         )
-        return (keys >> 32).astype(np.uint32), keys.astype(np.uint32), " ".join((note, *self.notes))
+        return group, protein, " ".join((note, *self.notes))
 
 
 def expand(codes: Places, lists: Sequence[Sequence[int]]) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -70,8 +70,7 @@ class Replicates:
     @cached_property
     def members(self) -> list[NDArray[np.intp]]:
         """For each set, its runs."""
-        tests = np.argsort(self.of_run, kind="stable")[len(self.of_run) - self.sizes.sum() :]
-        return np.split(tests, np.cumsum(self.sizes))[:-1]
+        return Labels(self.of_run + 1, np.append("", self.baits)).members()[1:]
 
     @cached_property
     def labels(self) -> Labels:

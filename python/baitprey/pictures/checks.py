@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey.analysis.checks import mock_baits as mocks
-from baitprey.analysis.checks.quality import Quality, members_of
+from baitprey.analysis.checks.quality import Quality
 from baitprey.analysis.checks.swaps import find_swaps
 from baitprey.analysis.evaluation import EVALUATION
 from baitprey.model import Study
@@ -113,7 +113,7 @@ def run_map(study: Study) -> Picture:
 
 def _mapped(runs: Quality, suspects: list[int]) -> list[NDArray[np.intp]]:
     """The runs to show, bait by bait: suspects first, then controls and baits with replicates."""
-    codes, sizes, sets = runs.sets.codes, np.bincount(runs.sets.codes), members_of(runs.sets)
+    codes, sizes, sets = runs.sets.codes, np.bincount(runs.sets.codes), runs.sets.members()
     room = MOST_MAPPED if sizes.min() > 1 else MOST_MAPPED * 2 // 3
     if len(codes) <= room:
         return sets

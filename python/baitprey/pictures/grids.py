@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from baitprey._core import ward_tree
-from baitprey.analysis.checks.quality import Quality, members_of
+from baitprey.analysis.checks.quality import Quality
 from baitprey.analysis.interactions import HIT, NEAR, Interactions
 from baitprey.model import Floats, Labels, Study
 from baitprey.pictures.canvas import BLUES, GREY, INK, MUTED, WHITE, Axis, Look, Picture, shaded
@@ -212,6 +212,6 @@ def _columns(quality: Quality, tests: NDArray[Any]) -> list[tuple[str, NDArray[n
     if len(runs) <= MOST_RUNS:
         names = short_runs(quality.study.runs.names[runs].tolist())
         return list(zip(names, runs[:, None], strict=True))
-    sets, members = np.unique(quality.sets.codes[runs]), members_of(quality.sets)
+    sets, members = np.unique(quality.sets.codes[runs]), quality.sets.members()
     sets = sets[: np.searchsorted(sets, len(quality.study.replicates)) + MOST_CONTROLS]
     return [(quality.sets.names[one], members[one]) for one in sets]

@@ -30,9 +30,9 @@ def doubts(study: Study, best_replicates: int, is_evened: bool) -> Iterator[str]
             f"Leave such a run out, or average only the best {full[sets.of_run[empty]].min()} "
             "replicates (-R)."
         )
-    if is_evened or study.proteins_seen.max() < LEAST_PROTEINS:
+    if is_evened:
         return
-    ratios = _depth_ratios(study, is_full & ~runs.is_control)
+    ratios = depth_ratios(study, run_depths(study), is_full)
     for is_off, fault in (
         (ratios >= TOO_DEEP, "calls background a hit, and its BFDR is too low"),
         (ratios <= TOO_SHALLOW, "misses partners"),
@@ -47,14 +47,16 @@ def doubts(study: Study, best_replicates: int, is_evened: bool) -> Iterator[str]
             )
 
 
-def _depth_ratios(study: Study, is_used: Mask) -> Floats:
-    """For each set of replicates, its depth over its controls'; NaN if no run of it is used."""
-    replicates, logs = study.replicates, np.log(run_depths(study))
-    sets, size = replicates.of_run[is_used], len(replicates)
-    used = np.bincount(sets, minlength=size)
-    ratios = np.bincount(sets, logs[is_used], size) / np.where(used, used, np.nan)
-    for comparison in replicates.comparisons:
-        ratios[comparison.sets] -= middle(logs[comparison.controls])
+def depth_ratios(study: Study, depths: Floats, is_sound: Mask) -> Floats:
+    """For each set of replicates, its sound runs' depth over its controls'; NaN if unknown."""
+    sets, logs = study.replicates, np.log(depths)
+    is_used = is_sound & (sets.of_run >= 0)
+    sums, sizes = (np.bincount(sets.of_run[is_used], w, len(sets)) for w in (logs[is_used], None))
+    ratios = sums / np.where(sizes, sizes, np.nan)
+    for comparison in sets.comparisons:
+        controls = comparison.controls[is_sound[comparison.controls]]
+        can_tell = len(controls) and study.proteins_seen.max() >= LEAST_PROTEINS
+        ratios[comparison.sets] -= middle(logs[controls]) if can_tell else np.nan
     return np.asarray(np.exp(ratios))
 
 

@@ -1,4 +1,4 @@
-"""What bait–prey scores ask about a study's proteins and runs: lengths, totals, matches."""
+"""What bait–prey scores ask about a study's proteins and runs: lengths, controls, matches."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,11 +33,6 @@ def is_prey(spokes: Spokes) -> Mask:
 def largest_controls(values: Floats, top: int) -> Floats:
     """Proteins × controls. Of more than `top`, each protein's largest, in falling order."""
     return np.sort(values)[:, : -top - 1 : -1].copy() if values.shape[1] > top else values
-
-
-def run_totals(study: Study, values: Floats) -> Floats:
-    """For each run, the sum of a value of its cells."""
-    return np.bincount(study.cells.run, values, len(study.runs)).astype(np.float64)
 
 
 def places_in(other: Study, study: Study) -> NDArray[np.intp]:

@@ -127,8 +127,7 @@ def _detection_limits(study: Study) -> Floats:
 def _lacks_bait(study: Study, measure: Measure) -> NDArray[np.bool_]:
     """The runs that have their replicates' background, but not their bait and partners."""
     sets, cells, depths = study.replicates, study.cells, measure.depths
-    own = cells[study.bait_proteins[cells.run] == cells.protein]
-    bait = np.bincount(own.run, own.value, len(depths))
+    bait = cells[study.bait_proteins[cells.run] == cells.protein].totals(len(depths))
     usual = _usual(bait / depths * (measure.weights == 1), sets.of_run + 1)
     lacks = (bait + np.maximum(measure.limits, measure.counts)) / depths < LOST_BAIT * usual
     # A plex that lacks the bait in all its channels says nothing of it.

@@ -20,6 +20,7 @@ from baitprey.model.cells import positions
 from baitprey.model.grid import with_implied_conditions
 from baitprey.model.study import require_study
 from baitprey.runtime import Job
+from baitprey.scores.balance import LEAST_PROTEINS
 from baitprey.scores.fit import Fit, fitted
 
 CONTROLS = "Controls"
@@ -28,8 +29,6 @@ CONTROLS = "Controls"
 EMPTY_RUNS = 6
 NEIGHBOURS = 50
 """Of very many replicates, a run is compared with so many on either side by name."""
-# With fewer, a few partners would pass for depth.
-LEAST_PROTEINS = 30
 MOST_PROTEINS = 500
 LEAST_OF_A_KIND = 2
 # Two kinds of control are this many times as far apart as the runs within either, in 1 - r,
@@ -44,12 +43,6 @@ def remembered(work: Callable[[Any], T]) -> Callable[[Any], T]:
     """Keep each result for as long as its argument lives. It must not refer to that argument."""
     made = WeakKeyDictionary[Any, T]()
     return lambda key: made[key] if key in made else made.setdefault(key, work(key))
-
-
-def members_of(labels: Labels) -> list[NDArray[np.intp]]:
-    """For each name, the rows that have it."""
-    ends = np.cumsum(np.bincount(labels.codes, minlength=len(labels.names)))
-    return np.split(np.argsort(labels.codes, kind="stable"), ends[:-1])
 
 
 def product(left: Cells, right: Cells, rows: NDArray[Any], columns: NDArray[Any]) -> Floats:
@@ -130,25 +123,6 @@ class Quality:
     def has_failed(self) -> NDArray[np.bool_]:
         return self.fit.has_failed[self.order]
 
-    @cached_property
-    def depth_ratios(self) -> Floats:
-        """For each set of replicates, its depth over its controls'; NaN where that is unknown.
-
-        It is that of the usual protein, before the fit puts a part of it down to enrichment.
-        """
-        sets, is_sound = self.study.replicates, ~self.has_failed
-        logs = np.log(self.fit.first_measures[0].depths)
-        is_used = is_sound & (sets.of_run >= 0)
-        sums, sizes = (
-            np.bincount(sets.of_run[is_used], w, len(sets)) for w in (logs[is_used], None)
-        )
-        ratios = sums / np.where(sizes, sizes, np.nan)
-        for comparison in sets.comparisons:
-            controls = comparison.controls[is_sound[comparison.controls]]
-            can_tell = len(controls) and self.proteins.max() >= LEAST_PROTEINS
-            ratios[comparison.sets] -= logs[controls].mean() if can_tell else np.nan
-        return np.asarray(np.exp(ratios))
-
     @property
     def measured(self) -> dict[str, Cells]:
         """The cells of each quantity, the study's own first."""
@@ -207,12 +181,9 @@ class Quality:
     def proteins(self) -> NDArray[np.intp]:
         return self.study.proteins_seen
 
-    def sums(self, cells: Cells, power: int = 1) -> Floats:
-        return np.bincount(cells.run, cells.value**power, len(self.order)).astype(float)
-
     @cached_property
-    def total(self) -> NDArray[np.float64]:
-        return self.sums(self.study.cells)
+    def total(self) -> Floats:
+        return self.study.cells.totals(len(self.order))
 
     @cached_property
     def bait_value(self) -> NDArray[np.float64]:
@@ -233,8 +204,8 @@ class Quality:
         cells, count = self.study.cells, self.proteins_in_all
         unit = 1 if self.study.quantity == "counts" else self.quantiles([0.5])[cells.run, 0]
         logs = replace(cells, value=np.log1p(cells.value / unit))
-        sums = self.sums(logs)
-        norms = np.sqrt(np.maximum(self.sums(logs, 2) - sums**2 / count, 1e-18))
+        sums, squares = (logs.totals(len(self.order), power) for power in (1, 2))
+        norms = np.sqrt(np.maximum(squares - sums**2 / count, 1e-18))
         a, b, products = self.with_replicates(
             logs, np.flatnonzero(self.study.replicates.of_run >= 0)
         )
@@ -266,7 +237,8 @@ class Quality:
         means = np.bincount(cells.protein, roots) / (len(self.order) + EMPTY_RUNS)
         roots -= (2 * means)[cells.protein]
         excess = replace(cells, value=roots).above_zero()
-        return replace(excess, value=excess.value / np.sqrt(self.sums(excess, 2))[excess.run])
+        norms = np.sqrt(excess.totals(len(self.order), 2))
+        return replace(excess, value=excess.value / norms[excess.run])
 
     def similarity(self, rows: NDArray[Any], columns: NDArray[Any]) -> Floats:
         """From 0 to 1, how much of their signatures runs share: the cosine."""

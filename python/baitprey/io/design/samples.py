@@ -92,8 +92,6 @@ def unmerged(entries: Entries) -> Entries:
 
 
 def _pooled(cells: Cells, pool_of_run: NDArray[np.integer], average: bool) -> Cells:
-    keys = pool_of_run[cells.run].astype(np.int64) << 32 | cells.protein
-    order = np.lexsort((cells.value, keys))
-    keys, starts, sizes = np.unique(keys[order], return_index=True, return_counts=True)
-    values = np.add.reduceat(cells.value[order], starts)
-    return Cells.of(keys >> 32, keys & 0xFFFFFFFF, values / sizes if average else values)
+    cells = cells[np.argsort(cells.value)]  # Sums must not depend on the order of the runs.
+    pool, protein, same = distinct_pairs(pool_of_run[cells.run], cells.protein)
+    return Cells(pool, protein, np.bincount(same, cells.value) / np.bincount(same) ** average)

@@ -12,7 +12,7 @@ from baitprey.io.layouts.identities import check_repeats, numbers_of
 from baitprey.io.layouts.quantity import check_choice, judge
 from baitprey.io.text import Row, Rows, Sheet, Source, is_number, open_sheet
 from baitprey.model import Cells, Labels, Mask, Names, Places, Proteins, Runs, Study
-from baitprey.model.arrays import name_order, places_among
+from baitprey.model.arrays import name_order, pair_keys, places_among
 from baitprey.runtime import BaitpreyError, Note, counted, some_of
 
 _VALUES = names.COUNTS + names.INTENSITIES + names.LFQ + names.IBAQ + names.VALUE
@@ -261,7 +261,7 @@ class _Interactions:
         run, bait, _ = self.rows.texts
         changes = (run.codes[1:] != run.codes[:-1]) | (bait.codes[1:] != bait.codes[:-1])
         starts = np.append(0, np.flatnonzero(changes) + 1)
-        pairs = run.codes[starts].astype(np.int64) << 32 | bait.codes[starts]
+        pairs = pair_keys(run.codes[starts], bait.codes[starts])
         starts = np.sort(starts[np.unique(pairs, return_index=True)[1]])
         baits = set(runs.baits[~runs.is_control])
         for row in starts[runs.baits[run.codes[starts]] != bait[starts].texts()]:

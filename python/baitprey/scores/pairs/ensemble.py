@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 
 from baitprey import _core
 from baitprey.model import Cells, Floats, Proteins, Study, Table, as_names
-from baitprey.model.arrays import places_among
+from baitprey.model.arrays import pair_keys, places_among
 from baitprey.runtime import BaitpreyError, Job, track, whole_number
 from baitprey.runtime.workers import results_in_order
 from baitprey.scores.methods import METHODS
-from baitprey.scores.pairs.engine.purifications import Purifications, pair_keys, pair_table
+from baitprey.scores.pairs.engine.purifications import Purifications, pair_table
 from baitprey.scores.pairs.engine.ranking import PairRanking, PairScore, Sampling
 from baitprey.scores.public import public
 

@@ -12,7 +12,7 @@ import numpy as np
 from baitprey.model import Field, Floats, Study, Table
 from baitprey.runtime import BaitpreyError, real_number
 from baitprey.scores import needs
-from baitprey.scores.margins import places_in, run_totals
+from baitprey.scores.margins import places_in
 from baitprey.scores.methods import method
 from baitprey.scores.spokes import Spokes, best_first, by_comparison
 
@@ -59,12 +59,12 @@ def _further_controls(controls: Study, study: Study) -> tuple[Floats, Floats]:
     controls = controls.in_name_order
     place = places_in(controls, study)
     counts = controls.to_dense().T[place] * (place >= 0)[:, None]
-    return counts, run_totals(controls, controls.cells.value)
+    return counts, controls.cells.totals(len(controls.runs))
 
 
 def _score(study: Study, pseudocount: float, more: tuple[Floats, Floats] | None) -> Table:
     spokes = Spokes.of(study)
-    totals = run_totals(study, study.cells.value)
+    totals = study.cells.totals(len(study.runs))
     share = spokes.cells.value / totals[spokes.cells.run]
 
     counts, totals = spokes.control_values(), totals[study.runs.is_control]

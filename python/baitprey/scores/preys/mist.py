@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from baitprey.model import Field, Floats, Study, Table
 from baitprey.runtime import BaitpreyError, Note, some_of, warn
 from baitprey.scores import needs
-from baitprey.scores.margins import notes_on_lengths, run_totals, usable_lengths
+from baitprey.scores.margins import notes_on_lengths, usable_lengths
 from baitprey.scores.methods import method
 from baitprey.scores.options import Exclusions
 from baitprey.scores.spokes import Spokes, best_first
@@ -138,7 +138,7 @@ def _with_baits_only(study: Study, use_controls: bool) -> Study:
 def _abundance_and_reproducibility(spokes: Spokes) -> tuple[Floats, Floats]:
     cells, replicates = spokes.cells, spokes.sets.sizes[spokes.bait]
     amount = cells.value / usable_lengths(spokes.study.proteins)[cells.protein]
-    share = amount / run_totals(spokes.study, amount)[cells.run]
+    share = amount / np.bincount(cells.run, amount)[cells.run]
     total = spokes.sum(share)
     part = share / total[spokes.pair_of_cell]
     entropy = 0.0 - spokes.sum(part * np.log(part))

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from baitprey import _core
 from baitprey.model import Cells, Column, Field, Floats, Labels, Lists, Mask, Study, Table, as_names
-from baitprey.model.arrays import places_among
+from baitprey.model.arrays import pair_keys, places_among
 from baitprey.runtime import BaitpreyError, Job, Note, real_number, warn, whole_number
 from baitprey.scores import needs
 from baitprey.scores.balance import doubts, evened
@@ -48,7 +48,7 @@ def _spread(study: Study, options: Options) -> str | None:
 
 
 def _varies(cells: Cells, set_of_run: NDArray[np.intp]) -> bool:
-    keys = set_of_run[cells.run].astype(np.int64) << 32 | cells.protein
+    keys = pair_keys(set_of_run[cells.run], cells.protein)
     order = np.argsort(keys)
     return bool(((np.diff(keys[order]) == 0) & (np.diff(cells.value[order]) != 0)).any())
 

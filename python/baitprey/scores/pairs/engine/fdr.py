@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 
 from baitprey import _core
 from baitprey.model import Cells, Floats, Mask
+from baitprey.model.arrays import pair_keys
 from baitprey.runtime import Job, counted
-from baitprey.scores.pairs.engine.purifications import pair_keys
 from baitprey.scores.pairs.engine.specificity import Specificity
 from baitprey.scores.rates import step_up
 

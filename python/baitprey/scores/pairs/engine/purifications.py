@@ -49,11 +49,6 @@ class Purifications:
         return list(self.proteins.ids)
 
 
-def pair_keys(a: NDArray[Any], b: NDArray[Any]) -> NDArray[np.int64]:
-    """One number for each pair, in the order of `a` and then `b`."""
-    return np.asarray(a.astype(np.int64) << 32 | b)
-
-
 def pair_table(
     proteins: Proteins,
     a: NDArray[Any],
