@@ -3,17 +3,14 @@
 use baitprey_core::fit::partners::Set;
 use baitprey_core::fit::{self, Runs, changes, classic, depth, partners, ranking};
 use numpy::ndarray::Array2;
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray2};
 use pyo3::prelude::*;
 
-use crate::PyCells;
-
-type Floats<'py> = Bound<'py, PyArray1<f64>>;
-type Given<'py, T = f64> = PyReadonlyArray1<'py, T>;
+use crate::{Array, Given, PyCells};
 
 /// A `baitprey.scores.measure.Measure`.
 #[derive(FromPyObject)]
-struct Measure<'py> {
+pub struct Measure<'py> {
     cells: PyCells<'py>,
     starts: Given<'py, usize>,
     counts: bool,
@@ -43,7 +40,7 @@ impl Measure<'_> {
 
 /// A `baitprey.scores.fit.Pairs`.
 #[derive(FromPyObject)]
-struct Pairs<'py> {
+pub struct Pairs<'py> {
     set_of_run: Vec<isize>,
     bait_of_set: Vec<usize>,
     own_of_set: Vec<isize>,
@@ -70,7 +67,7 @@ impl Pairs<'_> {
 fn columns<const N: usize>(
     py: Python<'_>,
     rows: impl Iterator<Item = [f64; N]> + Clone,
-) -> [Floats<'_>; N] {
+) -> [Array<'_>; N] {
     let count = rows.clone().count();
     std::array::from_fn(|at| {
         let mut column = Vec::with_capacity(count);
@@ -81,12 +78,12 @@ fn columns<const N: usize>(
 
 /// The columns of the pairs, and those of the sets.
 #[pyfunction]
-fn enrich<'py>(
+pub fn enrich<'py>(
     measure: Measure<'py>,
     pairs: Pairs<'py>,
     comparisons: Vec<(Vec<usize>, Vec<usize>)>,
     job: &Bound<'py, PyAny>,
-) -> PyResult<(Bound<'py, PyArray2<f64>>, [Floats<'py>; 2])> {
+) -> PyResult<(Bound<'py, PyArray2<f64>>, [Array<'py>; 2])> {
     let (runs, sets) = (measure.view()?, pairs.sets()?);
     let (pairs, sets) =
         crate::job::run(job, |job| partners::enrich(&runs, &sets, &comparisons, job))?;
@@ -96,14 +93,14 @@ fn enrich<'py>(
 }
 
 #[pyfunction]
-fn rank_pairs<'py>(
+pub fn rank_pairs<'py>(
     measure: Measure<'py>,
     pairs: Pairs<'py>,
     proteins: usize,
     strengths: Given<'py>,
     enrichments: Given<'py>,
     job: &Bound<'py, PyAny>,
-) -> PyResult<Floats<'py>> {
+) -> PyResult<Array<'py>> {
     let (runs, sets) = (measure.view()?, pairs.sets()?);
     let pairs = [strengths.as_slice()?, enrichments.as_slice()?];
     let scores = crate::job::run(job, |job| ranking::scores(&runs, &sets, proteins, pairs, job))?;
@@ -112,14 +109,14 @@ fn rank_pairs<'py>(
 
 /// Each row's two levels, error, normal score, and ratio with its variance.
 #[pyfunction]
-fn compare<'py>(
+pub fn compare<'py>(
     py: Python<'py>,
     measure: Measure<'py>,
     sets: Vec<Vec<usize>>,
     rows: Given<'py, u32>,
     teach: Given<'py, bool>,
     shuffles: bool,
-) -> PyResult<[Floats<'py>; 6]> {
+) -> PyResult<[Array<'py>; 6]> {
     let (runs, rows, teach) = (measure.view()?, rows.as_slice()?, teach.as_slice()?);
     let found = py.detach(|| changes::compare(&runs, &sets, rows, teach, shuffles));
     let row = |found: &changes::Change| {
@@ -131,53 +128,42 @@ fn compare<'py>(
 }
 
 #[pyfunction]
-fn moderated_t<'py>(
+pub fn moderated_t<'py>(
     py: Python<'py>,
     values: Given<'py>,
     design: Vec<(usize, usize)>,
-) -> PyResult<Vec<[Floats<'py>; 3]>> {
+) -> PyResult<Vec<[Array<'py>; 3]>> {
     let values = values.as_slice()?;
     let found = py.detach(|| classic::moderated_t(values, &design));
     Ok(found.iter().map(|set| columns(py, set.iter().copied())).collect())
 }
 
 #[pyfunction]
-fn run_depths<'py>(
+pub fn run_depths<'py>(
     py: Python<'py>,
     cells: PyCells<'py>,
     shape: (usize, usize),
     counts: bool,
-) -> PyResult<Floats<'py>> {
+) -> PyResult<Array<'py>> {
     let cells = cells.view()?;
     Ok(py.detach(|| depth::run_depths(cells, shape.0, shape.1, counts)).into_pyarray(py))
 }
 
 /// The two-sided p-values of normal scores.
 #[pyfunction]
-fn normal_tails<'py>(py: Python<'py>, scores: Given<'py>) -> Floats<'py> {
+pub fn normal_tails<'py>(py: Python<'py>, scores: Given<'py>) -> Array<'py> {
     scores.as_array().mapv(fit::normal_tails).into_pyarray(py)
 }
 
 /// The rates of each of the lists, which `bounds` delimits.
 #[pyfunction]
-fn step_up<'py>(
+pub fn step_up<'py>(
     py: Python<'py>,
     false_calls: Given<'py>,
     bounds: Vec<usize>,
-) -> PyResult<Floats<'py>> {
+) -> PyResult<Array<'py>> {
     let calls = false_calls.as_slice()?;
     let mut rates = Vec::with_capacity(calls.len());
     bounds.windows(2).for_each(|list| rates.extend(fit::step_up(&calls[list[0]..list[1]])));
     Ok(rates.into_pyarray(py))
-}
-
-pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add("ENOUGH_UNRELATED", partners::ENOUGH)?;
-    module.add_function(wrap_pyfunction!(compare, module)?)?;
-    module.add_function(wrap_pyfunction!(enrich, module)?)?;
-    module.add_function(wrap_pyfunction!(moderated_t, module)?)?;
-    module.add_function(wrap_pyfunction!(normal_tails, module)?)?;
-    module.add_function(wrap_pyfunction!(rank_pairs, module)?)?;
-    module.add_function(wrap_pyfunction!(run_depths, module)?)?;
-    module.add_function(wrap_pyfunction!(step_up, module)?)
 }

@@ -3,7 +3,6 @@
 mod fit;
 mod job;
 mod matrix;
-mod order;
 mod profiles;
 mod report;
 mod saint;
@@ -11,10 +10,13 @@ mod saintexpress;
 mod text;
 
 use baitprey_core::{Error, sparse::Cells, vector};
-use numpy::PyReadonlyArray1;
+use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 pyo3::import_exception!(baitprey.runtime.errors, BaitpreyError);
+
+type Array<'py, T = f64> = Bound<'py, PyArray1<T>>;
+type Given<'py, T = f64> = PyReadonlyArray1<'py, T>;
 
 fn to_python(error: Error) -> PyErr {
     BaitpreyError::new_err(error.to_string())
@@ -23,9 +25,9 @@ fn to_python(error: Error) -> PyErr {
 /// A `baitprey.model.cells.Cells`.
 #[derive(FromPyObject)]
 struct PyCells<'py> {
-    run: PyReadonlyArray1<'py, u32>,
-    protein: PyReadonlyArray1<'py, u32>,
-    value: PyReadonlyArray1<'py, f64>,
+    run: Given<'py, u32>,
+    protein: Given<'py, u32>,
+    value: Given<'py>,
 }
 
 impl PyCells<'_> {
@@ -61,17 +63,23 @@ fn available_memory() -> u64 {
 }
 
 #[pymodule]
-fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
-    module.add_function(wrap_pyfunction!(vector_levels, module)?)?;
-    module.add_function(wrap_pyfunction!(use_vector_level, module)?)?;
-    module.add_function(wrap_pyfunction!(available_memory, module)?)?;
-    fit::register(module)?;
-    matrix::register(module)?;
-    order::register(module)?;
-    profiles::register(module)?;
-    report::register(module)?;
-    saint::register(module)?;
-    saintexpress::register(module)?;
-    text::register(module)
+mod _core {
+    #[pymodule_export]
+    use crate::{
+        available_memory,
+        fit::{compare, enrich, moderated_t, normal_tails, rank_pairs, run_depths, step_up},
+        matrix::{PairEngine, draw_trial, hypergeometric_tail, merge_ranked},
+        profiles::{average_linkage, overlapping_pairs, pair_products, shuffle_runs},
+        report::{best_first, cells_of_product, ward_tree},
+        saint::saint,
+        saintexpress::{fit_saintexpress, join_values},
+        text::{EscapedNames, first_rows, print_rows, print_worksheet_rows, split_columns},
+        use_vector_level, vector_levels,
+    };
+
+    #[pymodule_export]
+    const ENOUGH_UNRELATED: usize = baitprey_core::fit::partners::ENOUGH;
+    #[pymodule_export]
+    #[allow(non_upper_case_globals)]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
 }

@@ -2,23 +2,21 @@
 
 use baitprey_core::matrix::ranking::{Key, Precision, Ranking};
 use baitprey_core::matrix::{self, Engine, Purifications, Sampling, Score, Vectors};
-use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadwriteArray1};
+use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadwriteArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rayon::prelude::*;
 
-use crate::{PyCells, job};
-
-type Array<'py, T> = Bound<'py, PyArray1<T>>;
+use crate::{Array, Given, PyCells, job};
 
 /// Fewer are unpacked in less time than it takes to start threads.
 const KEYS_AT_ONCE: usize = 1 << 16;
 
 /// A `baitprey.scores.pairs.engine.purifications.Purifications`.
 #[derive(FromPyObject)]
-struct PyPurifications<'py> {
+pub struct PyPurifications<'py> {
     cells: PyCells<'py>,
-    bait_of_run: PyReadonlyArray1<'py, u32>,
+    bait_of_run: Given<'py, u32>,
     runs: Vec<String>,
     ids: Vec<String>,
 }
@@ -32,9 +30,9 @@ impl PyPurifications<'_> {
 
 /// The name of a formula that has no parameters, HGSCore's weights, or a dict of parameters.
 #[derive(FromPyObject)]
-enum Formula<'py> {
+pub enum Formula<'py> {
     Named(String),
-    HgScore(PyReadonlyArray1<'py, f64>),
+    HgScore(Given<'py>),
     #[pyo3(from_item_all)]
     Pe {
         r: f64,
@@ -42,13 +40,13 @@ enum Formula<'py> {
     },
     #[pyo3(from_item_all)]
     InnerProduct {
-        weights: PyReadonlyArray1<'py, f64>,
-        bonuses: PyReadonlyArray1<'py, f64>,
-        left: PyReadonlyArray1<'py, f64>,
-        right: PyReadonlyArray1<'py, f64>,
+        weights: Given<'py>,
+        bonuses: Given<'py>,
+        left: Given<'py>,
+        right: Given<'py>,
         neighbours: PyCells<'py>,
         knee: f64,
-        shares: PyReadonlyArray1<'py, f64>,
+        shares: Given<'py>,
     },
 }
 
@@ -79,7 +77,7 @@ impl Formula<'_> {
 
 /// A `baitprey.scores.pairs.engine.ranking.Sampling`.
 #[derive(FromPyObject)]
-struct PySampling {
+pub struct PySampling {
     p: f64,
     trials: usize,
     seed: u64,
@@ -95,7 +93,7 @@ impl PySampling {
 }
 
 #[pyclass(frozen, module = "baitprey._core")]
-struct PairEngine(Engine);
+pub struct PairEngine(Engine);
 
 #[pymethods]
 impl PairEngine {
@@ -127,7 +125,7 @@ impl PairEngine {
         &self,
         count: usize,
         job: &Bound<'py, PyAny>,
-    ) -> PyResult<(Array<'py, u32>, Array<'py, f64>)> {
+    ) -> PyResult<(Array<'py, u32>, Array<'py>)> {
         let best = job::run(job, |job| self.0.best_partners(count, job))?;
         let (partners, scores): (Vec<_>, Vec<_>) = best.into_iter().unzip();
         Ok((partners.into_pyarray(job.py()), scores.into_pyarray(job.py())))
@@ -149,7 +147,7 @@ impl PairEngine {
     /// The two proteins, the score and, if wanted, the standard error of each key.
     fn unpack<'py>(
         &self,
-        keys: PyReadonlyArray1<u64>,
+        keys: Given<u64>,
         with_errors: bool,
         job: &Bound<'py, PyAny>,
     ) -> PyResult<Vec<Bound<'py, PyAny>>> {
@@ -188,8 +186,8 @@ impl PairEngine {
 
 /// Puts the best `top` of several arrays of keys into `keys`, and tells how many they are.
 #[pyfunction]
-fn merge_ranked(
-    parts: Vec<PyReadonlyArray1<u64>>,
+pub fn merge_ranked(
+    parts: Vec<Given<u64>>,
     top: usize,
     mut keys: PyReadwriteArray1<u64>,
     job: &Bound<'_, PyAny>,
@@ -207,7 +205,7 @@ fn merge_ranked(
 
 /// For each cell, whether it is present in this trial.
 #[pyfunction]
-fn draw_trial<'py>(
+pub fn draw_trial<'py>(
     cells: PyCells,
     runs: Vec<String>,
     proteins: Vec<String>,
@@ -222,20 +220,13 @@ fn draw_trial<'py>(
 
 /// The chance of at least each overlap between two random parts of `total` things.
 #[pyfunction]
-fn hypergeometric_tail<'py>(
-    overlap: PyReadonlyArray1<'py, f64>,
-    drawn: PyReadonlyArray1<f64>,
-    marked: PyReadonlyArray1<f64>,
+pub fn hypergeometric_tail<'py>(
+    overlap: Given<'py>,
+    drawn: Given,
+    marked: Given,
     total: f64,
-) -> PyResult<Array<'py, f64>> {
+) -> PyResult<Array<'py>> {
     let cases = overlap.as_slice()?.iter().zip(drawn.as_slice()?).zip(marked.as_slice()?);
     let tails = cases.map(|((&k, &a), &b)| matrix::hypergeometric_tail(k, a, b, total));
     Ok(PyArray1::from_iter(overlap.py(), tails))
-}
-
-pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_class::<PairEngine>()?;
-    module.add_function(wrap_pyfunction!(hypergeometric_tail, module)?)?;
-    module.add_function(wrap_pyfunction!(merge_ranked, module)?)?;
-    module.add_function(wrap_pyfunction!(draw_trial, module)?)
 }

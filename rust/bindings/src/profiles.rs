@@ -3,29 +3,27 @@
 use baitprey_core::linkage;
 use baitprey_core::matrix::profiles::{self, Shape};
 use baitprey_core::random::SplitMix;
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
-use crate::{PyCells, job};
-
-type Array<'py, T> = Bound<'py, PyArray1<T>>;
+use crate::{Array, Given, PyCells, job};
 
 #[pyfunction]
-fn pair_products<'py>(
+pub fn pair_products<'py>(
     cells: PyCells,
     shape: Shape,
-    a: PyReadonlyArray1<u32>,
-    b: PyReadonlyArray1<u32>,
+    a: Given<u32>,
+    b: Given<u32>,
     job: &Bound<'py, PyAny>,
-) -> PyResult<Array<'py, f64>> {
+) -> PyResult<Array<'py>> {
     let (cells, pairs) = (cells.view()?, [a.as_slice()?, b.as_slice()?]);
     Ok(job::run(job, |job| profiles::products(cells, shape, pairs, job))?.into_pyarray(job.py()))
 }
 
 #[pyfunction]
-fn overlapping_pairs<'py>(
+pub fn overlapping_pairs<'py>(
     cells: PyCells,
-    costs: PyReadonlyArray1<f32>,
+    costs: Given<f32>,
     shape: Shape,
     least: f64,
     job: &Bound<'py, PyAny>,
@@ -38,9 +36,9 @@ fn overlapping_pairs<'py>(
 
 /// The new run of each cell, in one of the shuffles of a seed.
 #[pyfunction]
-fn shuffle_runs<'py>(
+pub fn shuffle_runs<'py>(
     cells: PyCells,
-    bait_of_run: PyReadonlyArray1<u32>,
+    bait_of_run: Given<u32>,
     proteins: usize,
     seed: u64,
     number: u64,
@@ -54,21 +52,14 @@ fn shuffle_runs<'py>(
 }
 
 #[pyfunction]
-fn average_linkage<'py>(
+pub fn average_linkage<'py>(
     nodes: usize,
-    a: PyReadonlyArray1<'py, u32>,
-    b: PyReadonlyArray1<u32>,
-    weights: PyReadonlyArray1<f64>,
+    a: Given<'py, u32>,
+    b: Given<u32>,
+    weights: Given,
     least: f64,
 ) -> PyResult<Array<'py, u32>> {
     let edges = a.as_slice()?.iter().zip(b.as_slice()?).zip(weights.as_slice()?);
     let edges = edges.map(|((&one, &other), &weight)| (one as usize, other as usize, weight));
     Ok(a.py().detach(|| linkage::average_linkage(nodes, edges, least)).into_pyarray(a.py()))
-}
-
-pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(pair_products, module)?)?;
-    module.add_function(wrap_pyfunction!(overlapping_pairs, module)?)?;
-    module.add_function(wrap_pyfunction!(shuffle_runs, module)?)?;
-    module.add_function(wrap_pyfunction!(average_linkage, module)?)
 }

@@ -1,25 +1,25 @@
 //! Bindings of `baitprey_core::saint`.
 
 use baitprey_core::saint::{Data, Means, Schedule, WithControls, WithoutControls, sample};
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
-use crate::{PyCells, job};
+use crate::{Array, Given, PyCells, job};
 
 /// From `baitprey.scores.preys.saint.observations`.
 #[derive(FromPyObject)]
-struct Observations<'py> {
+pub struct Observations<'py> {
     tests: PyCells<'py>,
-    pair: PyReadonlyArray1<'py, u32>,
+    pair: Given<'py, u32>,
     controls: PyCells<'py>,
-    prey_offset: PyReadonlyArray1<'py, f64>,
-    test_offset: PyReadonlyArray1<'py, f64>,
-    control_offset: PyReadonlyArray1<'py, f64>,
+    prey_offset: Given<'py>,
+    test_offset: Given<'py>,
+    control_offset: Given<'py>,
 }
 
 /// The options of `baitprey.saint`.
 #[derive(FromPyObject)]
-struct Settings {
+pub struct Settings {
     low_mode: bool,
     min_fold: bool,
     max_frequency: f64,
@@ -30,11 +30,9 @@ struct Settings {
     seed: u64,
 }
 
-type Array<'py> = Bound<'py, PyArray1<f64>>;
-
 /// For each half of each chain: the means of the observations, of the pairs and of the preys.
 #[pyfunction]
-fn saint<'py>(
+pub fn saint<'py>(
     observations: Observations<'py>,
     settings: Settings,
     watcher: &Bound<'py, PyAny>,
@@ -61,8 +59,4 @@ fn saint<'py>(
     let array = |values: Vec<f64>| values.into_pyarray(watcher.py());
     let arrays = |half: Means| (array(half.probability), array(half.state), array(half.background));
     Ok(halves.into_iter().map(arrays).collect())
-}
-
-pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(saint, module)?)
 }

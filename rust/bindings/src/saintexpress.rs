@@ -2,24 +2,25 @@
 
 use baitprey_core::lists::{self, Texts};
 use baitprey_core::saintexpress::{self, Data, Neighbours, Options, Scores};
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{IntoPyArray, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-type Floats<'py> = Bound<'py, PyArray1<f64>>;
-type PyScores<'py> = (Floats<'py>, Floats<'py>, Floats<'py>);
-type PyTexts<'py> = (Bound<'py, PyArray1<u32>>, Vec<String>);
+use crate::{Array, Given};
+
+type PyScores<'py> = (Array<'py>, Array<'py>, Array<'py>);
+type PyTexts<'py> = (Array<'py, u32>, Vec<String>);
 type PyFit<'py> =
-    (Floats<'py>, Option<(f64, f64, f64)>, PyScores<'py>, Vec<(PyScores<'py>, PyTexts<'py>)>);
+    (Array<'py>, Option<(f64, f64, f64)>, PyScores<'py>, Vec<(PyScores<'py>, PyTexts<'py>)>);
 
 /// The attributes of any object, as `baitprey.scores.preys.saintexpress` makes one.
 #[derive(FromPyObject)]
-struct Problem<'py> {
-    replicates: PyReadonlyArray1<'py, u32>,
-    bait: PyReadonlyArray1<'py, u32>,
-    prey: PyReadonlyArray1<'py, u32>,
-    is_bait: PyReadonlyArray1<'py, bool>,
-    values: PyReadonlyArray1<'py, f64>,
+pub struct Problem<'py> {
+    replicates: Given<'py, u32>,
+    bait: Given<'py, u32>,
+    prey: Given<'py, u32>,
+    is_bait: Given<'py, bool>,
+    values: Given<'py>,
     controls: PyReadonlyArray2<'py, f64>,
     priors: Bound<'py, PyDict>,
     prey_ids: Vec<String>,
@@ -40,7 +41,10 @@ fn texts(py: Python<'_>, texts: Texts) -> PyTexts<'_> {
 }
 
 #[pyfunction]
-fn fit_saintexpress<'py>(problem: Problem<'py>, job: &Bound<'py, PyAny>) -> PyResult<PyFit<'py>> {
+pub fn fit_saintexpress<'py>(
+    problem: Problem<'py>,
+    job: &Bound<'py, PyAny>,
+) -> PyResult<PyFit<'py>> {
     let Problem { intensities, top_controls, best_replicates, fold, classic, .. } = problem;
     let options = Options { intensities, top_controls, best_replicates, fold, classic };
     let data = Data {
@@ -54,8 +58,7 @@ fn fit_saintexpress<'py>(problem: Problem<'py>, job: &Bound<'py, PyAny>) -> PyRe
     };
     let mut priors = Vec::new();
     for memberships in problem.priors.values() {
-        let (group, prey): (PyReadonlyArray1<u32>, PyReadonlyArray1<u32>) =
-            memberships.extract()?;
+        let (group, prey): (Given<u32>, Given<u32>) = memberships.extract()?;
         priors.push(Neighbours::new(group.as_slice()?, prey.as_slice()?, data.preys));
     }
     let ids = &problem.prey_ids;
@@ -70,18 +73,13 @@ fn fit_saintexpress<'py>(problem: Problem<'py>, job: &Bound<'py, PyAny>) -> PyRe
 }
 
 #[pyfunction]
-fn join_values<'py>(
-    values: PyReadonlyArray1<'py, f64>,
-    ends: PyReadonlyArray1<'py, u64>,
+pub fn join_values<'py>(
+    values: Given<'py>,
+    ends: Given<'py, u64>,
     decimals: Option<u8>,
     job: &Bound<'py, PyAny>,
 ) -> PyResult<PyTexts<'py>> {
     let (values, ends) = (values.as_slice()?, ends.as_slice()?);
     let joined = crate::job::run(job, |job| lists::join_values(values, ends, decimals, job))?;
     Ok(texts(job.py(), joined))
-}
-
-pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(fit_saintexpress, module)?)?;
-    module.add_function(wrap_pyfunction!(join_values, module)?)
 }

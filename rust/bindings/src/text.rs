@@ -2,13 +2,12 @@
 
 use baitprey_core::Job;
 use baitprey_core::text::{Labels, print, split, worksheet};
-use numpy::{Element, IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
+use numpy::{Element, IntoPyArray, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList, PySlice, PyString};
 
-use crate::{job, to_python};
+use crate::{Array, Given, job, to_python};
 
-type Array<'py, T> = Bound<'py, PyArray1<T>>;
 type PyLabels<'py> = (Array<'py, u32>, Bound<'py, PyList>);
 
 fn names_to_python<'py>(py: Python<'py>, labels: &Labels) -> PyResult<Bound<'py, PyList>> {
@@ -30,16 +29,21 @@ fn part<'py, T: Element>(
 
 /// The first rows that are not blank, comments included.
 #[pyfunction]
-fn first_rows(text: &[u8], separator: u8, quoting: bool, most: usize) -> PyResult<Vec<split::Row>> {
+pub fn first_rows(
+    text: &[u8],
+    separator: u8,
+    quoting: bool,
+    most: usize,
+) -> PyResult<Vec<split::Row>> {
     split::first_rows(text, split::Dialect { separator, quoting }, most).map_err(to_python)
 }
 
 /// A `split::Columns`, which Python gets as a dictionary.
 #[derive(IntoPyObject)]
-struct PyColumns<'py> {
+pub struct PyColumns<'py> {
     lines: Array<'py, u32>,
     texts: Vec<PyLabels<'py>>,
-    numbers: Array<'py, f64>,
+    numbers: Array<'py>,
     odd_places: Array<'py, usize>,
     odd_texts: PyLabels<'py>,
     widest: (usize, u32),
@@ -51,7 +55,7 @@ struct PyColumns<'py> {
 
 /// Some columns of the text from byte `start` on, as labels and as numbers.
 #[pyfunction]
-fn split_columns<'py>(
+pub fn split_columns<'py>(
     text: &[u8],
     start: usize,
     separator: u8,
@@ -95,7 +99,7 @@ fn split_columns<'py>(
 
 /// The names of a text column, ready for `print_rows`.
 #[pyclass(frozen, module = "baitprey._core")]
-struct EscapedNames(print::Names);
+pub struct EscapedNames(print::Names);
 
 #[pymethods]
 impl EscapedNames {
@@ -110,12 +114,12 @@ impl EscapedNames {
 }
 
 #[derive(FromPyObject)]
-enum PyColumn<'py> {
-    Text(PyReadonlyArray1<'py, u32>, Bound<'py, EscapedNames>),
-    Fixed(PyReadonlyArray1<'py, f64>, u8),
-    Integers(PyReadonlyArray1<'py, i64>),
-    Singles(PyReadonlyArray1<'py, f32>),
-    Doubles(PyReadonlyArray1<'py, f64>),
+pub enum PyColumn<'py> {
+    Text(Given<'py, u32>, Bound<'py, EscapedNames>),
+    Fixed(Given<'py>, u8),
+    Integers(Given<'py, i64>),
+    Singles(Given<'py, f32>),
+    Doubles(Given<'py>),
 }
 
 impl PyColumn<'_> {
@@ -132,7 +136,7 @@ impl PyColumn<'_> {
 
 /// The rows of the columns as text, in pieces that follow one another.
 #[pyfunction]
-fn print_rows<'py>(
+pub fn print_rows<'py>(
     columns: Vec<PyColumn<'py>>,
     rows: usize,
     separator: u8,
@@ -145,7 +149,7 @@ fn print_rows<'py>(
 
 /// The rows of the columns, each with its letters and style, as a worksheet's XML.
 #[pyfunction]
-fn print_worksheet_rows<'py>(
+pub fn print_worksheet_rows<'py>(
     columns: Vec<(PyColumn<'py>, String, u32)>,
     rows: usize,
     first_row: usize,
@@ -157,12 +161,4 @@ fn print_worksheet_rows<'py>(
     let columns: Vec<_> = views.collect::<PyResult<_>>()?;
     let pieces = job::run(watcher, |_| Ok(worksheet::print_rows(&columns, rows, first_row)))?;
     Ok(pieces.into_iter().map(|piece| PyBytes::new(watcher.py(), &piece)).collect())
-}
-
-pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_class::<EscapedNames>()?;
-    module.add_function(wrap_pyfunction!(print_worksheet_rows, module)?)?;
-    module.add_function(wrap_pyfunction!(first_rows, module)?)?;
-    module.add_function(wrap_pyfunction!(split_columns, module)?)?;
-    module.add_function(wrap_pyfunction!(print_rows, module)?)
 }
