@@ -35,7 +35,9 @@ class Cells(Columns):
         return self if seen.all() else self[seen]
 
     def totals(self, runs: int, power: int = 1) -> Floats:
-        return np.bincount(self.run, self.value**power, runs).astype(float)
+        # Unlike bincount, this makes no wider copy of the runs.
+        np.add.at(totals := np.zeros(runs), self.run, self.value**power)
+        return totals
 
     def moved(self, run_at: Places | None = None, protein_at: Places | None = None) -> Cells:
         """The cells with their runs or proteins renumbered, without those that move to -1."""

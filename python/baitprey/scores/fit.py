@@ -177,7 +177,7 @@ class Fit:
         false[is_up] = _core.normal_tails(scores[is_up]) / 2 * tests
         return false
 
-    @cached_property
+    @property
     def p_values(self) -> Floats:
         return _core.normal_tails(combined([found.plain for found in self.enrichments]))
 

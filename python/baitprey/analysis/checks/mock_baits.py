@@ -24,7 +24,7 @@ from baitprey.scores.scoring import Scoring
 MOCKS = 8
 MOST_MOCKS = 1000
 ATTEMPTS = 50
-LEAST_COMPANY, MOST_COMPANY, COMPANY_VALUES = 6, 150, 100_000
+LEAST_COMPANY, MOST_COMPANY, COMPANY_VALUES = 6, 50, 100_000
 """A mock bait is scored with as many baits as have so many values, within those bounds."""
 # Readers strip names, so no real bait has this one.
 _MOCK = " mock bait "

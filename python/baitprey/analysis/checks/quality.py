@@ -237,6 +237,7 @@ class Quality:
         means = np.bincount(cells.protein, roots) / (len(self.order) + EMPTY_RUNS)
         roots -= (2 * means)[cells.protein]
         excess = replace(cells, value=roots).above_zero()
+        del roots
         norms = np.sqrt(excess.totals(len(self.order), 2))
         return replace(excess, value=excess.value / norms[excess.run])
 
