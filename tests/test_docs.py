@@ -1,8 +1,10 @@
 """The examples in docs/ run and give what the pages quote, and the links lead somewhere."""
 
+import inspect
 import re
 import shutil
 
+import baitprey as bp
 import pytest
 from examples import EXAMPLE, played
 from support import ROOT
@@ -52,3 +54,11 @@ def test_the_readme_quotes_the_evidence():
     evidence = (ROOT / "docs/methods/evidence.md").read_text("utf-8")
     assert quoted
     assert [figure for figure in quoted if f"| {figure} |" not in evidence] == []
+
+
+@pytest.mark.parametrize("module", [bp, bp.plots, bp.io], ids=lambda module: module.__name__)
+def test_public_functions_explain_themselves(module):
+    functions = filter(inspect.isfunction, (getattr(module, name) for name in module.__all__))
+    for function in functions:
+        assert "Args:" in function.__doc__, function.__name__
+        assert ">>>" in function.__doc__, function.__name__

@@ -31,10 +31,12 @@ def _surprise(k: Array) -> Array:
 
 
 def hart(x: Array, baits: Array) -> Array:
+    """−ln P of sharing as many runs by chance. `x` holds 1 where a run saw a protein."""
     return _surprise(x.T @ x)
 
 
 def hgscore(counts: Array, lengths: Array) -> Array:
+    """The same, with each shared run weighted by the lower normalised count."""
     nsaf = np.where(counts > 0, counts / lengths, 0)
     nsaf /= np.maximum(nsaf.sum(axis=1, keepdims=True), 1e-300)
     weights = np.ceil(np.sqrt(nsaf / nsaf[nsaf > 0].min()).round(9) - 0.5)
@@ -43,6 +45,8 @@ def hgscore(counts: Array, lengths: Array) -> Array:
 
 @np.errstate(all="ignore")
 def pe(x: Array, baits: Array, r: float = 0.3, pseudocounts: float = 10) -> Array:
+    """The log odds of an interaction, from preys found together and from baits with preys."""
+
     def gain(expected: Array) -> Any:
         return np.log10(1 - r + r / -np.expm1(-expected))
 
@@ -59,6 +63,8 @@ def pe(x: Array, baits: Array, r: float = 0.3, pseudocounts: float = 10) -> Arra
 
 @np.errstate(all="ignore")
 def sai(x: Array, baits: Array) -> Array:
+    """The log odds of finding each other as often, as preys and as bait and prey."""
+
     def log_odds(count: Array, expected: Array) -> Array:
         return np.where(count > 0, np.log(count / expected), 0)
 
@@ -71,6 +77,7 @@ def sai(x: Array, baits: Array) -> Array:
 
 
 def floored_sai(x: Array, baits: Array) -> Array:
+    """What a sampled trial scores: no pair has less than 0."""
     return np.asarray(np.maximum(sai(x, baits), 0))
 
 

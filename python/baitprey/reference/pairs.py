@@ -64,25 +64,30 @@ def expectation(study: Study, formula: Formula, p: float = 0.3) -> pd.DataFrame:
 
 
 def hart(study: Study, **sampling: Any) -> pd.DataFrame:
+    """The pairs and scores of `baitprey.hart`, for its `p`, `trials` and `seed`."""
     return ensemble(study, matrices.hart, **sampling)
 
 
 def pe(study: Study, r: float = 0.3, pseudocounts: float = 10, **sampling: Any) -> pd.DataFrame:
+    """The pairs and scores of `baitprey.pe`, also for its `p`, `trials` and `seed`."""
     return ensemble(study, partial(matrices.pe, r=r, pseudocounts=pseudocounts), **sampling)
 
 
 def sai(study: Study, **sampling: Any) -> pd.DataFrame:
+    """The pairs and scores of `baitprey.sai`, for its `p`, `trials` and `seed`."""
     formula = matrices.sai if sampling.get("p") == 1 else matrices.floored_sai
     return ensemble(study, formula, **sampling)
 
 
 def hgscore(study: Study) -> pd.DataFrame:
+    """The pairs and scores of `baitprey.hgscore`."""
     counts, _, ids = dense(study)
     lengths = np.pad(study.proteins.lengths, (0, len(ids) - study.shape[1]), constant_values=1)
     return table(study, Score=matrices.hgscore(counts, lengths))
 
 
 def coenrichment(study: Study) -> pd.DataFrame:
+    """The pairs and scores of `baitprey.coenrichment`."""
     values, baits, ids = dense(study)
     controls = np.pad(study.to_dense(), ((0, 0), (0, len(ids) - study.shape[1])))
     controls = controls[study.runs.is_control]

@@ -159,6 +159,16 @@ def coenrichment(
 ) -> PairRanking:
     """Score protein pairs by being enriched in the same runs, from counts or intensities.
 
-    The options are those of `baitprey.pe`; only the FDR uses the seed.
+    Args:
+        study: Counts, intensities or mere presence. Controls, if it has any, mark the background.
+        fdr, seed, top, threads, executor: As for `baitprey.pe`. Only the FDR uses the seed.
+
+    Returns:
+        The columns of `baitprey.pe`, best first.
+
+    >>> import baitprey as bp
+    >>> best = bp.coenrichment(bp.simulate(), top=10)
+    >>> (best.GeneA.str[:-1] == best.GeneB.str[:-1]).all().item()
+    True
     """
     return Model().ranking(study, threads, top=top, fdr=fdr, seed=seed, executor=executor)
