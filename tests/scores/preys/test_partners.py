@@ -153,6 +153,16 @@ def test_partners_may_outnumber_the_background(quantity, depth):
     assert (hits >= 60).mean() <= 0.05
 
 
+@both_quantities
+def test_controls_with_a_tenth_of_the_signal_make_no_partners_of_the_background(quantity):
+    random = np.random.default_rng(0)
+    means = random.lognormal(5.5, 0.5, 500) * random.lognormal(0, 0.1, (6, 500))
+    means[:3, :20] *= 20
+    means[3:] /= 10
+    hits = scored(random.poisson(means), quantity, 3).query("IsHit").index
+    assert set(hits) == set(range(20))
+
+
 def test_one_wide_cloud_over_shallow_controls_is_mostly_depth():
     random = np.random.default_rng(0)
     means = random.lognormal(12, 1.5, 2000) * random.lognormal(0, 0.15, (6, 2000))
