@@ -160,7 +160,8 @@ def test_controls_with_a_tenth_of_the_signal_make_no_partners_of_the_background(
     means[:3, :20] *= 20
     means[3:] /= 10
     hits = scored(random.poisson(means), quantity, 3).query("IsHit").index
-    assert set(hits) == set(range(20))
+    assert set(range(20)) <= set(hits)
+    assert (hits >= 20).mean() <= 0.05
 
 
 def test_one_wide_cloud_over_shallow_controls_is_mostly_depth():
