@@ -103,10 +103,8 @@ def _scores(fit: Fit) -> Floats:
         bait = np.zeros(len(spokes.sets))
         np.maximum.at(bait, spokes.bait[spokes.is_bait], a[spokes.is_bait])
         bait[bait == 0] = np.median(bait[bait > 0]) if bait.any() else 0
-        # Baits are ranked together, so a list that is raised as a whole is brought back.
-        of_sets = np.log(found.scale) - STOICHIOMETRY * bait
         enrichment += (a - b) / count
-        more += (STOICHIOMETRY * a - SCATTER * found.scatter + of_sets[spokes.bait]) / count
+        more += (STOICHIOMETRY * (a - bait[spokes.bait]) - SCATTER * found.scatter) / count
     del a, b
     more += enrichment
     measure = replace(fit.first_measures[0], pseudocount=RANKING_PSEUDOCOUNT)
