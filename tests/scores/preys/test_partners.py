@@ -142,26 +142,22 @@ def test_preparations_that_differ_pass_the_plain_test_but_not_the_fdr():
 
 
 @both_quantities
-@pytest.mark.parametrize("depth", [1 / 3, 1])
-def test_partners_may_outnumber_the_background(quantity, depth):
+@pytest.mark.parametrize(
+    ("level", "proteins", "planted", "depth"),
+    [
+        pytest.param(3.5, 90, 60, 1, id="partners outnumber the background"),
+        pytest.param(3.5, 90, 60, 1 / 3, id="they outnumber it over shallow controls"),
+        pytest.param(5.5, 500, 20, 1 / 10, id="controls have a tenth of the signal"),
+    ],
+)
+def test_enrichment_is_told_from_depth(quantity, level, proteins, planted, depth):
     random = np.random.default_rng(0)
-    means = random.lognormal(3.5, 0.5, 90) * random.lognormal(0, 0.1, (6, 90))
-    means[:3, :60] *= 20
+    means = random.lognormal(level, 0.5, proteins) * random.lognormal(0, 0.1, (6, proteins))
+    means[:3, :planted] *= 20
     means[3:] *= depth
     hits = scored(random.poisson(means), quantity, 3).query("IsHit").index
-    assert set(range(60)) <= set(hits)
-    assert (hits >= 60).mean() <= 0.05
-
-
-@both_quantities
-def test_controls_with_a_tenth_of_the_signal_make_no_partners_of_the_background(quantity):
-    random = np.random.default_rng(0)
-    means = random.lognormal(5.5, 0.5, 500) * random.lognormal(0, 0.1, (6, 500))
-    means[:3, :20] *= 20
-    means[3:] /= 10
-    hits = scored(random.poisson(means), quantity, 3).query("IsHit").index
-    assert set(range(20)) <= set(hits)
-    assert (hits >= 20).mean() <= 0.05
+    assert set(range(planted)) <= set(hits)
+    assert (hits >= planted).mean() <= 0.05
 
 
 def test_one_wide_cloud_over_shallow_controls_is_mostly_depth():
