@@ -26,3 +26,17 @@ def benjamini_hochberg(p: Floats, tests: int | None = None) -> Floats:
     [0.06, 0.03, nan, 0.5]
     """
     return step_up(p * (tests or np.count_nonzero(~np.isnan(p))))
+
+
+def from_odds(log_odds: Floats) -> Floats:
+    """The expected false share of the list that ends with each item, given its odds of being true.
+
+    Sure items would carry doubtful ones along, so no rate is below a fifth of the item's own risk.
+
+    >>> from_odds(np.log([1, 9, 1])).round(2).tolist()
+    [0.37, 0.1, 0.37]
+    """
+    false = np.exp(-np.logaddexp(0, log_odds))
+    order = np.sort(false)
+    lengths = np.searchsorted(order, false, "right")
+    return np.maximum(order.cumsum()[lengths - 1] / lengths, false / 5)

@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 
 from baitprey import _core
 from baitprey.model import Floats, Mask
+from baitprey.scores.contrasts.families import Layout
+from baitprey.scores.contrasts.following import Profiles
 from baitprey.scores.fit import Fit, combined
-from baitprey.scores.measure import Measure, Runs, middle
-from baitprey.scores.rates import step_up
+from baitprey.scores.measure import FAILED_WEIGHT, LOST_BAIT, Measure, Runs, middle
+from baitprey.scores.rates import CUTOFF, from_odds, step_up
 
 PSEUDOCOUNT, MISS = 0.25, 0.4
 """The hits are known by now, so that faint intensities and gaps need not be held back."""
@@ -20,6 +22,8 @@ DOUBT = 60
 """The chance that a hit is background counts (DOUBT / runs)² times against its change."""
 ENOUGH = 6
 """So many runs or partners tell their own scatter. Fewer borrow that of others."""
+BROAD = 20
+"""With so many changes by the test alone, the sides differ broadly, and not by a few jumps."""
 REACH = 4
 """Ratios within so many errors of each other belong to one peak."""
 SAMPLE = 500
@@ -49,6 +53,12 @@ class Changes(NamedTuple):
     """The sum of the two sides' levels."""
     bait: float
     """The change of the bait's own protein; NaN if that is not known."""
+    odds: Floats
+    """The log odds of being a changed partner, where following the bait tells them; else NaN."""
+
+    @property
+    def is_followed(self) -> bool:
+        return not np.isnan(self.odds).all()
 
 
 @dataclass(frozen=True)
@@ -59,6 +69,8 @@ class Sides:
     a: int
     b: int
     has_background: bool
+    others: list[Runs]
+    """The further conditions or variants of the bait."""
 
     @cached_property
     def seen(self) -> list[Mask]:
@@ -112,7 +124,12 @@ class Sides:
             weights = changes.level**2 + 1e-9
             false *= np.where(rest, weights[rest].mean() / weights, 1)
             fdr[order] = np.clip(step_up(false[order], bounds), p[order], fdr[order])
-        return p, fdr
+        if changes.is_followed:
+            can_change = (abs(changes.score) > 1e-9) & ~self.is_bait & ~np.isnan(changes.odds)
+            followed = from_odds(np.where(can_change, changes.odds, -np.inf))
+            stands = self.is_bait | np.isnan(p) | (np.count_nonzero(fdr <= CUTOFF) >= BROAD)
+            fdr = np.where(stands, np.minimum(fdr, followed), followed)
+        return np.minimum(p, fdr), fdr
 
     def _doubt(self, plain: Floats) -> Floats:
         """As far as one side holds only background, a hit may be background that differs."""
@@ -133,8 +150,23 @@ class Sides:
     def _row_of_protein(self) -> NDArray[np.intp]:
         return np.cumsum(self.seen[0] | self.seen[-1]) - 1
 
-    def changes(self, lenders: list[Runs], batches: NDArray[np.uint32]) -> Changes:
+    @cached_property
+    def _lenders(self) -> list[Runs]:
+        """The best of the others, if the sides have too few runs to tell their own scatter."""
+        seen, weights = self.fit.study.proteins_seen, self.fit.first_measures[0].weights
+        is_few = np.count_nonzero(weights[np.concatenate(self.members)]) < ENOUGH
+        return sorted(self.others, key=lambda runs: -seen[runs].sum())[: ENOUGH * int(is_few)]
+
+    def changes(self) -> Changes:
         """Of both quantities. The fold changes are the intensities', where these have one."""
+        measure = self.fit.first_measures[0]
+        used = [runs[measure.weights[runs] > 0] for runs in self.members]
+        lenders, batches = self.others, measure.batches.copy()
+        if not Layout.of(used, self.fit.study.runs.batches).obstacle(1):
+            # In batches of their own they add to the scatter alone, and cost no further equation.
+            for runs in self._lenders:
+                batches[runs] += batches.max() + 1
+            lenders = [np.concatenate(self._lenders)] if self._lenders else []
         found = [
             self._changes(at, replace(m, batches=batches), [*self.members, *lenders])
             for at, m in enumerate(self.fit.measures)
@@ -149,7 +181,8 @@ class Sides:
         )
         score = np.where(np.isnan(fold), np.nan, score * (np.sign(score) * fold > 1e-9))
         bait = first.bait if np.isnan(last.bait) else last.bait
-        return Changes(fold, error, score, plain, first.level, bait)
+        odds = (np.fmin(first.odds, last.odds) + np.fmax(first.odds, last.odds)) / 2
+        return Changes(fold, error, score, plain, first.level, bait, odds)
 
     def _changes(self, quantity: int, measure: Measure, sets: list[Runs]) -> Changes:
         pseudocount = measure.pseudocount if measure.counts else PSEUDOCOUNT
@@ -166,8 +199,7 @@ class Sides:
         bait, error = self._bait_change(measure, tested)
         changes, known = _as_folds(measure, tested, bait), np.nan_to_num(bait)
         if not self.has_background:
-            # Any protein may follow the bait, or part of the way.
-            return _less(changes, np.where(self.is_bait, 0, known))
+            return self._followed(quantity, measure, changes)
 
         offset = 0.0
         if self.is_bound.any():
@@ -188,6 +220,24 @@ class Sides:
         bound = np.maximum(total - sum(held), 1e-9 * total) / (half + 1 / half)
         explained = np.log((bound + held[0] / half) / (bound + held[1] * half))
         return _less(changes, np.nan_to_num(explained))
+
+    def _followed(self, quantity: int, measure: Measure, changes: Changes) -> Changes:
+        """With no background, any protein may go with the bait, or part of the way."""
+        study, weights = self.fit.study, measure.weights
+        plain = _less(changes, np.nan_to_num(changes.bait) * ~self.is_bait)
+        own, other = (study.bait_proteins[runs[0]] for runs in self.members)
+        if own != other or not abs(changes.bait) < -np.log(LOST_BAIT):
+            return plain
+        sets = [*self.members, *self._lenders]
+        sets = [runs[weights[runs] >= FAILED_WEIGHT * weights[runs].max()] for runs in sets]
+        if Layout.of(sets, study.runs.batches).obstacle(1):
+            return plain
+        is_seen, odds = self.seen[quantity], changes.odds.copy()
+        measure = replace(measure, batches=self.fit.first_measures[0].batches)
+        profiles = Profiles.of(measure, sets, is_seen)
+        rows, is_clear = is_seen[self.rows], self.rates(plain)[1] <= CUTOFF
+        odds[rows] = profiles.odds(is_seen[:own].sum(), changes.bait, is_clear[rows])
+        return plain._replace(odds=odds)
 
     def _test(
         self,
@@ -300,7 +350,8 @@ def _ratios(tested: Tested, among: Mask | bool = True) -> tuple[Floats, Floats]:
 def _as_folds(measure: Measure, tested: Tested, bait: float = np.nan) -> Changes:
     a, b, level = measure.amounts(tested.a), measure.amounts(tested.b), tested.a + tested.b
     error = tested.error * measure.pseudocount * measure.least * np.sqrt(np.exp(level) / (a * b))
-    return Changes(np.log(a / b), error, tested.score.copy(), tested.score, level, bait)
+    odds = np.full(len(a), np.nan)
+    return Changes(np.log(a / b), error, tested.score.copy(), tested.score, level, bait, odds)
 
 
 def _less(changes: Changes, explained: Floats) -> Changes:

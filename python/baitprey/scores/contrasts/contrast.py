@@ -12,7 +12,7 @@ from baitprey.model.grid import with_implied_conditions
 from baitprey.model.study import require_study
 from baitprey.runtime import BaitpreyError, Note, counted, some_of, track, warn
 from baitprey.scores import needs
-from baitprey.scores.contrasts.comparing import ENOUGH, Sides
+from baitprey.scores.contrasts.comparing import BROAD, Sides
 from baitprey.scores.contrasts.families import By, Family, Layout, Plan
 from baitprey.scores.contrasts.schema import CONTRASTS
 from baitprey.scores.fit import Fit, fitted
@@ -36,6 +36,7 @@ class Rows(NamedTuple):
     columns: list[NDArray[Any]]
     has_background: bool
     bait_change: float
+    is_followed: bool
 
 
 @public
@@ -122,19 +123,20 @@ def _contrasts(fit: Fit, family: Family, classic: bool) -> Iterator[Rows | str]:
         if reason := "one of them has no values" if is_empty else layout.obstacle(sets.index(s)):
             yield f"{study.replicates.names[s]} against {study.replicates.names[first]}: {reason}"
             continue
-        sides = Sides(fit, s, first, _has_background(fit, s, first))
+        others = [members[other] for other in sets if other not in (s, first)]
+        sides = Sides(fit, s, first, _has_background(fit, s, first), others)
         if classic:
             by_limma = by_limma or _classic(fit, layout)
             folds, errors, p = (column[sides.rows] for column in by_limma[sets.index(s) - 1])
-            fdr, bait = benjamini_hochberg(p), np.nan
+            fdr, bait, is_followed = benjamini_hochberg(p), np.nan, False
         else:
-            others = [members[other] for other in sets if other not in (s, first)]
-            changes = sides.changes(*_lenders(fit, [members[first], members[s]], others))
+            changes = sides.changes()
             folds, errors, bait = changes.fold / np.log(2), changes.error / np.log(2), changes.bait
-            p, fdr = sides.rates(changes)
+            (p, fdr), is_followed = sides.rates(changes), changes.is_followed
         order = np.argsort(p, kind="stable")
         columns = sides.rows, folds, errors, p, fdr, sides.is_partner, sides.is_bait
-        yield Rows(s, first, [column[order] for column in columns], sides.has_background, bait)
+        ordered = [column[order] for column in columns]
+        yield Rows(s, first, ordered, sides.has_background, bait, is_followed)
 
 
 def _has_background(fit: Fit, a: int, b: int) -> bool:
@@ -146,23 +148,6 @@ def _has_background(fit: Fit, a: int, b: int) -> bool:
     is_other = is_third if own[[a, b]].max() >= 0 else sets.baits != sets.baits[a]
     can_tell = is_other.any() and (own[[a, b]].max() >= 0 or sets.baits[a] == sets.baits[b])
     return bool(can_tell and fit.enrichments[0].unrelated[[a, b]].all())
-
-
-def _lenders(
-    fit: Fit, sides: list[NDArray[np.intp]], others: list[NDArray[np.intp]]
-) -> tuple[list[NDArray[np.intp]], NDArray[np.uint32]]:
-    """The further sets of a test, and the batch of every run."""
-    batches = fit.first_measures[0].batches
-    if Layout.of(sides, fit.study.runs.batches).obstacle(1):
-        return others, batches
-    if sum(map(len, sides)) >= ENOUGH or not others:
-        return [], batches
-    others = sorted(others, key=lambda runs: -fit.study.proteins_seen[runs].sum())[:ENOUGH]
-    # In batches of their own they add to the scatter alone, and cost no further equation.
-    apart = batches.copy()
-    for number, runs in enumerate(others, 1):
-        apart[runs] += number * (batches.max() + 1)
-    return [np.concatenate(others)], apart
 
 
 def _classic(fit: Fit, layout: Layout) -> list[list[Floats]]:
@@ -222,6 +207,12 @@ def _methods(fit: Fit, contrasts: list[Rows]) -> Iterator[str]:
             f"contrasts of {some_of(fit.study.replicates.names[lacking])}."
         )
     yield "False discovery rates (Benjamini-Hochberg) were computed for gains and losses apart."
+    if any(rows.is_followed for rows in contrasts):
+        yield (
+            "Where no background was at hand, they came from a mixture of background, partners "
+            "that follow the bait from run to run, and changed partners; the t-test's own calls "
+            f"were added if there were {BROAD} or more."
+        )
 
 
 def _remarks(contrasts: list[Rows], alone: list[str]) -> Iterator[str]:

@@ -20,8 +20,8 @@ CONTRASTS = Schema(
         Field("PValue", "The two-sided p-value of no change.", "score", "low", unit="probability"),
         Field(
             "FDR",
-            "The Benjamini-Hochberg false discovery rate within this bait and contrast, for "
-            "partners and other proteins apart, and for gains and losses apart.",
+            "The false discovery rate within this bait and contrast, for partners and other "
+            "proteins apart.",
             "rate",
             cutoff=CUTOFF,
         ),

@@ -1,0 +1,133 @@
+"""Changes in a pull-down without a background, whose partners are told by following the bait.
+
+A protein's profile is its logarithms over the runs, less their mean in each batch. It is a
+multivariate t of one of three kinds:
+
+- background, which scatters from run to run as the abundant proteins do together;
+- a partner, which has the profile that the partners share, and a little noise;
+- a changed partner, which has that profile too, but for one side.
+"""
+
+from dataclasses import dataclass
+from math import lgamma
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from baitprey.model import Floats, Mask
+from baitprey.scores.measure import Measure, Runs
+
+LIKELY, HALF = 0.8, 150
+"""The chance that the most abundant protein is a partner, and the rank at which it is half that."""
+SCATTER, TRUST = 0.2, 5
+"""A partner's noise in one run, as if learnt from so many partners."""
+LEAST_NOISE = 0.05
+CHANGE, STEADY = 1.2, 10
+"""The usual size of a change. One partner in so many has one, as if learnt from as many."""
+TAILS, JUMPY_TAILS = 30, 2
+"""Degrees of freedom. The background's intensities jump between levels, and have the second."""
+ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Profiles:
+    """On orthonormal axes of what the batches leave of the runs."""
+
+    values: Floats
+    """Axes × proteins."""
+    sets: Floats
+    """Axes × sets: how a change in each would show. The first two are b and a."""
+    noise: Floats
+    """Each protein's variance in one run, from Poisson's law or from its gaps."""
+    ranks: NDArray[np.intp]
+    """1 for the most abundant."""
+    tails: float
+
+    @classmethod
+    def of(cls, measure: Measure, sets: list[Runs], is_seen: Mask) -> Self:
+        runs = np.concatenate(sets)
+        values = measure.matrix(runs, len(is_seen))[:, is_seen]
+        depths, batches = measure.depths[runs, None], measure.batches[runs, None]
+        if measure.counts:
+            logs, noise, tails = np.log((values + 0.5) / depths), 1 / (values + 1), TAILS
+        else:
+            noise, tails = values == 0, JUMPY_TAILS
+            filled = values + noise * measure.limits[runs, None] / 3
+            logs = np.log(filled / depths + measure.least / 4)
+        is_batch = batches == np.unique(batches)
+        axes = np.linalg.svd(is_batch)[0][:, is_batch.shape[1] :].T
+        is_set = np.eye(len(sets)).repeat(list(map(len, sets)), axis=0)
+        # Rounded, so that the order of the runs does not part equals.
+        amounts = -(values / depths).sum(axis=0).astype(np.float32)
+        ranks = np.searchsorted(np.sort(amounts), amounts) + 1
+        return cls(axes @ logs, axes @ is_set, noise.mean(axis=0), ranks, tails)
+
+    def odds(self, own: int, bait: float, is_clear: Mask) -> Floats:
+        """Each protein's log odds of being a changed partner.
+
+        Args:
+            own: Which protein is the bait.
+            bait: Its change, as the logarithm of a over b. Any part of that is no change.
+            is_clear: The calls of the test alone, which have next to no say in the background.
+        """
+        prior = LIKELY / (1 + (self.ranks / HALF) ** 2)
+        background = self._as_background(is_clear) + np.log1p(-prior)
+        means = np.linalg.pinv(self.sets, 1e-9)
+        effect, within = means[1] - means[0], np.eye(len(self.sets)) - self.sets @ means
+        explained = np.clip(effect @ self.values, min(bait, 0), max(bait, 0))
+        shared, scatter, share = self.values[:, own], SCATTER**2, 1 / STEADY
+        for _ in range(ROUNDS):
+            usual = np.outer(effect / (effect @ effect), explained - effect @ shared)
+            apart, variances = self.values - shared[:, None] - usual, scatter + self.noise
+            same, changed = self._as_partner(apart, variances, background)
+            same, changed = same * prior * (1 - share), changed * prior * share
+            is_partner, is_changed = np.array([same + changed, changed]) / (1 + same + changed)
+            shared = np.average(self.values, axis=1, weights=is_partner / variances)
+            weights = is_partner * (scatter / variances) ** 2
+            squares = np.square(within @ apart).sum(axis=0) / np.trace(within) - self.noise
+            scatter = (weights @ squares + TRUST * SCATTER**2) / (weights.sum() + TRUST)
+            scatter = max(scatter, LEAST_NOISE**2)
+            share = (is_changed.sum() + 1) / (is_partner.sum() + STEADY)
+        return np.asarray(np.log(changed / (1 + same)))
+
+    def _as_partner(self, apart: Floats, variances: Floats, background: Floats) -> list[Floats]:
+        """How much better than as background each fits unchanged, and with a or b changed.
+
+        Further sets are all like the unchanged side, or lie anywhere.
+        """
+        further, fits = self.sets.shape[1] - 2, []
+        for sides in (0, 0), (0, 1), (1, 0):
+            for differ in {(0,) * further, (1,) * further}:
+                spread, axes = np.linalg.eigh(
+                    CHANGE**2 * self.sets * (sides + differ) @ self.sets.T
+                )
+                fits.append(_fit(axes.T @ apart, spread[:, None] + variances, TAILS)[0])
+        ratios = np.exp(np.clip(fits - background, -300, 300))
+        return [part.mean(axis=0) for part in np.split(ratios, [len(fits) // 3])]
+
+    def _as_background(self, is_clear: Mask) -> Floats:
+        """The log density of each profile as background."""
+        says, octaves = 1.001 - is_clear, np.log2(np.maximum(4 * self.ranks / HALF, 1)).astype(int)
+        distances, scale = np.zeros(len(says)), np.ones(len(says))
+        for _ in range(ROUNDS):
+            weights = says * (self.ranks <= 2 * HALF) / (self.tails + distances)
+            weights /= weights.sum()
+            apart = self.values - (self.values @ weights)[:, None]
+            spread, axes = np.linalg.eigh(apart * (weights / scale) @ apart.T)
+            spread = np.maximum(spread - weights @ self.noise, LEAST_NOISE**2)
+            spread += (spread.mean() - spread) / 10
+            fit, distances = _fit(axes.T @ apart, spread[:, None] * scale + self.noise, self.tails)
+            # Fainter proteins scatter more.
+            excess = np.bincount(octaves, says * np.log(distances / len(axes) + 1e-3))
+            scale *= np.exp(excess[octaves] / np.bincount(octaves, says)[octaves])
+            scale /= np.exp(weights @ np.log(scale))
+        return fit
+
+
+def _fit(apart: Floats, variances: Floats, tails: float) -> tuple[Floats, Floats]:
+    """Each column's log density under a multivariate t, up to a constant; its squared distance."""
+    distances, n = (apart * apart / variances).sum(axis=0), len(apart)
+    constant = lgamma((n + tails) / 2) - lgamma(tails / 2) - n / 2 * np.log(tails)
+    spread = np.log(variances).sum(axis=0) + (n + tails) * np.log1p(distances / tails)
+    return constant - spread / 2, distances
