@@ -201,6 +201,15 @@ def test_partners_are_judged_for_each_amount_of_bait(quantity, controls):
     assert table.set_index("Prey").Log2FoldChange["P5"] == pytest.approx(-3, abs=0.7)
 
 
+def test_controls_without_a_spectrum_hide_no_gain_beside_less_bait():
+    def edit(means):
+        means[6:, :21], means[:6, 1:21] = 0, 12
+        scale(DRUG, [0, *range(5, 21)], 0.2)(means)
+
+    lists = [changed(bp.contrast(pull_down("counts", edit, seed=seed))) for seed in range(10)]
+    assert sum(len({"P1", "P2", "P3", "P4"}.intersection(found)) for found in lists) >= 25
+
+
 @pytest.mark.parametrize("quantity", QUANTITIES)
 def test_controls_take_off_as_much_as_they_hold(quantity):
     def edit(means):

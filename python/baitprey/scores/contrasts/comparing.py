@@ -295,10 +295,10 @@ class Sides:
         return np.where(np.isnan(a), b, a), np.where(np.isnan(b), a, b)
 
     def _amounts(self, quantity: int, side: int, unseen: float) -> list[Floats]:
-        """Of each row, its value with the bait and without it."""
+        """Of each row, its value with the bait and without it. Counts have ½ added, not 1."""
         measure, found = self.fit.first_measures[quantity], self.fit.enrichments[quantity]
-        levels = found.level, found.background
-        return [measure.amounts(self._of_rows(side, level, unseen)) for level in levels]
+        levels = (self._of_rows(side, level, unseen) for level in (found.level, found.background))
+        return [measure.amounts(level) - measure.counts / 2 for level in levels]
 
 
 def peak(
