@@ -96,6 +96,7 @@ SCENARIOS = {
     "Three variants, no controls, 2 against 2": Scenario(2, has_variants=True),
     "No change, 2 against 2": Scenario(2, changed=0),
     "No change, 3 against 3": Scenario(changed=0),
+    "No change, three variants": Scenario(2, changed=0, has_variants=True),
 }
 
 
@@ -147,6 +148,19 @@ def biology(truth):
         }
 
 
+def without_controls(truth):
+    for name in "cbl_spc", "mafg", "tcr":
+        study = study_of(*load(truth / "studies" / name))
+        blind = study.drop(runs=study.runs.names[study.runs.is_control])
+        alone = [blind.select(baits=bait) for bait in dict.fromkeys(blind.runs.baits)]
+        theirs, ours = (
+            set(tables[["Bait", "Contrast", "Prey"]][tables.IsChanged].itertuples(index=False))
+            for tables in (bp.contrast(study), pd.concat(map(bp.contrast, alone)))
+        )
+        counts = {"With controls": theirs, "Without": ours, "Both": theirs & ours}
+        yield {"Study": name, **{title: len(calls) for title, calls in counts.items()}}
+
+
 def tables(data):
     truth = data / "truth"
     lists = pd.DataFrame(pull_downs(truth))
@@ -166,3 +180,4 @@ def tables(data):
     yield "changes-summary", summary(figures)
     yield "spike-ins", list(spike_ins(truth))
     yield "biology", list(biology(truth))
+    yield "without-controls", list(without_controls(truth))
