@@ -39,4 +39,4 @@ def from_odds(log_odds: Floats) -> Floats:
     false = np.exp(-np.logaddexp(0, log_odds))
     order = np.sort(false)
     lengths = np.searchsorted(order, false, "right")
-    return np.maximum(order.cumsum()[lengths - 1] / lengths, false / 5)
+    return np.asarray(np.maximum(order.cumsum()[lengths - 1] / lengths, false / 5))

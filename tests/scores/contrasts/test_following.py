@@ -99,6 +99,22 @@ def test_broad_changes_of_faint_proteins_stand():
     assert len(found) <= 105
 
 
+@pytest.mark.parametrize("quantity", QUANTITIES)
+@pytest.mark.parametrize("side", ["A", "B"])
+def test_partners_that_one_side_lacks_are_found(quantity, side):
+    kept = np.ones((6, 1000))
+    kept[np.array(list("BBAACC")) == side, 1:9] = 0
+    assert_found(study(means(seed, fold=1) * kept, quantity) for seed in range(20))
+
+
+@pytest.mark.parametrize(("protein", "fold"), [(1, 0), (1, 1 / 4), (1500, 8)])
+def test_a_lone_change_is_found_where_nothing_jumps(protein, fold):
+    rng = np.random.default_rng(0)
+    values = np.sort(rng.lognormal(4, 1, 2000))[::-1] * rng.lognormal(0, 0.15, (6, 2000))
+    values[2:4, protein] *= fold
+    assert calls(study(values, "intensities")) == {f"P{protein}"}
+
+
 def test_a_small_table_shows_its_changes():
     values = np.append(2000, np.linspace(500, 50, 11)) * np.random.default_rng(0).lognormal(
         0, 0.1, (6, 12)

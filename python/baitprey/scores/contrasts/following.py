@@ -25,8 +25,10 @@ SCATTER, TRUST = 0.2, 5
 LEAST_NOISE = 0.05
 CHANGE, STEADY = 1.2, 10
 """The usual size of a change. One partner in so many has one, as if learnt from as many."""
+RAREST = 3.5
+"""A partner may vanish, so no change lies more than so many usual sizes out."""
 TAILS, JUMPY_TAILS = 30, 2
-"""Degrees of freedom. The background's intensities jump between levels, and have the second."""
+"""Degrees of freedom. Where intensities jump between levels, the background's fall this far."""
 ROUNDS = 3
 
 
@@ -42,7 +44,7 @@ class Profiles:
     """Each protein's variance in one run, from Poisson's law or from its gaps."""
     ranks: NDArray[np.intp]
     """1 for the most abundant."""
-    tails: float
+    counts: bool
 
     @classmethod
     def of(cls, measure: Measure, sets: list[Runs], is_seen: Mask) -> Self:
@@ -50,18 +52,17 @@ class Profiles:
         values = measure.matrix(runs, len(is_seen))[:, is_seen]
         depths, batches = measure.depths[runs, None], measure.batches[runs, None]
         if measure.counts:
-            logs, noise, tails = np.log((values + 0.5) / depths), 1 / (values + 1), TAILS
+            logs, noise = np.log((values + 0.5) / depths), 1 / (values + 1)
         else:
-            noise, tails = values == 0, JUMPY_TAILS
-            filled = values + noise * measure.limits[runs, None] / 3
-            logs = np.log(filled / depths + measure.least / 4)
+            filled = np.where(values > 0, values, measure.limits[runs, None] / 3)
+            logs, noise = np.log(filled / depths + measure.least / 4), (values == 0) / 2
         is_batch = batches == np.unique(batches)
         axes = np.linalg.svd(is_batch)[0][:, is_batch.shape[1] :].T
         is_set = np.eye(len(sets)).repeat(list(map(len, sets)), axis=0)
         # Rounded, so that the order of the runs does not part equals.
         amounts = -(values / depths).sum(axis=0).astype(np.float32)
         ranks = np.searchsorted(np.sort(amounts), amounts) + 1
-        return cls(axes @ logs, axes @ is_set, noise.mean(axis=0), ranks, tails)
+        return cls(axes @ logs, axes @ is_set, noise.mean(axis=0), ranks, measure.counts)
 
     def odds(self, own: int, bait: float, is_clear: Mask) -> Floats:
         """Each protein's log odds of being a changed partner.
@@ -80,7 +81,8 @@ class Profiles:
         for _ in range(ROUNDS):
             usual = np.outer(effect / (effect @ effect), explained - effect @ shared)
             apart, variances = self.values - shared[:, None] - usual, scatter + self.noise
-            same, changed = self._as_partner(apart, variances, background)
+            sizes = np.maximum(abs(effect @ apart) / RAREST, CHANGE)
+            same, changed = self._as_partner(apart, variances, sizes, background)
             same, changed = same * prior * (1 - share), changed * prior * share
             is_partner, is_changed = np.array([same + changed, changed]) / (1 + same + changed)
             shared = np.average(self.values, axis=1, weights=is_partner / variances)
@@ -91,7 +93,9 @@ class Profiles:
             share = (is_changed.sum() + 1) / (is_partner.sum() + STEADY)
         return np.asarray(np.log(changed / (1 + same)))
 
-    def _as_partner(self, apart: Floats, variances: Floats, background: Floats) -> list[Floats]:
+    def _as_partner(
+        self, apart: Floats, variances: Floats, sizes: Floats, background: Floats
+    ) -> list[Floats]:
         """How much better than as background each fits unchanged, and with a or b changed.
 
         Further sets are all like the unchanged side, or lie anywhere.
@@ -99,29 +103,34 @@ class Profiles:
         further, fits = self.sets.shape[1] - 2, []
         for sides in (0, 0), (0, 1), (1, 0):
             for differ in {(0,) * further, (1,) * further}:
-                spread, axes = np.linalg.eigh(
-                    CHANGE**2 * self.sets * (sides + differ) @ self.sets.T
-                )
-                fits.append(_fit(axes.T @ apart, spread[:, None] + variances, TAILS)[0])
+                spread, axes = np.linalg.eigh(self.sets * (sides + differ) @ self.sets.T)
+                fits.append(_fit(axes.T @ apart, np.outer(spread, sizes**2) + variances, TAILS)[0])
         ratios = np.exp(np.clip(fits - background, -300, 300))
         return [part.mean(axis=0) for part in np.split(ratios, [len(fits) // 3])]
 
     def _as_background(self, is_clear: Mask) -> Floats:
         """The log density of each profile as background."""
         says, octaves = 1.001 - is_clear, np.log2(np.maximum(4 * self.ranks / HALF, 1)).astype(int)
+        is_top, n = self.ranks <= 2 * HALF, len(self.values)
         distances, scale = np.zeros(len(says)), np.ones(len(says))
+        tails = TAILS if self.counts else JUMPY_TAILS
         for _ in range(ROUNDS):
-            weights = says * (self.ranks <= 2 * HALF) / (self.tails + distances)
+            weights = says * is_top / (tails + distances)
             weights /= weights.sum()
             apart = self.values - (self.values @ weights)[:, None]
             spread, axes = np.linalg.eigh(apart * (weights / scale) @ apart.T)
             spread = np.maximum(spread - weights @ self.noise, LEAST_NOISE**2)
             spread += (spread.mean() - spread) / 10
-            fit, distances = _fit(axes.T @ apart, spread[:, None] * scale + self.noise, self.tails)
+            fit, distances = _fit(axes.T @ apart, spread[:, None] * scale + self.noise, tails)
             # Fainter proteins scatter more.
-            excess = np.bincount(octaves, says * np.log(distances / len(axes) + 1e-3))
-            scale *= np.exp(excess[octaves] / np.bincount(octaves, says)[octaves])
-            scale /= np.exp(weights @ np.log(scale))
+            logs = np.log(distances / n + 1e-3)
+            excess = np.bincount(octaves, says * logs)[octaves]
+            excess /= np.bincount(octaves, says)[octaves]
+            scale *= np.exp(excess - weights @ (excess + np.log(scale)))
+            if not self.counts:
+                # Jumps make the distances vary more than those of a normal distribution.
+                jumps = np.average((logs - excess) ** 2, weights=says * is_top) - 2 / (n - 1)
+                tails = 1 / np.clip(jumps, 1 / TAILS, 1 / JUMPY_TAILS)
         return fit
 
 
