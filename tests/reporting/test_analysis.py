@@ -14,6 +14,7 @@ from baitprey.runtime import Job
 from baitprey.scores.scoring import Scoring
 from click.testing import CliRunner
 from pictures import scaled, swapped
+from support import study_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::baitprey.BaitpreyWarning")
 
@@ -70,6 +71,43 @@ def test_conditions_in_the_names_of_baits_serve_hits_and_changes_alike():
     assert pairs(analysis.hits) == pairs(bp.analyse(TREATED).hits)
     partners = analysis.contrasts.query("IsPartner")
     assert pairs(partners[["Bait", "Prey"]]) == pairs(analysis.hits[["Bait", "Prey"]])
+
+
+def variants(controls):
+    """P0_WT, P0_M1 and P0_M2. M1 loses the partner P1, and gains P30."""
+    rng = np.random.default_rng(0)
+    means = np.tile(rng.lognormal(3, 0.5, 80), (9 + controls, 1))
+    means[:9, :9] = 400
+    means[3:6, [1, 30]] = 20, 900
+    baits = np.repeat(["P0_WT", "P0_M1", "P0_M2", "CTRL"], [3, 3, 3, controls]).tolist()
+    return study_of(rng.poisson(means), baits)
+
+
+@pytest.mark.parametrize("controls", [0, 3])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"contrast": ("M1", "WT")},
+        {"contrast": ("P0_M1", "P0_WT"), "by": "bait"},
+        {"by": "bait"},
+    ],
+    ids=str,
+)
+def test_variants_of_a_bait_are_compared_by_either_name(controls, options, tmp_path):
+    analysis = bp.analyse(variants(controls), mocks=0, **options)
+    assert sorted(analysis.changes.Prey) == ["P1", "P30"]
+    assert set(analysis.changes.SeenInA) == {"3/3"}
+    assert "P30" in set(analysis.hits.Prey)
+    for name in "report.html", "supplement.xlsx":
+        analysis.write(tmp_path / name)
+        assert (tmp_path / name).stat().st_size
+
+
+def test_conditions_without_controls_are_referred_to_contrast():
+    study = TREATED.select(baits="CX1A")
+    with pytest.raises(bp.BaitpreyError, match="To compare its conditions without them, use contr"):
+        bp.analyse(study.drop(runs=study.runs.names[study.runs.is_control]))
 
 
 def test_two_baits_can_be_compared():

@@ -13,7 +13,7 @@ from baitprey.model import Labels, Names, Proteins, Study, Table, as_names
 from baitprey.model.arrays import listed, places_among, qualified, unknown_name
 from baitprey.model.cells import positions
 from baitprey.model.grid import with_implied_conditions
-from baitprey.model.replicates import set_labels
+from baitprey.model.replicates import Replicates, set_labels
 from baitprey.runtime import BaitpreyError, some_of
 from baitprey.scores.contrasts.schema import CONTRASTS
 
@@ -160,11 +160,17 @@ class BaitPreys:
         return grid[:-1, :-1]
 
     @cached_property
-    def runs(self) -> list[NDArray[np.intp]]:
-        """Each bait's test runs in name order; of a contrast, those of all conditions."""
+    def replicates(self) -> Replicates:
+        """In name order, and named as here: a contrast may have split conditions off the baits."""
         assert self.study is not None
         study = self.study.in_name_order
-        sets = (with_implied_conditions(study) if self.is_contrast else study).replicates
+        is_split = self.is_contrast and not set(self.key_of_baits("Bait")) <= set(study.runs.baits)
+        return (with_implied_conditions(study) if is_split else study).replicates
+
+    @cached_property
+    def runs(self) -> list[NDArray[np.intp]]:
+        """Each bait's test runs in name order; of a contrast, those of all conditions."""
+        sets = self.replicates
         theirs = {"Bait": sets.baits, "Condition": sets.conditions, "Group": sets.groups}
         columns = ["Bait"] if self.is_contrast else [name for name in theirs if name in self._keys]
         runs: dict[tuple[str, ...], list[int]] = defaultdict(list)

@@ -25,6 +25,7 @@ from baitprey.analysis.interactions import Interactions
 from baitprey.analysis.known import with_known
 from baitprey.analysis.provenance import checksum, describe, without_folders
 from baitprey.model import Groups, Study, Table
+from baitprey.model.grid import with_implied_conditions
 from baitprey.runtime import BaitpreyError, Note, counted, warn
 from baitprey.runtime.errors import BaitpreyWarning
 from baitprey.runtime.progress import LISTENER
@@ -138,7 +139,7 @@ class Contents:
             raise BaitpreyError(f'contrast takes two names, as ("drug", "DMSO"), not {contrast!r}.')
         found = Interactions.of(scored.table, scored.score, threshold, study, min_fold=min_fold)
         is_asked = contrast is not None or by != "condition"
-        if is_asked or len(set(study.replicates.conditions)) > 1:
+        if is_asked or len(set(with_implied_conditions(study).replicates.conditions)) > 1:
             try:
                 table = scored.contrast(tuple(contrast or ()), by)
             except BaitpreyError as error:

@@ -137,7 +137,7 @@ class Evidence:
     @cached_property
     def sides(self) -> tuple[Runs, Runs]:
         """The runs of A and of B in each row's contrast."""
-        sets, found = self.quality.study.replicates, self.found
+        sets, found = self.found.replicates, self.found
         members: dict[tuple[str, ...], list[int]] = defaultdict(list)
         for *key, runs in zip(sets.baits, sets.conditions, sets.groups, sets.members, strict=True):
             members[tuple(key)] += runs.tolist()

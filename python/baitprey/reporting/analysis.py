@@ -28,6 +28,7 @@ from baitprey.model.grid import with_implied_conditions
 from baitprey.model.selection import named_proteins
 from baitprey.runtime import BaitpreyError, import_extra, whole_number
 from baitprey.runtime.guard import keeping_inputs, will_read
+from baitprey.scores import needs
 from baitprey.scores.scoring import Scoring
 
 if TYPE_CHECKING:
@@ -92,7 +93,10 @@ def analyse(
     if isinstance(source, Study) and reading:
         raise BaitpreyError(f"{min(reading)} is for reading a table, but this is a Study already.")
     study = source if isinstance(source, Study) else read(source, **reading)
-    study = with_implied_conditions(study)
+    split = with_implied_conditions(study)
+    # Variants stay baits if they are asked for by name, or are each other's only background.
+    is_named = by == "bait" and set(listed(contrast)) <= set(study.runs.baits)
+    study = study if is_named or needs.background(split, {}) else split
     if not study.proteins_seen[~study.runs.is_control].any():
         raise BaitpreyError(
             "No test run has a value above zero, so there is nothing to report. Check that the "

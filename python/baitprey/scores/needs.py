@@ -55,6 +55,8 @@ def background(study: Study, _: Options) -> str | None:
                 f"needs controls or a second bait to compare with, but "
                 f"{some_of(sorted(set(sets.baits[comparison.sets])))} has neither{within}. Add "
                 "control runs and mark them as C in the design, or add the runs of another bait"
+                + ". To compare its conditions without them, use contrast"
+                * (len(comparison.sets) > 1 and not study.runs.is_control.any())
             )
     return None
 
