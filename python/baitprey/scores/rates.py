@@ -1,4 +1,4 @@
-"""False discovery rates from p-values or from decoys."""
+"""False discovery rates from p-values, from decoys or from odds."""
 
 import numpy as np
 

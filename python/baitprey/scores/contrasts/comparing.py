@@ -129,7 +129,8 @@ class Sides:
             followed = from_odds(np.where(can_change, changes.odds, -np.inf))
             stands = self.is_bait | np.isnan(p) | (np.count_nonzero(fdr <= CUTOFF) >= BROAD)
             fdr = np.where(stands, np.minimum(fdr, followed), followed)
-        return np.minimum(p, fdr), fdr
+            p = np.minimum(p, fdr)
+        return p, fdr
 
     def _doubt(self, plain: Floats) -> Floats:
         """As far as one side holds only background, a hit may be background that differs."""
@@ -151,18 +152,23 @@ class Sides:
         return np.cumsum(self.seen[0] | self.seen[-1]) - 1
 
     @cached_property
+    def _used(self) -> list[Runs]:
+        """The members that were not left out as failed."""
+        weights = self.fit.first_measures[0].weights
+        return [runs[weights[runs] > 0] for runs in self.members]
+
+    @cached_property
     def _lenders(self) -> list[Runs]:
         """The best of the others, if the sides have too few runs to tell their own scatter."""
-        seen, weights = self.fit.study.proteins_seen, self.fit.first_measures[0].weights
-        is_few = np.count_nonzero(weights[np.concatenate(self.members)]) < ENOUGH
-        return sorted(self.others, key=lambda runs: -seen[runs].sum())[: ENOUGH * int(is_few)]
+        if sum(map(len, self._used)) >= ENOUGH:
+            return []
+        seen = self.fit.study.proteins_seen
+        return sorted(self.others, key=lambda runs: -seen[runs].sum())[:ENOUGH]
 
     def changes(self) -> Changes:
         """Of both quantities. The fold changes are the intensities', where these have one."""
-        measure = self.fit.first_measures[0]
-        used = [runs[measure.weights[runs] > 0] for runs in self.members]
-        lenders, batches = self.others, measure.batches.copy()
-        if not Layout.of(used, self.fit.study.runs.batches).obstacle(1):
+        lenders, batches = self.others, self.fit.first_measures[0].batches.copy()
+        if lenders and not Layout.of(self._used, self.fit.study.runs.batches).obstacle(1):
             # In batches of their own they add to the scatter alone, and cost no further equation.
             for runs in self._lenders:
                 batches[runs] += batches.max() + 1

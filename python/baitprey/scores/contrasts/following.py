@@ -8,7 +8,9 @@ multivariate t of one of three kinds:
 - a changed partner, which has that profile too, but for one side.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from math import lgamma
 from typing import Self
 
@@ -93,20 +95,31 @@ class Profiles:
             share = (is_changed.sum() + 1) / (is_partner.sum() + STEADY)
         return np.asarray(np.log(changed / (1 + same)))
 
-    def _as_partner(
-        self, apart: Floats, variances: Floats, sizes: Floats, background: Floats
-    ) -> list[Floats]:
-        """How much better than as background each fits unchanged, and with a or b changed.
+    @cached_property
+    def _ways(self) -> list[list[tuple[Floats, Floats]]]:
+        """The spread and axes of each way in which a partner's sets differ: unchanged, changed.
 
         Further sets are all like the unchanged side, or lie anywhere.
         """
-        further, fits = self.sets.shape[1] - 2, []
-        for sides in (0, 0), (0, 1), (1, 0):
-            for differ in {(0,) * further, (1,) * further}:
-                spread, axes = np.linalg.eigh(self.sets * (sides + differ) @ self.sets.T)
-                fits.append(_fit(axes.T @ apart, np.outer(spread, sizes**2) + variances, TAILS)[0])
-        ratios = np.exp(np.clip(fits - background, -300, 300))
-        return [part.mean(axis=0) for part in np.split(ratios, [len(fits) // 3])]
+        further = self.sets.shape[1] - 2
+        rests = [(0,) * further, (1,) * further] if further else [()]
+        # With two sets alone, a gain in a and a loss in b are the same.
+        changes = [(0, 1), (1, 0)] if further else [(0, 1)]
+        return [
+            [np.linalg.eigh(self.sets * (s + rest) @ self.sets.T) for s in sides for rest in rests]
+            for sides in ([(0, 0)], changes)
+        ]
+
+    def _as_partner(
+        self, apart: Floats, variances: Floats, sizes: Floats, background: Floats
+    ) -> Iterator[Floats]:
+        """How much better than as background each fits unchanged, and changed."""
+        for ways in self._ways:
+            fits = [
+                _fit(axes.T @ apart, np.outer(spread, sizes**2) + variances, TAILS)[0]
+                for spread, axes in ways
+            ]
+            yield np.exp(np.clip(fits - background, -300, 300)).mean(axis=0)
 
     def _as_background(self, is_clear: Mask) -> Floats:
         """The log density of each profile as background."""
